@@ -1,0 +1,45 @@
+package wine
+
+import (
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+var running = sync.OnceValue(func() bool {
+	return windows.NewLazySystemDLL("ntdll.dll").NewProc("wine_get_version").Find() == nil
+})
+
+// OpenConsole returns handles that stand for the console of whichever process
+// uses them. Windows gives these to a child whose standard handles are null;
+// Wine leaves them null, and cmd.exe then exits at once. The caller closes both.
+func OpenConsole() (in, out windows.Handle, err error) {
+	if in, err = openDevice(`\Device\ConDrv\Input`); err != nil {
+		return 0, 0, err
+	}
+	if out, err = openDevice(`\Device\ConDrv\Output`); err != nil {
+		_ = windows.CloseHandle(in)
+		return 0, 0, err
+	}
+	return in, out, nil
+}
+
+func openDevice(path string) (windows.Handle, error) {
+	name, err := windows.NewNTUnicodeString(path)
+	if err != nil {
+		return 0, err
+	}
+	attrs := windows.OBJECT_ATTRIBUTES{ObjectName: name, Attributes: windows.OBJ_INHERIT}
+	attrs.Length = uint32(unsafe.Sizeof(attrs))
+	var handle windows.Handle
+	err = windows.NtCreateFile(&handle, windows.FILE_GENERIC_READ|windows.FILE_GENERIC_WRITE,
+		&attrs, new(windows.IO_STATUS_BLOCK), nil, windows.FILE_ATTRIBUTE_NORMAL,
+		windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE, windows.FILE_CREATE,
+		windows.FILE_NON_DIRECTORY_FILE|windows.FILE_SYNCHRONOUS_IO_NONALERT, 0, 0)
+	if err != nil {
+		return 0, fmt.Errorf("open %s: %w", path, err)
+	}
+	return handle, nil
+}
