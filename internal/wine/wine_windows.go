@@ -43,3 +43,14 @@ func openDevice(path string) (windows.Handle, error) {
 	}
 	return handle, nil
 }
+
+// Interrupt raises Ctrl-C in a pseudoconsole's processes, which typing it does
+// not do under Wine: the byte ends the console. It makes the request behind
+// GenerateConsoleCtrlEvent, but of that console instead of this process's own.
+func Interrupt(pseudoconsole windows.Handle) error {
+	const ioctlCtrlEvent = 0x50<<16 | 19<<2 // IOCTL_CONDRV_CTRL_EVENT
+	type handles struct{ signal, console, conhost windows.Handle }
+	console := (*(**handles)(unsafe.Pointer(&pseudoconsole))).console
+	var request [8]byte // CTRL_C_EVENT, for the process group that children inherit
+	return windows.DeviceIoControl(console, ioctlCtrlEvent, &request[0], uint32(len(request)), nil, 0, new(uint32), nil)
+}
