@@ -82,7 +82,7 @@ func createSuspended(spec spawn.Spec, console windows.Handle) (*windows.ProcessI
 		}
 	}
 
-	attrs, err := windows.NewProcThreadAttributeList(1)
+	attrs, err := windows.NewProcThreadAttributeList(2)
 	if err != nil {
 		return nil, err
 	}
@@ -106,12 +106,17 @@ func createSuspended(spec spawn.Spec, console windows.Handle) (*windows.ProcessI
 		defer windows.CloseHandle(in)
 		defer windows.CloseHandle(out)
 		startup.StdInput, startup.StdOutput, startup.StdErr = in, out, out
+		inherited := &[...]windows.Handle{in, out}
+		err = attrs.Update(windows.PROC_THREAD_ATTRIBUTE_HANDLE_LIST, unsafe.Pointer(inherited), unsafe.Sizeof(*inherited))
+		if err != nil {
+			return nil, err
+		}
 	}
 
 	const flags = windows.CREATE_SUSPENDED | windows.CREATE_UNICODE_ENVIRONMENT | windows.EXTENDED_STARTUPINFO_PRESENT
 	info := new(windows.ProcessInformation)
 	err = windows.CreateProcess(windows.StringToUTF16Ptr(program), windows.StringToUTF16Ptr(line),
-		nil, nil, wine.Running(), flags, &env[0], dir, &startup.StartupInfo, info)
+		nil, nil, startup.StdInput != 0, flags, &env[0], dir, &startup.StartupInfo, info)
 	return info, err
 }
 
