@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -21,13 +23,21 @@ func Need(t testing.TB, program string) string {
 }
 
 // Missing skips a test for want of something that could be installed. Where
-// PTYCTL_TEST_STRICT is set, as it is in CI, the test fails instead.
+// PTYCTL_TEST_STRICT is 1, as it is in CI, the test fails instead. A machine
+// that has only some programs, such as Wine, lists them there ("cmd,pwsh"), and
+// the test fails if the reason names one.
 func Missing(t testing.TB, reason string) {
 	t.Helper()
-	if os.Getenv("PTYCTL_TEST_STRICT") != "" {
+	if required(os.Getenv("PTYCTL_TEST_STRICT"), reason) {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
+}
+
+func required(strict, reason string) bool {
+	programs := strings.Split(strict, ",")
+	words := strings.FieldsFunc(strings.ToLower(reason), func(r rune) bool { return strings.ContainsRune(` \/.:,`, r) })
+	return strict == "1" || slices.ContainsFunc(words, func(word string) bool { return slices.Contains(programs, word) })
 }
 
 // Env returns an environment whose home is the given folder, and which takes

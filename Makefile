@@ -1,0 +1,33 @@
+# Narrow a run with, for example: make test PACKAGES=./ptycore TESTFLAGS='-v -run Close'
+PACKAGES ?= ./...
+TESTFLAGS ?=
+WINE ?= wine
+
+.PHONY: build test test-wine lint vet clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/ptyctl
+
+# Needs only Go. A test that needs another program skips without it, and -v says why.
+test:
+	go test $(TESTFLAGS) $(PACKAGES)
+
+# The Windows build's tests, on Linux. See docs/windows.md.
+test-wine:
+	WINE='$(WINE)' GOOS=windows GOARCH=amd64 go test -exec "'$$PWD/.ci/wine-exec'" $(TESTFLAGS) $(PACKAGES)
+
+lint:
+	@status=0; for os in linux darwin windows; do \
+		echo "lint $$os"; \
+		CGO_ENABLED=0 GOOS=$$os golangci-lint run $(PACKAGES) || status=1; \
+	done; exit $$status
+
+vet:
+	@for os in linux darwin windows freebsd; do for arch in amd64 arm64; do \
+		echo "build and vet $$os/$$arch"; \
+		export CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch; \
+		go build -o /dev/null $(PACKAGES) && go vet $(PACKAGES) || exit; \
+	done; done
+
+clean:
+	rm -rf bin
