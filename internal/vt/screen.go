@@ -1,0 +1,238 @@
+package vt
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+const (
+	zeroWidthJoiner = '\u200d'
+	maxTitle        = 1024 // bytes
+	// lineDrawing is what the DEC graphics set shows for '_' to '~'.
+	lineDrawing = " ◆▒␉␌␍␊°±␤␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·"
+)
+
+// A Cursor is a position on the screen, counted from zero.
+type Cursor struct{ Row, Col int }
+
+// A pen is the state that is saved and restored with the cursor.
+type pen struct {
+	style    Style
+	graphics [2]bool // whether G0 and G1 draw lines
+	charset  int     // which of them is in use
+	origin   bool    // rows count from the top of the scroll region
+}
+
+type savedCursor struct {
+	Cursor
+	pen pen
+}
+
+// A Screen is the grid of cells that a terminal would show. It is not safe for
+// concurrent use.
+type Screen struct {
+	size    spawn.Size
+	joiner  joiner
+	backlog []byte // plain text that is not drawn yet, as more may scroll it away
+	grid    *grid
+	title   string
+
+	pen         pen
+	saved       savedCursor
+	previous    rune // the last character, printable or not
+	top, bottom int  // the scroll region
+	tabs        []bool
+	noWrap      bool
+	insert      bool
+	hidden      bool        // the cursor
+	main        *mainScreen // set while the alternate screen shows
+}
+
+// NewScreen returns an empty screen.
+func NewScreen(size spawn.Size) *Screen {
+	s := &Screen{size: atLeastOneCell(size)}
+	s.grid = newGrid(s.size)
+	s.reset()
+	return s
+}
+
+// Write reads more output, which may be split anywhere.
+func (s *Screen) Write(p []byte) { s.joiner.feed(p, s.consume) }
+
+// Resize changes the size without rewrapping. Rows leave at the top if the
+// cursor would otherwise be lost.
+func (s *Screen) Resize(size spawn.Size) {
+	if size = atLeastOneCell(size); size == s.size {
+		return
+	}
+	s.catchUp()
+	_, x := s.grid.cursor()
+	s.grid.use(ink{})
+	s.grid.flush().Resize(size.Cols, size.Rows)
+	s.grid.command('G', x+1)
+	s.size, s.top, s.bottom = size, 0, size.Rows-1
+	s.extendTabs()
+}
+
+// Cursor returns the position of the cursor.
+func (s *Screen) Cursor() Cursor {
+	s.catchUp()
+	return s.cursor()
+}
+
+func (s *Screen) cursor() Cursor {
+	y, x := s.grid.cursor()
+	return Cursor{y, min(x, s.size.Cols-1)}
+}
+
+// draw applies whole characters and sequences.
+func (s *Screen) draw(p []byte) {
+	for len(p) > 0 {
+		n := 0
+		if p[0] == esc {
+			var f form
+			if f, n = measure(p); f == unfinished {
+				return // the bytes after p broke it
+			}
+			s.sequence(f, p[:n])
+		} else if n = asciiPrefix(p); n > 0 && !s.insert && !s.pen.graphics[s.pen.charset] {
+			s.grid.use(ink{style: s.pen.style})
+			s.grid.queue = append(s.grid.queue, p[:n]...)
+			s.previous = rune(p[n-1])
+		} else {
+			var r rune
+			r, n = utf8.DecodeRune(p[:min(len(p), utf8.UTFMax)])
+			s.character(r)
+		}
+		p = p[n:]
+	}
+	s.grid.flush()
+}
+
+// cells returns the width of r when it follows previous. An emoji after a
+// zero-width joiner shares the cell before it.
+func cells(previous, r rune) int {
+	if previous == zeroWidthJoiner && (0x2190 <= r && r < 0x2c00 || 0x1f000 <= r && r < 0x20000) {
+		return 0
+	}
+	return runeWidth(r)
+}
+
+func (s *Screen) character(r rune) {
+	width := cells(s.previous, r)
+	s.previous = r
+	switch {
+	case isControl(r):
+		s.control(r)
+	case width == 0:
+		s.combine(r)
+	case s.pen.graphics[s.pen.charset] && '_' <= r && r <= '~':
+		s.print([]rune(lineDrawing)[r-'_'], 1)
+	default:
+		s.print(r, width)
+	}
+}
+
+func (s *Screen) print(r rune, width int) {
+	if width > s.size.Cols {
+		return
+	}
+	if width == 2 || s.insert {
+		if _, x := s.grid.cursor(); x+width > s.size.Cols && !s.noWrap {
+			s.erase('K', 0)
+			s.grid.send("\r\n")
+		} else if x+width > s.size.Cols && width == 2 {
+			return
+		}
+	}
+	if s.insert {
+		s.erase('@', width)
+	}
+	s.put(r, ink{style: s.pen.style})
+}
+
+func (s *Screen) put(r rune, k ink) {
+	s.grid.use(k)
+	s.grid.sendRune(r)
+	if runeWidth(r) == 2 {
+		s.grid.sendRune(spacer)
+	}
+}
+
+// combine adds a mark to the character before the cursor.
+func (s *Screen) combine(mark rune) {
+	y, x := s.grid.cursor()
+	if x == 0 {
+		return
+	}
+	start := x - 1
+	r, k := s.grid.cell(y, start)
+	if r == spacer && start > 0 {
+		start--
+		r, k = s.grid.cell(y, start)
+	}
+	if r != spacer && start+runeWidth(r) == x && len(k.marks) < maxCellBytes {
+		k.marks += string(mark)
+		s.grid.command('G', start+1)
+		s.put(r, k)
+	}
+}
+
+func (s *Screen) control(r rune) {
+	switch r {
+	case '\r', '\b':
+		s.grid.sendRune(r)
+	case '\n', '\v', '\f':
+		s.index('D')
+	case '\t':
+		if _, x := s.grid.cursor(); x < s.size.Cols {
+			s.grid.command('G', s.nextTab(x, 1)+1)
+		}
+	case shiftOut:
+		s.pen.charset = 1
+	case shiftIn:
+		s.pen.charset = 0
+	}
+}
+
+// index moves down ('D') or up ('M') a row, scrolling at the margin.
+func (s *Screen) index(final rune) {
+	s.useBackground()
+	s.grid.sendRune(esc)
+	s.grid.sendRune(final)
+	if _, x := s.grid.cursor(); x == s.size.Cols {
+		s.grid.command('G', x) // vt10x keeps a pending wrap when it scrolls
+	}
+}
+
+// useBackground makes erased cells take the pen's background and nothing else.
+func (s *Screen) useBackground() { s.grid.use(ink{style: Style{BG: s.pen.style.BG}}) }
+
+// nextTab returns the tab stop after x in the direction of step, or the margin.
+func (s *Screen) nextTab(x, step int) int {
+	for x += step; 0 < x && x < s.size.Cols-1 && !s.tabs[x]; {
+		x += step
+	}
+	return min(max(x, 0), s.size.Cols-1)
+}
+
+func (s *Screen) extendTabs() {
+	for x := len(s.tabs); x < s.size.Cols; x++ {
+		s.tabs = append(s.tabs, x%tabWidth == 0)
+	}
+}
+
+func (s *Screen) setTitle(body []byte) {
+	if number, title, _ := bytes.Cut(body, []byte(";")); string(number) == "0" || string(number) == "2" {
+		title = title[:wholeRunes(title[:min(len(title), maxTitle)])]
+		s.title = strings.Map(func(r rune) rune {
+			if isControl(r) {
+				return ' '
+			}
+			return r
+		}, string(title))
+	}
+}

@@ -1,0 +1,220 @@
+package vt
+
+import (
+	"fmt"
+	"iter"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// A Snapshot is a copy of what a screen shows.
+type Snapshot struct {
+	Size          spawn.Size
+	Cursor        Cursor
+	CursorVisible bool
+	Title         string  // free of control characters
+	Lines         [][]Run // one per row, from column 0 with no gap, less unstyled blanks at the end
+}
+
+// A Run is text in one style whose characters are all narrow or all wide.
+type Run struct {
+	Col   int // of the first cell
+	Width int // in cells
+	Text  string
+	Style Style
+}
+
+// Snapshot returns what the screen shows now.
+func (s *Screen) Snapshot() Snapshot {
+	cursor := s.Cursor()
+	return Snapshot{Size: s.size, Cursor: cursor, CursorVisible: !s.hidden, Title: s.title, Lines: s.lines()}
+}
+
+func (s *Screen) lines() [][]Run {
+	lines := make([][]Run, s.size.Rows)
+	for y := range lines {
+		lines[y] = s.line(y)
+	}
+	return lines
+}
+
+// cell returns what a cell shows. Half of a wide character is a blank.
+func (s *Screen) cell(y, x int) (r rune, k ink, width int) {
+	r, k = s.grid.cell(y, x)
+	if width = runeWidth(r); width == 2 && x+1 < s.size.Cols {
+		if next, _ := s.grid.cell(y, x+1); next == spacer {
+			return r, k, 2
+		}
+	}
+	if width == 2 || r == spacer {
+		return ' ', ink{style: Style{BG: k.style.BG}}, 1
+	}
+	return r, k, 1
+}
+
+func (s *Screen) line(y int) (runs []Run) {
+	end := s.size.Cols
+	for ; end > 0; end-- {
+		if r, k, _ := s.cell(y, end-1); r != ' ' || k != (ink{}) {
+			break
+		}
+	}
+	var text []byte
+	for x, lastWidth := 0, 0; x < end; {
+		r, k, width := s.cell(y, x)
+		if width != lastWidth || k.style != runs[len(runs)-1].Style {
+			if x > 0 {
+				runs[len(runs)-1].Text = string(text)
+			}
+			runs, text = append(runs, Run{Col: x, Style: k.style}), text[:0]
+		}
+		text = append(utf8.AppendRune(text, r), k.marks...)
+		runs[len(runs)-1].Width += width
+		x, lastWidth = x+width, width
+	}
+	if end > 0 {
+		runs[len(runs)-1].Text = string(text)
+	}
+	return runs
+}
+
+// clusters yields the column and text of each character with its marks, as far
+// as they fit in cols.
+func (r Run) clusters(cols int) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for col, text := r.Col, r.Text; text != ""; {
+			previous, rest := cutRune(text)
+			width := runeWidth(previous)
+			for rest != "" {
+				next, after := cutRune(rest)
+				if cells(previous, next) > 0 {
+					break
+				}
+				previous, rest = next, after
+			}
+			if col+width > cols || !yield(col, text[:len(text)-len(rest)]) {
+				return
+			}
+			col, text = col+width, rest
+		}
+	}
+}
+
+func cutRune(text string) (r rune, rest string) {
+	r, n := utf8.DecodeRuneInString(text)
+	return r, text[n:]
+}
+
+// Text returns a line for each row, without trailing blanks.
+func (s Snapshot) Text() string {
+	var out strings.Builder
+	for _, line := range s.Lines {
+		var text strings.Builder
+		for _, run := range line {
+			text.WriteString(run.Text)
+		}
+		out.WriteString(strings.TrimRight(text.String(), " ") + "\n")
+	}
+	return out.String()
+}
+
+// ANSI returns a line for each row, with the sequences that colour it.
+func (s Snapshot) ANSI() string {
+	var b []byte
+	for _, line := range s.Lines {
+		var style Style
+		for _, run := range line {
+			if run.Style != style {
+				b, style = run.Style.appendSGR(b), run.Style
+			}
+			b = append(b, run.Text...)
+		}
+		if style != (Style{}) {
+			b = Style{}.appendSGR(b)
+		}
+		b = append(b, '\n')
+	}
+	return string(b)
+}
+
+// Repaint returns the bytes that make a terminal of the same size, in any
+// state, show this screen and be ready for the output that follows.
+func (s *Screen) Repaint(modes Modes) []byte {
+	s.catchUp()
+	b := []byte("\x18\x1b[?1049l\x1b[?25l\x1b[?6l\x1b[r" + plainDrawing)
+	if s.main != nil {
+		lines, cursor := s.main.fit(s.size.Rows)
+		b = s.appendLines(b, lines)
+		b = appendMode(appendCursor(b, cursor), modeAltScreen, true)
+		b = append(b, "\x1b[?6l"+plainDrawing...)
+	}
+	b = s.appendLines(b, s.lines())
+	b = append(b, "\x1b[3g"...)
+	for x, stop := range s.tabs[:s.size.Cols] {
+		if stop && x > 0 {
+			b = fmt.Appendf(b, "\x1b[%dG\x1bH", x+1)
+		}
+	}
+	b = append(appendCursor(b, s.saved), "\x1b7"+plainDrawing...)
+	b = fmt.Appendf(b, "\x1b[%d;%dr", s.top+1, s.bottom+1)
+	b = appendMode(b, modeOrigin, s.pen.origin)
+
+	y, x := s.grid.cursor()
+	b = fmt.Appendf(b, "\x1b[%d;%dH", s.rowNumber(y), x+1)
+	if x == s.size.Cols { // only printing leaves a wrap pending
+		r, k, width := s.cell(y, x-1)
+		if x > 1 {
+			if wide, wideInk, w := s.cell(y, x-2); w == 2 {
+				r, k, width = wide, wideInk, w
+			}
+		}
+		b = fmt.Appendf(k.style.appendSGR(b), "\x1b[%dG%c%s", x-width+1, r, k.marks)
+	}
+	b = s.pen.appendTo(b)
+	if s.insert {
+		b = append(b, "\x1b[4h"...)
+	}
+	if s.noWrap {
+		b = appendMode(b, modeWrap, false)
+	}
+	if s.title != "" {
+		b = fmt.Appendf(b, "\x1b]2;%s\a", s.title)
+	}
+	b = append(b, "\x1b[?1;9;1000;1002;1003;1004;1005;1006;1015;1016;2004l\x1b>\x1b[0 q"...)
+	return appendChanges(b, Modes{CursorHidden: true}, modes)
+}
+
+// appendLines clears the screen and draws lines. It addresses each run, so that
+// a terminal that disagrees about a character's width is soon put right.
+func (s *Screen) appendLines(b []byte, lines [][]Run) []byte {
+	b = append(b, "\x1b[H\x1b[2J"...)
+	for y, line := range lines {
+		for _, run := range line {
+			b = fmt.Appendf(run.Style.appendSGR(b), "\x1b[%d;%dH", y+1, run.Col+1)
+			for _, text := range run.clusters(s.size.Cols) {
+				b = append(b, text...)
+			}
+		}
+	}
+	return b
+}
+
+// appendCursor sets the cursor and pen, while the scroll region is the whole screen.
+func appendCursor(b []byte, c savedCursor) []byte {
+	b = appendMode(b, modeOrigin, c.pen.origin)
+	return c.pen.appendTo(fmt.Appendf(b, "\x1b[%d;%dH", c.Row+1, c.Col+1))
+}
+
+func (p pen) appendTo(b []byte) []byte {
+	for i, on := range p.graphics {
+		if on {
+			b = append(b, esc, "()"[i], '0')
+		}
+	}
+	if p.charset == 1 {
+		b = append(b, shiftOut)
+	}
+	return p.style.appendSGR(b)
+}

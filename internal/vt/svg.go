@@ -1,0 +1,124 @@
+package vt
+
+import (
+	"encoding/xml"
+	"fmt"
+	"strings"
+)
+
+// The measures of a drawn screen, in pixels. Most monospace fonts advance by
+// 0.6 of their size.
+const (
+	fontSize   = 15
+	cellWidth  = 9
+	cellHeight = 18
+	baseline   = 14
+	margin     = 12
+	titleBar   = 30
+)
+
+const fonts = `'DejaVu Sans Mono',Menlo,'Cascadia Mono','Liberation Mono','Courier New',` +
+	`'Noto Sans Mono CJK SC','PingFang SC','Microsoft YaHei',monospace`
+
+// SVG returns a picture of the screen, under a bar with its title if it has one.
+func (s Snapshot) SVG() string {
+	var b strings.Builder
+	foreground, background := Style{}.Colors()
+	top := margin
+	if s.Title != "" {
+		top += titleBar
+	}
+	width, height := s.Size.Cols*cellWidth+2*margin, s.Size.Rows*cellHeight+top+margin
+	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
+		`font-family="%s" font-size="%d" xml:space="preserve" style="font-variant-ligatures:none">`+"\n", width, height, fonts, fontSize)
+	fmt.Fprintf(&b, `<rect width="%d" height="%d" rx="6" fill="%s"/>`+"\n", width, height, background)
+	if s.Title != "" {
+		fmt.Fprintf(&b, "<title>%s</title>\n", escapeXML(s.Title))
+		fmt.Fprintf(&b, `<path d="M0 %dH%d" stroke="%s" opacity=".2"/>`+"\n", titleBar, width, foreground)
+		fmt.Fprintf(&b, `<text x="%d" y="20" font-size="13" fill="%s" opacity=".7">%s</text>`+"\n", margin, foreground, escapeXML(s.Title))
+	}
+	fmt.Fprintf(&b, `<g transform="translate(%d %d)">`+"\n", margin, top)
+	for y, line := range s.Lines {
+		for _, run := range line {
+			if _, fill := run.Style.Colors(); fill != background {
+				fmt.Fprintf(&b, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`+"\n",
+					run.Col*cellWidth, y*cellHeight, run.Width*cellWidth, cellHeight, fill)
+			}
+		}
+	}
+	for y, line := range s.Lines {
+		for _, run := range line {
+			drawRun(&b, y, run)
+		}
+	}
+	if s.CursorVisible {
+		fmt.Fprintf(&b, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" opacity=".55"/>`+"\n",
+			s.Cursor.Col*cellWidth, s.Cursor.Row*cellHeight, cellWidth, cellHeight, foreground)
+	}
+	b.WriteString("</g>\n</svg>\n")
+	return b.String()
+}
+
+func drawRun(b *strings.Builder, y int, run Run) {
+	fill, _ := run.Style.Colors()
+	for _, rule := range []struct {
+		attr   Attrs
+		offset int
+	}{{Underline, baseline + 2}, {Strike, cellHeight / 2}} {
+		if run.Style.Attrs&rule.attr != 0 {
+			fmt.Fprintf(b, `<rect x="%d" y="%d" width="%d" height="1" fill="%s"/>`+"\n",
+				run.Col*cellWidth, y*cellHeight+rule.offset, run.Width*cellWidth, fill)
+		}
+	}
+	look := `fill="` + fill + `"`
+	if run.Style.Attrs&Bold != 0 {
+		look += ` font-weight="bold"`
+	}
+	if run.Style.Attrs&Italic != 0 {
+		look += ` font-style="italic"`
+	}
+	for _, word := range words(run) {
+		fmt.Fprintf(b, `<text x="%d" y="%d" textLength="%d" %s>%s</text>`+"\n",
+			word.Col*cellWidth, y*cellHeight+baseline, word.Width*cellWidth, look, escapeXML(word.Text))
+	}
+}
+
+// words splits a run into the pieces that are placed one by one, so that no
+// font can pull them off the grid: ASCII words, and each other character.
+func words(run Run) (pieces []Run) {
+	var last string
+	for col, text := range run.clusters(run.Col + run.Width) {
+		r, _ := cutRune(text)
+		switch {
+		case text == " ":
+		case joins(last, text):
+			piece := &pieces[len(pieces)-1]
+			piece.Text, piece.Width = piece.Text+text, piece.Width+runeWidth(r)
+			if len(text) > 1 {
+				text = " " // a flag has two halves, no more
+			}
+		default:
+			pieces = append(pieces, Run{Col: col, Width: runeWidth(r), Text: text})
+		}
+		last = text
+	}
+	return pieces
+}
+
+// joins reports whether two cells are drawn together: ASCII letters, the halves
+// of a flag, or an emoji and its skin tone.
+func joins(left, right string) bool {
+	if left == "" || left == " " {
+		return false
+	}
+	l, _ := cutRune(left)
+	r, _ := cutRune(right)
+	isFlag := func(r rune) bool { return 0x1f1e6 <= r && r <= 0x1f1ff }
+	return len(left)+len(right) == 2 || isFlag(l) && isFlag(r) || 0x1f3fb <= r && r <= 0x1f3ff
+}
+
+func escapeXML(text string) string {
+	var b strings.Builder
+	_ = xml.EscapeText(&b, []byte(text)) // a Builder cannot fail
+	return b.String()
+}

@@ -1,0 +1,199 @@
+package vt
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// maxLineRows is how many rows of one line are kept above the screen, so that
+// the line can still be redrawn or read whole.
+const maxLineRows = 2048
+
+// A TextView turns a terminal's output into text to read: valid UTF-8 with LF
+// line ends and no other control character but tab. It follows the cursor as a
+// terminal would, so that whatever was redrawn is its last frame, but it joins
+// wrapped rows, keeps what a clear would wipe, and drops the alternate screen.
+//
+// Its memory is bounded as long as the caller drains Settled.
+type TextView struct {
+	size   spawn.Size
+	joiner joiner
+
+	rows     []row // from the first line that has not settled
+	top      int   // the index in rows of the screen's first row
+	anchored bool  // top is known, and not just the first row that was seen
+	y, x     int   // the cursor; x is size.Cols when the next character wraps
+	saved    struct {
+		y, x int // y counts from top
+		set  bool
+		open bool // not yet restored
+	}
+
+	last   rune // the character that REP repeats
+	alt    bool // on the alternate screen
+	aside  bool // on a visit to a status line
+	insert bool
+	wrap   wrapState
+
+	out     []byte // text to be taken
+	scratch []byte
+	resumed bool // text has been given since the last Take, so the rest of a line would not follow its head
+}
+
+// NewTextView returns a view of a terminal of the given size. The output may
+// be joined at any boundary between characters and sequences.
+func NewTextView(size spawn.Size) *TextView {
+	return &TextView{size: atLeastOneCell(size), rows: make([]row, 1)}
+}
+
+func atLeastOneCell(size spawn.Size) spawn.Size {
+	return spawn.Size{Cols: max(size.Cols, 1), Rows: max(size.Rows, 1)}
+}
+
+// Write reads more output, which may be split anywhere.
+func (v *TextView) Write(p []byte) { v.joiner.feed(p, v.consume) }
+
+// Settled takes the text that later output can no longer change: the lines
+// that have left the screen, and the head of a very long line. The result is
+// valid until the next call of any method.
+func (v *TextView) Settled() []byte {
+	v.settle()
+	return v.drain()
+}
+
+// Take takes all text that has not been taken, the unfinished line too. Text
+// that is later appended to that line comes exactly once; a line that is
+// changed after it was taken comes again, whole. The result is valid until the
+// next call of any method.
+func (v *TextView) Take() []byte {
+	last := max(v.y, min(v.used(), len(v.rows)-1))
+	for i := 0; i <= last; {
+		end := min(v.lineEnd(i), last)
+		line := v.render(i, end, end < last)
+		taken := &v.rows[i].taken
+		if !bytes.Equal(line, bytes.TrimSuffix(*taken, []byte("\n"))) {
+			v.emit(line, *taken)
+			*taken = append((*taken)[:0], line...)
+		}
+		for i++; i <= end; i++ {
+			v.rows[i].taken = nil
+		}
+	}
+	v.rows = v.rows[:last+1]
+	v.resumed = false
+	return v.drain()
+}
+
+// Line returns the whole line that the cursor is on, taken or not.
+func (v *TextView) Line() string {
+	return string(v.render(v.lineStart(v.y), v.lineEnd(v.y), false))
+}
+
+func (v *TextView) drain() []byte {
+	out := v.out
+	v.out = v.out[:0]
+	return out
+}
+
+// used returns the number of rows up to the last that has text.
+func (v *TextView) used() int {
+	n := len(v.rows)
+	for n > 0 && len(v.rows[n-1].text) == 0 {
+		n--
+	}
+	return n
+}
+
+// lineStart returns the first row of the line that row i is in, looking no
+// further than maxLineRows.
+func (v *TextView) lineStart(i int) int {
+	for limit := max(0, i-maxLineRows); i > limit && v.rows[i-1].wrapped; {
+		i--
+	}
+	return i
+}
+
+func (v *TextView) lineEnd(i int) int {
+	for v.rows[i].wrapped && i+1 < len(v.rows) {
+		i++
+	}
+	return i
+}
+
+func (v *TextView) render(first, last int, newline bool) []byte {
+	v.scratch = v.scratch[:0]
+	for i := first; i <= last; i++ {
+		v.scratch = v.rows[i].appendTo(v.scratch)
+	}
+	if newline {
+		v.scratch = append(v.scratch, '\n')
+	}
+	return v.scratch
+}
+
+// emit adds to out what a reader who has seen taken lacks of line.
+func (v *TextView) emit(line, taken []byte) {
+	rest, extends := bytes.CutPrefix(line, taken)
+	switch {
+	case extends && (len(rest) == 0 || v.resumed && len(taken) > 0 && rest[0] == '\n'):
+		return
+	case extends && !v.resumed:
+		line = rest
+	}
+	v.out = append(v.out, line...)
+	v.resumed = true
+}
+
+// settle moves the rows that the cursor cannot reach to out.
+func (v *TextView) settle() {
+	n := v.lineStart(v.top)
+	for i := 0; i < n; i++ {
+		r := &v.rows[i]
+		if len(r.taken) == 0 {
+			if v.out = r.appendTo(v.out); !r.wrapped {
+				v.out = append(v.out, '\n')
+			}
+			v.resumed = true
+			continue
+		}
+		end := min(v.lineEnd(i), n-1)
+		line := v.render(i, end, !v.rows[end].wrapped)
+		if rest, ok := bytes.CutPrefix(r.taken, line); ok && v.rows[end].wrapped {
+			v.rows[n].taken = slices.Clone(rest)
+		} else {
+			v.emit(line, r.taken)
+		}
+		i = end
+	}
+	// Swapping leaves the settled rows past the end, where grow reuses their buffers.
+	for i := n; i < len(v.rows) && n > 0; i++ {
+		v.rows[i-n], v.rows[i] = v.rows[i], v.rows[i-n]
+	}
+	v.rows = v.rows[:len(v.rows)-n]
+	v.top, v.y = v.top-n, v.y-n
+}
+
+// goTo puts the cursor on row y, scrolling if that is below the screen.
+func (v *TextView) goTo(y int) {
+	v.y = y
+	if top := y - v.size.Rows + 1; top > v.top {
+		v.top, v.anchored = top, true
+	}
+	for len(v.rows) <= v.y {
+		v.grow()
+	}
+}
+
+func (v *TextView) grow() {
+	const batch = 256 // rows that are worth settling at once
+	if len(v.rows) == cap(v.rows) && v.top >= batch {
+		v.settle()
+		v.rows = slices.Grow(v.rows, len(v.rows))
+	}
+	v.rows = slices.Grow(v.rows, 1)[:len(v.rows)+1]
+	r := &v.rows[len(v.rows)-1]
+	r.clear()
+	r.taken = nil
+}

@@ -1,0 +1,300 @@
+package vt
+
+import (
+	"bytes"
+	"slices"
+	"unicode/utf8"
+)
+
+// consume applies the whole characters and sequences of p, and returns their length.
+func (v *TextView) consume(p []byte) int {
+	p = p[:wholeRunes(p)]
+	for i := 0; i < len(p); {
+		switch b := p[i]; {
+		case b == esc:
+			f, n := measure(p[i:])
+			if f == unfinished {
+				return i
+			}
+			v.sequence(f, p[i:i+n])
+			i += n
+		case b == '\n' && !v.alt:
+			v.lineFeed()
+			i++
+		case v.alt || v.aside:
+			i++
+		case b < ' ':
+			v.control(b)
+			i++
+		default:
+			i += v.print(p[i:])
+		}
+	}
+	return len(p)
+}
+
+// print writes as much of the text at the start of p as fits the row, and at
+// least one character. It returns the bytes used.
+func (v *TextView) print(p []byte) int {
+	if v.wrap.returned {
+		if r, size := utf8.DecodeRune(p); isControl(r) {
+			return size
+		}
+		v.resolveReturn(p)
+	}
+	if n, cells := fit(p, v.size.Cols-v.x); n > 0 {
+		v.put(p[:n], cells)
+		if v.last = rune(p[n-1]); v.last >= utf8.RuneSelf {
+			v.last, _ = utf8.DecodeLastRune(p[:n])
+		}
+		return n
+	}
+	r, size := utf8.DecodeRune(p)
+	if isControl(r) {
+		return size
+	}
+	var buf [utf8.UTFMax]byte
+	text, cells := utf8.AppendRune(buf[:0], r), runeWidth(r)
+	if cells > 0 {
+		if v.last = r; v.x > 0 && v.x+cells > v.size.Cols {
+			v.wrapLine(cells)
+		}
+	} else if len(v.rows[v.y].text) > (v.size.Cols+8)*maxCellBytes {
+		return size
+	}
+	v.put(text, cells)
+	return size
+}
+
+func (v *TextView) put(text []byte, cells int) {
+	switch r := &v.rows[v.y]; {
+	case v.x == r.width:
+		r.text, r.width = append(r.text, text...), r.width+cells
+	case v.insert:
+		r.replace(v.x, v.x, text, cells)
+		r.truncate(max(v.size.Cols, v.x+cells))
+	default:
+		r.replace(v.x, v.x+cells, text, cells)
+	}
+	v.x += cells
+	v.wrap.climbed = 0
+}
+
+func (v *TextView) control(b byte) {
+	switch b {
+	case '\r':
+		v.carriageReturn()
+	case '\v', '\f':
+		v.lineFeed()
+	case '\b':
+		v.back(1)
+	case '\t':
+		v.tab()
+	}
+}
+
+// tab is kept as a character where it extends the row, and otherwise only moves.
+func (v *TextView) tab() {
+	if v.wrap.returned {
+		v.resolveReturn(nil)
+	}
+	if v.x >= v.size.Cols {
+		v.wrapLine(1)
+	}
+	stop := min((v.x/tabWidth+1)*tabWidth, v.size.Cols)
+	if r := &v.rows[v.y]; stop > r.width {
+		r.split(max(v.x, r.width))
+		for ; r.width < stop-1; r.width++ {
+			r.text, r.sparse = append(r.text, tabFill...), true
+		}
+		r.text, r.width = append(r.text, '\t'), stop
+	}
+	v.x = stop
+}
+
+func (v *TextView) sequence(f form, seq []byte) {
+	switch {
+	case f == csi && seq[len(seq)-1] != 'm':
+		v.command(parseCommand(seq))
+	case f != short:
+	case seq[1] == 'c':
+		v.alt, v.aside, v.insert, v.wrap = false, false, false, wrapState{}
+		v.newScreen()
+		v.x = 0
+	case v.alt:
+	case seq[1] == '7':
+		v.save()
+	case seq[1] == '8':
+		v.restore()
+	case v.aside:
+	case seq[1] == 'D':
+		v.lineFeed()
+	case seq[1] == 'E':
+		v.carriageReturn()
+		v.lineFeed()
+	case seq[1] == 'M':
+		v.up(1)
+	}
+}
+
+func (v *TextView) command(c command) {
+	modes, on := c.privateModes()
+	for _, mode := range modes {
+		if isAltScreen(mode) {
+			v.alt = on
+		} else if mode == modePaste {
+			v.wrap.editor = on
+		}
+	}
+	switch {
+	case v.alt || !c.standard():
+	case c.final == 'u':
+		v.restore()
+	case c.final == 'H' || c.final == 'f':
+		v.position(c.amount(0)-1, c.amount(1)-1)
+	case c.final == 'd':
+		v.position(c.amount(0)-1, v.x)
+	case !v.aside:
+		v.move(&c)
+		v.edit(&c)
+	}
+}
+
+func (v *TextView) move(c *command) {
+	switch n := c.amount(0); c.final {
+	case 'A':
+		v.up(n)
+	case 'B', 'e':
+		v.moveTo(v.y+n, v.x)
+	case 'C', 'a':
+		v.moveTo(v.y, v.x+n)
+	case 'D':
+		v.back(n)
+	case 'E':
+		v.moveTo(v.y+n, 0)
+	case 'F':
+		v.up(n)
+		v.x = 0
+	case 'G', '`':
+		if n == 1 {
+			v.carriageReturn()
+		} else {
+			v.moveTo(v.y, n-1)
+		}
+	case 'S':
+		n = min(n, v.size.Rows)
+		v.top += n
+		v.goTo(v.y + n)
+		v.wrap.leaveLine()
+	case 's':
+		v.save()
+	}
+}
+
+func (v *TextView) edit(c *command) {
+	r, n := &v.rows[v.y], min(c.amount(0), v.size.Cols)
+	switch c.final {
+	case 'K':
+		v.eraseInLine(c.arg(0))
+	case 'J':
+		v.eraseInDisplay(c.arg(0))
+	case 'X':
+		r.blank(v.x, v.x+n, n)
+	case 'P':
+		r.blank(v.x, v.x+n, 0)
+	case '@':
+		r.blank(v.x, v.x, n)
+		r.truncate(v.size.Cols)
+	case 'L':
+		n = min(c.amount(0), v.top+v.size.Rows-v.y)
+		v.rows = slices.Insert(v.rows, v.y, make([]row, n)...)
+		v.rows = v.rows[:min(len(v.rows), v.top+v.size.Rows)]
+	case 'M':
+		v.rows = slices.Delete(v.rows, v.y, min(v.y+c.amount(0), len(v.rows)))
+		v.goTo(v.y)
+	case 'b':
+		for text := bytes.Repeat([]byte(string(v.last)), n); v.last != 0 && len(text) > 0; {
+			text = text[v.print(text):]
+		}
+	case 'h', 'l':
+		if c.arg(0) == 4 {
+			v.insert = c.final == 'h'
+		}
+	}
+}
+
+func (v *TextView) eraseInDisplay(how int) {
+	switch {
+	case how == 2, how == 0 && v.anchored && v.y == v.top && v.x == 0:
+		v.newScreen()
+	case how == 0:
+		v.eraseInLine(0)
+		for i := v.y + 1; i < len(v.rows); i++ {
+			v.rows[i].clear()
+		}
+	case how == 1: // what is above is kept, as in a clear
+		v.eraseInLine(1)
+	}
+}
+
+// newScreen leaves all text behind, and starts an empty screen below it with
+// the cursor at its top.
+func (v *TextView) newScreen() {
+	top := max(v.used(), v.y, v.top)
+	if v.y > v.top && v.anchored && v.used() <= v.top {
+		top = v.top // the screen is empty already
+	}
+	v.rows = v.rows[:top]
+	if top > 0 {
+		v.rows[top-1].wrapped = false
+	}
+	v.top, v.anchored = top, true
+	v.goTo(top)
+	v.wrap.leaveLine()
+}
+
+// position moves to a row and column of the screen.
+func (v *TextView) position(y, x int) {
+	y = min(y, v.size.Rows-1)
+	// Programs such as apt save the cursor, draw a bar on the last row and go back.
+	if v.aside = v.saved.open && y == v.size.Rows-1 && y > 0; v.aside {
+		return
+	}
+	if !v.anchored {
+		v.anchor(y, x)
+	}
+	v.moveTo(v.top+y, x)
+}
+
+// anchor guesses where the screen's top is from the first absolute move, in a
+// way that overwrites no text: the move is along the cursor's row or, if it is
+// to the first column, to the start of a new one.
+func (v *TextView) anchor(y, x int) {
+	if y == 0 && x == 0 {
+		v.newScreen()
+		return
+	}
+	target := v.y
+	if x == 0 && v.rows[v.y].width > 0 {
+		target++
+	}
+	unseen := make([]row, max(y-target, 0))
+	for i := range unseen {
+		unseen[i].taken = []byte("\n")
+	}
+	v.rows = append(unseen, v.rows...)
+	v.rows = v.rows[:min(len(v.rows), max(v.size.Rows, v.used()))]
+	v.y, v.saved.y, v.anchored = v.y+len(unseen), v.saved.y+len(unseen), true
+}
+
+func (v *TextView) save() {
+	v.saved.y, v.saved.x, v.saved.open, v.saved.set = v.y-v.top, v.x, true, true
+}
+
+func (v *TextView) restore() {
+	if v.saved.set && !v.aside {
+		v.moveTo(v.top+v.saved.y, v.saved.x)
+		v.x = v.saved.x
+	}
+	v.aside, v.saved.open = false, false
+}
