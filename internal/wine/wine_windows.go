@@ -49,7 +49,7 @@ func openDevice(path string) (windows.Handle, error) {
 // GenerateConsoleCtrlEvent, but of that console instead of this process's own.
 func Interrupt(pseudoconsole windows.Handle) error {
 	const ioctlCtrlEvent = 0x50<<16 | 19<<2 // IOCTL_CONDRV_CTRL_EVENT
-	type handles struct{ signal, console, conhost windows.Handle }
+	type handles struct{ _, console windows.Handle } // how the HPCON of Wine begins
 	console := (*(**handles)(unsafe.Pointer(&pseudoconsole))).console
 	var request [8]byte // CTRL_C_EVENT, for the process group that children inherit
 	return windows.DeviceIoControl(console, ioctlCtrlEvent, &request[0], uint32(len(request)), nil, 0, new(uint32), nil)
