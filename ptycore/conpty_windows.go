@@ -76,7 +76,7 @@ func (t *conPTY) watch(process windows.Handle) {
 	windows.CloseHandle(process)
 	t.exit.Code = int(code)
 	if err != nil {
-		t.exit.Reason = "wait-failed"
+		t.exit.Reason = "status-lost"
 	} else if code == proc.KilledCode && t.killed.Load() {
 		t.exit.Signal = "SIGKILL"
 	}
