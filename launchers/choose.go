@@ -1,0 +1,257 @@
+package launchers
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/presets"
+)
+
+// A plan is a request whose preset is known.
+type plan struct {
+	presets.Descriptor
+	m   Machine
+	cfg presets.Config
+	req Request
+
+	name     string // as it is reported
+	source   string
+	custom   presets.Custom // the custom presets on the way, merged
+	replaces string         // the built-in name that a custom preset took
+
+	target     string              // an image, or a distribution
+	subsystem  string              // of MSYS2
+	inner      *presets.Descriptor // the shell that was asked for inside MSYS2 or WSL
+	loginShell string              // the caller's $SHELL, if that is what runs
+	passedOver []string            // places tried for a better stand-in
+}
+
+// shell returns the descriptor whose arguments apply.
+func (p *plan) shell() presets.Descriptor {
+	name := ""
+	switch {
+	case p.inner != nil:
+		return *p.inner
+	case p.Dialect == presets.WSL:
+		name = "bash"
+	case p.Dialect == presets.Container:
+		name = "sh"
+	default:
+		return p.Descriptor
+	}
+	d, _ := presets.Lookup(name)
+	return d
+}
+
+func (p *plan) label() string {
+	if len(p.req.Program) > 0 {
+		return p.req.Program[0]
+	}
+	return p.name
+}
+
+// choose follows a request's name through the config to a descriptor.
+func (m Machine) choose(cfg presets.Config, req Request) (*plan, error) {
+	p := &plan{m: m, cfg: cfg, req: req, source: "builtin"}
+	if len(req.Program) > 0 {
+		if req.Preset != "" || req.Program[0] == "" {
+			return nil, invalid("give either a preset or a program with its arguments")
+		}
+		p.source, p.Open = "", req.Program[1:]
+		return p, nil
+	}
+
+	name := cmp.Or(req.Preset, cfg.DefaultShell, presets.Auto)
+	if family, _, _ := strings.Cut(name, ":"); req.Preset == "" && (strings.ContainsAny(family, `/\`) || m.isAbs(name)) {
+		p.custom.Executable, name = []string{name}, presets.Auto
+	}
+	family, target := p.followBases(name)
+	if family == presets.Auto || family == "" {
+		if target != "" {
+			return nil, refuse(ErrUnknownPreset, "%s takes no target: remove :%s", cmp.Or(p.name, family), target)
+		}
+		return p, p.chooseAuto(family == presets.Auto)
+	}
+	if err := p.adopt(family, target); err != nil {
+		return nil, err
+	}
+	p.useStandIn()
+	return p, nil
+}
+
+// followBases merges the custom presets that a name leads through, and returns
+// the built-in family at the end. It is empty if only an executable is given.
+func (p *plan) followBases(name string) (family, target string) {
+	family, target, _ = strings.Cut(name, ":")
+	for seen := map[string]bool{}; !seen[family]; {
+		custom, ok := p.cfg.Presets[family]
+		if !ok {
+			break
+		}
+		_, isBuiltin := presets.Lookup(family)
+		if len(seen) == 0 && family != presets.Auto {
+			p.name, p.replaces = name, family
+		}
+		seen[family], p.source = true, "custom"
+		p.inherit(custom)
+		switch {
+		case custom.Base != "":
+			base, baseTarget, _ := strings.Cut(custom.Base, ":")
+			family, target = base, cmp.Or(target, baseTarget)
+		case custom.Host != "":
+			return "ssh", custom.Host
+		case !isBuiltin && family != presets.Auto:
+			return "", target
+		}
+	}
+	return family, target
+}
+
+// inherit fills in from a base what the presets before it left open.
+func (p *plan) inherit(base presets.Custom) {
+	c := &p.custom
+	if len(c.Executable) == 0 {
+		c.Executable = base.Executable
+	}
+	if c.Args == nil {
+		c.Args = base.Args
+	}
+	c.Cwd = cmp.Or(c.Cwd, base.Cwd)
+	c.PathPrefix = slices.Concat(c.PathPrefix, base.PathPrefix)
+	env := map[string]string{}
+	maps.Copy(env, base.Env)
+	maps.Copy(env, c.Env)
+	c.Env = env
+}
+
+// adopt makes a built-in preset, with its target, the one that runs.
+func (p *plan) adopt(family, target string) error {
+	d, ok := presets.Lookup(family)
+	if !ok {
+		return p.unknown(family)
+	}
+	p.Descriptor, p.subsystem, p.inner = d, "", nil
+	p.name = cmp.Or(p.name, strings.TrimSuffix(family+":"+target, ":"))
+	switch {
+	case d.Subsystems != nil:
+		return p.parseMSYS2(target)
+	case d.Dialect == presets.WSL:
+		distro, shell, _ := strings.Cut(target, "/")
+		p.target = distro
+		if shell != "" && !p.setInner(shell) {
+			return refuse(ErrUnknownPreset, "wsl has no shell %q; use one of %s", shell, strings.Join(d.Shells, ", "))
+		}
+	case d.Dialect == presets.Container:
+		p.target = target
+	case target != "":
+		return refuse(ErrUnknownPreset, "%s takes no target: remove :%s", family, target)
+	}
+	return nil
+}
+
+func (p *plan) setInner(shell string) bool {
+	d, ok := presets.Lookup(shell)
+	if !ok || !slices.Contains(p.Shells, shell) {
+		return false
+	}
+	p.inner = &d
+	return true
+}
+
+func (p *plan) unknown(name string) error {
+	hint := "to run a program as it is, use: ptyctl open -- " + name
+	switch {
+	case name == "ssh":
+		hint = "to run the ssh program, use: ptyctl open -- ssh HOST"
+	case slices.ContainsFunc(p.m.terminals(p.cfg), func(t presets.Terminal) bool { return t.Name == name }):
+		hint = "that is a terminal program, so use: ptyctl open --terminal " + name
+	}
+	// Without probing, and without custom presets, whose own errors would lead back here.
+	names := []string{presets.Auto}
+	for _, f := range p.m.builtinFindings(p.cfg) {
+		if _, replaced := p.cfg.Presets[f.Name]; f.Usable && !replaced {
+			names = append(names, f.Name)
+		}
+	}
+	names = append(names, slices.Sorted(maps.Keys(p.cfg.Presets))...)
+	return refuse(ErrUnknownPreset, "unknown preset %q; these work here: %s; %s", name, strings.Join(names, ", "), hint)
+}
+
+// useStandIn gives a Unix shell's name its meaning on Windows: the same shell
+// in the first environment that has it.
+func (p *plan) useStandIn() {
+	if !p.m.windows() || len(p.custom.Executable) > 0 || len(p.StandIns) == 0 {
+		return
+	}
+	if hit, err := p.locate(p.m.Dir); err != nil {
+		p.passedOver = hit.probed
+		p.adoptFirst(p.StandIns)
+	}
+}
+
+// adoptFirst adopts the first of the built-in presets that is installed, or
+// else the last, which then fails with every place that was tried.
+func (p *plan) adoptFirst(names []string) {
+	asked := *p
+	for _, name := range names {
+		if p.replaces == "" {
+			p.name = ""
+		}
+		family, target, _ := strings.Cut(name, ":")
+		if p.adopt(family, target) != nil {
+			continue
+		}
+		hit, err := p.locate(p.m.Dir)
+		if err == nil {
+			return
+		}
+		p.passedOver = hit.probed
+	}
+	p.name = cmp.Or(asked.name, p.name)
+}
+
+// chooseAuto lets an executable's name pick the preset: the configured
+// executable, or else the user's own shell. isShell says whether one that no
+// preset claims is still known to be a shell.
+func (p *plan) chooseAuto(isShell bool) error {
+	executable := ""
+	if len(p.custom.Executable) > 0 {
+		hit, _ := p.locate(p.m.Dir) // a failure is reported in its turn
+		executable = cmp.Or(hit.found, p.custom.Executable[0])
+	} else if executable = p.m.loginShell(); executable != "" {
+		p.loginShell = executable
+	} else if p.m.windows() {
+		p.adoptFirst([]string{"pwsh", "powershell", "cmd"})
+		return nil
+	} else {
+		p.adoptFirst([]string{"bash", "zsh", "sh"})
+		return nil
+	}
+
+	if d, ok := p.m.claimant(executable); ok {
+		return p.adopt(d.Name, "")
+	}
+	p.name = cmp.Or(p.name, presets.Auto)
+	if isShell {
+		p.Descriptor = presets.Descriptor{Hook: presets.HookPlain, Login: []string{"-l"}, Run: []string{"-c"}}
+	}
+	return nil
+}
+
+// loginShell returns the caller's $SHELL, if that is a shell that exists. On
+// Windows it is set inside MSYS2, Git Bash and Cygwin.
+func (m Machine) loginShell() string {
+	shell := m.getenv("SHELL")
+	if name := programName(shell); !m.isAbs(shell) || name == "nologin" || name == "false" {
+		return ""
+	}
+	if m.windows() {
+		// Git Bash names usr\bin\bash.exe, but is started through bin\bash.exe.
+		if outer := m.join(shell, `..\..\..\bin\bash.exe`); m.exists(m.join(outer, `..\..\cmd\git.exe`)) {
+			shell = outer
+		}
+	}
+	return m.executable(m.join(shell))
+}

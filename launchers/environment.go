@@ -1,0 +1,76 @@
+package launchers
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// An environment is a list of KEY=VALUE under one platform's rule for case.
+type environment struct {
+	entries  []string
+	foldCase bool
+}
+
+// environment returns a copy of the caller's, which is never nil: a Spec with a
+// nil Env would get the daemon's.
+func (m Machine) environment() *environment {
+	return &environment{append([]string{}, m.Env...), m.windows()}
+}
+
+func (m Machine) getenv(key string) string {
+	return (&environment{m.Env, m.windows()}).get(key)
+}
+
+func (e *environment) names(entry, key string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return name == key || e.foldCase && strings.EqualFold(name, key)
+}
+
+func (e *environment) get(key string) string {
+	for _, entry := range slices.Backward(e.entries) {
+		if e.names(entry, key) {
+			_, value, _ := strings.Cut(entry, "=")
+			return value
+		}
+	}
+	return ""
+}
+
+func (e *environment) unset(key string) {
+	e.entries = slices.DeleteFunc(e.entries, func(entry string) bool { return e.names(entry, key) })
+}
+
+func (e *environment) set(key, value string) {
+	e.unset(key)
+	e.entries = append(e.entries, key+"="+value)
+}
+
+// add sets each KEY=VALUE in turn.
+func (e *environment) add(entries []string) {
+	for _, entry := range entries {
+		key, value, _ := strings.Cut(entry, "=")
+		e.set(key, value)
+	}
+}
+
+// apply sets a descriptor's variables, and removes those with no value.
+func (e *environment) apply(vars map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(vars)) {
+		if e.unset(key); vars[key] != "" {
+			e.set(key, vars[key])
+		}
+	}
+}
+
+// prepend puts items at the front of a variable that holds a list.
+func (e *environment) prepend(key, separator string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	value := strings.Join(items, separator)
+	if old := e.get(key); old != "" {
+		value += separator + old
+	}
+	e.set(key, value)
+}

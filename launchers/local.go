@@ -1,0 +1,124 @@
+package launchers
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/ptyctl/ptyctl/presets"
+)
+
+// skipsStartup reports whether the user's start-up files stay unread.
+func (r Request) skipsStartup() bool { return r.Clean || r.Mode != Interactive && !r.Login }
+
+// arguments returns a shell's arguments for the request, with the command last
+// if there is one.
+func (p *plan) arguments(shell presets.Descriptor, login bool) []string {
+	args := slices.Clone(shell.Lead)
+	if login {
+		args = append(args, shell.Login...)
+	}
+	if p.req.skipsStartup() {
+		args = append(args, shell.Clean...)
+	}
+	switch {
+	case p.req.Mode == Version:
+		return slices.Clone(shell.Version)
+	case p.req.Mode == Pipe:
+		return append(args, shell.Pipe...)
+	case p.req.Mode == OneShot:
+		return append(append(args, shell.Run...), script(shell.Dialect, p.req.Command))
+	case p.custom.Args != nil && p.Dialect != presets.Container:
+		return append(args, p.custom.Args...)
+	}
+	return append(args, shell.Open...)
+}
+
+// script returns the argument that makes a dialect run a command.
+func script(dialect presets.Dialect, command string) string {
+	switch {
+	case dialect == presets.PowerShell:
+		return powerShellScript(command)
+	case dialect == presets.Cmd:
+		return strings.TrimSpace(command)
+	case dialect != presets.Python && strings.IndexAny(command, "-+") == 0:
+		return " " + command // or it is read as an option
+	case dialect != presets.Python && command == "":
+		return " "
+	}
+	return command
+}
+
+// buildLocal completes the launch of a program that runs on the machine itself.
+func (p *plan) buildLocal(l *Launch) error {
+	shell, env, spec := p.shell(), p.m.environment(), &l.Spec
+	if l.Dialect = shell.Dialect; p.req.Mode == Interactive {
+		l.Hook = shell.Hook
+	}
+	if !p.m.windows() {
+		env.set("PWD", spec.Dir)
+	}
+	env.apply(p.Env)
+	if p.req.skipsStartup() {
+		env.apply(shell.CleanEnv)
+	}
+	prefix := p.pathPrefix()
+	if p.Subsystems != nil {
+		prefix = append(prefix, p.enterMSYS2(env, spec.Executable)...)
+	}
+	env.add(p.extraEnv())
+	env.prepend("PATH", p.m.listSeparator(), prefix)
+
+	spec.Args = p.arguments(shell, p.req.Login)
+	var err error
+	switch last := len(spec.Args) - 1; {
+	case p.Cygwin:
+		err = p.buildCygwin(spec, env)
+	case p.req.Mode != OneShot:
+	case p.Dialect == presets.Cmd:
+		// With /s, cmd removes the outer quotes and leaves the rest as it is.
+		spec.RawArgs = strings.Join(spec.Args[:last], " ") + ` "` + spec.Args[last] + `"`
+	case p.Dialect == presets.CScript:
+		l.TempFile, err = writeScript(cmp.Or(p.m.getenv("TEMP"), p.m.getenv("TMP")), p.req.Command)
+		spec.Args[last] = l.TempFile
+	}
+	spec.Env = env.entries
+	return err
+}
+
+// writeScript writes a file for cscript, which reads Unicode only as UTF-16.
+func writeScript(dir, code string) (path string, err error) {
+	f, err := os.CreateTemp(dir, "ptyctl-*.js")
+	if err != nil {
+		return "", fmt.Errorf("cannot write the script for cscript: %w", err)
+	}
+	_, err = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Writer(f).Write([]byte(code + "\r\n"))
+	return f.Name(), cmp.Or(err, f.Close())
+}
+
+// powerShellScript wraps a command so that its pipes carry UTF-8, and its exit
+// code is that of its last statement.
+func powerShellScript(command string) string {
+	const (
+		full = `$ExecutionContext.SessionState.LanguageMode -eq 'FullLanguage'`
+
+		// Constrained language forbids this, and without a console it may throw.
+		utf8 = `if (` + full + `) { $OutputEncoding = [Text.UTF8Encoding]::new($false); ` +
+			`try { [Console]::OutputEncoding = $OutputEncoding; [Console]::InputEncoding = $OutputEncoding } catch { $Error.Clear() } }; `
+
+		// $LASTEXITCODE is stale if the failure was PowerShell's own, which leaves
+		// an error record that points into the command's last statement.
+		status = `if (-not $?) { $__code = $LASTEXITCODE; ` +
+			`$__last = {}.Ast.Parent; while ($__last.Parent.Parent.Parent) { $__last = $__last.Parent }; ` +
+			`$__last = $__last.Parent.Statements[-2].Extent; $__at = $Error[0].InvocationInfo; ` +
+			`if (-not $__code -or $__at.MyCommand.CommandType -ne 'Application' -and ($__at.ScriptLineNumber -gt $__last.StartLineNumber -or ` +
+			`$__at.ScriptLineNumber -eq $__last.StartLineNumber -and $__at.OffsetInLine -ge $__last.StartColumnNumber)) { $__code = 1 }; ` +
+			// exit would drop a table that is still being formatted.
+			`if (` + full + `) { $Host.SetShouldExit($__code) } else { exit $__code } }`
+	)
+	return utf8 + "\n" + command + "\n\n" + status
+}

@@ -1,0 +1,18 @@
+//go:build unix
+
+package launchers
+
+import (
+	"os/exec"
+	"syscall"
+
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+func localRegistry() Registry { return nil }
+
+// prepare keeps a probe off the caller's terminal, and ends its children with it.
+func prepare(cmd *exec.Cmd, _ spawn.Spec) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+}

@@ -1,0 +1,192 @@
+package launchers
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// A Mode is what a preset is started for.
+type Mode int
+
+// The modes.
+const (
+	Interactive Mode = iota // on a terminal
+	OneShot                 // to run Request.Command, over pipes
+	Pipe                    // to read one command after another from a pipe
+	Version                 // to print its version
+)
+
+// A Request asks for a preset or a program. The zero Request is the user's
+// default shell, on a terminal, in the caller's folder.
+type Request struct {
+	Preset  string   // NAME or FAMILY:TARGET
+	Program []string // in place of a preset: a program and its arguments, run as they are
+
+	Mode    Mode
+	Command string // for OneShot
+
+	Cwd   string   // relative to the caller's folder
+	Env   []string // KEY=VALUE, over the caller's and the preset's
+	Clean bool     // skip the user's start-up files; only Interactive reads them unasked
+	Login bool
+
+	Distro string // for wsl
+	User   string // for wsl
+
+	// Admit, if set, may refuse the request, and its error is returned as it is.
+	// It is the place for a sandbox's check: after the options, and before the
+	// folder and the executable.
+	Admit func(preset string, confinable bool) error
+}
+
+// A Launch is a resolved Request.
+type Launch struct {
+	Spec    spawn.Spec
+	Hook    presets.Hook    // the hook that fits an Interactive Spec, which does not have it yet
+	Dialect presets.Dialect // empty for a program that ptyctl knows nothing about
+
+	Preset   string   // the one that runs, so never "auto" for a known shell; empty for a program
+	Cwd      string   // the folder as the program sees it; empty for a container's own
+	Probed   []string // the places tried, in order; the last is the executable
+	Source   string   // "builtin" or "custom"; empty for a program
+	Overrode bool     // a custom preset replaced a built-in one that is installed
+
+	// Confinable is false if the work happens out of a local sandbox's reach.
+	Confinable bool
+
+	// Stdin must be written to the process before any other input.
+	Stdin string
+	// Cleanup, if not nil, must be run once the process has ended or been
+	// killed. It removes the container, and may fail if that is gone already.
+	Cleanup *spawn.Spec
+	// TempFile, if not empty, holds the command. Release removes it.
+	TempFile string
+}
+
+// Release removes the launch's temporary file, if it has one. Call it once the
+// process has ended.
+func (l Launch) Release() {
+	if l.TempFile != "" {
+		_ = os.Remove(l.TempFile) // at worst it stays in the temporary folder
+	}
+}
+
+// Resolve decides exactly what a request runs on this machine. It starts no
+// process, and never falls back to another shell or folder. It refuses, in this
+// order: an unknown preset; an option that the preset cannot take; whatever
+// Request.Admit refuses; a bad folder; a missing executable.
+func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
+	p, err := m.choose(cfg, req)
+	if err != nil {
+		return Launch{}, err
+	}
+	if err := p.checkOptions(); err != nil {
+		return Launch{}, err
+	}
+	if req.Admit != nil {
+		if err := req.Admit(p.name, !p.Unconfinable); err != nil {
+			return Launch{}, err
+		}
+	}
+	cwd, err := p.folder()
+	if err != nil {
+		return Launch{}, err
+	}
+	hit, err := p.locate(cwd)
+	if err != nil {
+		return Launch{}, err
+	}
+
+	l := Launch{
+		Spec:    spawn.Spec{Executable: hit.found, Dir: cwd},
+		Dialect: p.Dialect, Preset: p.name, Cwd: cwd, Probed: hit.probed,
+		Source: p.source, Overrode: p.overrode(), Confinable: !p.Unconfinable,
+	}
+	if req.Mode == Interactive {
+		l.Hook = p.Hook
+	}
+	switch p.Dialect {
+	case presets.WSL:
+		err = p.buildWSL(&l)
+	case presets.Container:
+		p.buildContainer(&l)
+	default:
+		err = p.buildLocal(&l)
+	}
+	if err == nil {
+		err = m.finish(&l.Spec)
+	}
+	if err != nil {
+		l.Release()
+		return Launch{}, err
+	}
+	return l, nil
+}
+
+func (p *plan) checkOptions() error {
+	req, shell := p.req, p.shell()
+	for _, entry := range req.Env {
+		if key, _, ok := strings.Cut(entry, "="); !ok || key == "" {
+			return invalid("%q is not a variable; write it as KEY=VALUE", entry)
+		}
+	}
+	texts := slices.Concat(req.Env, req.Program, []string{req.Command, req.Cwd, p.target})
+	if slices.ContainsFunc(texts, func(s string) bool { return strings.ContainsRune(s, 0) }) {
+		return invalid("a command, folder or variable cannot contain a NUL character")
+	}
+	name := p.label()
+	switch {
+	case p.NoOpen != "" && (req.Mode == Interactive || p.Run == nil):
+		return invalid("%s cannot be opened: %s", name, p.NoOpen)
+	case p.Dialect != presets.WSL && (req.User != "" || req.Distro != ""):
+		return invalid("a user or a distribution applies only to wsl, not to %s", name)
+	case req.Login && shell.Login == nil:
+		return invalid("%s has no login mode; leave out --login", name)
+	case req.Login && shell.LoginAlone && (req.Clean || req.Mode != Interactive):
+		return invalid("%s takes --login only when it is opened, and not with --clean", name)
+	case req.Mode == OneShot && shell.Run == nil:
+		return invalid("ptyctl does not know how to hand %s a command; give a preset that has a base", name)
+	case req.Mode == Pipe && shell.Pipe == nil:
+		return invalid("%s cannot be kept as a pipe shell; open a session instead", name)
+	case req.Mode == Version && p.Version == nil:
+		return invalid("%s cannot be asked for its version", name)
+	case req.Mode == OneShot && p.Dialect == presets.Cmd && strings.ContainsAny(strings.TrimSpace(req.Command), "\r\n"):
+		return invalid("cmd runs only the first line of a command; join the lines with & or &&, or use a .cmd file")
+	case p.Dialect == presets.WSL:
+		return p.checkWSL()
+	case p.Dialect == presets.Container:
+		return p.checkContainer()
+	}
+	return nil
+}
+
+// folder returns the folder to start in, as the program sees it.
+func (p *plan) folder() (string, error) {
+	cwd := cmp.Or(p.req.Cwd, p.custom.Cwd)
+	switch p.Dialect {
+	case presets.WSL:
+		return p.wslFolder(cwd)
+	case presets.Container:
+		if cwd != "" && !strings.HasPrefix(cwd, "/") {
+			return "", invalid("the folder %s is inside the container, so it must be an absolute Linux path", cwd)
+		}
+		return cwd, nil
+	}
+	dir, err := p.m.localFolder(cwd)
+	if p.Dialect == presets.Cmd && strings.HasPrefix(dir, `\\`) {
+		// cmd would start in the Windows folder instead.
+		return "", invalid("cmd cannot start in the network folder %s; map it to a drive, or use pwsh", dir)
+	}
+	return dir, err
+}
+
+// hostDir is where a program starts whose work happens somewhere else.
+func (m Machine) hostDir() string {
+	dir, _ := m.localFolder("") // if the caller's folder is gone, any will do
+	return dir
+}

@@ -1,0 +1,219 @@
+package launchers
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// scanTimeout is the deadline of each probe in a scan. A cold WSL distribution
+// can take far longer, and is then listed without its shells.
+const scanTimeout = 5 * time.Second
+
+// A Finding is what a scan learned about one preset or terminal program.
+type Finding struct {
+	Name    string `json:"name"`
+	Group   string `json:"group"` // as in presets.Descriptor, or "custom" or "terminal"
+	Summary string `json:"summary,omitempty"`
+
+	// Usable says that it is installed and that ptyctl can start it.
+	Usable     bool     `json:"usable"`
+	Executable string   `json:"executable,omitempty"` // empty if it is not installed
+	FoundIn    string   `json:"foundIn,omitempty"`    // "PATH", "registry", "config" and so on
+	Probed     []string `json:"probed,omitempty"`
+	Source     string   `json:"source"`
+	Overrode   bool     `json:"overrode"`
+	Note       string   `json:"note,omitempty"` // why it is not usable, or what else to know
+}
+
+// Find lists every preset and terminal program, installed or not, as far as
+// that can be told without starting a process.
+func (m Machine) Find(cfg presets.Config) []Finding {
+	var found []Finding
+	for _, f := range m.builtinFindings(cfg) {
+		if _, replaced := cfg.Presets[f.Name]; !replaced {
+			found = append(found, f)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(cfg.Presets)) {
+		f := m.find(cfg, name)
+		f.Name, f.Group = name, "custom"
+		found = append(found, f)
+	}
+	for _, t := range m.terminals(cfg) {
+		found = append(found, m.findTerminal(cfg, t))
+	}
+	return found
+}
+
+func (m Machine) builtinFindings(cfg presets.Config) (found []Finding) {
+	cfg.Presets = nil
+	for _, d := range presets.Builtin() {
+		f := m.find(cfg, d.Name)
+		found = append(found, f)
+		if d.Subsystems == nil || !f.Usable {
+			continue
+		}
+		for _, subsystem := range slices.Sorted(maps.Keys(d.Subsystems)) {
+			if m.exists(m.join(f.Executable, `..\..\..`, d.Subsystems[subsystem][0], "..")) {
+				found = append(found, m.find(cfg, d.Name+":"+strings.ToLower(subsystem)))
+			}
+		}
+		for _, shell := range d.Shells[1:] { // the first is the preset itself
+			found = append(found, m.find(cfg, d.Name+":"+shell))
+		}
+	}
+	return found
+}
+
+func (m Machine) find(cfg presets.Config, name string) Finding {
+	f := Finding{Name: name, Source: "custom"}
+	p, err := m.choose(cfg, Request{Preset: name})
+	if err != nil {
+		f.Note = err.Error()
+		return f
+	}
+	hit, err := p.locate(m.Dir)
+	f.Group, f.Summary, f.Source = p.Group, p.Summary, p.source
+	f.Probed, f.Overrode = hit.probed, p.overrode()
+	if err != nil {
+		f.Note = err.Error()
+		return f
+	}
+	f.Executable, f.FoundIn, f.Usable = hit.found, hit.foundIn, p.NoOpen == "" || p.Run != nil
+	switch {
+	case p.NoOpen != "":
+		f.Note = p.NoOpen
+	case p.Dialect == presets.Container && p.target == "":
+		f.Note = "needs an image, as in " + name + ":alpine"
+	case p.name != name:
+		f.Note = "runs " + p.name
+	}
+	return f
+}
+
+// Scan returns what Find does, and adds what only a probe can tell: the WSL
+// distributions with their shells, and the container images. Each probe has a
+// deadline, and one that fails leaves a note.
+func (m Machine) Scan(ctx context.Context, cfg presets.Config) []Finding {
+	found := m.Find(cfg)
+	groups := make([][]Finding, len(found))
+	var wg sync.WaitGroup
+	for i, f := range found {
+		groups[i] = []Finding{f}
+		d, _ := presets.Lookup(f.Name)
+		switch {
+		case !f.Usable || f.Group == "terminal" || f.Summary != d.Summary:
+		case d.Dialect == presets.WSL:
+			wg.Go(func() { groups[i] = m.scanWSL(ctx, d, f) })
+		case d.Dialect == presets.Container:
+			wg.Go(func() { groups[i] = m.scanImages(ctx, d, f) })
+		}
+	}
+	wg.Wait()
+	return slices.Concat(groups...)
+}
+
+// within returns the finding for a target of f.
+func (f Finding) within(separator, target, foundIn string) Finding {
+	f.Name, f.FoundIn, f.Note, f.Probed = f.Name+separator+target, foundIn, "", nil
+	return f
+}
+
+func (m Machine) scanImages(ctx context.Context, d presets.Descriptor, engine Finding) []Finding {
+	images, err := m.ask(ctx, d, engine.Executable, "", "images", "--format", "{{.Repository}}:{{.Tag}}")
+	if err != nil {
+		engine.Note = "cannot list its images: " + err.Error()
+	}
+	found := []Finding{engine}
+	slices.Sort(images)
+	for _, image := range slices.Compact(images) {
+		if !strings.Contains(image, "<none>") {
+			found = append(found, engine.within(":", image, d.Name+" images"))
+		}
+	}
+	return found
+}
+
+func (m Machine) scanWSL(ctx context.Context, d presets.Descriptor, wsl Finding) []Finding {
+	distros, err := m.ask(ctx, d, wsl.Executable, "", "-l", "-q")
+	// Docker Desktop's own distributions are not for people.
+	distros = slices.DeleteFunc(distros, func(name string) bool {
+		return !isPlainName(name) || strings.HasPrefix(name, "docker-desktop")
+	})
+	if err != nil {
+		wsl.Usable, wsl.Note = false, "cannot list its distributions: "+err.Error()
+	} else if len(distros) == 0 {
+		wsl.Usable, wsl.Note = false, "it has no distribution; install one with: wsl --install"
+	}
+
+	script := "for s in " + strings.Join(d.Shells, " ") + `; do command -v "$s" >/dev/null && echo "$s"; done; exit 0` + "\n"
+	groups := make([][]Finding, len(distros))
+	var wg sync.WaitGroup
+	for i, name := range distros {
+		wg.Go(func() {
+			distro := wsl.within(":", name, "wsl -l")
+			shells, err := m.ask(ctx, d, wsl.Executable, script, "-d", name, "-e", "sh")
+			if err != nil {
+				distro.Note = "its shells are not known: " + err.Error()
+			}
+			groups[i] = []Finding{distro}
+			for _, shell := range d.Shells {
+				if slices.Contains(shells, shell) {
+					groups[i] = append(groups[i], distro.within("/", shell, "PATH in "+name))
+				}
+			}
+		})
+	}
+	wg.Wait()
+	return append([]Finding{wsl}, slices.Concat(groups...)...)
+}
+
+// ask runs one probe of a scan, and returns the lines that it printed.
+func (m Machine) ask(ctx context.Context, d presets.Descriptor, executable, stdin string, args ...string) ([]string, error) {
+	env := m.environment()
+	env.apply(d.Env)
+	spec := spawn.Spec{Executable: executable, Args: args, Env: env.entries}
+	return m.probeLines(ctx, scanTimeout, spec, stdin)
+}
+
+// probeLines runs a probe. Its error includes what the program had to say.
+func (m Machine) probeLines(ctx context.Context, timeout time.Duration, spec spawn.Spec, stdin string) ([]string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %v", timeout))
+	defer cancel()
+	stdout, stderr, err := m.Probe(ctx, spec, stdin)
+	switch said := slices.Concat(lines(stderr), lines(stdout)); {
+	case err == nil:
+		return lines(stdout), nil
+	case ctx.Err() != nil:
+		return nil, cmp.Or(context.Cause(ctx), err)
+	case len(said) > 0:
+		return nil, fmt.Errorf("%w: %.300s", err, strings.Join(said, " "))
+	}
+	return nil, err
+}
+
+// lines returns the lines of a probe's output that are not blank. An older
+// wsl.exe ignores WSL_UTF8 and prints UTF-16, whose line ends give it away.
+func lines(output []byte) (all []string) {
+	if bytes.IndexByte(output, 0) >= 0 {
+		output, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(output) // it cannot fail
+	}
+	for line := range strings.Lines(string(output)) {
+		if line = strings.TrimSpace(line); line != "" {
+			all = append(all, line)
+		}
+	}
+	return all
+}

@@ -1,0 +1,148 @@
+package presets
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+)
+
+var (
+	// ErrInvalidConfig is matched by every error about a config's content.
+	ErrInvalidConfig = errors.New("invalid config")
+	// ErrConfigChanged means that the file is no longer the one that was read.
+	ErrConfigChanged = errors.New("the config changed since it was read")
+)
+
+// A Config is the user's config file, with defaults for what it leaves out.
+// Paths are as written: ~ is expanded for each caller when they are used.
+type Config struct {
+	Path string // the file, which need not exist
+
+	DefaultShell     string // a preset, or the path of a shell
+	MaxSessions      int    // live sessions for each owner
+	TailLines        int
+	Timeout          time.Duration // of a one-shot command
+	MaxTimeout       time.Duration
+	MaxOutputBytes   int
+	MaxSpillBytes    int
+	Grace            time.Duration
+	Sandbox          string // read-only, workspace-write or danger-full-access
+	AllowUnconfined  bool
+	AllowShellChoice bool
+	AllowBackground  bool
+	MSYSRoot         string
+	MSYSSubsystem    string
+	WSLDistro        string
+	WSLMountRoot     string
+
+	Presets   map[string]Custom
+	Terminals map[string]CustomTerminal
+}
+
+// A Custom is a preset from the config.
+type Custom struct {
+	// Base is the preset that this one starts from, with or without a target.
+	// Empty means the built-in one of the same name, or else the one that the
+	// executable's name belongs to.
+	Base       string
+	Executable []string // candidates, as in Places
+	Args       []string // replace Descriptor.Open unless nil; for a container, options of "run"
+	Env        map[string]string
+	PathPrefix []string
+	Cwd        string
+
+	// For ssh.
+	Host    string
+	Port    int
+	Jump    string
+	Options map[string]string
+}
+
+// A CustomTerminal is a terminal program from the config. One that is named
+// after a built-in Terminal changes it.
+type CustomTerminal struct {
+	Executable []string // candidates, as in Places
+	Args       []string // come before the command
+}
+
+// DefaultConfig returns the config of a user who has no config file.
+func DefaultConfig() Config {
+	return Config{
+		DefaultShell:     Auto,
+		MaxSessions:      8,
+		TailLines:        200,
+		Timeout:          2 * time.Minute,
+		MaxTimeout:       10 * time.Minute,
+		MaxOutputBytes:   64 << 10,
+		MaxSpillBytes:    64 << 20,
+		Grace:            3 * time.Second,
+		Sandbox:          "danger-full-access",
+		AllowShellChoice: true,
+		AllowBackground:  true,
+		MSYSSubsystem:    "UCRT64",
+		WSLMountRoot:     "/mnt",
+	}
+}
+
+// LoadConfig reads a config file. A missing file gives the defaults. With an
+// error it still returns every setting that was good, over the defaults, for
+// callers that must carry on.
+func LoadConfig(path string) (Config, error) {
+	doc, err := ReadDocument(path)
+	if err != nil {
+		cfg := DefaultConfig()
+		cfg.Path = path
+		return cfg, err
+	}
+	return doc.Config()
+}
+
+// ConfigPath returns where the config file is for a caller with this
+// environment: in PTYCTL_HOME, or else where the platform keeps such files. It
+// is empty if the environment names no home at all.
+func ConfigPath(env []string) string { return configPath(runtime.GOOS, env) }
+
+func configPath(goos string, env []string) string {
+	homes := [][2]string{{"PTYCTL_HOME", ""}, {"XDG_CONFIG_HOME", "ptyctl"}, {"HOME", ".config/ptyctl"}}
+	if goos == "windows" {
+		homes = [][2]string{{"PTYCTL_HOME", ""}, {"APPDATA", "ptyctl"}, {"USERPROFILE", "AppData/Roaming/ptyctl"}}
+	}
+	for _, home := range homes {
+		dir := ""
+		for _, entry := range env {
+			key, value, _ := strings.Cut(entry, "=")
+			if key == home[0] || goos == "windows" && strings.EqualFold(key, home[0]) {
+				dir = value
+			}
+		}
+		if dir != "" {
+			return filepath.Join(dir, home[1], "config.toml")
+		}
+	}
+	return ""
+}
+
+// A Problem is one thing wrong with a config. It matches ErrInvalidConfig.
+type Problem struct {
+	Path    string
+	Line    int    // 0 if it is on no line of the file
+	Key     string // empty if it concerns no one key
+	Message string // the cause, and the likely fix
+}
+
+func (p *Problem) Error() string {
+	where := p.Path
+	if p.Line > 0 {
+		where += fmt.Sprintf(":%d", p.Line)
+	}
+	if p.Key != "" {
+		where += ": " + p.Key
+	}
+	return strings.TrimPrefix(where+": "+p.Message, ": ")
+}
+
+// Unwrap returns ErrInvalidConfig.
+func (p *Problem) Unwrap() error { return ErrInvalidConfig }

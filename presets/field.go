@@ -1,0 +1,175 @@
+package presets
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// A field ties a key to the variable that holds its value.
+type field struct {
+	name string
+	kind unstable.Kind // how its value is written
+	set  func(value) error
+	get  func() value
+}
+
+func text(s string) value { return value{kind: unstable.String, text: s} }
+
+// textField holds one line of text, which check may refuse.
+func textField(name string, p *string, check func(string) error) field {
+	return field{name, unstable.String, func(v value) error {
+		if v.kind != unstable.String {
+			return fmt.Errorf("want text in quotes, not %s", v)
+		}
+		if strings.ContainsFunc(v.text, unicode.IsControl) {
+			return errors.New("the value has a control character; " + windowsPathHint)
+		}
+		if check != nil {
+			if err := check(v.text); err != nil {
+				return err
+			}
+		}
+		*p = v.text
+		return nil
+	}, func() value { return text(*p) }}
+}
+
+// choiceField holds one of a few words, in whichever case it is written.
+func choiceField(name string, p *string, choices func() []string) field {
+	return field{name, unstable.String, func(v value) error {
+		all := choices()
+		i := slices.IndexFunc(all, func(choice string) bool { return strings.EqualFold(choice, v.text) })
+		if i < 0 {
+			return fmt.Errorf("want one of %s, not %s", strings.Join(all, ", "), v)
+		}
+		*p = all[i]
+		return nil
+	}, func() value { return text(*p) }}
+}
+
+func intField(name string, p *int, most int) field {
+	return field{name, unstable.Integer, func(v value) error {
+		n, err := strconv.ParseInt(v.text, 0, 0)
+		if err != nil || n < 1 || n > int64(most) {
+			return fmt.Errorf("want a whole number from 1 to %d, not %s", most, v)
+		}
+		if v.kind != unstable.Integer {
+			return fmt.Errorf("want a number: write %d without quotes", n)
+		}
+		*p = int(n)
+		return nil
+	}, func() value { return value{kind: unstable.Integer, text: strconv.Itoa(*p)} }}
+}
+
+func boolField(name string, p *bool) field {
+	return field{name, unstable.Bool, func(v value) error {
+		if v.kind != unstable.Bool {
+			return fmt.Errorf("want true or false without quotes, not %s", v)
+		}
+		*p = v.text == "true"
+		return nil
+	}, func() value { return value{kind: unstable.Bool, text: strconv.FormatBool(*p)} }}
+}
+
+func durationField(name string, p *time.Duration) field {
+	return field{name, unstable.String, func(v value) error {
+		d, err := time.ParseDuration(v.text)
+		if err != nil || d <= 0 {
+			return fmt.Errorf(`want a duration above zero with its unit, such as "500ms", "30s" or "2m", not %s`, v)
+		}
+		*p = d
+		return nil
+	}, func() value {
+		if *p%time.Minute == 0 {
+			return text(fmt.Sprintf("%dm", *p/time.Minute))
+		}
+		return text(p.String())
+	}}
+}
+
+// pathsField holds a list of paths, or one path in place of a list.
+func pathsField(name string, p *[]string) field {
+	return field{name, unstable.Array, func(v value) error {
+		if v.kind != unstable.Array {
+			v.items = []value{v}
+		}
+		paths := make([]string, len(v.items))
+		for i, item := range v.items {
+			if err := textField(name, &paths[i], notEmpty).set(item); err != nil {
+				return err
+			}
+		}
+		*p = paths
+		return nil
+	}, func() value { return list(*p) }}
+}
+
+func argsField(name string, p *[]string) field {
+	return field{name, unstable.Array, func(v value) error {
+		if v.kind != unstable.Array {
+			return fmt.Errorf(`want a list with one item for each argument, such as ["-l", "-i"], not %s`, v)
+		}
+		args := make([]string, len(v.items))
+		for i, item := range v.items {
+			var err error
+			if args[i], err = word(item); err != nil {
+				return err
+			}
+		}
+		*p = args
+		return nil
+	}, func() value { return list(*p) }}
+}
+
+// memberField holds one key of a table whose keys are the user's own.
+func memberField(name string, p *map[string]string) field {
+	return field{name, unstable.String, func(v value) error {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return errors.New("a name cannot be empty or contain =")
+		}
+		s, err := word(v)
+		if err != nil {
+			return err
+		}
+		if *p == nil {
+			*p = map[string]string{}
+		}
+		(*p)[name] = s
+		return nil
+	}, func() value { return text((*p)[name]) }}
+}
+
+// word reads an argument or a variable's value: any scalar, as written.
+func word(v value) (string, error) {
+	switch {
+	case v.kind == unstable.Array || v.kind == unstable.InlineTable || v.kind == unstable.Table || v.kind == unstable.ArrayTable:
+		return "", fmt.Errorf("want text in quotes, not %s", v)
+	case strings.ContainsRune(v.text, 0):
+		return "", errors.New("the value has a NUL character; remove it")
+	case len(v.text) > 2 && v.text[1] == ':' && unicode.IsControl(rune(v.text[2])): // "C:\tools"
+		return "", errors.New("the value has a control character; " + windowsPathHint)
+	}
+	return v.text, nil
+}
+
+func list(items []string) value {
+	v := value{kind: unstable.Array}
+	for _, item := range items {
+		v.items = append(v.items, text(item))
+	}
+	return v
+}
+
+func notEmpty(s string) error {
+	if s == "" {
+		return errors.New("the value is empty; give one, or remove the key")
+	}
+	return nil
+}

@@ -1,0 +1,234 @@
+package presets
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+func (c *Config) fields() []field {
+	return []field{
+		textField("default_shell", &c.DefaultShell, nil),
+		intField("max_sessions", &c.MaxSessions, 100_000),
+		intField("tail_lines", &c.TailLines, math.MaxInt32),
+		durationField("timeout", &c.Timeout),
+		durationField("max_timeout", &c.MaxTimeout),
+		intField("max_output_bytes", &c.MaxOutputBytes, math.MaxInt32),
+		intField("max_spill_bytes", &c.MaxSpillBytes, math.MaxInt),
+		durationField("grace", &c.Grace),
+		choiceField("sandbox", &c.Sandbox, func() []string {
+			return []string{"read-only", "workspace-write", "danger-full-access"}
+		}),
+		boolField("allow_unconfined", &c.AllowUnconfined),
+		boolField("allow_shell_choice", &c.AllowShellChoice),
+		boolField("allow_background", &c.AllowBackground),
+		textField("msys_root", &c.MSYSRoot, nil),
+		choiceField("msys_subsystem", &c.MSYSSubsystem, func() []string {
+			msys2, _ := Lookup("msys2")
+			return slices.Sorted(maps.Keys(msys2.Subsystems))
+		}),
+		textField("wsl_distro", &c.WSLDistro, nil),
+		textField("wsl_mount_root", &c.WSLMountRoot, func(root string) error {
+			if !strings.HasPrefix(root, "/") || strings.Contains(root, `\`) {
+				return fmt.Errorf(`want an absolute Linux path such as "/mnt", not %s`, quote(root))
+			}
+			return nil
+		}),
+	}
+}
+
+func (c *Custom) fields() []field {
+	return []field{
+		textField("base", &c.Base, notEmpty),
+		pathsField("executable", &c.Executable),
+		argsField("args", &c.Args),
+		pathsField("path_prefix", &c.PathPrefix),
+		textField("cwd", &c.Cwd, nil),
+		textField("host", &c.Host, notEmpty),
+		intField("port", &c.Port, math.MaxUint16),
+		textField("jump", &c.Jump, nil),
+		tableField("env", `{ NAME = "value" }`),
+		tableField("options", `{ ServerAliveInterval = "30" }`),
+	}
+}
+
+func (t *CustomTerminal) fields() []field {
+	return []field{pathsField("executable", &t.Executable), argsField("args", &t.Args)}
+}
+
+// tableField only checks that a key is a table. Its members have fields of their own.
+func tableField(name, example string) field {
+	return field{name: name, kind: unstable.Table, set: func(v value) error {
+		if v.kind != unstable.Table && v.kind != unstable.InlineTable {
+			return fmt.Errorf("want a table such as %s, not %s", example, v)
+		}
+		return nil
+	}}
+}
+
+// visit calls f with the field that a key names, and keeps what f sets.
+func (c *Config) visit(key []string, f func(field) error) error {
+	if key[0] != "presets" && key[0] != "terminals" || len(key) == 1 {
+		tables := []field{tableField("presets", "[presets.NAME]"), tableField("terminals", "[terminals.NAME]")}
+		return visitIn(append(c.fields(), tables...), key, f)
+	}
+	name, rest := key[1], key[2:]
+	if name == "" || name[0] == '-' || strings.ContainsAny(name, `:/\`) || strings.ContainsFunc(name, unicode.IsControl) {
+		return errors.New(`a name cannot be empty, start with -, or contain : / or \`)
+	}
+	preset, terminal := c.Presets[name], c.Terminals[name]
+	var err error
+	switch {
+	case len(rest) == 0:
+		err = f(tableField(name, "["+joinKey(key)+"]"))
+	case key[0] == "terminals":
+		err = visitIn(terminal.fields(), rest, f)
+	case len(rest) == 2 && rest[0] == "env":
+		err = f(memberField(rest[1], &preset.Env))
+	case len(rest) == 2 && rest[0] == "options":
+		err = f(memberField(rest[1], &preset.Options))
+	default:
+		err = visitIn(preset.fields(), rest, f)
+	}
+	switch {
+	case err != nil:
+	case key[0] == "terminals":
+		c.Terminals = with(c.Terminals, name, terminal)
+	default:
+		c.Presets = with(c.Presets, name, preset)
+	}
+	return err
+}
+
+func with[V any](m map[string]V, key string, v V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = v
+	return m
+}
+
+func visitIn(fields []field, key []string, f func(field) error) error {
+	names := make([]string, len(fields))
+	for i, fld := range fields {
+		names[i] = fld.name
+	}
+	i := slices.Index(names, key[0])
+	switch {
+	case i >= 0 && len(key) == 1:
+		return f(fields[i])
+	case i >= 0:
+		return fmt.Errorf("%s has no key %s", key[0], joinKey(key[1:]))
+	case slices.ContainsFunc(new(Config).fields(), func(top field) bool { return top.name == key[0] }):
+		return errors.New("this key belongs at the top of the file, above the first [table]")
+	}
+	return errors.New("unknown key; " + suggest(key[0], names))
+}
+
+// crossCheck reports what is wrong between keys, each of which is good alone.
+func (c *Config) crossCheck(report func(message string, key ...string)) {
+	if !strings.ContainsAny(family(c.DefaultShell), `/\`) && !isDrivePath(c.DefaultShell) && c.DefaultShell != "" {
+		if message := c.unknownPreset(c.DefaultShell); message != "" {
+			report(message, "default_shell")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Presets)) {
+		custom := c.Presets[name]
+		_, isBuiltin := Lookup(name)
+		switch {
+		case custom.Base != "":
+			if message := c.unknownPreset(custom.Base); message != "" {
+				report(message, "presets", name, "base")
+			} else if c.basedOnItself(name) {
+				report("the preset is based on itself; give it a built-in base", "presets", name, "base")
+			}
+		case !isBuiltin && name != Auto && len(custom.Executable) == 0 && custom.Host == "":
+			report(`a preset needs a base, such as base = "bash", or an executable`, "presets", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Terminals)) {
+		isBuiltin := slices.ContainsFunc(builtin().Terminals, func(t Terminal) bool { return t.Name == name })
+		if !isBuiltin && len(c.Terminals[name].Executable) == 0 {
+			report("a terminal needs an executable", "terminals", name)
+		}
+	}
+}
+
+func family(preset string) string {
+	name, _, _ := strings.Cut(preset, ":")
+	return name
+}
+
+func isDrivePath(s string) bool { return len(s) > 2 && s[1] == ':' && (s[2] == '\\' || s[2] == '/') }
+
+// unknownPreset returns a message if no preset has this name.
+func (c *Config) unknownPreset(preset string) string {
+	names := append(slices.Sorted(maps.Keys(c.Presets)), Auto, "ssh")
+	if slices.Contains(names, family(preset)) {
+		return ""
+	}
+	for _, d := range builtin().Presets {
+		names = append(names, d.Name)
+	}
+	if slices.Contains(names, family(preset)) {
+		return ""
+	}
+	return fmt.Sprintf("there is no preset %s; %s", quote(family(preset)), suggest(family(preset), names))
+}
+
+// basedOnItself follows bases as launchers does: a name that comes round again
+// means the built-in preset, so it is a loop only if there is none.
+func (c *Config) basedOnItself(name string) bool {
+	if _, isBuiltin := Lookup(name); isBuiltin || name == Auto {
+		return false
+	}
+	at := name
+	for range c.Presets {
+		if at = family(c.Presets[at].Base); at == name {
+			return true
+		}
+	}
+	return false
+}
+
+// suggest names the choice that a word is a likely slip for, or else all of them.
+func suggest(word string, choices []string) string {
+	word = strings.ToLower(word)
+	best, least := "", min(len(word)/3+1, 3)+1
+	for _, choice := range choices {
+		if len(word) > 2*len(choice) {
+			continue
+		}
+		if d := editDistance(word, choice); d < least {
+			best, least = choice, d
+		}
+	}
+	if best != "" {
+		return "did you mean " + best + "?"
+	}
+	return "use one of " + strings.Join(choices, ", ")
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
