@@ -99,26 +99,3 @@ func writeScript(dir, code string) (path string, err error) {
 	_, err = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Writer(f).Write([]byte(code + "\r\n"))
 	return f.Name(), cmp.Or(err, f.Close())
 }
-
-// powerShellScript wraps a command so that its pipes carry UTF-8, and its exit
-// code is that of its last statement.
-func powerShellScript(command string) string {
-	const (
-		full = `$ExecutionContext.SessionState.LanguageMode -eq 'FullLanguage'`
-
-		// Constrained language forbids this, and without a console it may throw.
-		utf8 = `if (` + full + `) { $OutputEncoding = [Text.UTF8Encoding]::new($false); ` +
-			`try { [Console]::OutputEncoding = $OutputEncoding; [Console]::InputEncoding = $OutputEncoding } catch { $Error.Clear() } }; `
-
-		// $LASTEXITCODE is stale if the failure was PowerShell's own, which leaves
-		// an error record that points into the command's last statement.
-		status = `if (-not $?) { $__code = $LASTEXITCODE; ` +
-			`$__last = {}.Ast.Parent; while ($__last.Parent.Parent.Parent) { $__last = $__last.Parent }; ` +
-			`$__last = $__last.Parent.Statements[-2].Extent; $__at = $Error[0].InvocationInfo; ` +
-			`if (-not $__code -or $__at.MyCommand.CommandType -ne 'Application' -and ($__at.ScriptLineNumber -gt $__last.StartLineNumber -or ` +
-			`$__at.ScriptLineNumber -eq $__last.StartLineNumber -and $__at.OffsetInLine -ge $__last.StartColumnNumber)) { $__code = 1 }; ` +
-			// exit would drop a table that is still being formatted.
-			`if (` + full + `) { $Host.SetShouldExit($__code) } else { exit $__code } }`
-	)
-	return utf8 + "\n" + command + "\n\n" + status
-}

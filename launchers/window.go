@@ -59,7 +59,7 @@ func (m Machine) terminals(cfg presets.Config) []presets.Terminal {
 			all[i].Places = presets.Places{Unix: custom.Executable, Windows: custom.Executable}
 		}
 		if custom.Args != nil {
-			all[i].Args, all[i].NoDrive = custom.Args, ""
+			all[i].Args = custom.Args
 		}
 	}
 	outside := func(t presets.Terminal) int {
@@ -87,8 +87,6 @@ func (m Machine) findTerminal(cfg presets.Config, t presets.Terminal) Finding {
 		f.Note = "it does not run on this platform"
 	case s.found == "":
 		f.Note = "not installed: looked for " + strings.Join(s.probed, ", ")
-	case t.NoDrive != "":
-		f.Note = "cannot be driven: " + t.NoDrive
 	case t.Syntax == "tmux" && m.getenv(t.Inside) == "":
 		f.Note = "cannot be driven from outside tmux"
 	case !hasDisplay:

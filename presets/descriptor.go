@@ -112,15 +112,13 @@ type Terminal struct {
 
 	// Args come before the command and its arguments.
 	Args []string `toml:"args"`
-	// Syntax names the way in which the program reads those again: "wt", "tmux"
-	// or "cygwin". Empty means that it takes them as they are.
+	// Syntax names the way in which the program reads those again: "wt", "tmux",
+	// "xterm", "tabby" or "cygwin". Empty means that it takes them as they are.
 	Syntax string `toml:"syntax"`
 	// Needs lists variables of which one must be set on X11 and Wayland systems.
 	Needs []string `toml:"needs"`
 	// Inside is a variable that is set in the program's own windows.
 	Inside string `toml:"inside"`
-	// NoDrive says why the program cannot be told to run a command.
-	NoDrive string `toml:"no_drive"`
 }
 
 //go:embed builtin.toml

@@ -1,0 +1,34 @@
+package launchers
+
+import (
+	"regexp"
+	"sync"
+)
+
+var usingStatements = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(?:(?:\s|#.*\n)*using\s+(?:namespace|module|assembly)\s[^;\n]*[;\n])*`)
+})
+
+// powerShellScript wraps a command so that its pipes carry UTF-8, and its exit
+// code is that of its last statement.
+func powerShellScript(command string) string {
+	const (
+		full = `$ExecutionContext.SessionState.LanguageMode -eq 'FullLanguage'`
+
+		// Constrained language forbids this, and without a console it may throw.
+		utf8 = `if (` + full + `) { $OutputEncoding = [Text.UTF8Encoding]::new($false); ` +
+			`try { [Console]::OutputEncoding = $OutputEncoding; [Console]::InputEncoding = $OutputEncoding } catch { $Error.Clear() } }; `
+
+		// $LASTEXITCODE is stale if the failure was PowerShell's own, which leaves
+		// an error record that points into the command's last statement.
+		status = `if (-not $?) { Set-StrictMode -Off; $__code = $LASTEXITCODE; ` +
+			`$__last = {}.Ast.Parent; while ($__last.Parent.Parent.Parent) { $__last = $__last.Parent }; ` +
+			`$__last = $__last.Parent.Statements[-2].Extent; $__at = $Error[0].InvocationInfo; ` +
+			`if (-not $__code -or $__at.MyCommand.CommandType -ne 'Application' -and ($__at.ScriptLineNumber -gt $__last.StartLineNumber -or ` +
+			`$__at.ScriptLineNumber -eq $__last.StartLineNumber -and $__at.OffsetInLine -ge $__last.StartColumnNumber)) { $__code = 1 }; ` +
+			// exit would drop a table that is still being formatted.
+			`if (` + full + `) { $Host.SetShouldExit($__code) } else { exit $__code } }`
+	)
+	head := usingStatements().FindString(command) // nothing may come before them
+	return head + utf8 + "\n" + command[len(head):] + "\n\n" + status
+}

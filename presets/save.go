@@ -1,0 +1,85 @@
+package presets
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/gofrs/flock"
+)
+
+// Save writes the staged edits, all at once or not at all. It refuses with
+// ErrConfigChanged if the file is no longer as it was read, and with
+// ErrInvalidConfig if the edits bring a problem. Problems that the file had
+// before do not stop it, so that they can be mended one at a time.
+func (d *Document) Save() error {
+	saved := newDocument(d.path, d.read)
+	if saved.text == d.text {
+		return nil
+	}
+	old := saved.Problems()
+	if err := joinProblems(slices.DeleteFunc(d.Problems(), func(p *Problem) bool {
+		return slices.ContainsFunc(old, func(o *Problem) bool { return o.Key == p.Key && o.Message == p.Message })
+	})); err != nil {
+		return err
+	}
+	if d.path == "" {
+		return &Problem{Message: "there is no place for a config; set PTYCTL_HOME or HOME"}
+	}
+	data, err := d.encode()
+	if err == nil {
+		err = d.replaceFile(data)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot save %s: %w", d.path, err)
+	}
+	d.read = data
+	return nil
+}
+
+func (d *Document) replaceFile(data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(d.path), 0o700); err != nil {
+		return err
+	}
+	// Without the lock, two savers could both find the file unchanged.
+	lock := flock.New(d.path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+
+	// A link into someone's dotfiles stays a link.
+	path, mode := d.path, fs.FileMode(0o600)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	}
+	if mode&0o200 == 0 {
+		return errors.New("the file is read-only")
+	}
+
+	temp, err := os.CreateTemp(filepath.Dir(path), ".config-*.toml")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	_, err = temp.Write(data)
+	if err := cmp.Or(err, temp.Sync(), temp.Close(), os.Chmod(temp.Name(), mode)); err != nil {
+		return err
+	}
+	current, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	if !bytes.Equal(current, d.read) {
+		return fmt.Errorf("%w; nothing was written, so try again", ErrConfigChanged)
+	}
+	return os.Rename(temp.Name(), path)
+}
