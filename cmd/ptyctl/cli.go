@@ -1,0 +1,71 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+
+	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/daemon"
+)
+
+// The exit statuses that are not a command's own, as timeout(1) has them.
+const (
+	statusTimedOut = 124
+	statusFailed   = 125
+)
+
+// A cli is one run of the program: what an action works with.
+type cli struct {
+	globals
+	ctx    context.Context
+	stdin  *os.File
+	stdout *lineWriter
+	stderr io.Writer
+	status int // to exit with
+
+	// host, if an action sets it, carries out operations in this process, and
+	// the daemon is left alone.
+	host *harness.Host
+}
+
+// call carries out an operation.
+func call[In, Out any](c *cli, op api.Op[In, Out], in In) (Out, error) {
+	return stream(c, op, in, nil)
+}
+
+// stream carries out an operation that writes to output as it goes.
+func stream[In, Out any](c *cli, op api.Op[In, Out], in In, output io.Writer) (out Out, err error) {
+	input, err := op.Encode(in)
+	if err != nil {
+		return out, err
+	}
+	result, err := c.do(harness.Request{Caller: c.caller(), Operation: string(op), Input: input, Output: output})
+	if err != nil {
+		return out, err
+	}
+	return op.Decode(result.Value)
+}
+
+func (c *cli) do(req harness.Request) (harness.Result, error) {
+	if c.host != nil {
+		return c.host.Call(c.ctx, req)
+	}
+	home, err := daemon.FindHome()
+	if err != nil {
+		return harness.Result{}, err
+	}
+	return daemon.Client{Home: home}.Call(c.ctx, req)
+}
+
+// caller describes this process. A folder that was deleted is still named, so
+// that what needs it is refused instead of run in the daemon's.
+func (c *cli) caller() harness.Caller {
+	dir, err := os.Getwd()
+	if err != nil {
+		dir = cmp.Or(os.Getenv("PWD"), "/(deleted folder)")
+	}
+	return harness.Caller{Owner: c.owner, Env: os.Environ(), Dir: dir}
+}

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+)
+
+func closeCommand() command {
+	return command{
+		name:    "close",
+		usage:   "(ID... | --all)",
+		summary: "Close sessions, and end everything that runs in them",
+		details: "It returns when the processes are gone. Closing a session that is not there is no error.",
+		example: "ptyctl close $id",
+		maxArgs: many,
+		define: func(flags *pflag.FlagSet) action {
+			all := flags.Bool("all", false, "close all of this owner's sessions")
+
+			return func(c *cli, ids []string) (err error) {
+				var result api.Closed
+				switch {
+				case *all == (len(ids) > 0):
+					return usageError("close: give either ids or --all")
+				case *all:
+					result, err = call(c, api.CloseAll, struct{}{})
+				default:
+					result, err = c.closeEach(ids)
+				}
+				if err != nil {
+					return err
+				}
+				return c.print(result, "")
+			}
+		},
+	}
+}
+
+// closeEach closes sessions side by side, since each may take its grace period.
+func (c *cli) closeEach(ids []string) (api.Closed, error) {
+	results, errs := make([]api.Closed, len(ids)), make([]error, len(ids))
+	var closing sync.WaitGroup
+	for i, id := range ids {
+		closing.Go(func() { results[i], errs[i] = call(c, api.Close, api.CloseInput{ID: id}) })
+	}
+	closing.Wait()
+	for i, id := range ids {
+		if errs[i] == nil && !results[i].Closed {
+			c.note("there was no session %q", id)
+		}
+	}
+	return api.Closed{Closed: slices.Contains(results, api.Closed{Closed: true})}, errors.Join(errs...)
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+// commandWidth bounds a command in the table. JSON has the whole of it.
+const commandWidth = 60
+
+func listCommand() command {
+	return command{
+		name:    "list",
+		summary: "List sessions, and whose turn it is in each",
+		example: "ptyctl list --all",
+		define: func(flags *pflag.FlagSet) action {
+			all := flags.BoolP("all", "a", false, "list every owner's sessions")
+
+			return func(c *cli, _ []string) error {
+				op := api.List
+				if *all {
+					op = api.ListAll
+				}
+				list, err := call(c, op, struct{}{})
+				if err != nil {
+					return err
+				}
+				if len(list.Sessions) == 0 {
+					c.note("no sessions; `ptyctl open` starts one")
+					return c.print(list, "")
+				}
+				return c.print(list, sessionTable(list.Sessions, *all))
+			}
+		},
+	}
+}
+
+func sessionTable(sessions []ptycore.Info, owners bool) string {
+	rows := [][]string{{"ID", "OWNER", "NAME", "STATUS", "PID", "AGE", "COMMAND", "FOLDER"}}
+	for _, s := range sessions {
+		status := string(s.Status.Kind)
+		if s.Status.Kind == ptycore.Exited {
+			status += " (" + ending(s.Status) + ")"
+		}
+		command := []rune(cmp.Or(s.Label, strings.Join(s.Command, " ")))
+		if len(command) > commandWidth {
+			command = append(command[:commandWidth-3], []rune("...")...)
+		}
+		rows = append(rows, []string{
+			s.SessionID, s.Owner, cmp.Or(s.Name, "-"), status, strconv.Itoa(s.PID),
+			time.Since(s.Started).Round(time.Second).String(), string(command), cmp.Or(s.Status.Cwd, s.Cwd),
+		})
+	}
+	if !owners {
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, 1, 2)
+		}
+	}
+	return table(rows)
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"github.com/spf13/pflag"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+func openCommand() command {
+	cmd := command{
+		name:    "open",
+		usage:   "[PRESET | -- PROGRAM [ARG]...]",
+		summary: "Start a shell or a program on a new terminal, and print the session's id",
+		details: `PRESET is a name, such as bash, pwsh, msys2 or python, or FAMILY:TARGET, such as wsl:Debian.
+With none, your default shell opens. After --, a program runs as it is, with no shell hooks.`,
+		example: `id=$(ptyctl open bash)
+ptyctl open --name db -- psql -d shop`,
+		hint:    "put -- before a program and its arguments, as in: ptyctl open -- python3 -i",
+		maxArgs: many,
+	}
+	cmd.define = func(flags *pflag.FlagSet) action {
+		var in api.OpenInput
+		flags.StringVar(&in.Name, "name", "", "a `NAME` to use in place of the id")
+		textFlag(flags, &in.Cwd, "cwd", "start in the folder `DIR` (default: this one)")
+		envFlag(flags, &in.Env)
+		flags.Func("size", "the terminal's size, as `COLSxROWS` (default 120x40)", func(text string) (err error) {
+			in.Size, err = spawn.ParseSize(text)
+			return err
+		})
+		flags.BoolVar(&in.Clean, "clean", false, "skip your start-up files")
+		flags.BoolVar(&in.Login, "login", false, "start a login shell")
+		flags.StringVar(&in.User, "user", "", "for wsl: run as the user `NAME`")
+		durationFlag(flags, &in.IdleTimeoutMs, "idle-timeout", "end the session after `DURATION` with no output")
+		textFlag(flags, &in.Record, "record", "record the output to a new `FILE`, as asciicast")
+
+		return func(c *cli, args []string) error {
+			switch dash := flags.ArgsLenAtDash(); {
+			case dash == 0 && len(args) == 0:
+				return cmd.misused("no program after --", "")
+			case dash == 0:
+				in.Program = api.Convert[api.Text](args)
+			case len(args) > 1:
+				return cmd.misused("a preset takes no arguments", cmd.hint)
+			case len(args) == 1:
+				in.Preset = args[0]
+			}
+			return c.open(in)
+		}
+	}
+	return cmd
+}
+
+func (c *cli) open(in api.OpenInput) error {
+	opened, err := call(c, api.Open, in)
+	if err != nil {
+		return err
+	}
+	if err := c.print(opened, opened.SessionID); err != nil {
+		return err
+	}
+	if opened.Status.Kind != ptycore.Prompt {
+		c.note("%s", describe(opened.Status))
+	}
+	return nil
+}

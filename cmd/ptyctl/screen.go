@@ -1,0 +1,31 @@
+package main
+
+import (
+	"github.com/spf13/pflag"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+func screenCommand() command {
+	return command{
+		name:    "screen",
+		usage:   "ID",
+		summary: "Print the screen as a person would see it",
+		example: `ptyctl screen $id
+ptyctl screen $id --format svg > screen.svg`,
+		minArgs: 1,
+		maxArgs: 1,
+		define: func(flags *pflag.FlagSet) action {
+			format := flags.String("format", "text", "`FORMAT`: text, ansi (with colours) or svg")
+
+			return func(c *cli, args []string) error {
+				screen, err := call(c, api.Screen, api.ScreenInput{ID: args[0], Format: ptycore.ScreenFormat(*format)})
+				if err != nil {
+					return err
+				}
+				return c.print(screen, screen.Text)
+			}
+		},
+	}
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+func tailCommand() command {
+	return command{
+		name:    "tail",
+		usage:   "ID",
+		summary: "Print the transcript: all of it the first time, then what is new",
+		details: `The transcript includes prompts and commands. Reading it takes nothing away from send or wait.
+--since, -n, --grep and -f move no reader.`,
+		example: `ptyctl tail $id
+ptyctl tail $id -f -n 20 --grep 'WARN|ERROR'`,
+		minArgs: 1,
+		maxArgs: 1,
+		define: func(flags *pflag.FlagSet) action {
+			var in api.TailInput
+			flags.StringVar(&in.Reader, "reader", "", "keep a position of your own, under `NAME`")
+			since := flags.Int64("since", 0, "start at `CURSOR`; 0 is the beginning")
+			last := flags.IntP("lines", "n", 0, "start `N` lines before the end")
+			following := flags.BoolP("follow", "f", false, "keep printing until the session ends")
+			flags.BoolVar(&in.Raw, "raw", false, "print the exact bytes, escape sequences included")
+			flags.StringVar(&in.Grep, "grep", "", "print only the lines that match `REGEX`")
+			flags.IntVar(&in.MaxBytes, "max-bytes", 0, "print at most `N` bytes, and leave the rest for the next call")
+
+			return func(c *cli, args []string) error {
+				in.ID = args[0]
+				if flags.Changed("since") {
+					in.Since = since
+				}
+				if flags.Changed("lines") {
+					in.Last = last
+				}
+				if *following {
+					return c.follow(in)
+				}
+				reply, err := printReply(c, api.Tail, in, in.Raw)
+				c.noteLosses(reply)
+				if reply.More {
+					c.note("more output follows cursor %d", reply.Cursor)
+				}
+				return err
+			}
+		},
+	}
+}
+
+func (c *cli) follow(in api.TailInput) error {
+	pages, w := io.Pipe()
+	defer pages.Close()
+	go func() {
+		_, err := stream(c, api.Watch, api.WatchInput{TailInput: in}, w)
+		w.CloseWithError(err)
+	}()
+	for decoder := json.NewDecoder(pages); ; {
+		var page ptycore.Reply
+		err := decoder.Decode(&page)
+		if err == nil {
+			err = c.printPage(page, in.Raw)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (c *cli) printPage(page ptycore.Reply, raw bool) error {
+	if c.json {
+		return c.print(page, "")
+	}
+	c.noteLosses(page)
+	var output io.Reader = strings.NewReader(page.Output)
+	if raw {
+		output = base64.NewDecoder(base64.StdEncoding, output)
+	}
+	_, err := io.Copy(c.stdout, output)
+	return err
+}

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"runtime"
+	"runtime/debug"
+)
+
+func versionCommand() command {
+	return command{
+		name:    "version",
+		summary: "Print ptyctl's version",
+		example: "ptyctl version",
+		define: noFlags(func(c *cli, _ []string) error {
+			platform := runtime.GOOS + "/" + runtime.GOARCH
+			return c.print(struct {
+				Version  string `json:"version"`
+				Platform string `json:"platform"`
+			}{version(), platform}, "ptyctl "+version()+" "+platform)
+		}),
+	}
+}
+
+// version is the module's, as the go command stamped it.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

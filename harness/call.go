@@ -1,0 +1,56 @@
+package harness
+
+import (
+	"io"
+	"path/filepath"
+
+	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+// A call is what a handler is given besides its input.
+type call struct {
+	Caller
+	host   *Host
+	output io.Writer // nil unless the caller streams
+}
+
+// session returns the caller's own session.
+func (c call) session(id string) (*ptycore.Session, error) {
+	if id == "" {
+		return nil, invalid("id is missing: give a session's id or name")
+	}
+	return c.host.sessions.Get(c.Owner, id)
+}
+
+// machine is this computer as the caller sees it.
+func (c call) machine() launchers.Machine { return launchers.Local(c.Env, c.Dir) }
+
+// config reads the caller's config. With an error it still returns the settings
+// that were good, over the defaults.
+func (c call) config() (presets.Config, error) {
+	return presets.LoadConfig(c.configPath())
+}
+
+func (c call) configPath() string {
+	if path := presets.ConfigPath(c.machine().Env); path != "" {
+		return c.path(path)
+	}
+	return ""
+}
+
+// limits is the config as far as it bounds what a model is given. A broken
+// config must not keep anyone from a session, so its error is left for open.
+func (c call) limits() presets.Config {
+	config, _ := c.config()
+	return config
+}
+
+// path resolves a path from the caller's folder.
+func (c call) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(c.Dir, name)
+}

@@ -1,0 +1,84 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+// CodeInvalidArgs is the code for input that is wrong in itself.
+const CodeInvalidArgs = "INVALID_ARGS"
+
+// codeFailed is the code of an error that has no other.
+const codeFailed = "FAILED"
+
+type coding struct {
+	sentinel error
+	code     string
+}
+
+// codes gives each package's sentinels their codes. The first match counts.
+func codes() []coding {
+	return []coding{
+		{ptycore.ErrNoSession, "NO_SESSION"},
+		{ptycore.ErrOwned, "SESSION_OWNED"},
+		{ptycore.ErrExited, "SESSION_EXITED"},
+		{ptycore.ErrLimit, "SESSION_LIMIT"},
+		{ptycore.ErrClosed, "HOST_CLOSED"},
+		{ptycore.ErrInvalid, CodeInvalidArgs},
+		{presets.ErrInvalidConfig, "INVALID_CONFIG"},
+		{presets.ErrConfigChanged, "CONFIG_CHANGED"},
+		{launchers.ErrUnknownPreset, "UNKNOWN_PRESET"},
+		{launchers.ErrNotInstalled, "NOT_INSTALLED"},
+		{launchers.ErrInvalidRequest, CodeInvalidArgs},
+		{api.ErrNotUTF8, CodeInvalidArgs},
+		{context.Canceled, "CANCELLED"},
+	}
+}
+
+// An Error is a failure with a code, such as "NO_SESSION", that programs can
+// rely on. [errors.Is] matches it with the sentinels that have that code, such
+// as [ptycore.ErrNoSession], even after it has travelled as JSON.
+type Error struct {
+	Code    string `json:"code"`
+	Message string `json:"message"` // the cause, and the way out
+
+	cause error
+}
+
+// Classify gives any error its code.
+func Classify(err error) *Error {
+	if coded, ok := errors.AsType[*Error](err); ok {
+		return &Error{coded.Code, err.Error(), err}
+	}
+	for _, c := range codes() {
+		if errors.Is(err, c.sentinel) {
+			return &Error{c.code, err.Error(), err}
+		}
+	}
+	return &Error{codeFailed, err.Error(), err}
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Unwrap returns the error that was classified, if that was in this process.
+func (e *Error) Unwrap() error { return e.cause }
+
+// Is reports whether target is a sentinel with e's code.
+func (e *Error) Is(target error) bool {
+	for _, c := range codes() {
+		if c.code == e.Code && errors.Is(c.sentinel, target) {
+			return true
+		}
+	}
+	return false
+}
+
+func invalid(format string, args ...any) error {
+	return &Error{Code: CodeInvalidArgs, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,103 @@
+// Package harness defines every operation of ptyctl, once, and lets a Go program
+// mount them as tools for a model, with no daemon.
+//
+// A [Host] holds the sessions. [Host.Tools] returns the tools of the entries
+// that the program chooses to offer, and [Tool.Call] carries one out for a
+// [Caller]. The command line, the daemon and the MCP server are clients of the
+// same table.
+package harness
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"slices"
+
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+// A Host holds the sessions of every entry, so that they count against one cap
+// however often an entry is mounted. The zero Host is ready for use, by any
+// number of goroutines. Close it to end its sessions.
+type Host struct {
+	sessions ptycore.Registry
+	cleanups cleanups
+}
+
+// A Caller is whoever a call is made for.
+type Caller struct {
+	// Owner keeps one agent's sessions from another's. Empty means "default".
+	Owner string
+
+	// Env is the environment in which the config and programs are found, and
+	// which sessions get. Nil means this process's.
+	Env []string
+
+	// Dir is the folder where sessions start, and to which paths are relative.
+	// Empty means this process's.
+	Dir string
+}
+
+// A Request asks for one operation.
+type Request struct {
+	Caller    Caller
+	Operation string
+
+	// Input is a JSON object. Empty means {}. An unknown field is an error.
+	Input json.RawMessage
+
+	// Output, if set, gets the output of an operation that has no bound on it,
+	// as it is read. Tools have bounds, and never write to it.
+	Output io.Writer
+}
+
+// A Result is what an operation gives.
+type Result struct {
+	// Value marshals to the operation's JSON result.
+	Value any
+
+	// Text says the same to a model. Only tools have it.
+	Text string
+}
+
+// Call carries out any operation, including those that are meant for people and
+// cross owners. For a name that a model chose, use [Tool.Call]. An error is an
+// [*Error]. Cancelling ctx ends the call and no session.
+func (h *Host) Call(ctx context.Context, req Request) (Result, error) {
+	table := operations()
+	i := slices.IndexFunc(table, func(op operation) bool { return op.name == req.Operation })
+	if i < 0 {
+		return Result{}, invalid("unknown operation %.40q; if ptyctl was upgraded, run: ptyctl daemon stop", req.Operation)
+	}
+	req.Caller.Owner = cmp.Or(req.Caller.Owner, defaultOwner)
+	if table[i].entry != "" {
+		req.Output = nil
+	}
+	result, err := table[i].run(ctx, call{req.Caller, h, req.Output}, req.Input)
+	if err != nil {
+		return Result{}, Classify(err)
+	}
+	return result, nil
+}
+
+// Usage counts the sessions of every owner: those that live, and those that are
+// held, which includes the ones that have exited and can still be read.
+func (h *Host) Usage() (live, held int) {
+	return h.sessions.Live(), h.sessions.Len()
+}
+
+// CloseOwner closes an owner's sessions, and returns when they are gone.
+func (h *Host) CloseOwner(owner string) error {
+	owner = cmp.Or(owner, defaultOwner)
+	defer h.cleanups.finish(func(c *cleanup) bool { return c.owner == owner })
+	return h.sessions.CloseOwner(owner)
+}
+
+// Close closes every session, returns when they are gone, and refuses new ones.
+func (h *Host) Close() error {
+	defer h.cleanups.finish(func(*cleanup) bool { return true })
+	return h.sessions.Close()
+}
+
+const defaultOwner = "default"

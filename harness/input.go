@@ -1,0 +1,92 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"math"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// decode reads an input strictly: a field that is misspelt and ignored would
+// make the call do something that was not asked for.
+func decode[In any](input json.RawMessage) (in In, err error) {
+	if len(input) == 0 {
+		return in, nil
+	}
+	if !json.Valid(input) {
+		return in, invalid("the input is not valid JSON")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(input))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(&in); err == nil {
+		return in, nil
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		return in, invalid("%s must be %s, not %s", cmp.Or(field, "the input"), jsonKind(wrong.Type), wrong.Value)
+	}
+	return in, invalid("%s; the fields are: %s", strings.TrimPrefix(err.Error(), "json: "), fieldNames(reflect.TypeFor[In]()))
+}
+
+func jsonKind(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Slice:
+		return "an array"
+	case reflect.Struct, reflect.Map:
+		return "an object"
+	default:
+		return "a whole number"
+	}
+}
+
+func fieldNames(t reflect.Type) string {
+	var names []string
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			names = append(names, name)
+		}
+	}
+	return cmp.Or(strings.Join(names, ", "), "none")
+}
+
+// unblank makes a blank string absent. Models fill optional fields with spaces.
+func unblank[S ~string](s S) S {
+	if strings.TrimSpace(string(s)) == "" {
+		return ""
+	}
+	return s
+}
+
+// pattern compiles a regex in which ^ and $ match at each line. Empty gives nil.
+func pattern(field, expr string) (re *regexp.Regexp, err error) {
+	if expr == "" {
+		return nil, nil
+	}
+	if _, err := regexp.Compile(expr); err != nil { // so that the error quotes what was given
+		return nil, invalid(`%s: %v; the syntax is RE2, and \ makes a symbol literal`, field, err)
+	}
+	return regexp.Compile("(?m)" + expr)
+}
+
+func duration(field string, ms int64) (time.Duration, error) {
+	if ms < 0 {
+		return 0, invalid("%s is %d, and cannot be negative", field, ms)
+	}
+	return time.Duration(min(ms, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond, nil
+}
+
+func notNegative(field string, n int) error {
+	if n < 0 {
+		return invalid("%s is %d, and cannot be negative", field, n)
+	}
+	return nil
+}

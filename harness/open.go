@@ -1,0 +1,129 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+func openTool() operation {
+	return defineTool(api.OpenTool, tool[api.OpenToolInput, api.Opened]{
+		entry: PTY,
+		description: "Start a shell, REPL, debugger, server or other program on a terminal that stays open. " +
+			"Returns its id once it is ready.",
+		handle: func(ctx context.Context, c call, in api.OpenToolInput) (api.Opened, error) {
+			command := unblank(in.Command)
+			if len(in.Args) > 0 {
+				return openForModel(ctx, c, api.OpenInput{Program: append([]api.Text{command}, in.Args...), Setup: in.Setup})
+			}
+			// A shell that is opened as a preset reports its exit codes.
+			if !strings.ContainsAny(string(command), " \t\n") {
+				opened, err := openForModel(ctx, c, api.OpenInput{Preset: string(command), Setup: in.Setup})
+				if command == "" || !errors.Is(err, launchers.ErrUnknownPreset) {
+					return opened, err
+				}
+			}
+			return openForModel(ctx, c, api.OpenInput{Line: command, Setup: in.Setup})
+		},
+		text: openedText[api.OpenToolInput],
+	})
+}
+
+func shellOpenTool() operation {
+	return defineTool(api.ShellOpenTool, tool[api.ShellOpenToolInput, api.Opened]{
+		entry:       Terminal,
+		description: "Open a shell by name, on a terminal that stays open. Returns an id for the pty tools.",
+		handle: func(ctx context.Context, c call, in api.ShellOpenToolInput) (api.Opened, error) {
+			return openForModel(ctx, c, api.OpenInput{Preset: unblank(in.Preset), Setup: in.Setup})
+		},
+		text: openedText[api.ShellOpenToolInput],
+	})
+}
+
+func openForModel(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
+	in.Cwd, in.Name = unblank(in.Cwd), unblank(in.Name)
+	return open(ctx, c, in)
+}
+
+func openedText[In any](_ In, opened api.Opened) string {
+	return replyText(opened.Reply, "session "+opened.SessionID+": "+cmp.Or(opened.Preset, opened.Executable))
+}
+
+// open reads the config once, resolves the input to one launch, and starts that.
+func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
+	config, configErr := c.config()
+	idleTimeout, idleErr := duration("idleTimeoutMs", in.IdleTimeoutMs)
+	request, requestErr := launchRequest(in)
+	if err := cmp.Or(idleErr, requestErr, configErr); err != nil {
+		return api.Opened{}, err
+	}
+	launch, err := c.machine().Resolve(config, request)
+	if err != nil {
+		return api.Opened{}, err
+	}
+	session, reply, err := c.start(ctx, launch, string(in.Record), ptycore.Options{
+		Spec: launch.Spec, Hook: launch.Hook, Name: in.Name, Label: launch.Preset, Size: in.Size,
+		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace,
+	})
+	if err != nil {
+		return api.Opened{}, err
+	}
+	info := session.Info()
+	return api.Opened{
+		Reply: reply, Name: info.Name, PID: info.PID, Command: info.Command,
+		Preset: launch.Preset, Executable: launch.Spec.Executable, Probed: launch.Probed,
+		Cwd: launch.Cwd, Source: launch.Source, Overrode: launch.Overrode,
+	}, nil
+}
+
+func launchRequest(in api.OpenInput) (launchers.Request, error) {
+	env, err := environment(in.Env)
+	request := launchers.Request{
+		Preset: in.Preset, Program: api.Convert[string](in.Program), Command: string(in.Line),
+		Cwd: string(in.Cwd), Env: env, Clean: in.Clean, Login: in.Login, User: in.User,
+	}
+	if in.Line != "" {
+		request.Mode = launchers.OneShot
+	}
+	return request, err
+}
+
+// environment returns variables as KEY=VALUE.
+func environment(variables map[string]api.Text) (env []string, err error) {
+	for _, key := range slices.Sorted(maps.Keys(variables)) {
+		if key == "" || strings.Contains(key, "=") {
+			return nil, invalid("%q cannot be the name of a variable", key)
+		}
+		env = append(env, key+"="+string(variables[key]))
+	}
+	return env, nil
+}
+
+// start opens a session, and ties the launch's leftovers and the recording, if
+// there is one, to its fate.
+func (c call) start(ctx context.Context, launch launchers.Launch, record string, opts ptycore.Options) (session *ptycore.Session, reply ptycore.Reply, err error) {
+	defer func() { c.host.cleanups.add(c.Owner, session, launch) }()
+	if launch.Stdin != "" {
+		return nil, reply, invalid("%s cannot run a command line on a terminal; open it, then send the line", launch.Preset)
+	}
+	if record != "" {
+		file, createErr := createRecording(c.path(record))
+		if createErr != nil {
+			return nil, reply, createErr
+		}
+		opts.Record = file
+		defer func() {
+			if err != nil {
+				file.discard()
+			}
+		}()
+	}
+	return c.host.sessions.Open(ctx, c.Owner, opts)
+}

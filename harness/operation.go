@@ -1,0 +1,116 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+)
+
+// operations is the table. To add one, name it and its types in internal/api,
+// define it in a file here, and list it below.
+func operations() []operation {
+	return []operation{
+		openTool(),
+		sendTool(),
+		waitTool(),
+		tailTool(),
+		screenTool(),
+		resizeTool(),
+		signalTool(),
+		listTool(),
+		closeTool(),
+		shellOpenTool(),
+
+		define(api.Open, open),
+		define(api.Send, send),
+		define(api.Wait, wait),
+		define(api.Tail, tail),
+		define(api.Watch, watch),
+		define(api.ListAll, listAll),
+		define(api.CloseAll, closeAll),
+	}
+}
+
+// An operation is a row of the table, with its types hidden behind JSON.
+type operation struct {
+	name string
+	run  func(context.Context, call, json.RawMessage) (Result, error)
+
+	// Only tools have the rest.
+	entry       Entry
+	description string
+	readOnly    bool
+	input       reflect.Type
+}
+
+// A handler carries out an operation.
+type handler[In, Out any] func(context.Context, call, In) (Out, error)
+
+// define makes an operation that is for front ends, and that no model sees.
+func define[In, Out any](name api.Op[In, Out], handle handler[In, Out]) operation {
+	return defineTool(name, tool[In, Out]{handle: handle, text: func(In, Out) string { return "" }})
+}
+
+// A tool defines an operation that a model may call.
+type tool[In, Out any] struct {
+	entry       Entry
+	description string
+	readOnly    bool
+	handle      handler[In, Out]
+	text        func(In, Out) string
+}
+
+func defineTool[In, Out any](name api.Op[In, Out], t tool[In, Out]) operation {
+	return operation{
+		name: string(name), entry: t.entry, description: t.description, readOnly: t.readOnly, input: reflect.TypeFor[In](),
+		run: func(ctx context.Context, c call, input json.RawMessage) (Result, error) {
+			in, err := decode[In](input)
+			if err != nil {
+				return Result{}, err
+			}
+			out, err := t.handle(ctx, c, in)
+			if err != nil {
+				return Result{}, err
+			}
+			return Result{Value: out, Text: t.text(in, out)}, nil
+		},
+	}
+}
+
+// An Entry is a group of tools that are offered together.
+type Entry string
+
+// The entries.
+const (
+	PTY      Entry = "pty"      // run programs on terminals, and converse with them
+	Terminal Entry = "terminal" // open shells by name, for the pty tools to drive
+)
+
+// A Tool is an operation as a model sees it.
+type Tool struct {
+	Name        string
+	Description string
+	ReadOnly    bool         // it changes nothing but how far output has been read
+	Input       reflect.Type // a struct, whose fields have json and jsonschema tags
+
+	host *Host
+}
+
+// Tools mounts entries: it returns their tools, bound to h.
+func (h *Host) Tools(entries ...Entry) []Tool {
+	var tools []Tool
+	for _, op := range operations() {
+		if op.entry != "" && slices.Contains(entries, op.entry) {
+			tools = append(tools, Tool{op.name, op.description, op.readOnly, op.input, h})
+		}
+	}
+	return tools
+}
+
+// Call carries out the tool with a model's JSON arguments, as [Host.Call] does.
+func (t Tool) Call(ctx context.Context, caller Caller, input json.RawMessage) (Result, error) {
+	return t.host.Call(ctx, Request{Caller: caller, Operation: t.Name, Input: input})
+}

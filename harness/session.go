@@ -1,0 +1,107 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+func listTool() operation {
+	return defineTool(api.List, tool[struct{}, api.Sessions]{
+		entry:       PTY,
+		description: "List your sessions, and what each is doing.",
+		readOnly:    true,
+		handle: func(_ context.Context, c call, _ struct{}) (api.Sessions, error) {
+			return listing(c.host.sessions.List(c.Owner)), nil
+		},
+		text: func(_ struct{}, list api.Sessions) string {
+			var lines []string
+			for _, s := range list.Sessions {
+				line := s.SessionID
+				if s.Name != "" {
+					line += " (" + s.Name + ")"
+				}
+				lines = append(lines, fmt.Sprintf("%s: %s, %q", line, s.Status.Kind, cmp.Or(s.Label, strings.Join(s.Command, " "))))
+			}
+			return cmp.Or(strings.Join(lines, "\n"), "[no sessions]")
+		},
+	})
+}
+
+func listAll(_ context.Context, c call, _ struct{}) (api.Sessions, error) {
+	return listing(c.host.sessions.ListAll()), nil
+}
+
+// listing makes no sessions [] in JSON, not null.
+func listing(sessions []ptycore.Info) api.Sessions {
+	return api.Sessions{Sessions: append([]ptycore.Info{}, sessions...)}
+}
+
+func resizeTool() operation {
+	return defineTool(api.Resize, tool[api.ResizeInput, ptycore.Info]{
+		entry:       PTY,
+		description: "Change a session's terminal size.",
+		handle: func(_ context.Context, c call, in api.ResizeInput) (ptycore.Info, error) {
+			return c.steer(in.ID, func(s *ptycore.Session) error { return s.Resize(spawn.Size{Cols: in.Cols, Rows: in.Rows}) })
+		},
+		text: func(_ api.ResizeInput, info ptycore.Info) string { return fmt.Sprintf("[resized to %v]", info.Size) },
+	})
+}
+
+func signalTool() operation {
+	return defineTool(api.Signal, tool[api.SignalInput, ptycore.Info]{
+		entry:       PTY,
+		description: "Send a signal to the program in a session's foreground.",
+		handle: func(_ context.Context, c call, in api.SignalInput) (ptycore.Info, error) {
+			return c.steer(in.ID, func(s *ptycore.Session) error { return s.Signal(in.Signal) })
+		},
+		text: func(api.SignalInput, ptycore.Info) string { return "[signal sent; pty_wait shows its effect]" },
+	})
+}
+
+// steer does something to a session, and describes the session after it.
+func (c call) steer(id string, do func(*ptycore.Session) error) (ptycore.Info, error) {
+	session, err := c.session(id)
+	if err != nil {
+		return ptycore.Info{}, err
+	}
+	if err := do(session); err != nil {
+		return ptycore.Info{}, err
+	}
+	return session.Info(), nil
+}
+
+func closeTool() operation {
+	return defineTool(api.Close, tool[api.CloseInput, api.Closed]{
+		entry:       PTY,
+		description: "Close a session and end everything that runs in it.",
+		handle: func(_ context.Context, c call, in api.CloseInput) (api.Closed, error) {
+			session, err := c.session(in.ID)
+			if errors.Is(err, ptycore.ErrNoSession) {
+				return api.Closed{}, nil
+			}
+			if err != nil {
+				return api.Closed{}, err
+			}
+			defer c.host.cleanups.finish(func(c *cleanup) bool { return c.session == session })
+			return api.Closed{Closed: true}, session.Close()
+		},
+		text: func(_ api.CloseInput, result api.Closed) string {
+			if result.Closed {
+				return "[closed]"
+			}
+			return "[no such session]"
+		},
+	})
+}
+
+func closeAll(_ context.Context, c call, _ struct{}) (api.Closed, error) {
+	closed := api.Closed{Closed: len(c.host.sessions.List(c.Owner)) > 0}
+	return closed, c.host.CloseOwner(c.Owner)
+}

@@ -1,0 +1,96 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+// toolTimeoutMs stays below the minute after which MCP clients give up.
+const toolTimeoutMs = 30_000
+
+func sendTool() operation {
+	return defineTool(api.SendTool, tool[api.SendToolInput, ptycore.Reply]{
+		entry: PTY,
+		description: "Type text or press keys in a session. Returns as soon as the command finishes or waits for input, " +
+			"with the new output and the exit code. No need to sleep or poll.",
+		handle: func(ctx context.Context, c call, in api.SendToolInput) (ptycore.Reply, error) {
+			return send(ctx, c, api.SendInput{WaitInput: c.bounded(in.WaitToolInput), Typing: in.Typing})
+		},
+		text: func(in api.SendToolInput, reply ptycore.Reply) string { return turnText(in.WaitToolInput, reply) },
+	})
+}
+
+func waitTool() operation {
+	return defineTool(api.WaitTool, tool[api.WaitToolInput, ptycore.Reply]{
+		entry:       PTY,
+		description: "Wait until a session's command finishes, asks for input, or prints a match for until. Returns the new output.",
+		readOnly:    true,
+		handle: func(ctx context.Context, c call, in api.WaitToolInput) (ptycore.Reply, error) {
+			return wait(ctx, c, c.bounded(in))
+		},
+		text: turnText,
+	})
+}
+
+// bounded is a model's wait, which has limits where the command line's has none.
+func (c call) bounded(in api.WaitToolInput) api.WaitInput {
+	in.Until = unblank(in.Until)
+	in.TimeoutMs = cmp.Or(in.TimeoutMs, toolTimeoutMs)
+	return api.WaitInput{WaitToolInput: in, MaxBytes: c.limits().MaxOutputBytes}
+}
+
+func turnText(in api.WaitToolInput, reply ptycore.Reply) string {
+	if reply.TimedOut {
+		return replyText(reply, fmt.Sprintf("timed out after %dms", cmp.Or(in.TimeoutMs, toolTimeoutMs)))
+	}
+	return replyText(reply)
+}
+
+func send(ctx context.Context, c call, in api.SendInput) (ptycore.Reply, error) {
+	session, opts, err := c.prepareWait(in.WaitInput)
+	if err != nil {
+		return ptycore.Reply{}, err
+	}
+	enter := len(in.Keys) == 0
+	if in.Submit != nil {
+		enter = *in.Submit
+	}
+	if len(in.Keys) == 0 {
+		return session.Send(ctx, string(in.Data), ptycore.SendOptions{WaitOptions: opts, NoEnter: !enter})
+	}
+	if in.Data != "" {
+		typeOnly := ptycore.WaitOptions{Timeout: opts.Timeout, NoWait: true}
+		reply, err := session.Send(ctx, string(in.Data), ptycore.SendOptions{WaitOptions: typeOnly, NoEnter: !enter})
+		if err != nil || reply.Unsent > 0 {
+			return reply, err
+		}
+	}
+	return session.Keys(ctx, in.Keys, opts)
+}
+
+func wait(ctx context.Context, c call, in api.WaitInput) (ptycore.Reply, error) {
+	session, opts, err := c.prepareWait(in)
+	if err != nil {
+		return ptycore.Reply{}, err
+	}
+	return session.Wait(ctx, opts)
+}
+
+// prepareWait checks all of a wait's input, so that nothing is typed for a call
+// that would then fail.
+func (c call) prepareWait(in api.WaitInput) (*ptycore.Session, ptycore.WaitOptions, error) {
+	until, untilErr := pattern("until", in.Until)
+	timeout, timeoutErr := duration("timeoutMs", in.TimeoutMs)
+	session, sessionErr := c.session(in.ID)
+	opts := ptycore.WaitOptions{
+		Timeout: timeout, Until: until, Exit: in.Exit, NoWait: in.NoWait, MaxBytes: in.MaxBytes, Output: c.output,
+	}
+	if in.NoWait && (until != nil || in.Exit) {
+		return nil, opts, invalid("--no-wait cannot go with --until or --exit; send first, then wait")
+	}
+	return session, opts, cmp.Or(untilErr, timeoutErr, notNegative("maxBytes", in.MaxBytes), sessionErr)
+}

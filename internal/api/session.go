@@ -1,0 +1,43 @@
+package api
+
+import (
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+// The operations that list, steer and close sessions.
+const (
+	List     Op[struct{}, Sessions]        = "pty_list"
+	ListAll  Op[struct{}, Sessions]        = "list_all" // of every owner
+	Resize   Op[ResizeInput, ptycore.Info] = "pty_resize"
+	Signal   Op[SignalInput, ptycore.Info] = "pty_signal"
+	Close    Op[CloseInput, Closed]        = "pty_close"
+	CloseAll Op[struct{}, Closed]          = "close_all" // of the caller's owner
+)
+
+// Sessions is a listing.
+type Sessions struct {
+	Sessions []ptycore.Info `json:"sessions"`
+}
+
+// ResizeInput is a session's new size.
+type ResizeInput struct {
+	ID   string `json:"id" jsonschema:"session id or name"`
+	Cols int    `json:"cols" jsonschema:"width, 1 to 1000"`
+	Rows int    `json:"rows" jsonschema:"height, 1 to 1000"`
+}
+
+// SignalInput is a signal for a session's foreground.
+type SignalInput struct {
+	ID     string `json:"id" jsonschema:"session id or name"`
+	Signal string `json:"signal" jsonschema:"such as INT, TERM or KILL"`
+}
+
+// CloseInput names a session to close.
+type CloseInput struct {
+	ID string `json:"id" jsonschema:"session id or name"`
+}
+
+// Closed says whether there was anything to close.
+type Closed struct {
+	Closed bool `json:"closed"`
+}

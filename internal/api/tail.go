@@ -1,0 +1,51 @@
+package api
+
+import "github.com/ptyctl/ptyctl/ptycore"
+
+// The operations that read a session's output.
+const (
+	// Tail writes the reply's output to the request's Output, if it has one.
+	// Otherwise raw output is returned in base64.
+	Tail     Op[TailInput, ptycore.Reply]     = "tail"
+	TailTool Op[TailToolInput, ptycore.Reply] = "pty_tail"
+
+	// Watch writes to the request's Output until the session ends: a Reply in
+	// JSON on each line, raw output being in base64, or with Mirror the bytes
+	// that make a terminal show the session.
+	Watch Op[WatchInput, struct{}] = "watch"
+
+	Screen Op[ScreenInput, ptycore.Screen] = "pty_screen"
+)
+
+// TailToolInput selects output that no reply has returned yet.
+type TailToolInput struct {
+	ID    string `json:"id" jsonschema:"session id or name"`
+	Lines int    `json:"lines,omitempty" jsonschema:"most lines to return; default 200"`
+	Since *int64 `json:"since,omitempty" jsonschema:"read again from this cursor; 0 is the start"`
+	Grep  string `json:"grep,omitempty" jsonschema:"regex: return only the lines that match"`
+}
+
+// TailInput selects a part of the transcript. At most one of Reader, Since and
+// Last says where it starts.
+type TailInput struct {
+	ID       string `json:"id"`
+	Reader   string `json:"reader,omitempty"`
+	Since    *int64 `json:"since,omitempty"`
+	Last     *int   `json:"last,omitempty"` // lines; zero starts at the end
+	Grep     string `json:"grep,omitempty"`
+	Raw      bool   `json:"raw,omitempty"`
+	MaxBytes int    `json:"maxBytes,omitempty"` // zero is no limit
+}
+
+// WatchInput says what to follow.
+type WatchInput struct {
+	TailInput
+	Mirror   bool `json:"mirror,omitempty"`
+	AnyOwner bool `json:"anyOwner,omitempty"` // a person's view
+}
+
+// ScreenInput says whose screen to draw, and how.
+type ScreenInput struct {
+	ID     string               `json:"id" jsonschema:"session id or name"`
+	Format ptycore.ScreenFormat `json:"format,omitempty" jsonschema:"text (default), ansi or svg"`
+}

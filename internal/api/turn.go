@@ -1,0 +1,46 @@
+package api
+
+import "github.com/ptyctl/ptyctl/ptycore"
+
+// The operations that return at a session's next turn. Send and Wait write the
+// reply's output to the request's Output, if it has one.
+const (
+	Send     Op[SendInput, ptycore.Reply]     = "send"
+	Wait     Op[WaitInput, ptycore.Reply]     = "wait"
+	SendTool Op[SendToolInput, ptycore.Reply] = "pty_send"
+	WaitTool Op[WaitToolInput, ptycore.Reply] = "pty_wait"
+)
+
+// WaitToolInput says which session to wait for, and until when.
+type WaitToolInput struct {
+	ID        string `json:"id" jsonschema:"session id or name"`
+	Until     string `json:"until,omitempty" jsonschema:"regex: wait until the output matches it"`
+	TimeoutMs int64  `json:"timeoutMs,omitempty" jsonschema:"default 30000; running out kills nothing"`
+}
+
+// Typing is what to type: the text first, then the keys.
+type Typing struct {
+	Data   Text     `json:"data,omitempty" jsonschema:"text to type, literally"`
+	Submit *bool    `json:"submit,omitempty" jsonschema:"press Enter after data; default true, unless keys follow"`
+	Keys   []string `json:"keys,omitempty" jsonschema:"keys to press, as tmux names them: Enter, Escape, Tab, Up, C-c, M-x"`
+}
+
+// SendToolInput is what to type, and how long to wait after it.
+type SendToolInput struct {
+	WaitToolInput
+	Typing
+}
+
+// WaitInput adds the command line's choices to WaitToolInput.
+type WaitInput struct {
+	WaitToolInput
+	Exit     bool `json:"exit,omitempty"`     // wait for the session to end
+	NoWait   bool `json:"noWait,omitempty"`   // return at once, and move no reader
+	MaxBytes int  `json:"maxBytes,omitempty"` // zero is no limit
+}
+
+// SendInput adds the command line's choices to SendToolInput.
+type SendInput struct {
+	WaitInput
+	Typing
+}

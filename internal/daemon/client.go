@@ -1,0 +1,144 @@
+package daemon
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net"
+	"time"
+
+	"github.com/ptyctl/ptyctl/harness"
+)
+
+const (
+	// admitTimeout bounds the wait for a daemon that is frozen.
+	admitTimeout = 10 * time.Second
+
+	// maxAttempts bounds how often a request is sent to a daemon that turns out
+	// to be leaving.
+	maxAttempts = 5
+)
+
+var (
+	errNotRunning  = errors.New("no daemon is running")
+	errNotAdmitted = errors.New("the daemon hung up before it took the request")
+)
+
+// A Client talks to the daemon of one Home. Each call has a connection of its
+// own, so any number may run at once, and cancelling one disturbs no other.
+type Client struct {
+	Home Home
+}
+
+// A Status describes a daemon.
+type Status struct {
+	Running  bool      `json:"running"`
+	PID      int       `json:"pid,omitempty"`
+	Version  string    `json:"version,omitempty"`
+	Started  time.Time `json:"started,omitzero"`
+	Sessions int       `json:"sessions"` // live ones, of every owner
+	Socket   string    `json:"socket,omitempty"`
+	Log      string    `json:"log,omitempty"`
+}
+
+// Call is harness.Host.Call in the daemon, which it starts if none is running.
+// The result's Value is a json.RawMessage.
+func (c Client) Call(ctx context.Context, req harness.Request) (harness.Result, error) {
+	result, err := c.ask(ctx, c.connect, kindCall, newCallFrame(req), req.Output)
+	return harness.Result{Value: result.Value, Text: result.Text}, err
+}
+
+// Status describes the daemon. It never starts one.
+func (c Client) Status(ctx context.Context) (Status, error) {
+	var status Status
+	result, err := c.ask(ctx, c.Home.dial, kindStatus, nil, nil)
+	if errors.Is(err, errNotRunning) {
+		return status, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(result.Value, &status)
+	}
+	return status, err
+}
+
+// Stop ends the daemon, returns when its sessions are gone, and reports whether
+// there was one. Unless forced, it is refused while sessions live.
+func (c Client) Stop(ctx context.Context, force bool) (stopped bool, err error) {
+	_, err = c.ask(ctx, c.Home.dial, kindStop, stopFrame{force}, nil)
+	if errors.Is(err, errNotRunning) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// ask sends a request and returns its result. It sends it again only if it is
+// sure to have had no effect.
+func (c Client) ask(ctx context.Context, connect func(context.Context) (net.Conn, error),
+	k kind, request any, output io.Writer,
+) (result resultFrame, err error) {
+	payload, err := encode(request)
+	if err != nil {
+		return result, err
+	}
+	for range maxAttempts {
+		var conn net.Conn
+		if conn, err = connect(ctx); err != nil {
+			break
+		}
+		result, err = c.exchange(ctx, conn, k, payload, output)
+		if !errors.Is(err, errNotAdmitted) && ctx.Err() == nil {
+			return result, err
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return result, ctx.Err()
+	case errors.Is(err, errNotRunning):
+		return result, err
+	}
+	return result, failure(codeUnavailable, "cannot reach the daemon: %v", err)
+}
+
+// exchange makes the one exchange of a connection, and closes it.
+func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []byte, output io.Writer) (result resultFrame, err error) {
+	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { conn.Close() })()
+
+	var payload bytes.Buffer
+	r := bufio.NewReader(conn)
+	frozen := time.AfterFunc(admitTimeout, func() { conn.Close() })
+	_ = writeFrame(conn, k, request) // if this fails, so does the read
+	_, err = readFrame(r, &payload, kindAdmitted)
+	if !frozen.Stop() {
+		return result, failure(codeUnavailable, "the daemon has not answered in %v; its process id is in %s", admitTimeout, c.Home.logPath())
+	}
+	if err != nil {
+		return result, errNotAdmitted
+	}
+
+	wanted := []kind{kindResult, kindFailure}
+	if output != nil {
+		wanted = append(wanted, kindOutput)
+	}
+	for {
+		k, err := readFrame(r, &payload, wanted...)
+		switch {
+		case err != nil:
+			return result, failure(codeUnavailable, "the daemon went away, and its sessions with it (%v); see %s", err, c.Home.logPath())
+		case k == kindResult:
+			return result, json.Unmarshal(payload.Bytes(), &result)
+		case k == kindFailure:
+			failed := new(harness.Error)
+			if err := json.Unmarshal(payload.Bytes(), failed); err != nil {
+				return result, err
+			}
+			return result, failed
+		}
+		if _, err := payload.WriteTo(output); err != nil {
+			return result, err
+		}
+	}
+}

@@ -1,0 +1,65 @@
+// Package daemon serves a harness.Host to other processes of the same user, so
+// that a session outlives the command that opened it. It knows no operation by
+// name.
+//
+// A Client starts the daemon when it finds none, by running this program as
+// "daemon run HOME". The program must answer that by calling Run.
+package daemon
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// A Home is the absolute path of the private folder that holds one daemon's
+// socket, lock and log.
+type Home string
+
+// FindHome returns the Home that this process's environment selects. It creates
+// nothing.
+func FindHome() (Home, error) {
+	dir, err := findHome()
+	if err == nil {
+		dir, err = filepath.Abs(dir)
+	}
+	if err != nil {
+		return "", failure(codeUnavailable, "no folder for the daemon: %v; set PTYCTL_HOME", err)
+	}
+	return Home(dir), nil
+}
+
+// findHome avoids XDG_RUNTIME_DIR, which is emptied at logout and which cron
+// and MCP clients do not pass on: they would each get a daemon of their own.
+func findHome() (string, error) {
+	if dir := os.Getenv("PTYCTL_HOME"); dir != "" {
+		return filepath.Join(dir, "daemon"), nil
+	}
+	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
+		cache, err := os.UserCacheDir()
+		return filepath.Join(cache, "ptyctl", "daemon"), err
+	}
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", err
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	// Machines that share a home folder must not share a socket.
+	host, err := os.Hostname()
+	return filepath.Join(state, "ptyctl", "daemon-"+host), err
+}
+
+func (h Home) logPath() string  { return filepath.Join(string(h), "log") }
+func (h Home) lockPath() string { return filepath.Join(string(h), "lock") }
+
+// prepare creates the folder if need be, and makes sure that it is private.
+func (h Home) prepare() error {
+	if err := os.MkdirAll(string(h), 0o700); err != nil {
+		return fmt.Errorf("%w; set PTYCTL_HOME to a folder that you can write to", err)
+	}
+	return h.makePrivate()
+}

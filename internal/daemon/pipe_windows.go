@@ -1,0 +1,117 @@
+package daemon
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"strings"
+
+	"github.com/Microsoft/go-winio"
+	"golang.org/x/sys/windows"
+
+	"github.com/ptyctl/ptyctl/internal/wine"
+)
+
+// pipeBuffer lets a request or a short reply be written before it is read.
+const pipeBuffer = 64 << 10
+
+// address names the pipe. Elevated processes get a daemon of their own, so that
+// a session has the rights of the command that opened it.
+func (h Home) address() string {
+	elevated := windows.GetCurrentProcessToken().IsElevated()
+	user, _ := currentUser() // dial and listen report the error
+	sum := sha256.Sum256(fmt.Append(nil, user, elevated, strings.ToLower(string(h))))
+	return fmt.Sprintf(`\\.\pipe\ptyctl-%x`, sum[:12])
+}
+
+func currentUser() (sid string, err error) {
+	user, err := windows.GetCurrentProcessToken().GetTokenUser()
+	if err != nil {
+		return "", err
+	}
+	return user.User.Sid.String(), nil
+}
+
+// The folder guards nothing here, and a pipe goes with its process.
+func (Home) makePrivate() error { return nil }
+func (Home) clearStale() error  { return nil }
+
+// dial connects to this user's daemon, or returns errNotRunning.
+func (h Home) dial(ctx context.Context) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, admitTimeout)
+	defer cancel()
+	conn, err := winio.DialPipeContext(ctx, h.address())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errNotRunning
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := checkOwner(conn); err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("%s: %w", h.address(), err)
+	}
+	return conn, nil
+}
+
+// checkOwner refuses a pipe that another user made under this one's name.
+func checkOwner(conn net.Conn) error {
+	user, err := currentUser()
+	if err != nil {
+		return err
+	}
+	descriptor, err := securityOf(conn, windows.OWNER_SECURITY_INFORMATION)
+	if err != nil {
+		return err
+	}
+	owner, _, err := descriptor.Owner()
+	if err != nil {
+		return err
+	}
+	if owner.String() != user {
+		return fmt.Errorf("the pipe belongs to another user (%v); set PTYCTL_HOME to another folder", owner)
+	}
+	return nil
+}
+
+func securityOf(conn net.Conn, what windows.SECURITY_INFORMATION) (*windows.SECURITY_DESCRIPTOR, error) {
+	handle := windows.Handle(conn.(interface{ Fd() uintptr }).Fd())
+	return windows.GetSecurityInfo(handle, windows.SE_KERNEL_OBJECT, what)
+}
+
+// checkClient has nothing to add to the pipe's access list.
+func checkClient(net.Conn) error { return nil }
+
+// A listener is a named pipe, which nobody can take away.
+type listener struct{ net.Listener }
+
+func (*listener) reachable() bool { return true }
+
+// listen fails if the pipe exists.
+func (h Home) listen() (*listener, error) {
+	user, err := currentUser()
+	if err != nil {
+		return nil, err
+	}
+	access := fmt.Sprintf("O:%sD:P(A;;GA;;;%[1]s)", user)
+	if windows.GetCurrentProcessToken().IsElevated() {
+		access += "S:(ML;;NW;;;HI)" // no writing from below high integrity
+	}
+	l, err := winio.ListenPipe(h.address(), &winio.PipeConfig{
+		SecurityDescriptor: access, InputBufferSize: pipeBuffer, OutputBufferSize: pipeBuffer,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if wine.Running() {
+		// Wine connects the first client to the instance that go-winio keeps
+		// only to hold the name, where it would wait for ever.
+		if conn, err := winio.DialPipe(h.address(), nil); err == nil {
+			conn.Close()
+		}
+	}
+	return &listener{l}, nil
+}

@@ -1,0 +1,28 @@
+package daemon
+
+import (
+	"testing"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Wine stores a pipe's access list and does not enforce it, so this reads it.
+func TestPipeAdmitsThisUserAlone(t *testing.T) {
+	client, _ := start(t, newServer(t, stubHost{}))
+	descriptor, err := securityOf(dial(t, client.Home), windows.DACL_SECURITY_INFORMATION)
+	if err != nil {
+		t.Fatal(err)
+	}
+	list, _, err := descriptor.DACL()
+	if err != nil || list == nil || list.AceCount != 1 {
+		t.Fatalf("access list = %v, %v; want one entry", descriptor, err)
+	}
+	var entry *windows.ACCESS_ALLOWED_ACE
+	if err := windows.GetAce(list, 0, &entry); err != nil {
+		t.Fatal(err)
+	}
+	if user, _ := currentUser(); (*windows.SID)(unsafe.Pointer(&entry.SidStart)).String() != user {
+		t.Errorf("access list = %v, want only %s", descriptor, user)
+	}
+}

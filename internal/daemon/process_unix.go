@@ -1,0 +1,42 @@
+//go:build unix
+
+package daemon
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"syscall"
+)
+
+// startDetached starts a command in a session of its own, with none of the
+// descriptors that this process inherited.
+func startDetached(command func() *exec.Cmd) (*os.Process, error) {
+	last := 1023 // FreeBSD's /dev/fd lists only the first three
+	open, _ := os.ReadDir("/dev/fd")
+	for _, entry := range open {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil {
+			last = max(last, fd)
+		}
+	}
+	for fd := 3; fd <= last; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+	cmd := command()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	err := cmd.Start()
+	return cmd.Process, err
+}
+
+// takeSignals returns a context that is done when the daemon is told to end.
+//
+// A signal that the first client ignored, as nohup and background jobs do, would
+// stay ignored in every session, and Ctrl-C would be dead. One that is handled
+// goes back to its default in a child.
+func takeSignals() (context.Context, context.CancelFunc) {
+	signal.Notify(make(chan os.Signal, 1),
+		syscall.SIGHUP, syscall.SIGPIPE, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU)
+	return signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGQUIT)
+}

@@ -1,0 +1,174 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/ptyctl/ptyctl/harness"
+)
+
+const (
+	// idleLimit is how long a daemon stays with no session and no client.
+	idleLimit = 10 * time.Minute
+
+	// roundInterval is how often it checks that it is needed and can be reached.
+	roundInterval = 20 * time.Second
+
+	// farewell is how long a leaving daemon lets its clients read their answers.
+	farewell = 2 * time.Second
+
+	// acceptPause lets descriptors come free after Accept ran out of them.
+	acceptPause = 50 * time.Millisecond
+)
+
+// A service is what the daemon needs of a harness.Host.
+type service interface {
+	Call(ctx context.Context, req harness.Request) (harness.Result, error)
+	Usage() (live, held int)
+	Close() error
+}
+
+// Run makes this process the daemon of home. It reports to the client that
+// started it on stdout, logs to stderr, and returns when it has been stopped or
+// has nothing left to do.
+func Run(home Home, version string, stdout, stderr io.Writer) error {
+	ctx, release := takeSignals()
+	defer release()
+	s := &server{
+		home: home, version: version, host: new(harness.Host), log: log.New(stderr, "", log.LstdFlags),
+		idleLimit: idleLimit, roundInterval: roundInterval,
+	}
+	if err := s.open(ctx); err != nil {
+		fmt.Fprintln(stdout, err)
+		return err
+	}
+	fmt.Fprintln(stdout, ready)
+	return s.serve()
+}
+
+type server struct {
+	home          Home
+	version       string
+	host          service
+	log           *log.Logger // never given any part of a request, which may be a password
+	idleLimit     time.Duration
+	roundInterval time.Duration
+
+	started  time.Time
+	listener *listener
+	leaving  context.Context // done once the daemon has a reason to leave
+	leave    context.CancelCauseFunc
+	closed   chan struct{} // closed when the sessions are gone
+	handlers sync.WaitGroup
+
+	mu       sync.Mutex
+	clients  int
+	lastUsed time.Time
+}
+
+// open starts to listen. The daemon leaves when ctx is done.
+func (s *server) open(ctx context.Context) (err error) {
+	if err := s.home.prepare(); err != nil {
+		return err
+	}
+	if s.listener, err = s.home.listen(); err != nil {
+		return err
+	}
+	s.leaving, s.leave = context.WithCancelCause(ctx)
+	s.closed = make(chan struct{})
+	s.started, s.lastUsed = time.Now(), time.Now()
+	s.log.Printf("started: pid %d, version %s", os.Getpid(), s.version)
+	return nil
+}
+
+// serve answers clients until there is a reason to leave, and then closes every
+// session.
+func (s *server) serve() error {
+	go s.accept(s.listener)
+	rounds := time.NewTicker(s.roundInterval)
+	defer rounds.Stop()
+	for s.leaving.Err() == nil {
+		select {
+		case <-rounds.C:
+			s.stayReachable()
+			s.leaveIfIdle()
+		case <-s.leaving.Done():
+		}
+	}
+
+	s.mu.Lock() // from here on, admit sees that the daemon is leaving
+	s.listener.Close()
+	s.mu.Unlock()
+	err := s.host.Close()
+	s.log.Printf("stopped: pid %d: %v", os.Getpid(), context.Cause(s.leaving))
+	close(s.closed)
+	s.handlers.Wait()
+	return err
+}
+
+func (s *server) accept(l net.Listener) {
+	for {
+		conn, err := l.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			s.log.Print(err)
+			time.Sleep(acceptPause)
+		case !s.admit(conn):
+			conn.Close()
+		}
+	}
+}
+
+// admit starts to serve a connection, unless the daemon is leaving.
+func (s *server) admit(conn net.Conn) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.leaving.Err() != nil {
+		return false
+	}
+	s.clients++
+	s.handlers.Go(func() {
+		s.handle(conn)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.clients--
+		s.lastUsed = time.Now()
+	})
+	return true
+}
+
+func (s *server) leaveIfIdle() {
+	_, held := s.host.Usage()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if held > 0 || s.clients > 0 {
+		s.lastUsed = time.Now()
+	} else if time.Since(s.lastUsed) >= s.idleLimit {
+		s.leave(errors.New("idle"))
+	}
+}
+
+// stayReachable puts back a socket that was deleted. If its folder is gone too,
+// or another daemon has taken its place, nobody can reach this one again.
+func (s *server) stayReachable() {
+	if s.listener.reachable() {
+		return
+	}
+	replacement, err := s.home.listen()
+	if err != nil {
+		s.leave(fmt.Errorf("the socket is lost: %w", err))
+		return
+	}
+	s.listener.Close()
+	s.listener = replacement
+	go s.accept(replacement)
+}

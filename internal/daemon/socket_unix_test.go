@@ -1,0 +1,67 @@
+//go:build unix
+
+package daemon
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestHomeLongerThanASocketPathWorks(t *testing.T) {
+	s := newServer(t, stubHost{})
+	s.home = Home(filepath.Join(string(s.home), strings.Repeat("很长", 30), strings.Repeat("x", 200)))
+	client, _ := start(t, s)
+	wantRunning(t, client)
+	if info, err := os.Stat(s.home.address()); err != nil || info.Mode().Type() != os.ModeSocket {
+		t.Errorf("the socket is not in its folder: %v", err)
+	}
+}
+
+func TestHomeIsMadePrivateAndMustNotBeALink(t *testing.T) {
+	dir := t.TempDir()
+	link := filepath.Join(dir, "link")
+	if err := errors.Join(os.Chmod(dir, 0o755), os.Symlink(dir, link), Home(dir).prepare()); err != nil {
+		t.Fatal(err)
+	}
+	if info, err := os.Stat(dir); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("folder = %v, %v", info.Mode(), err)
+	}
+	if err := Home(link).prepare(); err == nil || !strings.Contains(err.Error(), "PTYCTL_HOME") {
+		t.Errorf("a link as the folder: %v", err)
+	}
+}
+
+func TestDeletedSocketComesBack(t *testing.T) {
+	s := newServer(t, stubHost{live: 1, held: 1})
+	s.roundInterval = time.Millisecond
+	client, _ := start(t, s)
+	if err := os.Remove(s.home.address()); err != nil {
+		t.Fatal(err)
+	}
+	for {
+		status, err := client.Status(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if status.Sessions == 1 {
+			return
+		}
+	}
+}
+
+func TestDaemonWhoseSocketWasReplacedLeavesTheNewOneAlone(t *testing.T) {
+	old := newServer(t, stubHost{live: 1, held: 1})
+	old.roundInterval = time.Millisecond
+	_, left := start(t, old)
+	successor := newServer(t, stubHost{})
+	start(t, successor)
+	if err := os.Rename(successor.home.address(), old.home.address()); err != nil {
+		t.Fatal(err)
+	}
+	<-left
+	wantRunning(t, Client{old.home})
+}

@@ -1,0 +1,104 @@
+package daemon
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	// ready is the line with which a new daemon says that it listens. Any other
+	// line is the reason why it does not.
+	ready = "ready"
+
+	// startTimeout allows for a virus scanner's first look at the program.
+	startTimeout = 30 * time.Second
+
+	// maxLog is the size past which a new daemon starts its log afresh.
+	maxLog = 1 << 20
+)
+
+// connect returns a connection to the daemon, and starts one if need be. Of
+// clients that race, the first to get the lock starts it and the rest find it.
+func (c Client) connect(ctx context.Context) (net.Conn, error) {
+	conn, err := c.Home.dial(ctx)
+	if !errors.Is(err, errNotRunning) {
+		return conn, err
+	}
+	if err := c.Home.prepare(); err != nil {
+		return nil, err
+	}
+	lock := flock.New(c.Home.lockPath())
+	if err := lock.Lock(); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
+	}
+	defer lock.Close()
+
+	if conn, err = c.Home.dial(ctx); !errors.Is(err, errNotRunning) {
+		return conn, err
+	}
+	if err := c.Home.clearStale(); err != nil {
+		return nil, err
+	}
+	if err := c.start(); err != nil {
+		return nil, fmt.Errorf("it did not start: %w", err)
+	}
+	return c.Home.dial(ctx)
+}
+
+// start runs a daemon and returns when it listens.
+func (c Client) start() error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	log, err := c.Home.openLog()
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	report, stdout, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer report.Close()
+
+	process, err := startDetached(func() *exec.Cmd {
+		cmd := exec.Command(program, "daemon", "run", string(c.Home))
+		cmd.Dir = filepath.VolumeName(program) + string(filepath.Separator) // keep no folder busy
+		cmd.Stdout, cmd.Stderr = stdout, log
+		return cmd
+	})
+	stdout.Close()
+	if err != nil {
+		return err
+	}
+	go func() { _, _ = process.Wait() }() // a long-lived client must leave no zombie
+	defer time.AfterFunc(startTimeout, func() { _ = process.Kill() }).Stop()
+
+	line, err := bufio.NewReader(report).ReadString('\n')
+	if err != nil {
+		return fmt.Errorf("see %s", log.Name())
+	}
+	if line = strings.TrimSpace(line); line != ready {
+		return errors.New(line)
+	}
+	return nil
+}
+
+func (h Home) openLog() (*os.File, error) {
+	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
+	if info, err := os.Stat(h.logPath()); err == nil && info.Size() > maxLog {
+		flags |= os.O_TRUNC
+	}
+	return os.OpenFile(h.logPath(), flags, 0o600)
+}

@@ -1,0 +1,170 @@
+package daemon
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/ptyctl/ptyctl/harness"
+)
+
+// protocol is raised when a client and a daemon of different builds would
+// misread each other's calls. The framing, the error reply, status and stop
+// never change, so that any client can stop any daemon.
+const protocol = 1
+
+const (
+	// maxFrame has room for the largest input, 1 MiB, when JSON writes each
+	// byte as six.
+	maxFrame = 8 << 20
+
+	// maxChunk bounds an output frame, and so what its reader holds at once.
+	maxChunk = 256 << 10
+)
+
+// A kind is the first byte of a frame. The payload's length follows, in four
+// bytes, big-endian, and then the payload.
+//
+// A connection carries one exchange: the client sends one frame, and the daemon
+// answers with admitted, any amount of output, and a result or a failure.
+type kind byte
+
+const (
+	kindCall   kind = 0xC1 // a callFrame
+	kindStatus kind = 0xC2 // nothing; the result is a Status
+	kindStop   kind = 0xC3 // a stopFrame
+
+	kindAdmitted kind = 0xD1 // nothing; until it is sent, the request has had no effect
+	kindOutput   kind = 0xD2 // bytes
+	kindResult   kind = 0xD3 // a resultFrame
+	kindFailure  kind = 0xD4 // a harness.Error
+)
+
+// errMalformed marks bytes that are not ptyctl's protocol.
+var errMalformed = errors.New("not ptyctl's protocol")
+
+// A callFrame is a harness.Request. The environment and the folder are bytes,
+// because they need not be UTF-8.
+type callFrame struct {
+	Protocol  int             `json:"protocol"`
+	Operation string          `json:"operation"`
+	Input     json.RawMessage `json:"input,omitempty"`
+	Owner     string          `json:"owner"`
+	Env       [][]byte        `json:"env"`
+	Dir       []byte          `json:"dir"`
+	Stream    bool            `json:"stream,omitempty"`
+}
+
+type stopFrame struct {
+	Force bool `json:"force"`
+}
+
+type resultFrame struct {
+	Value json.RawMessage `json:"value"`
+	Text  string          `json:"text,omitempty"`
+}
+
+func newCallFrame(req harness.Request) callFrame {
+	env := make([][]byte, len(req.Caller.Env))
+	for i, entry := range req.Caller.Env {
+		env[i] = []byte(entry)
+	}
+	return callFrame{
+		Protocol: protocol, Operation: req.Operation, Input: req.Input, Stream: req.Output != nil,
+		Owner: req.Caller.Owner, Env: env, Dir: []byte(req.Caller.Dir),
+	}
+}
+
+// request undoes newCallFrame. The environment is never nil, which would mean
+// the daemon's own.
+func (f callFrame) request(conn io.Writer) harness.Request {
+	env := make([]string, len(f.Env))
+	for i, entry := range f.Env {
+		env[i] = string(entry)
+	}
+	req := harness.Request{
+		Operation: f.Operation, Input: f.Input,
+		Caller: harness.Caller{Owner: f.Owner, Env: env, Dir: string(f.Dir)},
+	}
+	if f.Stream {
+		req.Output = outputWriter{conn}
+	}
+	return req
+}
+
+// encode returns v as the payload of a frame.
+func encode(v any) ([]byte, error) {
+	payload, err := json.Marshal(v)
+	if err != nil {
+		return nil, err
+	}
+	return payload, checkSize(int64(len(payload)))
+}
+
+func checkSize(size int64) error {
+	if size > maxFrame {
+		return failure(harness.CodeInvalidArgs, "a message of %d bytes is over the limit of %d MiB", size, maxFrame>>20)
+	}
+	return nil
+}
+
+func writeFrame(w io.Writer, k kind, payload []byte) error {
+	frame := net.Buffers{binary.BigEndian.AppendUint32([]byte{byte(k)}, uint32(len(payload)))}
+	if len(payload) > 0 { // an empty write would wait for a reader on a pipe
+		frame = append(frame, payload)
+	}
+	_, err := frame.WriteTo(w)
+	return err
+}
+
+// readFrame reads a frame of one of the wanted kinds into payload. It refuses a
+// wrong one as soon as it can tell, and takes memory only for bytes that arrive.
+func readFrame(r io.Reader, payload *bytes.Buffer, wanted ...kind) (kind, error) {
+	var header [5]byte
+	if _, err := io.ReadFull(r, header[:1]); err != nil {
+		return 0, err
+	}
+	k := kind(header[0])
+	if !slices.Contains(wanted, k) {
+		return 0, errMalformed
+	}
+	if _, err := io.ReadFull(r, header[1:]); err != nil {
+		return 0, err
+	}
+	size := int64(binary.BigEndian.Uint32(header[1:]))
+	if err := checkSize(size); err != nil {
+		return 0, err
+	}
+	payload.Reset()
+	_, err := io.CopyN(payload, r, size)
+	return k, err
+}
+
+// An outputWriter sends what it is given as output frames.
+type outputWriter struct{ conn io.Writer }
+
+func (w outputWriter) Write(p []byte) (n int, err error) {
+	for chunk := range slices.Chunk(p, maxChunk) {
+		if err := writeFrame(w.conn, kindOutput, chunk); err != nil {
+			return n, err
+		}
+		n += len(chunk)
+	}
+	return n, nil
+}
+
+// The codes of the daemon's own failures.
+const (
+	codeUnavailable = "DAEMON_UNAVAILABLE"
+	codeVersion     = "DAEMON_VERSION"
+	codeBusy        = "DAEMON_BUSY"
+)
+
+func failure(code, format string, args ...any) error {
+	return &harness.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
