@@ -1,0 +1,60 @@
+# ptyctl's hook for fish 3 and 4.
+
+set -g __ptyctl_count 0
+
+function __ptyctl_mark -a letter options
+    printf '\e]133;%s;ptyctl=@NONCE@%s\a' $letter "$options"
+end
+
+function __ptyctl_say -a code options
+    set -g __ptyctl_count (math $__ptyctl_count + 1)
+    __ptyctl_mark "D;$code" ";n=$__ptyctl_count$options;cwd="(string replace -ra '[[:cntrl:]]' '?' -- $PWD)
+end
+
+function __ptyctl_return -a code
+    return $code
+end
+
+# Handlers run in the order of their definition, so these come after the user's.
+function __ptyctl_start --on-event fish_preexec
+    __ptyctl_mark C
+end
+
+function __ptyctl_done --on-event fish_postexec
+    __ptyctl_say $status
+end
+
+# fish leaves a line with a syntax error to be edited, and the next would be
+# added to it. Its message lies within the echo, so source gives it again.
+function __ptyctl_refused --on-event fish_posterror
+    __ptyctl_mark C
+    printf '%s\n' $argv | source
+    __ptyctl_say 123
+    commandline ''
+end
+
+function __ptyctl_prompt --on-event fish_prompt
+    __ptyctl_say $status
+    __ptyctl_wrap fish_prompt B ';exec;paste'
+    __ptyctl_wrap fish_right_prompt Z
+end
+
+# Has a prompt function draw itself between marks, unless it does already.
+function __ptyctl_wrap -a name letter options
+    if not functions -q $name; or functions $name | string match -q '*__ptyctl_mark*'
+        return
+    end
+    functions -e __ptyctl_own_$name
+    functions -c $name __ptyctl_own_$name
+    function $name -V name -V letter -V options
+        set -l text (__ptyctl_own_$name | string collect)
+        __ptyctl_mark A
+        printf %s $text
+        __ptyctl_mark $letter $options
+    end
+end
+
+# Reports a prompt that was drawn without the hook.
+function __ptyctl_late
+    __ptyctl_say 0 ';late'
+end

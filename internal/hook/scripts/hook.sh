@@ -1,0 +1,15 @@
+# ptyctl's hook for POSIX shells, which have only their prompts to speak through.
+#
+# The marks are in variables that are not exported, so a child shell that
+# inherits a prompt expands them to nothing.
+
+__ptyctl_mark=$(printf '\033]133;')
+__ptyctl_end=$(printf '\007')
+__ptyctl_nonce=ptyctl=@NONCE@
+__ptyctl_done='${__ptyctl_mark+${__ptyctl_mark}D;$?;$__ptyctl_nonce;cwd=$PWD$__ptyctl_end}'
+__ptyctl_start='${__ptyctl_mark+${__ptyctl_mark}A;$__ptyctl_nonce$__ptyctl_end}'
+__ptyctl_ready='${__ptyctl_mark+${__ptyctl_mark}B;$__ptyctl_nonce$__ptyctl_end}'
+__ptyctl_more='${__ptyctl_mark+${__ptyctl_mark}M;$__ptyctl_nonce$__ptyctl_end}'
+
+PS1=$__ptyctl_done${PS1-'$ '}$__ptyctl_ready
+PS2=$__ptyctl_start${PS2-'> '}$__ptyctl_more

@@ -1,0 +1,17 @@
+//go:build unix && !linux
+
+package proc
+
+import "github.com/ptyctl/ptyctl/internal/turn"
+
+// These stand in for what only Linux offers.
+
+func awaitExit(int) {}
+
+func relatives(int, map[int]process) []process { return askPS() }
+
+// ProgramOf returns what a process is running, if that can be seen.
+func ProgramOf(int) (Program, bool) { return Program{}, false }
+
+// Probe returns all that the platform shows of a terminal.
+func Probe(tty TTY) turn.Sight { return Glance(tty) }

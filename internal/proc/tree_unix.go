@@ -1,0 +1,100 @@
+//go:build unix
+
+package proc
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// killWait bounds the wait for killed processes. One outlasts it only if it is
+// stuck in the kernel, or belongs to another user.
+const killWait = 2 * time.Second
+
+// A process is one row of the system's process table.
+type process struct {
+	pid, parent, group, session int
+
+	state   byte   // as ps shows it: R, S, D, T or Z
+	started string // tells it from a later process with the same pid
+	deaf    bool   // it ignores SIGHUP
+}
+
+// A Tree is the processes of one session, in the sense of setsid, and their
+// descendants. A daemon that has left both the session and its parent is not
+// part of it.
+type Tree struct {
+	session int
+	members map[int]process
+}
+
+// FindTree returns the tree of the session that leader started. Call it before
+// disturbing them: a descendant in a session of its own can be told only while
+// its parent lives.
+func FindTree(leader int) *Tree {
+	t := &Tree{session: leader}
+	t.refresh()
+	return t
+}
+
+// End sends every member sig, gives them grace to leave, and kills the rest.
+// It returns as soon as they are gone.
+func (t *Tree) End(sig syscall.Signal, grace time.Duration) error {
+	for _, p := range t.members {
+		if sig == unix.SIGHUP && p.deaf {
+			_ = unix.Kill(p.pid, unix.SIGTERM)
+		}
+		_ = unix.Kill(p.pid, sig)
+		_ = unix.Kill(p.pid, unix.SIGCONT) // A stopped job handles no signal.
+	}
+	if t.await(grace, 0) || t.await(killWait, unix.SIGKILL) {
+		return nil
+	}
+	return fmt.Errorf("processes %v survived SIGKILL", slices.Sorted(maps.Keys(t.members)))
+}
+
+// await reports whether the tree emptied in time. It sends sig again on each
+// look, because members may fork meanwhile.
+func (t *Tree) await(limit time.Duration, sig syscall.Signal) bool {
+	deadline := time.Now().Add(limit)
+	for pause := 200 * time.Microsecond; len(t.members) > 0; pause = min(2*pause, 25*time.Millisecond) {
+		for pid := range t.members {
+			_ = unix.Kill(pid, sig)
+		}
+		if time.Now().After(deadline) {
+			return false
+		}
+		time.Sleep(pause)
+		t.refresh()
+	}
+	return true
+}
+
+func (t *Tree) refresh() {
+	members := map[int]process{}
+	children := map[int][]process{}
+	var add func(p process)
+	add = func(p process) {
+		if _, ok := members[p.pid]; !ok && p.state != 'Z' {
+			members[p.pid] = p
+			for _, child := range children[p.pid] {
+				add(child)
+			}
+		}
+	}
+	table := relatives(t.session, t.members)
+	for _, p := range table {
+		children[p.parent] = append(children[p.parent], p)
+	}
+	for _, p := range table {
+		if known, ok := t.members[p.pid]; p.session == t.session || ok && known.started == p.started {
+			add(p)
+		}
+	}
+	t.members = members
+}

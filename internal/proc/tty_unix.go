@@ -1,0 +1,84 @@
+//go:build unix
+
+package proc
+
+import (
+	"errors"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ptyctl/ptyctl/internal/turn"
+)
+
+// A TTY is a terminal to look at.
+type TTY struct {
+	// Slave is a non-blocking descriptor of the program's side.
+	Slave int
+
+	// Foreground is the process group that has the terminal, and Leader the
+	// process that started its session.
+	Foreground, Leader int
+}
+
+// Glance returns what every Unix shows of a terminal at no cost: its modes, and
+// whether input lies unread.
+func Glance(tty TTY) turn.Sight {
+	return turn.Sight{Unread: Readable(tty.Slave), Discipline: discipline(tty.Slave)}
+}
+
+// Working reports whether a process of the group is on a processor. It is for
+// platforms with no probe, and costs a run of ps.
+func Working(group int) bool {
+	return slices.ContainsFunc(askPS(), func(p process) bool { return p.group == group && p.state == 'R' })
+}
+
+// Readable reports whether a read of fd would return at once. On Linux, asking
+// this of a PTY also delivers what is in flight from its other side.
+func Readable(fd int) bool {
+	for {
+		fds := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+		if _, err := unix.Poll(fds, 0); !errors.Is(err, unix.EINTR) {
+			return fds[0].Revents&unix.POLLIN != 0
+		}
+	}
+}
+
+// EOFChar returns the character that hands a program the line so far.
+func EOFChar(slave int) byte {
+	modes, err := unix.IoctlGetTermios(slave, getTermios)
+	if err != nil {
+		return 'D' - '@'
+	}
+	return modes.Cc[unix.VEOF]
+}
+
+// UseUTF8 makes the kernel's line editing erase whole characters.
+func UseUTF8(slave int) error {
+	modes, err := unix.IoctlGetTermios(slave, getTermios)
+	if err != nil {
+		return err
+	}
+	modes.Iflag |= iutf8
+	return unix.IoctlSetTermios(slave, setTermios, modes)
+}
+
+func discipline(slave int) turn.Discipline {
+	modes, err := unix.IoctlGetTermios(slave, getTermios)
+	if err != nil {
+		return turn.Unknown
+	}
+	lines, echo := modes.Lflag&unix.ICANON != 0, modes.Lflag&unix.ECHO != 0
+	switch {
+	case lines && echo:
+		return turn.Cooked
+	case lines:
+		return turn.Hidden
+	case echo:
+		return turn.RawEchoed
+	case modes.Lflag&unix.ISIG == 0 && modes.Oflag&unix.OPOST == 0:
+		return turn.Transparent
+	default:
+		return turn.Raw
+	}
+}

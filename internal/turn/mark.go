@@ -1,0 +1,59 @@
+package turn
+
+import (
+	"strconv"
+	"strings"
+)
+
+// The letters of the marks that hooks print. A to D mean what they do to any
+// terminal that knows OSC 133.
+const (
+	promptStart     = "A" // what follows is the shell's own drawing
+	promptReady     = "B" // the shell reads a new command
+	commandStart    = "C" // what follows is the command's output
+	commandDone     = "D" // the command has ended
+	promptContinues = "M" // the shell reads more of an unfinished command
+	promptEnd       = "Z" // the drawing ends, and means nothing more
+)
+
+// A mark is the payload of an OSC 133 that a hook printed:
+//
+//	LETTER[;CODE];ptyctl=NONCE[;OPTION]...[;cwd=FOLDER]
+type mark struct {
+	letter string
+	code   *int
+	cwd    string
+
+	serial    int   // n=N: counts commands, so that a replayed mark is known
+	back      int64 // back=N: the N bytes before the mark are the hook's own trace
+	announces bool  // exec: a commandStart will follow the next command's echo
+	pastes    bool  // paste: the line editor takes a bracketed paste
+	recovered bool  // late: the prompt was drawn before the hook could run
+}
+
+// parseMark reports false for a mark that lacks the nonce, which is anybody's output.
+func parseMark(payload, nonce string) (m mark, genuine bool) {
+	payload, m.cwd, _ = strings.Cut(payload, ";cwd=")
+	m.letter, payload, _ = strings.Cut(payload, ";")
+	for option := range strings.SplitSeq(payload, ";") {
+		switch key, value, _ := strings.Cut(option, "="); key {
+		case "ptyctl":
+			genuine = value == nonce
+		case "n":
+			m.serial, _ = strconv.Atoi(value)
+		case "back":
+			m.back, _ = strconv.ParseInt(value, 10, 16)
+		case "exec":
+			m.announces = true
+		case "paste":
+			m.pastes = true
+		case "late":
+			m.recovered = true
+		default:
+			if code, err := strconv.Atoi(option); err == nil {
+				m.code = &code
+			}
+		}
+	}
+	return m, genuine && nonce != ""
+}

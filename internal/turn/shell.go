@@ -1,0 +1,222 @@
+package turn
+
+import "bytes"
+
+// A Phase is where a shell is in its cycle of prompt, command and output.
+type Phase int
+
+// The phases. From Finishing on, the shell itself has the terminal.
+const (
+	NoShell    Phase = iota // the program is not a shell
+	Unmarked                // it is one that prints no marks
+	Starting                // it has not reached its first prompt
+	Executing               // it runs a command
+	Finishing               // the command has ended, and the prompt is not drawn yet
+	Editing                 // something was typed at the prompt, and not accepted yet
+	Ready                   // it waits for a command
+	Continuing              // it waits for the rest of one
+)
+
+// AtPrompt reports whether the shell has drawn a prompt, at which nothing has been typed.
+func (p Phase) AtPrompt() bool { return p >= Ready }
+
+// Output gives back a short span of a terminal's output.
+type Output func(Span) []byte
+
+// A Shell follows a shell through its marks, and notes which output is its own
+// drawing: prompts, and the echo of commands.
+type Shell struct {
+	Phase Phase
+
+	// ExitCode and Cwd are what the last command left, if the hook can tell.
+	ExitCode *int
+	Cwd      string
+
+	// Commands counts the commands that have ended.
+	Commands int
+
+	// Announces says that marks will tell where the next command's echo ends,
+	// and Pastes that the line editor takes a bracketed paste.
+	Announces, Pastes bool
+
+	nonce  string
+	serial int
+	output Output
+	hidden *Spans
+
+	drawing  *int64 // where drawing began that has not ended yet
+	typedAt  int64  // where the echo of the next command begins
+	pasteOff *int64 // where the line editor last let go of the terminal
+	suspect  int64  // where a prompt may have begun that had no marks
+	guessed  bool   // a shell with no marks is taken to be at its prompt
+}
+
+// NewShell returns a Shell that adds the shell's drawing to hidden.
+func NewShell(phase Phase, nonce string, output Output, hidden *Spans) *Shell {
+	return &Shell{Phase: phase, nonce: nonce, output: output, hidden: hidden}
+}
+
+// Undecided returns the offset from which output may yet turn out to be the
+// shell's drawing. At a prompt that is so if a command was typed ahead.
+func (s *Shell) Undecided(typedAhead bool) (offset int64, ok bool) {
+	if s.drawing == nil {
+		return s.typedAt, typedAhead && s.Phase.AtPrompt()
+	}
+	return *s.drawing, true
+}
+
+// Mark takes in the payload of an OSC 133, found at span.
+func (s *Shell) Mark(payload []byte, span Span) {
+	m, genuine := parseMark(string(payload), s.nonce)
+	if !genuine {
+		return
+	}
+	switch m.letter {
+	case promptStart:
+		s.beginDrawing(span.From)
+	case promptEnd:
+		if s.Phase != Finishing {
+			s.endPrompt(span.To)
+		}
+	case promptReady:
+		if s.Phase == Finishing {
+			s.Phase, s.Announces, s.Pastes = Ready, m.announces, m.pastes
+		}
+		s.endPrompt(span.To)
+	case promptContinues:
+		s.endEcho(span.From)
+		s.Phase = Continuing
+		s.endPrompt(span.To)
+	case commandStart:
+		if s.Phase.AtPrompt() || s.Phase == Editing {
+			s.hidden.Add(Span{s.typedAt, span.To})
+		}
+		s.endDrawing(span.To)
+		if s.Phase > Executing {
+			s.Phase = Executing
+		}
+	case commandDone:
+		s.done(m, span)
+	}
+}
+
+func (s *Shell) done(m mark, span Span) {
+	if m.serial != 0 && m.serial <= s.serial {
+		return
+	}
+	s.serial = m.serial
+	if s.Phase == Finishing { // Hooks say it twice rather than not at all.
+		return
+	}
+	s.endEcho(span.From)
+	s.Phase, s.ExitCode, s.Cwd = Finishing, m.code, m.cwd
+	s.Commands++
+	if m.recovered {
+		s.beginDrawing(s.suspect)
+	}
+	s.beginDrawing(span.From - m.back)
+}
+
+// Paste takes in a switch of bracketed paste, which line editors have on
+// exactly while they read. That tells where the echo ends of a command that
+// never starts, such as one with a syntax error.
+func (s *Shell) Paste(on bool, span Span) {
+	s.pasteOff = nil
+	if on || !s.Phase.AtPrompt() && s.Phase != Editing {
+		return
+	}
+	s.pasteOff = &span.To
+	// Readline has ended the line by now, and needs no later word.
+	if span.From == s.typedAt || bytes.Equal(s.output(Span{span.From - 1, span.From}), []byte("\n")) {
+		s.hidden.Add(Span{s.typedAt, span.To})
+		s.Phase, s.drawing, s.pasteOff = Executing, nil, nil
+	}
+}
+
+// endEcho ends the echo of a line that started no command, before offset.
+func (s *Shell) endEcho(offset int64) {
+	if s.Phase != Editing {
+		return
+	}
+	if s.pasteOff != nil {
+		const nearby = 256
+		if i := bytes.IndexByte(s.output(Span{*s.pasteOff, min(offset, *s.pasteOff+nearby)}), '\n'); i >= 0 {
+			offset = *s.pasteOff + int64(i) + 1
+		}
+	}
+	s.hidden.Add(Span{s.typedAt, offset})
+	s.drawing, s.pasteOff = nil, nil
+}
+
+// Type notes that input is given when the output has reached offset. The echo
+// of a command is hidden from the start; that of keys only once they run
+// something, so that a completion can be read.
+func (s *Shell) Type(offset int64, command bool) {
+	s.guessed = false
+	if s.Phase.AtPrompt() {
+		s.Phase, s.typedAt, s.pasteOff = Editing, offset, nil
+	}
+	switch {
+	case s.Phase != Editing || !command:
+	case s.Announces:
+		s.beginDrawing(s.typedAt)
+	default:
+		s.Phase = Executing
+	}
+}
+
+// Rest notes that the shell waits for input when the output has reached offset,
+// so that whatever it was drawing is complete.
+func (s *Shell) Rest(offset int64) {
+	if s.Phase == Finishing { // The prompt has lost its marks, or goes elsewhere.
+		s.Phase, s.Announces, s.Pastes, s.typedAt = Ready, false, false, offset
+	}
+	if s.Phase > Executing {
+		s.endDrawing(offset)
+	}
+	s.drawing = nil
+}
+
+// Guess notes that a shell with no marks seems to have drawn its prompt.
+func (s *Shell) Guess(prompt Span) {
+	if !s.guessed {
+		s.guessed = true
+		s.Commands++
+		s.hidden.Add(prompt)
+	}
+}
+
+// Idle reports whether the shell runs no command, as far as is known.
+func (s *Shell) Idle() bool { return s.Phase > Executing || s.guessed }
+
+// Suspect notes that the output from offset may be a prompt that has lost its
+// hook, and that a new hook with this nonce may report it.
+func (s *Shell) Suspect(offset int64, nonce string) {
+	if s.suspect = offset; nonce != s.nonce {
+		s.nonce, s.serial = nonce, 0
+	}
+}
+
+func (s *Shell) beginDrawing(offset int64) {
+	if s.drawing == nil || offset < *s.drawing {
+		s.drawing = &offset
+	}
+}
+
+func (s *Shell) endDrawing(offset int64) {
+	if s.drawing != nil {
+		s.hidden.Add(Span{*s.drawing, offset})
+		s.drawing = nil
+	}
+}
+
+// endPrompt ends the drawing of a prompt, unless it is redrawn within an echo.
+func (s *Shell) endPrompt(offset int64) {
+	if s.Phase == Editing && s.drawing != nil && *s.drawing == s.typedAt {
+		return
+	}
+	s.endDrawing(offset)
+	if s.Phase.AtPrompt() {
+		s.typedAt = offset
+	}
+}

@@ -1,0 +1,232 @@
+// Package turn decides whose turn it is on a terminal, and which of its output
+// is only prompt and echo. It looks at nothing itself: it is given the evidence.
+package turn
+
+import "time"
+
+// A Kind is an answer to "whose turn is it?".
+type Kind int
+
+// The kinds of turn.
+const (
+	Running Kind = iota // the program's
+	Prompt              // the user's: the shell has finished its command
+	Input               // the user's: a program waits
+	Secret              // the user's: a program waits, and will not show the answer
+)
+
+// A Verdict is a Kind, and whether it rests on more than appearances.
+type Verdict struct {
+	Kind    Kind
+	Certain bool
+}
+
+// Evidence is all that is known of a live terminal whose output has been read.
+type Evidence struct {
+	Sight Sight
+
+	// Phase is where the shell's marks say that it is.
+	Phase Phase
+
+	// TypedAhead says that the shell may yet take more commands from what was
+	// typed, so that its prompt is not the last word.
+	TypedAhead bool
+
+	// Submitted says that the last input ended in Enter.
+	Submitted bool
+
+	// Line is the line that the cursor is on, and Asked what it was when
+	// something was last typed.
+	Line, Asked string
+
+	// ShellPrompt is a prompt that the shell is known to have shown.
+	ShellPrompt string
+
+	// FullScreen and Editing say that the program has switched on the alternate
+	// screen, or bracketed paste, as line editors do.
+	FullScreen, Editing bool
+
+	// Silence is the time since the last output or input.
+	Silence time.Duration
+}
+
+// How long a terminal must be silent before each kind of weaker evidence counts.
+const (
+	// relayLag lets a relay pass on what its inner terminal last showed.
+	relayLag = 10 * time.Millisecond
+
+	// redrawGap is longer than the pauses within one redraw of a prompt.
+	redrawGap = 60 * time.Millisecond
+
+	// questionGap is for a line that looks like a question, and nothing more.
+	questionGap = 200 * time.Millisecond
+
+	// workGap lets the rest of a pipeline print what its reader just passed on.
+	// After it, a busy thread does not hide a waiting one.
+	workGap = 300 * time.Millisecond
+
+	// guessGap is for a silence with little else to say for it.
+	guessGap = 2 * time.Second
+
+	// timerLength is the longest wait that, with nothing asked, is more likely
+	// a pause than a question.
+	timerLength = 5 * time.Second
+)
+
+// Decide weighs the evidence: the shell's marks, then the kernel's word, and
+// last the look of the line.
+func Decide(e Evidence) Verdict {
+	switch {
+	case e.Phase.AtPrompt() && !e.TypedAhead:
+		return e.atShell(true)
+	case e.Sight.Unread:
+		return Verdict{Running, e.Sight.Wait == Busy}
+	case e.Phase > Executing:
+		return e.whileShellReads()
+	case e.Sight.Wait == Unseen:
+		return e.byLook()
+	case e.Sight.Wait == Busy:
+		return e.whileBusy()
+	case e.Sight.Working && e.Silence < workGap, e.Sight.Relayed && e.Silence < relayLag:
+		return Verdict{}
+	case e.Sight.Network && e.Sight.Discipline == Transparent:
+		return e.byLook() // A relay reads the terminal whatever the far side does.
+	}
+	return e.whileWaiting()
+}
+
+// whileShellReads decides between a command's end and the next one's start,
+// when marks alone do not.
+func (e Evidence) whileShellReads() Verdict {
+	// An editor with several threads reads on while it takes a command in.
+	accepting := e.Phase == Editing && e.Submitted
+	switch {
+	case e.Sight.Waiting() && !e.Sight.Working && !e.Sight.brief() && (!accepting || e.Silence >= questionGap):
+		return e.atShell(true)
+	case e.Sight.Working && e.Silence < timerLength:
+	case e.Phase.AtPrompt() && e.Silence >= questionGap:
+		return e.atShell(e.Sight.Waiting())
+	case e.Silence >= guessGap, e.Phase == Editing && !accepting && e.Silence >= questionGap:
+		if e.Sight.Wait != Busy || e.Sight.Discipline.Keys() {
+			return e.atShell(false)
+		}
+	}
+	return Verdict{}
+}
+
+func (e Evidence) atShell(certain bool) Verdict {
+	if e.Phase == Continuing || e.Phase == Editing && !sameLine(e.Line, e.ShellPrompt) {
+		return Verdict{Input, certain}
+	}
+	return Verdict{Prompt, certain}
+}
+
+// whileWaiting decides when the foreground is blocked on the terminal. That is
+// a question, unless it only listens while it waits for something else.
+func (e Evidence) whileWaiting() Verdict {
+	sight := e.Sight
+	asks := !blank(e.Line) || e.FullScreen
+	brief := sight.brief()
+	eventLoop := sight.Wait == Watching && (sight.Timeout > 0 || sight.Network)
+	switch {
+	case sight.Discipline == Hidden && (asks || !brief):
+		return Verdict{Secret, !brief}
+	case asks && sight.Network && sight.Wait == Watching && !e.FullScreen && e.Silence < redrawGap:
+		return Verdict{}
+	case asks:
+		verdict := e.question()
+		verdict.Certain = verdict.Certain && (e.FullScreen || !brief)
+		return verdict
+	case eventLoop && sight.Discipline.Keys() && looksLikePrompt(e.Asked):
+		return Verdict{} // A REPL that awaits something will show its prompt again.
+	case brief && e.Silence < timerLength, sight.Network && sight.Wait == Watching && e.Silence < guessGap:
+		return Verdict{}
+	}
+	// With keys unechoed and nothing asked, a PIN looks like "press any key".
+	return Verdict{Input, sight.Discipline.Echoes() && !brief && (sight.Wait == Reading || !sight.Network)}
+}
+
+// question tells what a program wants that shows a line and waits.
+func (e Evidence) question() Verdict {
+	switch discipline := e.Sight.Discipline; {
+	case discipline == Hidden:
+		return Verdict{Secret, true}
+	case e.Phase == Unmarked && !e.FullScreen && e.AtUnmarkedPrompt():
+		return Verdict{Prompt, false}
+	case discipline.Echoes():
+		return Verdict{Input, true}
+	case asksForSecret(e.Line):
+		return Verdict{Secret, false}
+	}
+	// The program echoes for itself, and might mask what is typed at "Code: ".
+	return Verdict{Input, e.FullScreen || !endsInColon(e.Line)}
+}
+
+// AtUnmarkedPrompt reports whether a shell without marks seems to be at its prompt.
+func (e Evidence) AtUnmarkedPrompt() bool {
+	if e.Sight.Leader && !e.Sight.Network && e.Sight.Discipline.Keys() {
+		return true
+	}
+	return resemblesPrompt(e.Line, e.ShellPrompt)
+}
+
+// whileBusy decides when no thread waits for the terminal. Some programs take
+// keys all the same: they poll for them, or have a server read them, as tmux does.
+func (e Evidence) whileBusy() Verdict {
+	sight := e.Sight
+	if !sight.Discipline.Keys() {
+		return Verdict{Running, true}
+	}
+	if (sight.Napping || sight.Network) && !sight.Working && e.Silence >= workGap && (e.FullScreen || looksLikeQuestion(e.Line)) {
+		return Verdict{Kind: e.question().Kind}
+	}
+	return Verdict{}
+}
+
+// byLook is the best guess where the kernel does not tell.
+func (e Evidence) byLook() Verdict {
+	discipline := e.Sight.Discipline
+	var needed time.Duration
+	switch {
+	case e.Sight.Working:
+		return Verdict{}
+	case e.FullScreen, e.Editing && !blank(e.Line), discipline == Hidden && !blank(e.Line),
+		e.Phase == Unmarked && resemblesPrompt(e.Line, e.ShellPrompt),
+		!discipline.Lines() && !blank(e.Line) && sameLine(e.Line, e.Asked):
+		needed = redrawGap
+	case looksLikeQuestion(e.Line) && discipline == Cooked && asksForSecret(e.Line):
+		needed = guessGap // Whoever wanted a password would have hidden it.
+	case looksLikeQuestion(e.Line):
+		needed = questionGap
+	case discipline == Hidden, discipline == Raw && !looksLikePrompt(e.Asked):
+		needed = guessGap
+	case e.Phase == NoShell && blank(e.Asked):
+		needed = workGap // No prompt is coming from a program that has shown none.
+	default:
+		return Verdict{}
+	}
+	if e.Silence < needed {
+		return Verdict{}
+	}
+	return Verdict{Kind: e.question().Kind}
+}
+
+// Listens reports whether input given now would be read at once. It asks less
+// than a turn does: a wrong answer costs only some echo in a reply. responded
+// says that there has been output since the last input.
+func (e Evidence) Listens(responded bool) bool {
+	switch {
+	case e.Phase == Finishing, e.Phase == Editing && e.Submitted, e.Phase.AtPrompt(), e.Phase == Starting:
+		return Decide(e).Kind != Running
+	case e.Sight.Wait == Unseen && !e.Sight.Unread:
+		return responded && e.Silence >= relayLag && (e.FullScreen || !blank(e.Line)) || Decide(e).Kind != Running
+	}
+	return e.Sight.Waiting() && !e.Sight.Working && (!e.Sight.Relayed || e.Silence >= relayLag) || Decide(e).Kind != Running
+}
+
+// MayEcho reports whether a program that gets each key could be one that echoes
+// them, rather than one whose answer might merely look like its input.
+func (e Evidence) MayEcho() bool {
+	relay := e.Sight.Discipline == Unknown || e.Sight.Discipline == Transparent && (e.Sight.Network || e.Sight.Wait == Unseen)
+	return !e.FullScreen && (relay || e.Editing || !blank(e.Line) || e.Phase > Executing)
+}

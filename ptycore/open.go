@@ -1,0 +1,215 @@
+package ptycore
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/internal/wine"
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+const (
+	// How long Open waits for a first turn. A shell has start-up files to run.
+	programStartup = 2 * time.Second
+	shellStartup   = 10 * time.Second
+
+	// startupBytes bounds the output in Open's reply.
+	startupBytes = 16 << 10
+
+	idPrefix      = "pty-"
+	maxNameLength = 64
+)
+
+// Options say what session to open. Only Spec or Start is needed.
+type Options struct {
+	// Spec is the program to run. Its environment gains PTYCTL_SESSION, the
+	// session's id, and TERM=xterm-256color unless it has a TERM of its own.
+	Spec spawn.Spec
+
+	// Hook names the kind of shell that Spec runs. With it, replies tell exactly
+	// where each command ends, and give its exit code.
+	Hook presets.Hook
+
+	// Name, if set, stands for the id in Get. It is unique among the owner's sessions.
+	Name string
+
+	// Label says in listings what was opened, such as a preset's name.
+	Label string
+
+	// Size is the terminal's size. Zero means 120x40.
+	Size spawn.Size
+
+	// IdleTimeout, if set, ends the session after that long with no new output.
+	IdleTimeout time.Duration
+
+	// MaxSessions and Grace override the registry's, for a host whose settings
+	// change while it runs.
+	MaxSessions int
+	Grace       time.Duration
+
+	// Record, if set, gets the output and resizes in asciicast v2 format. If Open
+	// succeeds, the session closes it when it ends.
+	Record io.WriteCloser
+
+	// Start, if set, provides the terminal, and Spec only describes it. The
+	// context bounds the start and no more.
+	Start func(context.Context, spawn.Size) (Terminal, error)
+}
+
+// Open starts a session, and returns when its program is ready for input or has
+// ended, or else after 2 seconds (10 for a shell). The reply shows what it has
+// printed. That is still unread, except what a shell printed before its first prompt.
+//
+// If ctx ends first, the session is closed again, since nobody would know its id.
+func (r *Registry) Open(ctx context.Context, owner string, opts Options) (*Session, Reply, error) {
+	opts.Size = cmp.Or(opts.Size, spawn.Size{Cols: 120, Rows: 40})
+	opts.Grace = cmp.Or(opts.Grace, r.Grace, defaultGrace)
+	if err := opts.check(); err != nil {
+		return nil, Reply{}, err
+	}
+	s := newSession(r, owner, opts)
+	if err := r.admit(s, opts.MaxSessions); err != nil {
+		return nil, Reply{}, err
+	}
+	if err := s.start(ctx, opts); err != nil {
+		s.abandon()
+		return nil, Reply{}, err
+	}
+
+	patience := programStartup
+	if opts.Hook != "" {
+		patience = shellStartup
+	}
+	waitCtx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	last := s.awaitTurn(waitCtx, nil)
+	if err := ctx.Err(); err != nil {
+		return nil, Reply{}, errors.Join(err, s.Close())
+	}
+	reply, err := s.reply(last, WaitOptions{MaxBytes: startupBytes}, last.status.Kind == Prompt)
+	return s, reply, err
+}
+
+func (o Options) check() error {
+	switch err := o.Size.Check(); {
+	case err != nil:
+		return errorf(ErrInvalid, "%v", err)
+	case o.IdleTimeout < 0 || o.Grace < 0 || o.MaxSessions < 0:
+		return errorf(ErrInvalid, "the idle timeout, grace and session limit cannot be negative")
+	case o.Start == nil && o.Spec.Executable == "":
+		return errorf(ErrInvalid, "there is no program to run")
+	case len(o.Name) > maxNameLength:
+		return errorf(ErrInvalid, "the name is %d bytes long; the limit is %d", len(o.Name), maxNameLength)
+	case strings.HasPrefix(o.Name, idPrefix) || strings.HasPrefix(o.Name, "-"):
+		return errorf(ErrInvalid, "the name %q would read as an id or a flag; start it with something else", o.Name)
+	case strings.ContainsFunc(o.Name, func(r rune) bool { return !unicode.IsPrint(r) }):
+		return errorf(ErrInvalid, "the name %q holds a character that does not print", o.Name)
+	}
+	return nil
+}
+
+// start gives an admitted session its terminal, and sets it going.
+func (s *Session) start(ctx context.Context, opts Options) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+
+	if opts.Start != nil {
+		s.term, err = opts.Start(ctx, opts.Size)
+	} else {
+		err = s.startProcess(opts)
+	}
+	if err != nil {
+		return err
+	}
+	phase := turn.NoShell
+	switch {
+	case s.hook != nil:
+		phase = turn.Starting
+	case opts.Hook != "":
+		phase = turn.Unmarked
+	}
+	s.shell = turn.NewShell(phase, s.hook.Nonce(), s.log.peek, &s.drawn)
+	s.recorder = newRecorder(opts.Record, opts.Size, s.openedAt)
+	s.lastOutput = time.Now()
+	close(s.started)
+	go s.run(opts.IdleTimeout, opts.Grace)
+	return nil
+}
+
+func (s *Session) startProcess(opts Options) error {
+	spec, err := complete(opts.Spec, s.id)
+	if err != nil {
+		return err
+	}
+	s.dir = spec.Dir
+	if !wine.Running() { // Its console would show the marks as text.
+		if s.hook, spec, err = hook.Install(opts.Hook, spec); err != nil {
+			return err
+		}
+	}
+	term, err := startLocal(spec, opts.Size)
+	if err != nil {
+		return fmt.Errorf("start %s: %w", spec.Executable, err)
+	}
+	s.term, s.pid = term, term.pid()
+	s.watchProgram()
+	return nil
+}
+
+// complete fills in what a Spec leaves to its defaults.
+func complete(spec spawn.Spec, id string) (_ spawn.Spec, err error) {
+	if spec.Dir, err = filepath.Abs(spec.Dir); err != nil {
+		return spec, errorf(ErrInvalid, "the current folder is gone: %v", err)
+	}
+	switch info, err := os.Stat(spec.Dir); {
+	case errors.Is(err, fs.ErrNotExist):
+		return spec, errorf(ErrInvalid, "the folder %s does not exist", spec.Dir)
+	case err != nil:
+		return spec, errorf(ErrInvalid, "the folder cannot be used: %v", err)
+	case !info.IsDir():
+		return spec, errorf(ErrInvalid, "%s is not a folder", spec.Dir)
+	}
+	switch {
+	case filepath.Base(spec.Executable) == spec.Executable:
+		if spec.Executable, err = exec.LookPath(spec.Executable); err != nil {
+			return spec, err
+		}
+	case !filepath.IsAbs(spec.Executable):
+		spec.Executable = filepath.Join(spec.Dir, spec.Executable)
+	}
+
+	const term = "TERM=xterm-256color"
+	if spec.Env == nil {
+		spec.Env = append(os.Environ(), term)
+	}
+	spec.Env = slices.Concat([]string{term}, spec.Env, []string{"PTYCTL_SESSION=" + id})
+	return spec, nil
+}
+
+// newID returns an id so unlikely to come twice that an old one never finds a
+// new session, even after a restart.
+func newID() string {
+	var random [5]byte
+	rand.Read(random[:])
+	return idPrefix + hex.EncodeToString(random[:])
+}

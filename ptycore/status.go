@@ -1,0 +1,128 @@
+package ptycore
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// A Kind says whose turn it is.
+type Kind string
+
+// The kinds of status.
+const (
+	Prompt  Kind = "prompt"  // the shell has finished the command
+	Input   Kind = "input"   // a program waits for the user
+	Secret  Kind = "secret"  // it waits with echo off
+	Running Kind = "running" // it is still busy
+	Exited  Kind = "exited"  // the session has ended, and all its output is in the log
+)
+
+// A Status says whose turn it is, and what is known of that turn.
+type Status struct {
+	Kind Kind `json:"kind"`
+
+	// ExitCode is the command's at a Prompt, if the shell tells it, and the
+	// program's when it has Exited, unless Signal names what killed it.
+	ExitCode *int   `json:"exitCode,omitempty"`
+	Signal   string `json:"signal,omitempty"`
+
+	// Reason says why a session Exited: "exit", "idle", "connect-failed" or
+	// "connection-lost".
+	Reason string `json:"reason,omitempty"`
+
+	// Cwd is the shell's folder at a Prompt.
+	Cwd string `json:"cwd,omitempty"`
+
+	// Prompt is the unfinished line at which a program waits.
+	Prompt string `json:"prompt,omitempty"`
+
+	// FullScreen says that the program draws a whole screen, as vim does.
+	FullScreen bool `json:"fullScreen,omitempty"`
+
+	// Certain is false when Kind is a guess from silence and the look of the line.
+	Certain bool `json:"certain"`
+
+	signalCode int
+}
+
+// Code returns the exit code, or 128+N after death by signal N, if there is one.
+func (s Status) Code() (code int, ok bool) {
+	if s.ExitCode != nil {
+		return *s.ExitCode, true
+	}
+	return s.signalCode, s.signalCode != 0
+}
+
+func exitStatus(exit spawn.Exit) Status {
+	status := Status{Kind: Exited, Reason: exit.Reason, Certain: true}
+	switch {
+	case exit.Reason != "":
+	case exit.Signal != "":
+		status.Reason, status.Signal, status.signalCode = "exit", exit.Signal, exit.Code
+	default:
+		status.Reason, status.ExitCode = "exit", &exit.Code
+	}
+	return status
+}
+
+// ending says in a few words how a session exited.
+func (s Status) ending() string {
+	switch {
+	case s.ExitCode != nil:
+		return fmt.Sprintf("exit code %d", *s.ExitCode)
+	case s.Signal != "":
+		return "killed by " + s.Signal
+	}
+	return s.Reason
+}
+
+// A Reply is some of a session's output, and whose turn it is.
+type Reply struct {
+	SessionID string `json:"sessionId"`
+	Status    Status `json:"status"`
+	Output    string `json:"output"`
+
+	// Cursor is the offset in the log up to which Output reaches.
+	Cursor int64 `json:"cursor"`
+
+	// Dropped counts the bytes that left the log before they were read.
+	Dropped int64 `json:"dropped"`
+
+	// More says that a limit left output after Cursor unread.
+	More bool `json:"more"`
+
+	// Omitted is what a limit cut from the middle of Output. Tail can read it.
+	Omitted *Gap `json:"omitted,omitempty"`
+
+	// Matched says that the Until pattern matched, and TimedOut that the call's
+	// time ran out.
+	Matched  bool `json:"matched,omitempty"`
+	TimedOut bool `json:"timedOut,omitempty"`
+
+	// Unsent counts the bytes of input that the program had not taken by then.
+	// They are not sent later.
+	Unsent int `json:"unsent,omitempty"`
+}
+
+// A Gap is a stretch of the log.
+type Gap struct {
+	Cursor int64 `json:"cursor"`
+	Bytes  int64 `json:"bytes"`
+}
+
+// Info describes a session.
+type Info struct {
+	SessionID string     `json:"sessionId"`
+	Name      string     `json:"name,omitempty"`
+	Owner     string     `json:"owner"`
+	Label     string     `json:"preset,omitempty"`
+	PID       int        `json:"pid,omitempty"` // zero for a program on another machine
+	Command   []string   `json:"command"`
+	Cwd       string     `json:"cwd"` // the shell's, or else where the program started
+	Size      spawn.Size `json:"size"`
+	Started   time.Time  `json:"started"`
+	Cursor    int64      `json:"cursor"` // the end of the log
+	Status    Status     `json:"status"`
+}
