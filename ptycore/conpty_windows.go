@@ -59,7 +59,7 @@ func startLocal(spec spawn.Spec, size spawn.Size) (localTerminal, error) {
 		windows.CloseHandle(t.output) // first, or closing the console would wait for a reader
 		t.closeConsole()
 		<-t.closed
-		return nil, fmt.Errorf("start %s: %w", spec.Executable, err)
+		return nil, err
 	}
 	go t.watch(process)
 	return t, nil
