@@ -68,17 +68,35 @@ func (m Machine) choose(cfg presets.Config, req Request) (*plan, error) {
 		p.custom.Executable, name = []string{name}, presets.Auto
 	}
 	family, target := p.followBases(name)
-	if family == presets.Auto || family == "" {
+	if family == presets.Auto || family == "" && p.source == "custom" {
 		if target != "" {
 			return nil, refuse(ErrUnknownPreset, "%s takes no target: remove :%s", cmp.Or(p.name, family), target)
 		}
-		return p, p.chooseAuto(family == presets.Auto)
+		if err := p.chooseAuto(family == presets.Auto); err != nil {
+			return nil, err
+		}
+		p.customisePick()
+		return p, nil
 	}
 	if err := p.adopt(family, target); err != nil {
 		return nil, err
 	}
 	p.useStandIn()
+	p.customisePick()
 	return p, nil
+}
+
+// customisePick applies the user's settings for a preset that was picked rather
+// than named, so that [presets.bash] also holds when auto means bash.
+func (p *plan) customisePick() {
+	custom, ok := p.cfg.Presets[p.Name]
+	if !ok || p.source == "custom" || custom.Base != "" && custom.Base != p.Name {
+		return
+	}
+	if p.inherit(custom); len(custom.Executable) > 0 {
+		p.loginShell = ""
+	}
+	p.source, p.replaces = "custom", p.Name
 }
 
 // followBases merges the custom presets that a name leads through, and returns
@@ -254,4 +272,13 @@ func (m Machine) loginShell() string {
 		}
 	}
 	return m.executable(m.join(shell))
+}
+
+// Default returns the name of the preset that a Request with none gets.
+func (m Machine) Default(cfg presets.Config) string {
+	p, err := m.choose(cfg, Request{})
+	if err != nil {
+		return cfg.DefaultShell
+	}
+	return p.name
 }

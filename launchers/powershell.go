@@ -30,5 +30,5 @@ func powerShellScript(command string) string {
 			`if (` + full + `) { $Host.SetShouldExit($__code) } else { exit $__code } }`
 	)
 	head := usingStatements().FindString(command) // nothing may come before them
-	return head + utf8 + "\n" + command[len(head):] + "\n\n" + status
+	return head + utf8 + "\n" + command[len(head):] + "\n\n; " + status
 }

@@ -3,10 +3,12 @@
 package launchers_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/ptyctl/ptyctl/internal/testenv"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/presets"
 )
@@ -88,5 +90,35 @@ func TestCheckFailsAShellThatDoesNotWork(t *testing.T) {
 		if report.OK && !strings.Contains(report.Version, "GNU bash") {
 			t.Errorf("version is %q", report.Version)
 		}
+	}
+}
+
+func TestTmuxWindowGetsItsArgumentsUnchanged(t *testing.T) {
+	tmux, m := testenv.Need(t, "tmux"), here(t, "sh")
+	dir, err := os.MkdirTemp("/tmp", "ptyctl-tmux-") //nolint:usetesting // a socket's path must be short
+	if err != nil {
+		t.Fatal(err)
+	}
+	socket := filepath.Join(dir, "socket")
+	control := func(args ...string) {
+		run(t, m, launchers.Request{Program: append([]string{tmux, "-S", socket, "-f", os.DevNull}, args...)}, "")
+	}
+	control("new-session", "-d", "cat")
+	defer os.RemoveAll(dir)
+	defer control("kill-server")
+
+	m.Env = append(m.Env, "TMUX="+socket+",0,0")
+	words := []string{";", "a;", `b\;`, "#{pid}", awkward}
+	script := `printf '%s\n' "$@" >"$HOME/got"; tmux wait-for -S written`
+	w, err := m.Window(presets.Config{}, "", append([]string{"sh", "-c", script, "sh"}, words...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, stderr, err := m.Probe(t.Context(), w.Spec, ""); err != nil {
+		t.Fatalf("%v: %s", err, stderr)
+	}
+	control("wait-for", "written")
+	if got, _ := os.ReadFile(filepath.Join(m.Dir, "got")); string(got) != strings.Join(words, "\n")+"\n" {
+		t.Errorf("got %q, want %q", got, words)
 	}
 }

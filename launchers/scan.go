@@ -66,7 +66,8 @@ func (m Machine) builtinFindings(cfg presets.Config) (found []Finding) {
 			continue
 		}
 		for _, subsystem := range slices.Sorted(maps.Keys(d.Subsystems)) {
-			if m.exists(m.join(f.Executable, `..\..\..`, d.Subsystems[subsystem][0], "..")) {
+			top, _, _ := strings.Cut(d.Subsystems[subsystem][0], `\`)
+			if m.exists(m.join(f.Executable, `..\..\..`, top)) {
 				found = append(found, m.find(cfg, d.Name+":"+strings.ToLower(subsystem)))
 			}
 		}

@@ -169,14 +169,11 @@ func isDrivePath(s string) bool { return len(s) > 2 && s[1] == ':' && (s[2] == '
 
 // unknownPreset returns a message if no preset has this name.
 func (c *Config) unknownPreset(preset string) string {
-	names := append(slices.Sorted(maps.Keys(c.Presets)), Auto, "ssh")
-	if slices.Contains(names, family(preset)) {
-		return ""
-	}
+	names := append(slices.Sorted(maps.Keys(c.Presets)), Auto)
 	for _, d := range builtin().Presets {
 		names = append(names, d.Name)
 	}
-	if slices.Contains(names, family(preset)) {
+	if slices.Contains(names, family(preset)) || family(preset) == "ssh" {
 		return ""
 	}
 	return fmt.Sprintf("there is no preset %s; %s", quote(family(preset)), suggest(family(preset), names))
