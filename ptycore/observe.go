@@ -18,15 +18,6 @@ const (
 	lineBytes = 4 << 10
 )
 
-// A visibleTerminal is one that this machine's kernel runs. With each sight
-// comes the amount of output that must be read for it to be current.
-type visibleTerminal interface {
-	probe() (sight turn.Sight, output int64)
-	glance() (sight turn.Sight, output int64) // only what every Unix shows
-	working() bool                            // slow, and for a glance only
-	eofChar() byte
-}
-
 // An observation is whose turn it was when the output had reached end.
 type observation struct {
 	status   Status
@@ -79,24 +70,41 @@ func (s *Session) gather() (e turn.Evidence, current bool) {
 		return e, true
 	}
 	e.Line = s.line()
-	term, visible := s.term.(visibleTerminal)
-	if s.atPrompt() || !visible {
-		return e, s.atPrompt() || len(s.queries) == 0
+	if s.atPrompt() {
+		return e, true
 	}
 
 	end, inputs, answering := s.end, s.input.count, len(s.queries) > 0
 	s.mu.Unlock()
 	var output int64
-	if s.registry.noProbe {
-		e.Sight, output = term.glance()
+	e.Sight, output = s.probe(e)
+	s.mu.Lock()
+	return e, output <= end && s.end == end && s.input.count == inputs && !answering
+}
+
+// probe returns all that can be seen of the terminal, given the other evidence.
+func (s *Session) probe(e turn.Evidence) (_ turn.Sight, output int64) {
+	term, visible := s.term.(visibleTerminal)
+	if !visible || s.registry.noProbe {
+		e.Sight, output = s.glance()
 	} else {
 		e.Sight, output = term.probe()
 	}
-	if e.Sight.Wait == turn.Unseen && e.Phase <= turn.Executing && turn.Decide(e).Kind != turn.Running {
-		e.Sight.Working = e.Sight.Working || term.working()
+	if visible && e.Sight.Wait == turn.Unseen && !e.Sight.Working && e.Phase <= turn.Executing && turn.Decide(e).Kind != turn.Running {
+		e.Sight.Working = term.working()
 	}
-	s.mu.Lock()
-	return e, output <= end && s.end == end && s.input.count == inputs && !answering
+	return e.Sight, output
+}
+
+// glance returns what can be seen of the terminal at no cost.
+func (s *Session) glance() (_ turn.Sight, output int64) {
+	switch term := s.term.(type) {
+	case visibleTerminal:
+		return term.glance()
+	case remoteTerminal:
+		return term.Sight()
+	}
+	return turn.Sight{}, 0
 }
 
 // line returns the text of the line that the cursor is on. The caller holds s.mu.

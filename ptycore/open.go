@@ -141,14 +141,17 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	if err != nil {
 		return err
 	}
-	phase := turn.NoShell
+	phase, nonce := turn.NoShell, s.hook.Nonce()
+	if remote, ok := s.term.(remoteTerminal); ok {
+		nonce = remote.Nonce()
+	}
 	switch {
-	case s.hook != nil:
+	case nonce != "":
 		phase = turn.Starting
 	case opts.Hook != "":
 		phase = turn.Unmarked
 	}
-	s.shell = turn.NewShell(phase, s.hook.Nonce(), s.log.peek, &s.drawn)
+	s.shell = turn.NewShell(phase, nonce, s.log.peek, &s.drawn)
 	s.recorder = newRecorder(opts.Record, opts.Size, s.openedAt)
 	s.lastOutput = time.Now()
 	close(s.started)

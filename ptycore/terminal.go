@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -39,4 +40,23 @@ type Terminal interface {
 type localTerminal interface {
 	Terminal
 	pid() int
+}
+
+// A visibleTerminal is one that this machine's kernel runs. With each sight
+// comes the amount of output that must be read for it to be current.
+type visibleTerminal interface {
+	probe() (sight turn.Sight, output int64)
+	glance() (sight turn.Sight, output int64) // only what every Unix shows
+	working() bool                            // slow, and for a glance only
+	eofChar() byte
+}
+
+// A remoteTerminal is one from Options.Start that can help to tell turns.
+type remoteTerminal interface {
+	// Nonce returns that of the hook which it gives its shell, if it gives one.
+	Nonce() string
+
+	// Sight is as a visibleTerminal's. It shows something only while the terminal
+	// itself has the word: when it connects, or asks for a password.
+	Sight() (sight turn.Sight, output int64)
 }

@@ -98,7 +98,7 @@ func (t *typist) command(ctx context.Context, text *string, enter bool) (done bo
 	pastes := s.shell.Announces && (s.shell.Pastes || t.seen.Editing)
 	if !pastes && fresh && enter && s.hook.NeedsQuoting(*text) {
 		s.mu.Unlock()
-		t.seen.Sight = s.glance()
+		t.seen.Sight, _ = s.glance()
 		s.mu.Lock()
 		if !t.seen.Sight.Discipline.Lines() {
 			*text = s.hook.Quote(*text)
@@ -129,7 +129,7 @@ func (t *typist) command(ctx context.Context, text *string, enter bool) (done bo
 func (t *typist) line(ctx context.Context, line, input string, enter bool) error {
 	s := t.session
 	if t.seen.Sight.Discipline == turn.Unknown || !t.listens && !t.seen.Sight.Relayed {
-		t.seen.Sight = s.glance()
+		t.seen.Sight, _ = s.glance()
 	}
 	if t.seen.Sight.Discipline.Lines() {
 		return t.cookedLine(ctx, line, enter)
@@ -263,13 +263,6 @@ func (t *typist) commands() int {
 	t.session.mu.Lock()
 	defer t.session.mu.Unlock()
 	return t.session.shell.Commands
-}
-
-func (s *Session) glance() (sight turn.Sight) {
-	if term, ok := s.term.(visibleTerminal); ok {
-		sight, _ = term.glance()
-	}
-	return sight
 }
 
 // isKeystrokes reports whether text is keys written out, such as "\x03" or "\x1b[A".

@@ -14,6 +14,7 @@ const (
 	commandDone     = "D" // the command has ended
 	promptContinues = "M" // the shell reads more of an unfinished command
 	promptEnd       = "Z" // the drawing ends, and means nothing more
+	unhooked        = "U" // the shell that starts now will print no marks
 )
 
 // A mark is the payload of an OSC 133 that a hook printed:

@@ -97,6 +97,10 @@ func (s *Shell) Mark(payload []byte, span Span) {
 		}
 	case commandDone:
 		s.done(m, span)
+	case unhooked:
+		if s.Phase == Starting {
+			s.Phase = Unmarked
+		}
 	}
 }
 
