@@ -149,7 +149,7 @@ func (t *conPTY) WriteContext(ctx context.Context, p []byte) (int, error) {
 		if err != nil || !interrupt {
 			return written, err
 		}
-		if err := t.withConsole(wine.Interrupt); err != nil {
+		if err := t.withConsole(wine.PressCtrlC); err != nil {
 			return written, err
 		}
 		written = len(p) - len(rest)

@@ -53,7 +53,8 @@ func TestConsoleRunsRealShells(t *testing.T) {
 		name, program, args, prompt, command string
 	}{
 		{"cmd", "cmd", "/d", ">", "echo 中^文42"},
-		{"pwsh", "pwsh", "-NoLogo -NoProfile", ">", `'中文' + 6*7`},
+		// PSReadLine saves history in the real profile, whatever the environment says.
+		{"pwsh", "pwsh", "-NoProfile -NoExit -Command Set-PSReadLineOption -HistorySaveStyle SaveNothing", ">", `'中文' + 6*7`},
 		{"msys2", `C:\msys64\usr\bin\bash.exe`, "--norc -i", "bash-", "echo 中文$((6*7))"},
 	} {
 		t.Run(shell.name, func(t *testing.T) {
@@ -270,6 +271,13 @@ func TestConsoleCarriesArrowKeys(t *testing.T) {
 	c.expect("ready")
 	c.send("\x1b[A")
 	c.expect("key=1b5b41;")
+}
+
+func TestConsoleGivesCtrlCToARawProgramAsAKey(t *testing.T) {
+	c := startConsole(t, childSpec(t, "console-keys"))
+	c.expect("ready")
+	c.send("\x03ab")
+	c.expect("key=036162;")
 }
 
 func TestConsoleCarriesEmoji(t *testing.T) {

@@ -44,13 +44,23 @@ func openDevice(path string) (windows.Handle, error) {
 	return handle, nil
 }
 
-// Interrupt raises Ctrl-C in a pseudoconsole's processes, which typing it does
-// not do under Wine: the byte ends the console. It makes the request behind
-// GenerateConsoleCtrlEvent, but of that console instead of this process's own.
-func Interrupt(pseudoconsole windows.Handle) error {
-	const ioctlCtrlEvent = 0x50<<16 | 19<<2 // IOCTL_CONDRV_CTRL_EVENT
-	type handles struct{ _, console windows.Handle } // how the HPCON of Wine begins
+// PressCtrlC presses the key on a pseudoconsole. Under Wine its byte cannot be
+// typed, because the console takes that for the end of its input.
+func PressCtrlC(pseudoconsole windows.Handle) error {
+	type handles struct{ _, console windows.Handle } // how Wine's HPCON begins
 	console := (*(**handles)(unsafe.Pointer(&pseudoconsole))).console
-	var request [8]byte // CTRL_C_EVENT, for the process group that children inherit
-	return windows.DeviceIoControl(console, ioctlCtrlEvent, &request[0], uint32(len(request)), nil, 0, new(uint32), nil)
+
+	type keyEvent struct { // INPUT_RECORD
+		kind, down                  uint32
+		repeat, key, scanCode, char uint16
+		modifiers                   uint32
+	}
+	press := keyEvent{kind: windows.KEY_EVENT, down: 1, repeat: 1, key: 'C', char: 0x03, modifiers: windows.LEFT_CTRL_PRESSED}
+	var written uint32
+	ok, _, err := windows.NewLazySystemDLL("kernel32.dll").NewProc("WriteConsoleInputW").
+		Call(uintptr(console), uintptr(unsafe.Pointer(&press)), 1, uintptr(unsafe.Pointer(&written)))
+	if ok == 0 {
+		return fmt.Errorf("press Ctrl-C: %w", err)
+	}
+	return nil
 }
