@@ -3,6 +3,7 @@ package harness
 import (
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/presets"
@@ -49,8 +50,11 @@ func (c call) limits() presets.Config {
 
 // path resolves a path from the caller's folder.
 func (c call) path(name string) string {
-	if filepath.IsAbs(name) {
+	switch {
+	case filepath.IsAbs(name):
 		return name
+	case strings.HasPrefix(filepath.ToSlash(name), "/"): // on Windows, the root of the caller's drive
+		return filepath.VolumeName(c.Dir) + name
 	}
 	return filepath.Join(c.Dir, name)
 }

@@ -68,8 +68,12 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	if err != nil {
 		return api.Opened{}, err
 	}
+	label := launch.Preset
+	if in.Line != "" {
+		label = "" // a listing then shows the line, not just the shell that runs it
+	}
 	session, reply, err := c.start(ctx, launch, string(in.Record), ptycore.Options{
-		Spec: launch.Spec, Hook: launch.Hook, Name: in.Name, Label: launch.Preset, Size: in.Size,
+		Spec: launch.Spec, Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size,
 		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace,
 	})
 	if err != nil {

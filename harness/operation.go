@@ -23,14 +23,18 @@ func operations() []operation {
 		listTool(),
 		closeTool(),
 		shellOpenTool(),
+		surfacesTool(),
 
 		define(api.Open, open),
-		define(api.Send, send),
-		define(api.Wait, wait),
+		define(api.Send, withCode(send)),
+		define(api.Wait, withCode(wait)),
 		define(api.Tail, tail),
 		define(api.Watch, watch),
 		define(api.ListAll, listAll),
 		define(api.CloseAll, closeAll),
+		define(api.Doctor, doctor),
+		define(api.ConfigShow, configShow),
+		define(api.ConfigEdit, configEdit),
 	}
 }
 

@@ -80,6 +80,16 @@ func wait(ctx context.Context, c call, in api.WaitInput) (ptycore.Reply, error) 
 	return session.Wait(ctx, opts)
 }
 
+func withCode[In any](handle handler[In, ptycore.Reply]) handler[In, api.Turn] {
+	return func(ctx context.Context, c call, in In) (turn api.Turn, err error) {
+		turn.Reply, err = handle(ctx, c, in)
+		if code, ok := turn.Reply.Status.Code(); ok {
+			turn.Code = &code
+		}
+		return turn, err
+	}
+}
+
 // prepareWait checks all of a wait's input, so that nothing is typed for a call
 // that would then fail.
 func (c call) prepareWait(in api.WaitInput) (*ptycore.Session, ptycore.WaitOptions, error) {

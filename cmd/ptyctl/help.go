@@ -28,8 +28,6 @@ func helpCommand() command {
 }
 
 const (
-	helpWidth = 100
-
 	overviewExample = `id=$(ptyctl open bash)
 ptyctl send $id 'cd /tmp && seq 3'
 ptyctl tail $id
@@ -90,5 +88,17 @@ func flagSection(title string, flags *pflag.FlagSet) string {
 	if !flags.HasFlags() {
 		return ""
 	}
-	return title + ":\n" + flags.FlagUsagesWrapped(helpWidth)
+	var rows [][]string
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "    --" + flag.Name
+		if flag.Shorthand != "" {
+			name = "-" + flag.Shorthand + ", --" + flag.Name
+		}
+		value, usage := pflag.UnquoteUsage(flag)
+		if flag.NoOptDefVal == "" {
+			name += " " + value
+		}
+		rows = append(rows, []string{name, usage})
+	})
+	return section(title, table(rows))
 }

@@ -1,10 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/base64"
 	"fmt"
-	"strings"
+	"io"
 
 	"github.com/spf13/pflag"
 
@@ -20,50 +20,58 @@ func turnFlags(flags *pflag.FlagSet, in *api.WaitInput) {
 	flags.IntVar(&in.MaxBytes, "max-bytes", 0, "print at most `N` bytes: the head and the tail")
 }
 
-// printReply carries out an operation that gives a reply, and prints it. Output
-// is streamed even for JSON, so that the daemon never holds all of it.
-func printReply[In any](c *cli, op api.Op[In, ptycore.Reply], in In, raw bool) (ptycore.Reply, error) {
-	if !c.json {
-		return stream(c, op, in, c.stdout)
+// replyOutput returns where a reply's output goes: to stdout, or to a buffer if
+// it is to be printed as JSON. It is streamed even then, so that the daemon
+// never holds all of it.
+func (c *cli) replyOutput() (io.Writer, *bytes.Buffer) {
+	held := new(bytes.Buffer)
+	if c.json {
+		return held, held
 	}
-	var output strings.Builder
-	reply, err := stream(c, op, in, &output)
-	if err != nil {
-		return reply, err
-	}
-	if reply.Output = output.String(); raw {
-		reply.Output = base64.StdEncoding.EncodeToString([]byte(reply.Output))
-	}
-	return reply, c.print(reply, "")
+	return c.stdout, held
 }
 
 // takeTurn is the whole of send, keys and wait, once their input is known.
-func takeTurn[In any](c *cli, op api.Op[In, ptycore.Reply], in In, wait api.WaitInput) error {
-	reply, err := printReply(c, op, in, false)
+func takeTurn[In any](c *cli, op api.Op[In, api.Turn], in In, wait api.WaitInput) error {
+	output, held := c.replyOutput()
+	turn, err := stream(c, op, in, output)
 	if err != nil {
 		return err
 	}
-	c.noteLosses(reply)
-	code, finished := reply.Status.Code()
-	switch {
+	turn.Reply.Output = held.String()
+	c.status = turnStatus(turn, wait)
+	c.noteTurn(turn.Reply, wait)
+	return c.print(turn.Reply, "")
+}
+
+func turnStatus(turn api.Turn, wait api.WaitInput) (status int) {
+	switch reply := turn.Reply; {
 	case reply.TimedOut || reply.Unsent > 0:
-		c.status = statusTimedOut
-		c.note("timed out; %s; nothing was killed, and `ptyctl wait %s` goes on waiting", describe(reply.Status), reply.SessionID)
-		return nil
+		return statusTimedOut
 	case reply.Matched || wait.NoWait:
-		c.status = 0
-	case wait.Until != "":
-		c.status = cmp.Or(code, 1)
-		c.note("ended before --until matched")
-	case !finished && reply.Status.Kind == ptycore.Exited:
-		c.status = statusFailed // lost, so nobody knows its code
-	default:
-		c.status = code
+		return 0
+	case turn.Code != nil:
+		status = *turn.Code
+	case reply.Status.Kind == ptycore.Exited:
+		return statusFailed // lost, so nobody knows its code
 	}
-	if reply.Status.Kind != ptycore.Prompt && !wait.NoWait {
+	if wait.Until != "" {
+		return cmp.Or(status, 1)
+	}
+	return status
+}
+
+func (c *cli) noteTurn(reply ptycore.Reply, wait api.WaitInput) {
+	c.noteLosses(reply)
+	switch {
+	case reply.TimedOut:
+		c.note("timed out; %s; nothing was killed, and `ptyctl wait %s` goes on waiting", describe(reply.Status), reply.SessionID)
+	case wait.NoWait:
+	case wait.Until != "" && !reply.Matched:
+		c.note("ended before --until matched; %s", describe(reply.Status))
+	case reply.Status.Kind != ptycore.Prompt:
 		c.note("%s", describe(reply.Status))
 	}
-	return nil
 }
 
 // noteLosses reports every byte that did not get where it was going.

@@ -17,7 +17,7 @@ ptyctl screen $id --format svg > screen.svg`,
 		minArgs: 1,
 		maxArgs: 1,
 		define: func(flags *pflag.FlagSet) action {
-			format := flags.String("format", "text", "`FORMAT`: text, ansi (with colours) or svg")
+			format := flags.String("format", "text", "`FORMAT`: text (the default), ansi (with colours) or svg")
 
 			return func(c *cli, args []string) error {
 				screen, err := call(c, api.Screen, api.ScreenInput{ID: args[0], Format: ptycore.ScreenFormat(*format)})

@@ -45,15 +45,28 @@ ptyctl tail $id -f -n 20 --grep 'WARN|ERROR'`,
 				if *following {
 					return c.follow(in)
 				}
-				reply, err := printReply(c, api.Tail, in, in.Raw)
-				c.noteLosses(reply)
-				if reply.More {
-					c.note("more output follows cursor %d", reply.Cursor)
-				}
-				return err
+				return c.tail(in)
 			}
 		},
 	}
+}
+
+func (c *cli) tail(in api.TailInput) error {
+	output, held := c.replyOutput()
+	reply, err := stream(c, api.Tail, in, output)
+	if err != nil {
+		return err
+	}
+	if in.Raw {
+		reply.Output = base64.StdEncoding.EncodeToString(held.Bytes())
+	} else {
+		reply.Output = held.String()
+	}
+	c.noteLosses(reply)
+	if reply.More {
+		c.note("more output follows cursor %d", reply.Cursor)
+	}
+	return c.print(reply, "")
 }
 
 func (c *cli) follow(in api.TailInput) error {

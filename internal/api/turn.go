@@ -5,11 +5,18 @@ import "github.com/ptyctl/ptyctl/ptycore"
 // The operations that return at a session's next turn. Send and Wait write the
 // reply's output to the request's Output, if it has one.
 const (
-	Send     Op[SendInput, ptycore.Reply]     = "send"
-	Wait     Op[WaitInput, ptycore.Reply]     = "wait"
+	Send     Op[SendInput, Turn]              = "send"
+	Wait     Op[WaitInput, Turn]              = "wait"
 	SendTool Op[SendToolInput, ptycore.Reply] = "pty_send"
 	WaitTool Op[WaitToolInput, ptycore.Reply] = "pty_wait"
 )
+
+// A Turn is a reply and its Status.Code, which the JSON of a status does not
+// give after death by a signal.
+type Turn struct {
+	Reply ptycore.Reply `json:"reply"`
+	Code  *int          `json:"code,omitempty"`
+}
 
 // WaitToolInput says which session to wait for, and until when.
 type WaitToolInput struct {

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,10 +50,11 @@ func (c Client) connect(ctx context.Context) (net.Conn, error) {
 	if err := c.Home.clearStale(); err != nil {
 		return nil, err
 	}
-	if err := c.start(); err != nil {
-		return nil, fmt.Errorf("it did not start: %w", err)
+	startErr := c.start() // it also fails if a live daemon has just put its socket back
+	if conn, err = c.Home.dial(ctx); err != nil {
+		return nil, fmt.Errorf("it did not start: %s", cmp.Or(startErr, err).Error())
 	}
-	return c.Home.dial(ctx)
+	return conn, nil
 }
 
 // start runs a daemon and returns when it listens.
