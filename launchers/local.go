@@ -6,8 +6,8 @@ import (
 	"os"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
+	"unicode"
+	"unicode/utf16"
 
 	"github.com/ptyctl/ptyctl/presets"
 )
@@ -90,12 +90,26 @@ func (p *plan) buildLocal(l *Launch) error {
 	return err
 }
 
-// writeScript writes a file for cscript, which reads Unicode only as UTF-16.
+// writeScript writes a file for cscript. That reads it in the system's code
+// page, so what is not ASCII goes in as JScript's escapes.
 func writeScript(dir, code string) (path string, err error) {
+	var ascii []byte
+	escaped := false // a backslash has just begun an escape
+	for _, unit := range utf16.Encode([]rune(code)) {
+		switch {
+		case unit <= unicode.MaxASCII:
+			ascii = append(ascii, byte(unit))
+		case escaped:
+			ascii = fmt.Appendf(ascii, "u%04x", unit)
+		default:
+			ascii = fmt.Appendf(ascii, `\u%04x`, unit)
+		}
+		escaped = unit == '\\' && !escaped
+	}
 	f, err := os.CreateTemp(dir, "ptyctl-*.js")
 	if err != nil {
 		return "", fmt.Errorf("cannot write the script for cscript: %w", err)
 	}
-	_, err = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Writer(f).Write([]byte(code + "\r\n"))
+	_, err = f.Write(ascii)
 	return f.Name(), cmp.Or(err, f.Close())
 }
