@@ -111,13 +111,16 @@ func appendMode(b []byte, mode uint16, on bool) []byte {
 	return fmt.Appendf(b, "\x1b[?%dl", mode)
 }
 
+// interrupt ends a sequence or a synchronised update that was cut short.
+const interrupt = "\x18\x1b[?2026l"
+
 // plainDrawing resets the pen, the character sets, insert mode and wrapping.
 const plainDrawing = "\x1b[0m\x1b(B\x1b)B\x0f\x1b[4l\x1b[?7h"
 
 // Restore returns the bytes that put a terminal left in these modes back to
 // normal. What it shows stays, unless that is the alternate screen.
 func Restore(modes Modes) []byte {
-	b := []byte{can} // ends a sequence that was cut short
+	b := []byte(interrupt)
 	if modes.AltScreen {
 		b = appendMode(b, modeAltScreen, false)
 	}

@@ -152,7 +152,9 @@ func answerColors(query []byte) (reply []byte) {
 }
 
 // StripQueries returns p without its queries, so that an attached terminal
-// does not answer them a second time. It never changes p, and may return it.
+// does not answer them a second time, and without requests to encode keys in
+// another way, which would hide the detach key and outlast the attachment.
+// It never changes p, and may return it.
 func StripQueries(p []byte) []byte {
 	var out []byte
 	kept := 0       // p[:kept] has been dealt with
@@ -169,7 +171,7 @@ func StripQueries(p []byte) []byte {
 		}
 		if f == broken {
 			brokenEnd = i + n
-		} else if isQuery(f, p[i:i+n]) {
+		} else if seq := p[i : i+n]; isQuery(f, seq) || f == csi && changesKeyboard(seq) {
 			out, kept = append(out, p[kept:i]...), i+n
 			if brokenEnd == i {
 				out = append(out, can) // or what follows would continue the broken one
@@ -181,4 +183,11 @@ func StripQueries(p []byte) []byte {
 		return p
 	}
 	return append(out, p[kept:]...)
+}
+
+// changesKeyboard reports whether a control sequence switches the kitty keyboard
+// protocol, xterm's modifyOtherKeys or ConPTY's win32-input-mode.
+func changesKeyboard(seq []byte) bool {
+	prefix, final := seq[2], seq[len(seq)-1]
+	return final == 'u' && '<' <= prefix && prefix <= '>' || final == 'm' && prefix == '>' || string(seq[2:len(seq)-1]) == "?9001"
 }

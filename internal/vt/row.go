@@ -56,6 +56,9 @@ func (r *row) replace(from, to int, text []byte, cells int) {
 	}
 	r.text = slices.Replace(r.text, i, j, text...)
 	r.width += cells - (to - from)
+	for bytes.HasSuffix(r.text, []byte(hole)) {
+		r.text, r.width = r.text[:len(r.text)-1], r.width-1
+	}
 }
 
 // blank puts n holes in place of the columns from and up to to.
@@ -68,12 +71,13 @@ func (r *row) blank(from, to, n int) {
 	}
 	r.replace(from, to, bytes.Repeat([]byte(hole), n), n)
 	r.sparse = r.sparse || n > 0
-	text := bytes.TrimRight(r.text, hole)
-	r.text, r.width = text, r.width-(len(r.text)-len(text))
 }
 
 // truncate erases from column col on.
 func (r *row) truncate(col int) { r.blank(col, r.width, 0) }
+
+// trailingSpaces returns how many spaces the row ends with.
+func (r *row) trailingSpaces() int { return len(r.text) - len(bytes.TrimRight(r.text, " ")) }
 
 // appendTo appends the row as text to b.
 func (r *row) appendTo(b []byte) []byte {

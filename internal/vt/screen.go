@@ -88,16 +88,17 @@ func (s *Screen) cursor() Cursor {
 	return Cursor{y, min(x, s.size.Cols-1)}
 }
 
-// draw applies whole characters and sequences.
+// draw applies plain text.
 func (s *Screen) draw(p []byte) {
 	for len(p) > 0 {
 		n := 0
 		if p[0] == esc {
 			var f form
-			if f, n = measure(p); f == unfinished {
-				return // the bytes after p broke it
+			if f, n = measure(p); f == csi && !showsCursor(p[:n]) {
+				s.command(parseCommand(p[:n]))
 			}
-			s.sequence(f, p[:n])
+		} else if n = s.overdrawn(p); n > 0 {
+			s.previous = 0 // the next frame's return does all that this one would
 		} else if n = asciiPrefix(p); n > 0 && !s.insert && !s.pen.graphics[s.pen.charset] {
 			s.grid.use(ink{style: s.pen.style})
 			s.grid.queue = append(s.grid.queue, p[:n]...)
@@ -174,7 +175,8 @@ func (s *Screen) combine(mark rune) {
 		start--
 		r, k = s.grid.cell(y, start)
 	}
-	if r != spacer && start+runeWidth(r) == x && len(k.marks) < maxCellBytes {
+	joins := runeWidth(mark) == 0 || strings.HasSuffix(k.marks, string(zeroWidthJoiner))
+	if joins && r != spacer && start+runeWidth(r) == x && len(k.marks) < maxCellBytes {
 		k.marks += string(mark)
 		s.grid.command('G', start+1)
 		s.put(r, k)

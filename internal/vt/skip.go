@@ -5,9 +5,10 @@ import (
 	"unicode/utf8"
 )
 
-// Plain text is text, control characters, colours and erasures in the row. It
-// never moves the cursor up, so of a long stretch only the end can be seen, and
-// all that the rest leaves behind is the pen and the cursor's column.
+// Plain text is text, control characters, colours, erasures in the row, moves to
+// the right, and sequences that draw nothing. It never moves the cursor up, so
+// of a long stretch only the end can be seen, and all that the rest leaves
+// behind is the pen and the cursor's column.
 
 // maxBacklog is how much plain text may gather from small writes.
 const maxBacklog = 64 << 10
@@ -31,17 +32,41 @@ func (s *Screen) consume(p []byte) int {
 			s.postpone(p[start:i])
 			s.catchUp()
 			s.sequence(f, seq)
-			start = i + n
+			if start = i + n; s.previous == zeroWidthJoiner {
+				s.previous = 0
+			}
+		} else if f == osc || showsCursor(seq) {
+			s.sequence(f, seq) // it does not depend on what is drawn
 		}
 		i += n
 	}
 }
 
 func (s *Screen) isPlain(f form, seq []byte) bool {
-	if f == csi {
-		return seq[len(seq)-1] == 'm' || seq[len(seq)-1] == 'K'
+	switch final := seq[len(seq)-1]; f {
+	case csi:
+		return final == 'm' || final == 'K' || final == 'X' || final == 'C' || showsCursor(seq)
+	case osc:
+		return !bytes.ContainsAny(seq, "\r\x0e\x0f") // which pass would take for controls
+	default:
+		return string(seq) == "\x1b(B" && !s.pen.graphics[0] // part of terminfo's sgr0
 	}
-	return string(seq) == "\x1b(B" && !s.pen.graphics[0] // part of terminfo's sgr0
+}
+
+// showsCursor reports whether all that seq does is to show or hide the cursor.
+func showsCursor(seq []byte) bool { return string(seq) == "\x1b[?25h" || string(seq) == "\x1b[?25l" }
+
+// overdrawn returns the length of the frame of a progress bar that p starts
+// with, if the next frame covers it.
+func (s *Screen) overdrawn(p []byte) int {
+	if p[0] != '\r' || s.insert {
+		return 0
+	}
+	n := 1 + asciiPrefix(p[1:])
+	if n-1 > s.size.Cols || n == len(p) || p[n] != '\r' || asciiPrefix(p[n+1:]) < n-1 {
+		return 0
+	}
+	return n
 }
 
 // postpone adds plain text to the backlog, dropping what it scrolls away.
@@ -143,6 +168,11 @@ func (s *Screen) advance(p []byte, x int, previous rune) (col, rows int, last ru
 	for len(p) > 0 {
 		if p[0] == esc {
 			_, n := measure(p)
+			if p[n-1] == 'C' {
+				if c := parseCommand(p[:n]); c.final == 'C' && c.standard() {
+					x = min(x+c.amount(0), cols-1)
+				}
+			}
 			p = p[n:]
 			continue
 		}
@@ -154,6 +184,11 @@ func (s *Screen) advance(p []byte, x int, previous rune) (col, rows int, last ru
 				previous, p = rune(p[n-1]), p[n:]
 				continue
 			}
+		}
+		if n := hanPrefix(p, (cols-x)/2); n > 0 {
+			previous, _ = utf8.DecodeRune(p[3*(n-1):])
+			x, p = x+2*n, p[3*n:]
+			continue
 		}
 		r, n := utf8.DecodeRune(p)
 		switch {

@@ -1,7 +1,6 @@
 package vt
 
 import (
-	"fmt"
 	"iter"
 	"strings"
 	"unicode/utf8"
@@ -64,7 +63,8 @@ func (s *Screen) line(y int) (runs []Run) {
 	var text []byte
 	for x, lastWidth := 0, 0; x < end; {
 		r, k, width := s.cell(y, x)
-		if width != lastWidth || k.style != runs[len(runs)-1].Style {
+		last, _ := utf8.DecodeLastRune(text)
+		if width != lastWidth || cells(last, r) == 0 || k.style != runs[len(runs)-1].Style {
 			if x > 0 {
 				runs[len(runs)-1].Text = string(text)
 			}
@@ -137,84 +137,4 @@ func (s Snapshot) ANSI() string {
 		b = append(b, '\n')
 	}
 	return string(b)
-}
-
-// Repaint returns the bytes that make a terminal of the same size, in any
-// state, show this screen and be ready for the output that follows.
-func (s *Screen) Repaint(modes Modes) []byte {
-	s.catchUp()
-	b := []byte("\x18\x1b[?1049l\x1b[?25l\x1b[?6l\x1b[r" + plainDrawing)
-	if s.main != nil {
-		lines, cursor := s.main.fit(s.size.Rows)
-		b = s.appendLines(b, lines)
-		b = appendMode(appendCursor(b, cursor), modeAltScreen, true)
-		b = append(b, "\x1b[?6l"+plainDrawing...)
-	}
-	b = s.appendLines(b, s.lines())
-	b = append(b, "\x1b[3g"...)
-	for x, stop := range s.tabs[:s.size.Cols] {
-		if stop && x > 0 {
-			b = fmt.Appendf(b, "\x1b[%dG\x1bH", x+1)
-		}
-	}
-	b = append(appendCursor(b, s.saved), "\x1b7"+plainDrawing...)
-	b = fmt.Appendf(b, "\x1b[%d;%dr", s.top+1, s.bottom+1)
-	b = appendMode(b, modeOrigin, s.pen.origin)
-
-	y, x := s.grid.cursor()
-	b = fmt.Appendf(b, "\x1b[%d;%dH", s.rowNumber(y), x+1)
-	if x == s.size.Cols { // only printing leaves a wrap pending
-		r, k, width := s.cell(y, x-1)
-		if x > 1 {
-			if wide, wideInk, w := s.cell(y, x-2); w == 2 {
-				r, k, width = wide, wideInk, w
-			}
-		}
-		b = fmt.Appendf(k.style.appendSGR(b), "\x1b[%dG%c%s", x-width+1, r, k.marks)
-	}
-	b = s.pen.appendTo(b)
-	if s.insert {
-		b = append(b, "\x1b[4h"...)
-	}
-	if s.noWrap {
-		b = appendMode(b, modeWrap, false)
-	}
-	if s.title != "" {
-		b = fmt.Appendf(b, "\x1b]2;%s\a", s.title)
-	}
-	b = append(b, "\x1b[?1;9;1000;1002;1003;1004;1005;1006;1015;1016;2004l\x1b>\x1b[0 q"...)
-	return appendChanges(b, Modes{CursorHidden: true}, modes)
-}
-
-// appendLines clears the screen and draws lines. It addresses each run, so that
-// a terminal that disagrees about a character's width is soon put right.
-func (s *Screen) appendLines(b []byte, lines [][]Run) []byte {
-	b = append(b, "\x1b[H\x1b[2J"...)
-	for y, line := range lines {
-		for _, run := range line {
-			b = fmt.Appendf(run.Style.appendSGR(b), "\x1b[%d;%dH", y+1, run.Col+1)
-			for _, text := range run.clusters(s.size.Cols) {
-				b = append(b, text...)
-			}
-		}
-	}
-	return b
-}
-
-// appendCursor sets the cursor and pen, while the scroll region is the whole screen.
-func appendCursor(b []byte, c savedCursor) []byte {
-	b = appendMode(b, modeOrigin, c.pen.origin)
-	return c.pen.appendTo(fmt.Appendf(b, "\x1b[%d;%dH", c.Row+1, c.Col+1))
-}
-
-func (p pen) appendTo(b []byte) []byte {
-	for i, on := range p.graphics {
-		if on {
-			b = append(b, esc, "()"[i], '0')
-		}
-	}
-	if p.charset == 1 {
-		b = append(b, shiftOut)
-	}
-	return p.style.appendSGR(b)
 }

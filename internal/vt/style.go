@@ -66,6 +66,9 @@ type Style struct {
 // Colors returns the colours to draw in, as "#rrggbb", with Reverse, Dim and
 // Hidden applied.
 func (s Style) Colors() (foreground, background string) {
+	if s.Attrs&Bold != 0 && s.FG&^7 == indexed {
+		s.FG += 8 // programs count on bold black being grey, as in xterm
+	}
 	fg, bg := s.FG.rgb(defaultForeground), s.BG.rgb(defaultBackground)
 	if s.Attrs&Reverse != 0 {
 		fg, bg = bg, fg

@@ -3,6 +3,7 @@ package vt
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -18,6 +19,10 @@ const maxLineRows = 2048
 //
 // Its memory is bounded as long as the caller drains Settled.
 type TextView struct {
+	// HardWraps, set before the first Write, is for a console that ends every
+	// full row with CRLF, as Wine's does. Such rows are joined.
+	HardWraps bool
+
 	size   spawn.Size
 	joiner joiner
 
@@ -35,7 +40,9 @@ type TextView struct {
 	alt    bool // on the alternate screen
 	aside  bool // on a visit to a status line
 	insert bool
+	chars  int // in the row, by the count of a console with HardWraps
 	wrap   wrapState
+	wipe   wipeState
 
 	out     []byte // text to be taken
 	scratch []byte
@@ -68,7 +75,10 @@ func (v *TextView) Settled() []byte {
 // changed after it was taken comes again, whole. The result is valid until the
 // next call of any method.
 func (v *TextView) Take() []byte {
-	last := max(v.y, min(v.used(), len(v.rows)-1))
+	last := v.y
+	if used := v.used(); used > v.y+1 {
+		last = min(used, len(v.rows)-1)
+	}
 	for i := 0; i <= last; {
 		end := min(v.lineEnd(i), last)
 		line := v.render(i, end, end < last)
@@ -86,9 +96,15 @@ func (v *TextView) Take() []byte {
 	return v.drain()
 }
 
-// Line returns the whole line that the cursor is on, taken or not.
+// Line returns the whole line that the cursor is on, taken or not. It reaches
+// at least to the cursor, since ConPTY skips the space that ends a prompt.
 func (v *TextView) Line() string {
-	return string(v.render(v.lineStart(v.y), v.lineEnd(v.y), false))
+	end := v.lineEnd(v.y)
+	line := string(v.render(v.lineStart(v.y), end, false))
+	if end == v.y {
+		line += strings.Repeat(" ", max(v.x-v.rows[end].width, 0))
+	}
+	return line
 }
 
 func (v *TextView) drain() []byte {

@@ -9,7 +9,7 @@ import (
 // consume applies the whole characters and sequences of p, and returns their length.
 func (v *TextView) consume(p []byte) int {
 	p = p[:wholeRunes(p)]
-	for i := 0; i < len(p); {
+	for i, bulkFrom := 0, 0; i < len(p); {
 		switch b := p[i]; {
 		case b == esc:
 			f, n := measure(p[i:])
@@ -20,7 +20,10 @@ func (v *TextView) consume(p []byte) int {
 			i += n
 		case b == '\n' && !v.alt:
 			v.lineFeed()
-			i++
+			if i++; i >= bulkFrom && !v.HardWraps {
+				settled, seen := v.settleInBulk(p[i:])
+				i, bulkFrom = i+settled, i+seen+bulkRetry
+			}
 		case v.alt || v.aside:
 			i++
 		case b < ' ':
@@ -33,14 +36,45 @@ func (v *TextView) consume(p []byte) int {
 	return len(p)
 }
 
+// bulkRetry is how many bytes go the usual way before settleInBulk is tried again.
+const bulkRetry = 64
+
+// settleInBulk is a short cut for floods: of the plain ASCII lines that p starts
+// with, it copies to out those that the rest will scroll away. It returns the
+// bytes that it has used, and those that it has looked at.
+func (v *TextView) settleInBulk(p []byte) (settled, seen int) {
+	if r := &v.rows[v.y]; v.y+1 < len(v.rows) || v.x > 0 || len(r.text)+len(r.taken) > 0 || v.continued() {
+		return 0, 0
+	}
+	lines := 0
+	for ; ; lines++ {
+		n := seen + asciiPrefix(p[seen:])
+		if n+1 >= len(p) || p[n] != '\r' || p[n+1] != '\n' {
+			break
+		}
+		seen = n + 2
+	}
+	if lines > v.size.Rows {
+		v.top, v.anchored = v.y, true
+		v.settle()
+		v.resumed = true
+	}
+	for ; lines > v.size.Rows; lines-- {
+		n := settled + bytes.IndexByte(p[settled:], '\r')
+		v.out, settled = append(append(v.out, p[settled:n]...), '\n'), n+2
+	}
+	return settled, seen
+}
+
 // print writes as much of the text at the start of p as fits the row, and at
 // least one character. It returns the bytes used.
 func (v *TextView) print(p []byte) int {
-	if v.wrap.returned {
-		if r, size := utf8.DecodeRune(p); isControl(r) {
-			return size
-		}
-		v.resolveReturn(p)
+	r, size := utf8.DecodeRune(p)
+	if isControl(r) {
+		return size
+	}
+	if v.x == 0 {
+		v.startRow(r)
 	}
 	if n, cells := fit(p, v.size.Cols-v.x); n > 0 {
 		v.put(p[:n], cells)
@@ -48,10 +82,6 @@ func (v *TextView) print(p []byte) int {
 			v.last, _ = utf8.DecodeLastRune(p[:n])
 		}
 		return n
-	}
-	r, size := utf8.DecodeRune(p)
-	if isControl(r) {
-		return size
 	}
 	var buf [utf8.UTFMax]byte
 	text, cells := utf8.AppendRune(buf[:0], r), runeWidth(r)
@@ -76,8 +106,10 @@ func (v *TextView) put(text []byte, cells int) {
 	default:
 		r.replace(v.x, v.x+cells, text, cells)
 	}
-	v.x += cells
-	v.wrap.climbed = 0
+	if v.x += cells; v.HardWraps {
+		v.chars += utf8.RuneCount(text)
+	}
+	v.wrap.climbed, v.wrap.margin, v.wipe.homed = 0, undecided, false
 }
 
 func (v *TextView) control(b byte) {
@@ -96,7 +128,7 @@ func (v *TextView) control(b byte) {
 // tab is kept as a character where it extends the row, and otherwise only moves.
 func (v *TextView) tab() {
 	if v.wrap.returned {
-		v.resolveReturn(nil)
+		v.resolveReturn(0)
 	}
 	if v.x >= v.size.Cols {
 		v.wrapLine(1)
@@ -113,6 +145,9 @@ func (v *TextView) tab() {
 }
 
 func (v *TextView) sequence(f form, seq []byte) {
+	if v.x == v.size.Cols {
+		v.wrap.noteAtMargin(seq)
+	}
 	switch {
 	case f == csi && seq[len(seq)-1] != 'm':
 		v.command(parseCommand(seq))
@@ -144,6 +179,8 @@ func (v *TextView) command(c command) {
 			v.alt = on
 		} else if mode == modePaste {
 			v.wrap.editor = on
+		} else if mode == modeCursor && on && v.HardWraps && v.continued() && v.rows[v.y].width == 0 {
+			v.rows[v.y-1].wrapped = false // the write ended there, so the line was just a row long
 		}
 	}
 	switch {
@@ -168,6 +205,7 @@ func (v *TextView) move(c *command) {
 		v.moveTo(v.y+n, v.x)
 	case 'C', 'a':
 		v.moveTo(v.y, v.x+n)
+		v.chars += n
 	case 'D':
 		v.back(n)
 	case 'E':
@@ -183,7 +221,7 @@ func (v *TextView) move(c *command) {
 		}
 	case 'S':
 		n = min(n, v.size.Rows)
-		v.top += n
+		v.top, v.anchored = v.top+n, true
 		v.goTo(v.y + n)
 		v.wrap.leaveLine()
 	case 's':
@@ -195,6 +233,7 @@ func (v *TextView) edit(c *command) {
 	r, n := &v.rows[v.y], min(c.amount(0), v.size.Cols)
 	switch c.final {
 	case 'K':
+		v.noteWipe()
 		v.eraseInLine(c.arg(0))
 	case 'J':
 		v.eraseInDisplay(c.arg(0))
@@ -221,80 +260,4 @@ func (v *TextView) edit(c *command) {
 			v.insert = c.final == 'h'
 		}
 	}
-}
-
-func (v *TextView) eraseInDisplay(how int) {
-	switch {
-	case how == 2, how == 0 && v.anchored && v.y == v.top && v.x == 0:
-		v.newScreen()
-	case how == 0:
-		v.eraseInLine(0)
-		for i := v.y + 1; i < len(v.rows); i++ {
-			v.rows[i].clear()
-		}
-	case how == 1: // what is above is kept, as in a clear
-		v.eraseInLine(1)
-	}
-}
-
-// newScreen leaves all text behind, and starts an empty screen below it with
-// the cursor at its top.
-func (v *TextView) newScreen() {
-	top := max(v.used(), v.y, v.top)
-	if v.y > v.top && v.anchored && v.used() <= v.top {
-		top = v.top // the screen is empty already
-	}
-	v.rows = v.rows[:top]
-	if top > 0 {
-		v.rows[top-1].wrapped = false
-	}
-	v.top, v.anchored = top, true
-	v.goTo(top)
-	v.wrap.leaveLine()
-}
-
-// position moves to a row and column of the screen.
-func (v *TextView) position(y, x int) {
-	y = min(y, v.size.Rows-1)
-	// Programs such as apt save the cursor, draw a bar on the last row and go back.
-	if v.aside = v.saved.open && y == v.size.Rows-1 && y > 0; v.aside {
-		return
-	}
-	if !v.anchored {
-		v.anchor(y, x)
-	}
-	v.moveTo(v.top+y, x)
-}
-
-// anchor guesses where the screen's top is from the first absolute move, in a
-// way that overwrites no text: the move is along the cursor's row or, if it is
-// to the first column, to the start of a new one.
-func (v *TextView) anchor(y, x int) {
-	if y == 0 && x == 0 {
-		v.newScreen()
-		return
-	}
-	target := v.y
-	if x == 0 && v.rows[v.y].width > 0 {
-		target++
-	}
-	unseen := make([]row, max(y-target, 0))
-	for i := range unseen {
-		unseen[i].taken = []byte("\n")
-	}
-	v.rows = append(unseen, v.rows...)
-	v.rows = v.rows[:min(len(v.rows), max(v.size.Rows, v.used()))]
-	v.y, v.saved.y, v.anchored = v.y+len(unseen), v.saved.y+len(unseen), true
-}
-
-func (v *TextView) save() {
-	v.saved.y, v.saved.x, v.saved.open, v.saved.set = v.y-v.top, v.x, true, true
-}
-
-func (v *TextView) restore() {
-	if v.saved.set && !v.aside {
-		v.moveTo(v.top+v.saved.y, v.saved.x)
-		v.x = v.saved.x
-	}
-	v.aside, v.saved.open = false, false
 }

@@ -1,7 +1,5 @@
 package vt
 
-import "bytes"
-
 // A carriage return in a wrapped line has two meanings. A line editor knows the
 // width, and means the start of the row. A progress bar that is too wide does
 // not, and means the start of the line. wrapState holds the evidence.
@@ -11,6 +9,29 @@ type wrapState struct {
 	returned bool // after such a carriage return, until the next byte decides
 	whole    bool // the line is being redrawn as if it had not wrapped
 	climbed  int  // rows that this moved the cursor up, until something is printed
+	full     bool // the last carriage return ended a full row of a console with HardWraps
+	margin   marginSpace
+}
+
+// A marginSpace says what a space in the last column is, if a wide character follows.
+type marginSpace uint8
+
+const (
+	undecided marginSpace = iota
+	realSpace
+	padding
+)
+
+// noteAtMargin judges by the first sequence after the last column is written:
+// readline erases after its padding, and zsh shows its own in reverse.
+func (w *wrapState) noteAtMargin(seq []byte) {
+	switch {
+	case w.margin != undecided:
+	case string(seq) == "\x1b[K", string(seq) == "\x1b[27m" && w.editor:
+		w.margin = padding
+	default:
+		w.margin = realSpace
+	}
 }
 
 func (w *wrapState) leaveLine() { *w = wrapState{editor: w.editor} }
@@ -18,15 +39,35 @@ func (w *wrapState) leaveLine() { *w = wrapState{editor: w.editor} }
 // continued reports whether the cursor is past the first row of its line.
 func (v *TextView) continued() bool { return v.y > 0 && v.rows[v.y-1].wrapped }
 
-func (v *TextView) carriageReturn() { v.x, v.wrap.returned = 0, v.continued() }
+func (v *TextView) carriageReturn() {
+	v.wrap.full = v.HardWraps && v.chars == v.size.Cols
+	v.x, v.chars, v.wrap.returned = 0, 0, v.continued() && !v.HardWraps
+}
 
-// resolveReturn decides what a carriage return meant, given the text that is
-// about to be printed, or nil for an erase.
-func (v *TextView) resolveReturn(next []byte) {
+// startRow prepares for next to be printed in the first column.
+func (v *TextView) startRow(next rune) {
+	if v.wrap.returned {
+		v.resolveReturn(next)
+	}
+	if r := &v.rows[v.y]; next != ' ' && !r.wrapped && r.trailingSpaces() == len(r.text) {
+		r.clear() // it was erased with spaces
+	}
+	// fish breaks the row itself when a wide character does not fit.
+	if v.wrap.editor && v.y > v.top && v.rows[v.y-1].width == v.size.Cols-1 && runeWidth(next) == 2 {
+		v.rows[v.y-1].wrapped = true
+	}
+}
+
+// resolveReturn decides what a carriage return meant, given the character that
+// is about to be printed, or 0 for an erase.
+func (v *TextView) resolveReturn(next rune) {
 	v.wrap.returned = false
+	if !v.continued() || !v.wrap.whole && v.dropLinePadding(next) {
+		return
+	}
 	// To get past the margin, editors print a space or the next character, and return.
 	r := &v.rows[v.y]
-	if !v.wrap.whole && (v.dropMarginSpace() || r.width <= 2 && r.width > 0 && startsAlike(next, r.text)) {
+	if !v.wrap.whole && (v.dropMarginSpace() || string(r.text) == string(next)) {
 		v.wrap.byRows = true
 	}
 	if v.wrap.byRows || v.wrap.editor {
@@ -37,17 +78,39 @@ func (v *TextView) resolveReturn(next []byte) {
 		v.wrap.byRows = true
 		return
 	}
-	erased := r.width == 0
+	erased := true
+	for i := start; i <= v.y; i++ {
+		erased = erased && v.rows[i].trailingSpaces() == len(v.rows[i].text)
+	}
 	v.wrap.whole, v.wrap.climbed = true, v.y-start
 	v.y, v.top = start, min(v.top, start)
-	if erased {
+	if erased || r.width == 0 {
 		v.eraseInLine(0)
 	}
 }
 
-// startsAlike reports whether text is one character, and next starts with it.
-func startsAlike(next, text []byte) bool {
-	return len(bytes.Runes(text)) == 1 && bytes.HasPrefix(next, text)
+// dropLinePadding recognises how zsh and fish get to a fresh row after output
+// with no final newline: they print a mark and spaces, a row's width in all,
+// return, and print over the mark. It puts a line break in place of all that.
+func (v *TextView) dropLinePadding(next rune) bool {
+	above, r := &v.rows[v.y-1], &v.rows[v.y]
+	spaces := r.trailingSpaces()
+	if spaces == len(r.text) {
+		spaces += above.trailingSpaces()
+	} else if r.width < v.size.Cols {
+		return false
+	}
+	if spaces < max(v.size.Cols/2, 2) || above.trailingSpaces() == len(above.text) ||
+		next != 0 && next != ' ' && next != '⏎' && next != '¶' && next != '~' {
+		return false
+	}
+	if spaces >= v.size.Cols-1 {
+		spaces = v.size.Cols
+	}
+	above.truncate(max(above.width+r.width-spaces, 0))
+	above.wrapped = false
+	r.clear()
+	return true
 }
 
 // dropMarginSpace erases a space that is alone in the last row of a line.
@@ -65,6 +128,8 @@ func (v *TextView) wrapLine(cells int) {
 	r := &v.rows[v.y]
 	if cells == 2 && v.x < v.size.Cols {
 		r.truncate(v.x)
+	} else if cells == 2 && v.wrap.margin == padding && r.trailingSpaces() > 0 {
+		r.truncate(v.size.Cols - 1)
 	}
 	r.wrapped = true
 	v.x = 0
@@ -75,11 +140,11 @@ func (v *TextView) lineFeed() {
 	if v.wrap.whole {
 		v.y = v.lineEnd(v.y)
 	}
-	v.aside, v.saved.open = false, false
+	v.aside, v.saved.open, v.last = false, false, 0
 	r := &v.rows[v.y]
 	if v.y+1 == len(v.rows) || v.rows[v.y+1].width == 0 {
 		// Without a carriage return too, as from a pipe or a raw terminal.
-		v.x, r.wrapped = 0, false
+		v.x, r.wrapped = 0, v.wrap.full
 	}
 	within := r.wrapped
 	v.wrap.leaveLine()
@@ -108,12 +173,17 @@ func (v *TextView) back(n int) {
 		v.moveTo(v.y-1, v.rows[v.y-1].width-1)
 		return
 	}
+	if r := &v.rows[v.y]; v.x == r.width && n <= r.trailingSpaces() && !r.wrapped {
+		r.truncate(v.x - n) // they rubbed something out
+	}
 	v.moveTo(v.y, v.x-n)
 }
 
 func (v *TextView) eraseInLine(how int) {
 	if v.wrap.returned {
-		v.resolveReturn(nil)
+		v.resolveReturn(0)
+	} else if v.wrap.editor && v.continued() {
+		v.dropMarginSpace()
 	}
 	r := &v.rows[v.y]
 	switch how {

@@ -24,9 +24,10 @@ func runeWidth(r rune) int {
 
 func rareWidth(r rune) int {
 	switch {
-	case 0x2500 <= r && r < 0x25fd: // boxes and bars
+	case 0x370 <= r && r <= 0x482, 0x2500 <= r && r < 0x25fd: // Greek, Cyrillic, boxes and bars
 		return 1
-	case 0xff01 <= r && r <= 0xff60, 0x3000 <= r && r <= 0x3029: // Chinese punctuation
+	case 0xff01 <= r && r <= 0xff60, 0x3000 <= r && r <= 0x3029, // Chinese punctuation
+		0x3041 <= r && r <= 0x3096, 0x30a0 <= r && r <= 0x30ff, 0xac00 <= r && r <= 0xd7a3: // kana and Hangul
 		return 2
 	case 0x1fa70 <= r && r <= 0x1faff: // the block where new emoji go
 		return 2
@@ -58,6 +59,17 @@ func asciiPrefix(p []byte) int {
 	return i
 }
 
+// hanPrefix returns how many characters from U+4E00 to U+9FFF p starts with, up
+// to limit. Each takes three bytes and two cells.
+func hanPrefix(p []byte, limit int) (n int) {
+	for ; n < limit && len(p) >= 3; n, p = n+1, p[3:] {
+		if c := uint32(p[0])<<16 | uint32(p[1])<<8 | uint32(p[2]); c < 0xe4b880 || c > 0xe9bfbf || c&0xc0c0 != 0x8080 {
+			break
+		}
+	}
+	return n
+}
+
 // fit returns the bytes and cells of the longest prefix of p that is valid
 // UTF-8, has only characters that take cells, and takes no more than room.
 func fit(p []byte, room int) (n, cells int) {
@@ -68,6 +80,10 @@ func fit(p []byte, room int) (n, cells int) {
 				break
 			}
 			n, cells = n+run, cells+run
+			continue
+		}
+		if run := hanPrefix(p[n:], (room-cells)/2); run > 0 {
+			n, cells = n+3*run, cells+2*run
 			continue
 		}
 		r, size := utf8.DecodeRune(p[n:])
