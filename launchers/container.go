@@ -41,7 +41,7 @@ func (p *plan) buildContainer(l *Launch) {
 
 	args := []string{"run", "--rm", "--name", name, "-i"}
 	if p.req.Mode == Interactive {
-		args = append(args, "-t")
+		args = append(args, "-t", "--detach-keys=") // or podman keeps Ctrl-P for itself
 	}
 	if l.Cwd != "" {
 		args = append(args, "-w", l.Cwd)

@@ -48,10 +48,7 @@ func (e *environment) set(key, value string) {
 
 // add sets each KEY=VALUE in turn.
 func (e *environment) add(entries []string) {
-	for _, entry := range entries {
-		key, value, _ := strings.Cut(entry, "=")
-		e.set(key, value)
-	}
+	e.entries = append(e.entries, entries...) // as in a Spec, the last of a name counts
 }
 
 // apply sets a descriptor's variables, and removes those with no value.

@@ -42,7 +42,7 @@ func (p *plan) locate(cwd string) (*search, error) {
 		if p.m.windows() {
 			return s, refuse(ErrNotInstalled, "%s does not run on Windows itself; try wsl:DISTRO/%s", p.name, p.Name)
 		}
-		return s, refuse(ErrNotInstalled, "%s runs only on Windows; see what runs here with: ptyctl presets", p.name)
+		return s, refuse(ErrNotInstalled, "%s runs only on Windows", p.name)
 	default:
 		key := "presets." + cmp.Or(p.replaces, p.Name) + ".executable"
 		if p.Subsystems != nil {

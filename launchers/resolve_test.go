@@ -289,7 +289,7 @@ func TestContainerCanBeRemovedAndKeepsValuesOffItsCommandLine(t *testing.T) {
 	cfg := custom("dev", presets.Custom{Base: "podman:host:5000/dev:1", Args: []string{"--network=none"}})
 	l := resolve(t, linux("/bin/podman"), cfg, request{Preset: "dev", Cwd: "/src", Env: []string{"TOKEN=secret", "HOME=/root"}})
 	name := l.Cleanup.Args[len(l.Cleanup.Args)-1]
-	if want := "run --rm --name " + name + " -i -t -w /src -e TOKEN -e HOME=/root --network=none host:5000/dev:1 sh -i"; args(l) != want {
+	if want := "run --rm --name " + name + " -i -t --detach-keys= -w /src -e TOKEN -e HOME=/root --network=none host:5000/dev:1 sh -i"; args(l) != want {
 		t.Errorf("got  %s\nwant %s", args(l), want)
 	}
 	if getenv(l, "TOKEN") != "secret" || getenv(l, "HOME") != "/home/me" {

@@ -113,22 +113,24 @@ func (m Machine) Scan(ctx context.Context, cfg presets.Config) []Finding {
 	var wg sync.WaitGroup
 	for i, f := range found {
 		groups[i] = []Finding{f}
-		d, _ := presets.Lookup(f.Name)
-		switch {
-		case !f.Usable || f.Group == "terminal" || f.Summary != d.Summary:
-		case d.Dialect == presets.WSL:
-			wg.Go(func() { groups[i] = m.scanWSL(ctx, d, f) })
-		case d.Dialect == presets.Container:
-			wg.Go(func() { groups[i] = m.scanImages(ctx, d, f) })
+		if !f.Usable || f.Group == "terminal" {
+			continue
+		}
+		switch p, err := m.choose(cfg, Request{Preset: f.Name}); {
+		case err != nil || p.Name != f.Name || p.target != "": // only a family has members
+		case p.Dialect == presets.WSL:
+			wg.Go(func() { groups[i] = m.scanWSL(ctx, p.Descriptor, f) })
+		case p.Dialect == presets.Container:
+			wg.Go(func() { groups[i] = m.scanImages(ctx, p.Descriptor, f) })
 		}
 	}
 	wg.Wait()
 	return slices.Concat(groups...)
 }
 
-// within returns the finding for a target of f.
-func (f Finding) within(separator, target, foundIn string) Finding {
-	f.Name, f.FoundIn, f.Note, f.Probed = f.Name+separator+target, foundIn, "", nil
+// within returns the finding for a target of f, which is a preset like d.
+func (f Finding) within(d presets.Descriptor, target, foundIn string) Finding {
+	f.Name, f.Group, f.FoundIn, f.Note, f.Probed = f.Name+target, d.Group, foundIn, "", nil
 	return f
 }
 
@@ -141,7 +143,7 @@ func (m Machine) scanImages(ctx context.Context, d presets.Descriptor, engine Fi
 	slices.Sort(images)
 	for _, image := range slices.Compact(images) {
 		if !strings.Contains(image, "<none>") {
-			found = append(found, engine.within(":", image, d.Name+" images"))
+			found = append(found, engine.within(d, ":"+image, d.Name+" images"))
 		}
 	}
 	return found
@@ -164,7 +166,7 @@ func (m Machine) scanWSL(ctx context.Context, d presets.Descriptor, wsl Finding)
 	var wg sync.WaitGroup
 	for i, name := range distros {
 		wg.Go(func() {
-			distro := wsl.within(":", name, "wsl -l")
+			distro := wsl.within(d, ":"+name, "wsl -l")
 			shells, err := m.ask(ctx, d, wsl.Executable, script, "-d", name, "-e", "sh")
 			if err != nil {
 				distro.Note = "its shells are not known: " + err.Error()
@@ -172,7 +174,7 @@ func (m Machine) scanWSL(ctx context.Context, d presets.Descriptor, wsl Finding)
 			groups[i] = []Finding{distro}
 			for _, shell := range d.Shells {
 				if slices.Contains(shells, shell) {
-					groups[i] = append(groups[i], distro.within("/", shell, "PATH in "+name))
+					groups[i] = append(groups[i], distro.within(d, "/"+shell, "PATH in "+name))
 				}
 			}
 		})

@@ -83,6 +83,7 @@ func TestBadConfigNamesTheFileTheKeyAndTheFix(t *testing.T) {
 		`presets.sh.env.A = "C:\temp"`:             "single quotes",
 		"# \xd6\xd0\xce\xc4":                       "save it as UTF-8",
 		"grace = '1s'\ngrace = '2s'":               "keep only one",
+		"# a\rgrace = '1s'\r":                      "bare CR",
 		"[preset.x]\nbase = 'sh'":                  "did you mean presets?",
 		"[[presets]]\nname = 'x'":                  "[presets.NAME]",
 		"[presets.x]\nbase = 'sh'\ntimeout = '1s'": ":3: presets.x.timeout: this key belongs at the top",

@@ -18,6 +18,7 @@ import (
 
 const (
 	maxConfigBytes = 256 << 10
+	maxConfigKeys  = 4096
 	maxProblems    = 20 // past this the file is probably not a config at all
 )
 
@@ -106,6 +107,10 @@ func (d *Document) decode() (Config, []*Problem) {
 	entries, problem := d.entries()
 	if problem != nil {
 		return cfg, []*Problem{problem}
+	}
+
+	if len(entries) > maxConfigKeys {
+		return cfg, []*Problem{{Path: d.path, Message: fmt.Sprintf("a config has at most %d keys; is this the right file?", maxConfigKeys)}}
 	}
 
 	var (

@@ -169,14 +169,16 @@ func isDrivePath(s string) bool { return len(s) > 2 && s[1] == ':' && (s[2] == '
 
 // unknownPreset returns a message if no preset has this name.
 func (c *Config) unknownPreset(preset string) string {
+	name := family(preset)
+	_, isCustom := c.Presets[name]
+	if _, isBuiltin := Lookup(name); isCustom || isBuiltin || name == Auto || name == "ssh" {
+		return ""
+	}
 	names := append(slices.Sorted(maps.Keys(c.Presets)), Auto)
 	for _, d := range builtin().Presets {
 		names = append(names, d.Name)
 	}
-	if slices.Contains(names, family(preset)) || family(preset) == "ssh" {
-		return ""
-	}
-	return fmt.Sprintf("there is no preset %s; %s", quote(family(preset)), suggest(family(preset), names))
+	return fmt.Sprintf("there is no preset %s; %s", quote(name), suggest(name, names))
 }
 
 // basedOnItself follows bases as launchers does: a name that comes round again
@@ -187,8 +189,8 @@ func (c *Config) basedOnItself(name string) bool {
 	}
 	at := name
 	for range c.Presets {
-		if at = family(c.Presets[at].Base); at == name {
-			return true
+		if at = family(c.Presets[at].Base); at == name || at == "" {
+			return at == name
 		}
 	}
 	return false

@@ -116,6 +116,8 @@ func syntaxProblem(text string, err error) *Problem {
 	switch {
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
 		p.Message = "the file is not UTF-8; save it as UTF-8"
+	case strings.Contains(strings.TrimSuffix(line, "\r"), "\r"):
+		p.Key, p.Message = "", "lines end in a bare CR; save the file with LF or CRLF line ends"
 	case strings.Contains(p.Message, "already"):
 		p.Message += "; keep only one"
 	case strings.Contains(rest, `"`) && strings.Contains(rest, `\`):

@@ -26,7 +26,11 @@ func commands() []command {
 		signalCommand(),
 		listCommand(),
 		closeCommand(),
+		presetsCommand(),
+		doctorCommand(),
+		configCommand(),
 		daemonCommand(),
+		completionCommand(),
 		versionCommand(),
 		helpCommand(),
 	}

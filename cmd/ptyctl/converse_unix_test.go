@@ -1,0 +1,125 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+// converse sets a variable in one turn and uses it in the next, which must
+// print 42 and wait again.
+func converse(u user, id, remember, recall string) {
+	u.t.Helper()
+	u.run("send", id, remember)
+	reply := runJSON[ptycore.Reply](u, "send", id, recall)
+	if strings.TrimSpace(strings.TrimSuffix(reply.Output, reply.Status.Prompt)) != "42" || reply.Status.Kind != ptycore.Prompt && reply.Status.Kind != ptycore.Input {
+		u.t.Errorf("got %+v, want 42 and the next turn; the transcript is\n%s", reply, u.run("tail", id))
+	}
+}
+
+func TestEveryPresetConverses(t *testing.T) {
+	t.Parallel()
+	posix := [2]string{"n=6", "echo $((n*7))"}
+	for preset, turns := range map[string][2]string{
+		"bash": posix, "zsh": posix, "sh": posix, "dash": posix, "ksh": posix, "mksh": posix, "yash": posix, "busybox": posix,
+		"fish":   {"set n 6", "math $n x 7"},
+		"tcsh":   {"@ n = 6 * 7", "echo $n"},
+		"elvish": {"var n = 6", "echo (* $n 7)"},
+		"xonsh":  {"n = 6", "print(n*7)"},
+		"nu":     {"let n = 6", "$n * 7"},
+		"pwsh":   {"$n = 6", "$n * 7"},
+		"python": {"n = 6", "n*7"},
+		"node":   {"n = 6", "n*7"},
+		"perl":   {"$n = 6", "p $n*7"},
+	} {
+		t.Run(preset, func(t *testing.T) {
+			t.Parallel()
+			testenv.Need(t, strings.Replace(preset, "python", "python3", 1))
+			u := newUser(t)
+			opened := runJSON[api.Opened](u, "open", preset, "--clean")
+			if opened.Preset != preset || opened.Source != "builtin" || !filepath.IsAbs(opened.Executable) {
+				t.Errorf("opened %+v", opened)
+			}
+			u.run("wait", opened.SessionID) // on a busy machine, open may return first
+			converse(u, opened.SessionID, turns[0], turns[1])
+		})
+	}
+}
+
+// podmanUser has a podman of their own, with one image made of busybox.
+func podmanUser(t *testing.T) (u, podman user) {
+	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
+		t.Skip("a podman with its own storage needs root on Linux")
+	}
+	for _, program := range []string{"podman", "runc", "busybox", "tar"} {
+		testenv.Need(t, program)
+	}
+	dir, err := os.MkdirTemp("/tmp", "ptyctl-") //nolint:usetesting // podman's sockets need a short path
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	u = newUser(t)
+	for variable, content := range map[string]string{
+		"CONTAINERS_STORAGE_CONF": `[storage]
+driver = "vfs"
+graphroot = "%[1]s/graph"
+runroot = "%[1]s/run"`,
+		"CONTAINERS_CONF": `[containers]
+netns = "none"
+default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
+[network]
+network_config_dir = "%[1]s/net"
+[engine]
+cgroup_manager = "cgroupfs"
+runtime = "runc"
+events_logger = "none"
+lock_type = "file"
+tmp_dir = "%[1]s/tmp"`,
+	} {
+		path := filepath.Join(dir, variable)
+		if err := os.WriteFile(path, fmt.Appendf(nil, content, dir), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		u.env = append(u.env, variable+"="+path)
+	}
+	// A scan also asks docker, which must not reach the machine's own daemon.
+	u.env = append(u.env, "DOCKER_HOST=unix://"+filepath.Join(dir, "no-docker"))
+	podman = u
+	podman.program = "podman"
+	t.Cleanup(func() { podman.run("rm", "--all", "--force", "--time=0") })
+	u.shell().run("-ec", `mkdir -p root/bin; cp "$(command -v busybox)" root/bin; ln -s busybox root/bin/sh
+tar -C root -cf image.tar .; podman import image.tar localhost/tiny`)
+	return u, podman
+}
+
+func TestContainerConversesAndGoesWithItsSession(t *testing.T) {
+	t.Parallel()
+	u, podman := podmanUser(t)
+	const preset = "podman:localhost/tiny:latest"
+	if listed := u.run("presets"); !strings.Contains(listed, preset) {
+		t.Errorf("the image is not among the presets:\n%s", listed)
+	}
+	u.run("doctor", preset)
+
+	id := u.run("open", preset, "--env", "SEVEN=7", "--cwd", "/bin")
+	u.run("wait", id)
+	converse(u, id, "test -x ./busybox && n=6", "echo $((n*SEVEN))")
+	u.run("send", id, "trap '' HUP TERM; busybox sleep 600", "--no-wait")
+	if names := podman.run("ps", "--format={{.Names}}"); !strings.HasPrefix(names, "ptyctl-") {
+		t.Fatalf("running containers: %q", names)
+	}
+	u.run("close", id)
+	if names := podman.run("ps", "--all", "--format={{.Names}}"); names != "" {
+		t.Errorf("left behind: %s", names)
+	}
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/api"
+)
+
+func doctorCommand() command {
+	return command{
+		name:    "doctor",
+		usage:   "[PRESET]",
+		summary: "Check that a preset, or each one that is installed, really works",
+		details: "It asks for the version and runs a test command. The exit status is 125 if any preset fails.",
+		example: `ptyctl doctor
+ptyctl doctor podman:alpine`,
+		maxArgs: 1,
+		define: noFlags(func(c *cli, args []string) error {
+			c.host = new(harness.Host)
+			diagnosis, err := call(c, api.Doctor, api.DoctorInput{Preset: cmp.Or(args...)})
+			if err != nil {
+				return err
+			}
+			var rows [][]string
+			for _, report := range diagnosis.Presets {
+				verdict, remark := "ok", report.Version
+				if !report.OK {
+					verdict, remark = "FAILED", report.Problem
+				} else if !report.Tested {
+					verdict = "found"
+				}
+				rows = append(rows, []string{verdict, report.Preset, cmp.Or(report.Executable, "-"), remark})
+			}
+			if len(rows) == 0 {
+				c.note("no preset is installed; `ptyctl presets --all` says where each was looked for")
+			}
+			if !diagnosis.OK {
+				c.status = statusFailed
+			}
+			return c.print(diagnosis, table(rows))
+		}),
+	}
+}

@@ -1,0 +1,95 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/launchers"
+)
+
+func surfacesTool() operation {
+	return defineTool(api.Surfaces, tool[api.SurfacesInput, api.Findings]{
+		entry:       Terminal,
+		description: "List the shells, interpreters, WSL distributions and container images that can be opened by name.",
+		readOnly:    true,
+		handle:      surfaces,
+		text:        findingsText,
+	})
+}
+
+func surfaces(ctx context.Context, c call, in api.SurfacesInput) (api.Findings, error) {
+	config, err := c.config()
+	if err != nil {
+		return api.Findings{}, err
+	}
+	machine := c.machine()
+	out := api.Findings{Default: machine.Default(config), Presets: []launchers.Finding{}, Terminals: []launchers.Finding{}}
+	for _, f := range machine.Scan(ctx, config) {
+		switch {
+		case f.Executable == "" && f.Source != "custom" && !in.All:
+		case f.Group == "terminal":
+			out.Terminals = append(out.Terminals, f)
+		default:
+			out.Presets = append(out.Presets, f)
+		}
+	}
+	return out, ctx.Err()
+}
+
+func findingsText(_ api.SurfacesInput, found api.Findings) string {
+	var text strings.Builder
+	for _, f := range found.Presets {
+		fmt.Fprintf(&text, "%s: %s", f.Name, cmp.Or(f.Executable, "unavailable"))
+		if f.Note != "" {
+			fmt.Fprintf(&text, " (%s)", f.Note)
+		}
+		text.WriteByte('\n')
+	}
+	return text.String() + "[default: " + found.Default + "]"
+}
+
+// checksAtOnce keeps a doctor's probes from slowing each other past their deadlines.
+const checksAtOnce = 4
+
+func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, error) {
+	config, err := c.config()
+	if err != nil {
+		return api.Diagnosis{}, err
+	}
+	machine := c.machine()
+	if in.Preset != "" {
+		report, err := machine.Check(ctx, config, in.Preset)
+		return api.Diagnosis{OK: report.OK, Presets: []launchers.Report{report}}, err
+	}
+
+	var names []string
+	for _, f := range machine.Scan(ctx, config) {
+		isImage := f.Group == "container" && strings.Contains(f.Name, ":") // not started unless asked for
+		if f.Group == "custom" || f.Usable && f.Group != "terminal" && !isImage {
+			names = append(names, f.Name)
+		}
+	}
+	out := api.Diagnosis{OK: len(names) > 0, Presets: make([]launchers.Report, len(names))}
+	var wg sync.WaitGroup
+	slots := make(chan struct{}, checksAtOnce)
+	for i, name := range names {
+		slots <- struct{}{}
+		wg.Go(func() {
+			defer func() { <-slots }()
+			report, err := machine.Check(ctx, config, name)
+			if report.Preset = name; err != nil {
+				report.Problem = err.Error()
+			}
+			out.Presets[i] = report
+		})
+	}
+	wg.Wait()
+	for _, report := range out.Presets {
+		out.OK = out.OK && report.OK
+	}
+	return out, ctx.Err()
+}
