@@ -30,7 +30,7 @@ type plan struct {
 
 // shell returns the descriptor whose arguments apply.
 func (p *plan) shell() presets.Descriptor {
-	name := ""
+	var name string
 	switch {
 	case p.inner != nil:
 		return *p.inner

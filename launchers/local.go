@@ -38,11 +38,17 @@ func (p *plan) arguments(shell presets.Descriptor, login bool) []string {
 	return append(args, shell.Open...)
 }
 
+// cshLiteral keeps tcsh from taking ! for history, as it does even in quotes
+// and in scripts.
+const cshLiteral = "set histchars = ''\n"
+
 // script returns the argument that makes a dialect run a command.
 func script(dialect presets.Dialect, command string) string {
 	switch {
 	case dialect == presets.PowerShell:
 		return powerShellScript(command)
+	case dialect == presets.CShell:
+		return cshLiteral + command
 	case dialect == presets.Cmd:
 		return strings.TrimSpace(command)
 	case dialect != presets.Python && strings.IndexAny(command, "-+") == 0:

@@ -17,7 +17,7 @@ import (
 )
 
 // awkward has whatever a layer of quoting could take for its own.
-const awkward = `"a  b" $HOME ` + "`id`" + ` %PATH% ^&|<>; * ~ #c \n \\ \" 中文 \`
+const awkward = `"a  b" $HOME ` + "`id`" + ` %PATH% a!b !! ^&|<>; * ~ #c \n \\ \" 中文 \`
 
 // here returns this computer with an empty home, which is also the folder.
 func here(t *testing.T, preset string) launchers.Machine {
@@ -74,10 +74,9 @@ func TestCommandTextArrivesUnchanged(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		commands["msys2"] = posixQuoting
 	} else {
-		for _, shell := range []string{"bash", "zsh", "sh", "dash", "ksh", "mksh", "yash", "busybox", "elvish"} {
+		for _, shell := range []string{"bash", "zsh", "sh", "dash", "ksh", "mksh", "yash", "busybox", "tcsh"} {
 			commands[shell] = posixQuoting
 		}
-		commands["tcsh"] = "printf '%s\\n' '" + awkward + "'\nprintf '%s\\n' 'hi!' \"it's\"\nexit 3"
 		commands["elvish"] = "echo '" + awkward + "'\necho 'hi!'; echo \"it's\" # a comment\nexit 3"
 		commands["fish"] = strings.Replace(posixQuoting, awkward, escaped, 1)
 		commands["nu"] = "print '" + awkward + "'\nprint 'hi!' \"it's\" # a comment\nexit 3"

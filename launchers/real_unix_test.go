@@ -45,9 +45,9 @@ func TestPipeShellsKeepTheirStateBetweenLines(t *testing.T) {
 	for _, preset := range []string{"bash", "zsh", "fish", "dash", "ksh", "mksh", "yash", "tcsh", "busybox", "pwsh"} {
 		t.Run(preset, func(t *testing.T) {
 			t.Parallel()
-			out, _ := run(t, here(t, preset), launchers.Request{Preset: preset, Mode: launchers.Pipe}, "cd /usr\n/bin/pwd\n")
-			if !strings.Contains(out, "/usr\n") {
-				t.Errorf("got %q, want /usr", out)
+			out, _ := run(t, here(t, preset), launchers.Request{Preset: preset, Mode: launchers.Pipe}, "cd /usr\n/bin/pwd; echo 'a!b'\n")
+			if !strings.Contains(out, "/usr\na!b\n") {
+				t.Errorf("got %q, want /usr and a!b", out)
 			}
 		})
 	}

@@ -110,6 +110,9 @@ func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 	if req.Mode == Interactive {
 		l.Hook = p.Hook
 	}
+	if req.Mode == Pipe && p.shell().Dialect == presets.CShell {
+		l.Stdin = cshLiteral
+	}
 	switch p.Dialect {
 	case presets.WSL:
 		err = p.buildWSL(&l)

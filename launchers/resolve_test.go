@@ -26,35 +26,59 @@ func TestPresetIsFoundWhereItIsInstalled(t *testing.T) {
 		cfg          presets.Config
 		preset, want string
 	}{
-		"MSYS2 from Scoop": {machine: windows(scoop + `msys2\current\usr\bin\bash.exe`), preset: "msys2",
-			want: scoop + `msys2\current\usr\bin\bash.exe`},
-		"MSYS2 from Chocolatey": {machine: windows(`C:\tools\msys64\usr\bin\bash.exe`), preset: "msys2",
-			want: `C:\tools\msys64\usr\bin\bash.exe`},
-		"a moved MSYS2, by the registry": {preset: "msys2", want: `D:\开发 工具\msys\usr\bin\bash.exe`,
+		"MSYS2 from Scoop": {
+			machine: windows(scoop + `msys2\current\usr\bin\bash.exe`), preset: "msys2",
+			want: scoop + `msys2\current\usr\bin\bash.exe`,
+		},
+		"MSYS2 from Chocolatey": {
+			machine: windows(`C:\tools\msys64\usr\bin\bash.exe`), preset: "msys2",
+			want: `C:\tools\msys64\usr\bin\bash.exe`,
+		},
+		"a moved MSYS2, by the registry": {
+			preset: "msys2", want: `D:\开发 工具\msys\usr\bin\bash.exe`,
 			machine: withRegistry(windows(`D:\开发 工具\msys\usr\bin\bash.exe`),
-				registry{uninstall + "DisplayName": "MSYS2 64bit", uninstall + "InstallLocation": `D:\开发 工具\msys\`})},
-		"msys_root before the usual place": {machine: windows(msysBash, `D:\m\usr\bin\bash.exe`), cfg: presets.Config{MSYSRoot: "d:/m/"},
-			preset: "msys2", want: `d:\m\usr\bin\bash.exe`},
-		"a shell inside MSYS2": {machine: windows(msysBash, `C:\msys64\usr\bin\zsh.exe`), preset: "msys2:mingw64/zsh",
-			want: `C:\msys64\usr\bin\zsh.exe`},
-		"Git Bash behind the WSL launcher": {machine: withEnv(git(`D:\My Git`), `PATH=C:\Windows\System32;"D:\My Git\cmd"`),
-			preset: "git-bash", want: `D:\My Git\bin\bash.exe`},
-		"Git Bash from its mingw64 git": {machine: withEnv(git(`D:\Git`, `D:\Git\mingw64\bin\git.exe`), `PATH=D:\Git\mingw64\bin`),
-			preset: "git-bash", want: `D:\Git\bin\bash.exe`},
-		"Git Bash behind MSYS2's git": {machine: withEnv(git(`C:\Program Files\Git`, msysBash, `C:\msys64\usr\bin\git.exe`), `PATH=C:\msys64\usr\bin`),
-			preset: "git-bash", want: `C:\Program Files\Git\bin\bash.exe`},
+				registry{uninstall + "DisplayName": "MSYS2 64bit", uninstall + "InstallLocation": `D:\开发 工具\msys\`}),
+		},
+		"msys_root before the usual place": {
+			machine: windows(msysBash, `D:\m\usr\bin\bash.exe`), cfg: presets.Config{MSYSRoot: "d:/m/"},
+			preset: "msys2", want: `d:\m\usr\bin\bash.exe`,
+		},
+		"a shell inside MSYS2": {
+			machine: windows(msysBash, `C:\msys64\usr\bin\zsh.exe`), preset: "msys2:mingw64/zsh",
+			want: `C:\msys64\usr\bin\zsh.exe`,
+		},
+		"Git Bash behind the WSL launcher": {
+			machine: withEnv(git(`D:\My Git`), `PATH=C:\Windows\System32;"D:\My Git\cmd"`),
+			preset:  "git-bash", want: `D:\My Git\bin\bash.exe`,
+		},
+		"Git Bash from its mingw64 git": {
+			machine: withEnv(git(`D:\Git`, `D:\Git\mingw64\bin\git.exe`), `PATH=D:\Git\mingw64\bin`),
+			preset:  "git-bash", want: `D:\Git\bin\bash.exe`,
+		},
+		"Git Bash behind MSYS2's git": {
+			machine: withEnv(git(`C:\Program Files\Git`, msysBash, `C:\msys64\usr\bin\git.exe`), `PATH=C:\msys64\usr\bin`),
+			preset:  "git-bash", want: `C:\Program Files\Git\bin\bash.exe`,
+		},
 		"Git Bash from Scoop":            {machine: git(scoop + `git\current`), preset: "git-bash", want: scoop + `git\current\bin\bash.exe`},
 		"bash on Windows is never WSL's": {machine: windows(wslBash, msysBash), preset: "bash", want: msysBash},
-		"Cygwin by the registry": {preset: "cygwin", want: `E:\cyg\bin\bash.exe`,
-			machine: withRegistry(windows(`E:\cyg\bin\bash.exe`, `E:\cyg\bin\cygwin1.dll`), registry{`HKLM\SOFTWARE\Cygwin\setup\rootdir`: `E:\cyg`})},
+		"Cygwin by the registry": {
+			preset: "cygwin", want: `E:\cyg\bin\bash.exe`,
+			machine: withRegistry(windows(`E:\cyg\bin\bash.exe`, `E:\cyg\bin\cygwin1.dll`), registry{`HKLM\SOFTWARE\Cygwin\setup\rootdir`: `E:\cyg`}),
+		},
 		"pwsh in Program Files before PATH": {machine: windows(pwshExe, `C:\Windows\System32\pwsh.exe`), preset: "pwsh", want: pwshExe},
-		"a script in PATHEXT is no program": {machine: windows(`C:\Windows\System32\node.js`, `C:\Program Files\nodejs\node.exe`), preset: "node",
-			want: `C:\Program Files\nodejs\node.exe`},
+		"a script in PATHEXT is no program": {
+			machine: windows(`C:\Windows\System32\node.js`, `C:\Program Files\nodejs\node.exe`), preset: "node",
+			want: `C:\Program Files\nodejs\node.exe`,
+		},
 		"a relative PATH entry is passed over": {machine: withEnv(linux("/home/me/src/bash", "/bin/bash"), "PATH=.::/bin"), preset: "bash", want: "/bin/bash"},
-		"the first candidate that exists": {machine: linux("/home/me/b/zsh", "/bin/zsh"), preset: "zsh", want: "/home/me/b/zsh",
-			cfg: custom("zsh", presets.Custom{Executable: []string{"/a/zsh", "~/b/zsh"}})},
-		"path_prefix before PATH": {machine: linux("/venv/bin/python3", "/bin/python3"), preset: "venv", want: "/venv/bin/python3",
-			cfg: custom("venv", presets.Custom{Base: "python", PathPrefix: []string{"/venv/bin"}})},
+		"the first candidate that exists": {
+			machine: linux("/home/me/b/zsh", "/bin/zsh"), preset: "zsh", want: "/home/me/b/zsh",
+			cfg: custom("zsh", presets.Custom{Executable: []string{"/a/zsh", "~/b/zsh"}}),
+		},
+		"path_prefix before PATH": {
+			machine: linux("/venv/bin/python3", "/bin/python3"), preset: "venv", want: "/venv/bin/python3",
+			cfg: custom("venv", presets.Custom{Base: "python", PathPrefix: []string{"/venv/bin"}}),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := resolve(t, tc.machine, tc.cfg, request{Preset: tc.preset})
@@ -83,8 +107,10 @@ func TestAutoIsTheUsersOwnShell(t *testing.T) {
 		"Windows":                {machine: windows(cmdExe, pwshExe), want: "pwsh " + pwshExe + " pwsh"},
 		"Windows with only cmd":  {machine: windows(cmdExe), want: "cmd " + cmdExe + " cmd"},
 		"inside MSYS2":           {machine: withEnv(windows(pwshExe, msysBash), "SHELL="+msysBash), want: "msys2 " + msysBash + " bash"},
-		"inside Git Bash": {want: `git-bash C:\Git\bin\bash.exe bash`,
-			machine: withEnv(windows(pwshExe, `C:\Git\bin\bash.exe`, `C:\Git\cmd\git.exe`), `SHELL=C:\Git\usr\bin\bash.exe`)},
+		"inside Git Bash": {
+			want:    `git-bash C:\Git\bin\bash.exe bash`,
+			machine: withEnv(windows(pwshExe, `C:\Git\bin\bash.exe`, `C:\Git\cmd\git.exe`), `SHELL=C:\Git\usr\bin\bash.exe`),
+		},
 	} {
 		l := resolve(t, tc.machine, tc.cfg, request{})
 		if got := l.Preset + " " + l.Spec.Executable + " " + string(l.Hook); got != tc.want {

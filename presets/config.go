@@ -125,15 +125,15 @@ func configPath(goos string, env []string) string {
 	return ""
 }
 
-// A Problem is one thing wrong with a config. It matches ErrInvalidConfig.
-type Problem struct {
+// A ConfigError is one thing wrong with a config. It matches ErrInvalidConfig.
+type ConfigError struct {
 	Path    string
 	Line    int    // 0 if it is on no line of the file
 	Key     string // empty if it concerns no one key
 	Message string // the cause, and the likely fix
 }
 
-func (p *Problem) Error() string {
+func (p *ConfigError) Error() string {
 	where := p.Path
 	if p.Line > 0 {
 		where += fmt.Sprintf(":%d", p.Line)
@@ -145,4 +145,4 @@ func (p *Problem) Error() string {
 }
 
 // Unwrap returns ErrInvalidConfig.
-func (p *Problem) Unwrap() error { return ErrInvalidConfig }
+func (p *ConfigError) Unwrap() error { return ErrInvalidConfig }

@@ -87,7 +87,7 @@ func TestBadConfigNamesTheFileTheKeyAndTheFix(t *testing.T) {
 		"[preset.x]\nbase = 'sh'":                  "did you mean presets?",
 		"[[presets]]\nname = 'x'":                  "[presets.NAME]",
 		"[presets.x]\nbase = 'sh'\ntimeout = '1s'": ":3: presets.x.timeout: this key belongs at the top",
-		"[presets.x]\nexecutible = 'sh'":           "did you mean executable?",
+		"[presets.x]\nexecute_able = 'sh'":         "did you mean executable?",
 		"[presets.x]\ncwd = '/'":                   "presets.x: a preset needs a base",
 		"[presets.sh]\nargs = '-l -i'":             "one item for each argument",
 		"[presets.sh]\nenv = ['A=1']":              `{ NAME = "value" }`,

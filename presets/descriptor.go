@@ -25,6 +25,7 @@ type Dialect string
 // take a command as one plain argument.
 const (
 	POSIX      Dialect = "posix"
+	CShell     Dialect = "csh"
 	PowerShell Dialect = "powershell"
 	Cmd        Dialect = "cmd"
 	Python     Dialect = "python"

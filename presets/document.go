@@ -58,9 +58,9 @@ func readFile(path string) ([]byte, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, &Problem{Path: path, Message: fmt.Sprint("cannot read the config: ", errors.Unwrap(err))}
+		return nil, &ConfigError{Path: path, Message: fmt.Sprint("cannot read the config: ", errors.Unwrap(err))}
 	case len(data) > maxConfigBytes:
-		return nil, &Problem{Path: path, Message: fmt.Sprintf("a config is at most %d KiB; is this the right file?", maxConfigBytes>>10)}
+		return nil, &ConfigError{Path: path, Message: fmt.Sprintf("a config is at most %d KiB; is this the right file?", maxConfigBytes>>10)}
 	}
 	return data, nil
 }
@@ -80,12 +80,12 @@ func (d *Document) Config() (Config, error) {
 }
 
 // Problems lists what is wrong with the document, with the edits so far.
-func (d *Document) Problems() []*Problem {
+func (d *Document) Problems() []*ConfigError {
 	_, problems := d.decode()
 	return problems
 }
 
-func joinProblems(problems []*Problem) error {
+func joinProblems(problems []*ConfigError) error {
 	errs := make([]error, len(problems))
 	for i, p := range problems {
 		errs[i] = p
@@ -93,7 +93,7 @@ func joinProblems(problems []*Problem) error {
 	return errors.Join(errs...)
 }
 
-func (d *Document) entries() ([]entry, *Problem) {
+func (d *Document) entries() ([]entry, *ConfigError) {
 	entries, problem := parse(d.text)
 	if problem != nil {
 		problem.Path = d.path
@@ -101,20 +101,20 @@ func (d *Document) entries() ([]entry, *Problem) {
 	return entries, problem
 }
 
-func (d *Document) decode() (Config, []*Problem) {
+func (d *Document) decode() (Config, []*ConfigError) {
 	cfg := DefaultConfig()
 	cfg.Path = d.path
 	entries, problem := d.entries()
 	if problem != nil {
-		return cfg, []*Problem{problem}
+		return cfg, []*ConfigError{problem}
 	}
 
 	if len(entries) > maxConfigKeys {
-		return cfg, []*Problem{{Path: d.path, Message: fmt.Sprintf("a config has at most %d keys; is this the right file?", maxConfigKeys)}}
+		return cfg, []*ConfigError{{Path: d.path, Message: fmt.Sprintf("a config has at most %d keys; is this the right file?", maxConfigKeys)}}
 	}
 
 	var (
-		problems []*Problem
+		problems []*ConfigError
 		bad      [][]string
 	)
 	report := func(message string, key ...string) {
@@ -123,7 +123,7 @@ func (d *Document) decode() (Config, []*Problem) {
 		if len(problems) == maxProblems || slices.ContainsFunc(bad, related) {
 			return
 		}
-		p := &Problem{Path: d.path, Key: joinKey(key), Message: message}
+		p := &ConfigError{Path: d.path, Key: joinKey(key), Message: message}
 		if i := slices.IndexFunc(entries, func(e entry) bool { return hasPrefix(e.key, key) }); i >= 0 {
 			p.Line = 1 + strings.Count(d.text[:entries[i].start], "\n")
 		}

@@ -12,7 +12,7 @@ import (
 
 // Set stages a value for a dotted key, and leaves the rest of the text as it
 // is. The value is written as on a command line: text without quotes, and a
-// list as in TOML. An error is a *Problem, and stages nothing.
+// list as in TOML. An error is a *ConfigError, and stages nothing.
 func (d *Document) Set(key, value string) error {
 	entries, parts, err := d.prepare(key)
 	if err != nil {
@@ -31,7 +31,7 @@ func (d *Document) Set(key, value string) error {
 		return err
 	})
 	if err != nil {
-		return &Problem{Path: d.path, Key: key, Message: err.Error()}
+		return &ConfigError{Path: d.path, Key: key, Message: err.Error()}
 	}
 	return d.stage(key, editor{d.text, entries}.assign(parts, written))
 }
@@ -56,7 +56,7 @@ func typed(f field, key, s string) (value, error) {
 }
 
 // Unset stages the removal of a key, or of a whole table such as presets.NAME.
-// Comments stay. An error is a *Problem, and stages nothing.
+// Comments stay. An error is a *ConfigError, and stages nothing.
 func (d *Document) Unset(key string) error {
 	entries, parts, err := d.prepare(key)
 	if err != nil {
@@ -64,7 +64,7 @@ func (d *Document) Unset(key string) error {
 	}
 	if !slices.ContainsFunc(entries, func(e entry) bool { return hasPrefix(e.key, parts) }) {
 		if err := new(Config).visit(parts, func(field) error { return nil }); err != nil {
-			return &Problem{Path: d.path, Key: key, Message: err.Error()}
+			return &ConfigError{Path: d.path, Key: key, Message: err.Error()}
 		}
 		return nil
 	}
@@ -84,17 +84,17 @@ func (d *Document) prepare(key string) (entries []entry, parts []string, err err
 	}
 	parts, ok := splitKey(key)
 	if !ok || !utf8.ValidString(key) {
-		return nil, nil, &Problem{Path: d.path, Message: fmt.Sprintf("%q is not a key; write one as max_sessions or presets.NAME.cwd", key)}
+		return nil, nil, &ConfigError{Path: d.path, Message: fmt.Sprintf("%q is not a key; write one as max_sessions or presets.NAME.cwd", key)}
 	}
 	return entries, parts, nil
 }
 
 func (d *Document) stage(key, text string) error {
 	if len(text) > maxConfigBytes {
-		return &Problem{Path: d.path, Key: key, Message: fmt.Sprintf("a config is at most %d KiB", maxConfigBytes>>10)}
+		return &ConfigError{Path: d.path, Key: key, Message: fmt.Sprintf("a config is at most %d KiB", maxConfigBytes>>10)}
 	}
 	if _, problem := parse(text); problem != nil {
-		return &Problem{Path: d.path, Key: key, Message: "this clashes with what the file has (" + problem.Message + "); unset that first"}
+		return &ConfigError{Path: d.path, Key: key, Message: "this clashes with what the file has (" + problem.Message + "); unset that first"}
 	}
 	d.text = text
 	return nil

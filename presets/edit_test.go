@@ -77,7 +77,7 @@ func TestBadEditStagesNothing(t *testing.T) {
 		"presets.x=1", "presets.x.env=A", "presets.x.args=-l", "presets.x.args=[1", "presets.x.args=[]\ngrace = '1s'", "wsl_distro=\xff",
 	} {
 		d := newDocument("config.toml", []byte(sample))
-		if _, ok := errors.AsType[*Problem](edit(d, change)); !ok || d.text != sample {
+		if _, ok := errors.AsType[*ConfigError](edit(d, change)); !ok || d.text != sample {
 			t.Errorf("%q was taken: %s", change, d.text)
 		}
 	}

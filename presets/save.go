@@ -23,13 +23,13 @@ func (d *Document) Save() error {
 		return nil
 	}
 	old := saved.Problems()
-	if err := joinProblems(slices.DeleteFunc(d.Problems(), func(p *Problem) bool {
-		return slices.ContainsFunc(old, func(o *Problem) bool { return o.Key == p.Key && o.Message == p.Message })
+	if err := joinProblems(slices.DeleteFunc(d.Problems(), func(p *ConfigError) bool {
+		return slices.ContainsFunc(old, func(o *ConfigError) bool { return o.Key == p.Key && o.Message == p.Message })
 	})); err != nil {
 		return err
 	}
 	if d.path == "" {
-		return &Problem{Message: "there is no place for a config; set PTYCTL_HOME or HOME"}
+		return &ConfigError{Message: "there is no place for a config; set PTYCTL_HOME or HOME"}
 	}
 	data, err := d.encode()
 	if err == nil {

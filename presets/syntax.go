@@ -36,7 +36,7 @@ func (e entry) isTable() bool {
 
 // parse lists a document's entries in order. An inline table is followed by
 // the entries inside it.
-func parse(text string) ([]entry, *Problem) {
+func parse(text string) ([]entry, *ConfigError) {
 	// The parser below checks only syntax; decoding also finds repeated keys.
 	if err := toml.Unmarshal([]byte(text), new(any)); err != nil {
 		return nil, syntaxProblem(text, err)
@@ -100,8 +100,8 @@ func valueOf(node *unstable.Node) value {
 }
 
 // syntaxProblem adds the likely fix to the parser's complaint.
-func syntaxProblem(text string, err error) *Problem {
-	p := &Problem{Message: strings.TrimPrefix(err.Error(), "toml: ")}
+func syntaxProblem(text string, err error) *ConfigError {
+	p := &ConfigError{Message: strings.TrimPrefix(err.Error(), "toml: ")}
 	line := ""
 	if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
 		p.Line, _ = decodeErr.Position()
