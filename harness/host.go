@@ -23,6 +23,7 @@ import (
 type Host struct {
 	sessions ptycore.Registry
 	cleanups cleanups
+	views    views
 }
 
 // A Caller is whoever a call is made for.

@@ -81,17 +81,7 @@ func closeTool() operation {
 	return defineTool(api.Close, tool[api.CloseInput, api.Closed]{
 		entry:       PTY,
 		description: "Close a session and end everything that runs in it.",
-		handle: func(_ context.Context, c call, in api.CloseInput) (api.Closed, error) {
-			session, err := c.session(in.ID)
-			if errors.Is(err, ptycore.ErrNoSession) {
-				return api.Closed{}, nil
-			}
-			if err != nil {
-				return api.Closed{}, err
-			}
-			defer c.host.cleanups.finish(func(c *cleanup) bool { return c.session == session })
-			return api.Closed{Closed: true}, session.Close()
-		},
+		handle:      closeSession,
 		text: func(_ api.CloseInput, result api.Closed) string {
 			if result.Closed {
 				return "[closed]"
@@ -99,6 +89,18 @@ func closeTool() operation {
 			return "[no such session]"
 		},
 	})
+}
+
+func closeSession(_ context.Context, c call, in api.CloseInput) (api.Closed, error) {
+	session, err := c.session(in.ID)
+	if errors.Is(err, ptycore.ErrNoSession) {
+		return api.Closed{}, nil
+	}
+	if err != nil {
+		return api.Closed{}, err
+	}
+	defer c.host.cleanups.finish(func(c *cleanup) bool { return c.session == session })
+	return api.Closed{Closed: true}, session.Close()
 }
 
 func closeAll(_ context.Context, c call, _ struct{}) (api.Closed, error) {

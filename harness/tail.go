@@ -64,7 +64,7 @@ func tail(_ context.Context, c call, in api.TailInput) (ptycore.Reply, error) {
 	return forJSON(reply, in.Raw), err
 }
 
-func watch(ctx context.Context, c call, in api.WatchInput) (none struct{}, err error) {
+func watch(ctx context.Context, c call, in api.WatchInput) (none ptycore.Status, err error) {
 	if c.output == nil {
 		return none, invalid("watch needs a request with an Output")
 	}
@@ -76,7 +76,7 @@ func watch(ctx context.Context, c call, in api.WatchInput) (none struct{}, err e
 		return none, err
 	}
 	if in.Mirror {
-		return none, session.Mirror(ctx, c.output)
+		return c.mirror(ctx, session, in)
 	}
 	opts, err := tailOptions(session, in.TailInput)
 	if err != nil {
@@ -92,7 +92,7 @@ func watch(ctx context.Context, c call, in api.WatchInput) (none struct{}, err e
 			return none, err
 		}
 	}
-	return none, nil
+	return session.Info().Status, nil
 }
 
 func tailOptions(session *ptycore.Session, in api.TailInput) (ptycore.TailOptions, error) {

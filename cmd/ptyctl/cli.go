@@ -29,6 +29,9 @@ type cli struct {
 	// host, if an action sets it, carries out operations in this process, and
 	// the daemon is left alone.
 	host *harness.Host
+
+	// home, if an action sets it, selects the daemon in place of the environment.
+	home daemon.Home
 }
 
 // call carries out an operation.
@@ -52,6 +55,9 @@ func stream[In, Out any](c *cli, op api.Op[In, Out], in In, output io.Writer) (o
 func (c *cli) do(req harness.Request) (harness.Result, error) {
 	if c.host != nil {
 		return c.host.Call(c.ctx, req)
+	}
+	if c.home != "" {
+		return daemon.Client{Home: c.home}.Call(c.ctx, req)
 	}
 	home, err := daemon.FindHome()
 	if err != nil {

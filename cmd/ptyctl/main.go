@@ -22,6 +22,7 @@ func commands() []command {
 		waitCommand(),
 		tailCommand(),
 		screenCommand(),
+		attachCommand(),
 		resizeCommand(),
 		signalCommand(),
 		listCommand(),

@@ -34,6 +34,9 @@ ptyctl open --name db -- psql -d shop`,
 		flags.StringVar(&in.User, "user", "", "for wsl: run as the user `NAME`")
 		durationFlag(flags, &in.IdleTimeoutMs, "idle-timeout", "end the session after `DURATION` with no output")
 		textFlag(flags, &in.Record, "record", "record the output to a new `FILE`, as asciicast")
+		attached := flags.Bool("attach", false, "attach this terminal to the session")
+		window := flags.Bool("window", false, "show the session in a new terminal window or tab")
+		terminal := flags.String("terminal", "", "--window, in the terminal program `HOST`; presets lists them")
 
 		return func(c *cli, args []string) error {
 			switch dash := flags.ArgsLenAtDash(); {
@@ -45,6 +48,14 @@ ptyctl open --name db -- psql -d shop`,
 				return cmd.misused("a preset takes no arguments", cmd.hint)
 			case len(args) == 1:
 				in.Preset = args[0]
+			}
+			switch windowed := *window || *terminal != ""; {
+			case windowed && *attached:
+				return cmd.misused("--attach shows the session here, and --window elsewhere", "give one; you can attach later")
+			case windowed:
+				return c.openWindow(in, *terminal)
+			case *attached:
+				return c.openAttached(in)
 			}
 			return c.open(in)
 		}

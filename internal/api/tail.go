@@ -1,6 +1,9 @@
 package api
 
-import "github.com/ptyctl/ptyctl/ptycore"
+import (
+	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+)
 
 // The operations that read a session's output.
 const (
@@ -11,8 +14,8 @@ const (
 
 	// Watch writes to the request's Output until the session ends: a Reply in
 	// JSON on each line, raw output being in base64, or with Mirror the bytes
-	// that make a terminal show the session.
-	Watch Op[WatchInput, struct{}] = "watch"
+	// that make a terminal show the session. Its result is how that ended.
+	Watch Op[WatchInput, ptycore.Status] = "watch"
 
 	Screen Op[ScreenInput, ptycore.Screen] = "pty_screen"
 )
@@ -42,6 +45,10 @@ type WatchInput struct {
 	TailInput
 	Mirror   bool `json:"mirror,omitempty"`
 	AnyOwner bool `json:"anyOwner,omitempty"` // a person's view
+
+	// With Mirror, these are its options.
+	Size   spawn.Size `json:"size,omitzero"`
+	Notice string     `json:"notice,omitempty"`
 }
 
 // ScreenInput says whose screen to draw, and how.
