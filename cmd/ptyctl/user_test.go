@@ -19,6 +19,7 @@ type user struct {
 
 // newUser returns a user with an empty home, whose daemon ends with the test.
 func newUser(t testing.TB) user {
+	t.Helper()
 	dir := t.TempDir()
 	u := user{t: t, dir: dir, env: testEnv(dir)}
 	t.Cleanup(u.stopDaemon)
