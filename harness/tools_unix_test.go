@@ -61,7 +61,7 @@ func TestPtyOpenTakesACommandLineOrArguments(t *testing.T) {
 	for input, want := range map[string]string{
 		`{"command": "test -t 0 && echo 'a  b' | tr a-z A-Z"}`: "A  B\n",
 		`{"command": "echo", "args": ["$HOME", "|"]}`:          "$HOME |\n",
-		`{"command": "tty"}`: "/dev/",
+		`{"command": "tty"}`:                                   "/dev/",
 	} {
 		if got := a.call("pty_open", input); !strings.HasPrefix(got, want) {
 			t.Errorf("pty_open %s = %q, want %q first", input, got, want)
