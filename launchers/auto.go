@@ -28,8 +28,9 @@ func (p *plan) useStandIn() {
 	}
 }
 
-// adoptFirst adopts the first of the built-in presets that is installed, or
-// else the last, which then fails with every place that was tried.
+// adoptFirst adopts the first of the built-in presets that is installed or has
+// an executable in the config, or else the last, which then fails with every
+// place that was tried.
 func (p *plan) adoptFirst(names []string) {
 	asked := p.name
 	for _, name := range names {
@@ -41,7 +42,7 @@ func (p *plan) adoptFirst(names []string) {
 			continue
 		}
 		hit, err := p.locate(p.m.Dir)
-		if err == nil {
+		if err == nil || p.source == "builtin" && len(p.cfg.Presets[family].Executable) > 0 {
 			return
 		}
 		p.passedOver = hit.probed

@@ -106,7 +106,11 @@ func TestAutoIsTheUsersOwnShell(t *testing.T) {
 		"an executable for auto": {machine: unix, cfg: custom("auto", presets.Custom{Executable: []string{"/opt/fish"}}), want: "fish /opt/fish fish"},
 		"Windows":                {machine: windows(cmdExe, pwshExe), want: "pwsh " + pwshExe + " pwsh"},
 		"Windows with only cmd":  {machine: windows(cmdExe), want: "cmd " + cmdExe + " cmd"},
-		"inside MSYS2":           {machine: withEnv(windows(pwshExe, msysBash), "SHELL="+msysBash), want: "msys2 " + msysBash + " bash"},
+		"a pwsh that only the config knows": {
+			machine: windows(cmdExe, `D:\pwsh.exe`), want: `pwsh D:\pwsh.exe pwsh`,
+			cfg: custom("pwsh", presets.Custom{Executable: []string{`D:\pwsh.exe`}}),
+		},
+		"inside MSYS2": {machine: withEnv(windows(pwshExe, msysBash), "SHELL="+msysBash), want: "msys2 " + msysBash + " bash"},
 		"inside Git Bash": {
 			want:    `git-bash C:\Git\bin\bash.exe bash`,
 			machine: withEnv(windows(pwshExe, `C:\Git\bin\bash.exe`, `C:\Git\cmd\git.exe`), `SHELL=C:\Git\usr\bin\bash.exe`),
