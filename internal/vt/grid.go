@@ -48,6 +48,13 @@ func newGrid(size spawn.Size) *grid {
 	}
 }
 
+func (g *grid) resize(size spawn.Size) {
+	_, x := g.cursor()
+	g.use(ink{})
+	g.flush().Resize(size.Cols, size.Rows)
+	g.command('G', x+1)
+}
+
 func (g *grid) send(text string) { g.queue = append(g.queue, text...) }
 
 func (g *grid) sendRune(r rune) { g.queue = utf8.AppendRune(g.queue, r) }

@@ -7,13 +7,13 @@ import "fmt"
 func (s *Screen) Repaint(modes Modes) []byte {
 	s.catchUp()
 	b := []byte(interrupt + "\x1b[?1049l\x1b[?25l\x1b[?6l\x1b[r" + plainDrawing)
-	if s.main != nil {
-		lines, cursor := s.main.fit(s.size.Rows)
-		b = s.appendLines(b, lines)
-		b = appendMode(appendCursor(b, cursor), modeAltScreen, true)
+	if s.alt {
+		b = appendLines(b, s.behind().lines())
+		b = appendCursor(b, savedCursor{s.behind().cursor(), s.mainPen})
+		b = appendMode(b, modeAltScreen, true)
 		b = append(b, "\x1b[?6l"+plainDrawing...)
 	}
-	b = s.appendLines(b, s.lines())
+	b = appendLines(b, s.lines())
 	b = append(b, "\x1b[3g"...)
 	for x, stop := range s.tabs[:s.size.Cols] {
 		if stop && x > 0 {
@@ -49,14 +49,12 @@ func (s *Screen) Repaint(modes Modes) []byte {
 
 // appendLines clears the screen and draws lines. It addresses each run, so that
 // a terminal that disagrees about a character's width is soon put right.
-func (s *Screen) appendLines(b []byte, lines [][]Run) []byte {
+func appendLines(b []byte, lines [][]Run) []byte {
 	b = append(b, "\x1b[H\x1b[2J"...)
 	for y, line := range lines {
 		for _, run := range line {
 			b = fmt.Appendf(run.Style.appendSGR(b), "\x1b[%d;%dH", y+1, run.Col+1)
-			for _, text := range run.clusters(s.size.Cols) {
-				b = append(b, text...)
-			}
+			b = append(b, run.Text...)
 		}
 	}
 	return b

@@ -147,6 +147,7 @@ func TestRestoreUndoesEveryMode(t *testing.T) {
 }
 
 func addSeeds(f *testing.F) {
+	f.Helper()
 	for seed := range 20 {
 		f.Add(newGenerator(seed).stream(10, 20), uint8(seed*7), uint8(seed))
 	}
@@ -180,6 +181,7 @@ func FuzzScanner(f *testing.F) {
 
 // benchmarkFloods runs a benchmark on 1 MiB of each kind of bulk output.
 func benchmarkFloods(b *testing.B, run func(b *testing.B, flood []byte)) {
+	b.Helper()
 	for _, kind := range []struct{ name, format string }{
 		{"seq", "%d\r\n"},
 		{"log", "2026-01-02 15:04:05 INFO request %d was served from the cache in 12 ms\r\n"},
@@ -203,6 +205,7 @@ func benchmarkFloods(b *testing.B, run func(b *testing.B, flood []byte)) {
 
 func BenchmarkScanner(b *testing.B) {
 	benchmarkFloods(b, func(b *testing.B, flood []byte) {
+		b.Helper()
 		var s Scanner
 		for b.Loop() {
 			inChunks(flood, 4096, func(p []byte) { s.Scan(p, func(Event) {}) })

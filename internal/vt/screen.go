@@ -47,8 +47,11 @@ type Screen struct {
 	tabs        []bool
 	noWrap      bool
 	insert      bool
-	hidden      bool        // the cursor
-	main        *mainScreen // set while the alternate screen shows
+	hidden      bool // the cursor
+
+	alt     bool  // grid is the alternate screen
+	other   *grid // the screen that is not shown, once there are two
+	mainPen pen   // as it was when the alternate screen came up
 }
 
 // NewScreen returns an empty screen.
@@ -69,10 +72,9 @@ func (s *Screen) Resize(size spawn.Size) {
 		return
 	}
 	s.catchUp()
-	_, x := s.grid.cursor()
-	s.grid.use(ink{})
-	s.grid.flush().Resize(size.Cols, size.Rows)
-	s.grid.command('G', x+1)
+	if s.grid.resize(size); s.other != nil {
+		s.other.resize(size)
+	}
 	s.size, s.top, s.bottom = size, 0, size.Rows-1
 	s.extendTabs()
 }
@@ -91,7 +93,7 @@ func (s *Screen) cursor() Cursor {
 // draw applies plain text.
 func (s *Screen) draw(p []byte) {
 	for len(p) > 0 {
-		n := 0
+		var n int
 		if p[0] == esc {
 			var f form
 			if f, n = measure(p); f == csi && !showsCursor(p[:n]) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -168,7 +169,7 @@ func TestRepaintLetsOutputFollowOnAnyTerminal(t *testing.T) {
 		before, after = append(before, can), append([]byte{can}, after...)
 		source := screenOf(size, before)
 		scanner, _ := scanAll(before, 100)
-		repainted := append(junk, source.Repaint(scanner.Modes())...)
+		repainted := slices.Concat(junk, source.Repaint(scanner.Modes()))
 		if got, _ := scanAll(repainted, 100); got.Modes() != scanner.Modes() {
 			t.Fatalf("seed %d: modes %+v, want %+v", seed, got.Modes(), scanner.Modes())
 		}
@@ -224,6 +225,7 @@ func FuzzScreen(f *testing.F) {
 // BenchmarkScreen catches a new screen up with a full log of 64 MiB.
 func BenchmarkScreen(b *testing.B) {
 	benchmarkFloods(b, func(b *testing.B, flood []byte) {
+		b.Helper()
 		b.SetBytes(64 * int64(len(flood)))
 		for b.Loop() {
 			s := NewScreen(spawn.Size{Cols: 120, Rows: 40})

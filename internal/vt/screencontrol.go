@@ -1,12 +1,5 @@
 package vt
 
-// A mainScreen is what the alternate screen covers.
-type mainScreen struct {
-	lines  [][]Run
-	cursor savedCursor
-	saved  savedCursor
-}
-
 func (s *Screen) sequence(f form, seq []byte) {
 	switch f {
 	case csi:
@@ -176,44 +169,32 @@ func (s *Screen) setMode(mode uint16, on bool) {
 		s.saved = savedCursor{s.cursor(), s.pen}
 	case mode == modeSaveCursor:
 		s.restore(s.saved)
-	case isAltScreen(mode) && on && s.main == nil:
-		s.main = &mainScreen{s.lines(), savedCursor{s.cursor(), s.pen}, s.saved}
+	case isAltScreen(mode) && on && !s.alt:
+		s.mainPen = s.pen
+		s.switchScreen(savedCursor{s.cursor(), s.pen})
 		s.erase('J', 2)
-	case isAltScreen(mode) && !on && s.main != nil:
-		s.leaveAltScreen(mode == modeAltScreen)
+	case mode == modeAltScreen && !on && s.alt:
+		s.saved = savedCursor{s.behind().cursor(), s.mainPen}
+		s.switchScreen(s.saved)
+	case isAltScreen(mode) && !on && s.alt:
+		s.switchScreen(savedCursor{s.cursor(), s.pen})
 	}
 }
 
-func (s *Screen) leaveAltScreen(restoreCursor bool) {
-	lines, cursor := s.main.fit(s.size.Rows)
-	if !restoreCursor {
-		cursor = savedCursor{s.cursor(), s.pen}
-	} else {
-		s.saved = s.main.saved
+// switchScreen shows the other screen, with the settings that the two share.
+func (s *Screen) switchScreen(cursor savedCursor) {
+	if s.other == nil {
+		s.other = newGrid(s.size)
 	}
-	s.main = nil
-	s.grid.use(ink{})
-	s.grid.send("\x1b[?6l\x1b[2J")
-	for y, line := range lines {
-		s.grid.command('H', y+1, 1)
-		for _, run := range line {
-			for col, text := range run.clusters(s.size.Cols) {
-				r, marks := cutRune(text)
-				s.grid.command('G', col+1)
-				s.put(r, ink{run.Style, marks})
-			}
-		}
-	}
+	s.grid.flush()
+	s.grid, s.other, s.alt = s.other, s.grid, !s.alt
+	s.setRegion(s.top, s.bottom)
+	s.setMode(modeWrap, !s.noWrap)
 	s.restore(cursor)
 }
 
-// fit returns the lines and cursor for a screen that may have been resized.
-func (m *mainScreen) fit(rows int) ([][]Run, savedCursor) {
-	cursor := m.cursor
-	gone := max(cursor.Row-rows+1, 0)
-	cursor.Row -= gone
-	return m.lines[gone:min(len(m.lines), gone+rows)], cursor
-}
+// behind returns the screen that is not shown, for reading.
+func (s *Screen) behind() *Screen { return &Screen{size: s.size, grid: s.other} }
 
 func (s *Screen) restore(saved savedCursor) {
 	s.pen = saved.pen
@@ -236,7 +217,7 @@ func (s *Screen) softReset() {
 
 func (s *Screen) reset() {
 	s.softReset()
-	s.main, s.tabs = nil, nil
+	s.alt, s.tabs = false, nil
 	s.extendTabs()
 	s.erase('J', 2)
 	s.grid.send("\x1b[H")

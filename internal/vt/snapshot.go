@@ -1,7 +1,6 @@
 package vt
 
 import (
-	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -78,33 +77,6 @@ func (s *Screen) line(y int) (runs []Run) {
 		runs[len(runs)-1].Text = string(text)
 	}
 	return runs
-}
-
-// clusters yields the column and text of each character with its marks, as far
-// as they fit in cols.
-func (r Run) clusters(cols int) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for col, text := r.Col, r.Text; text != ""; {
-			previous, rest := cutRune(text)
-			width := runeWidth(previous)
-			for rest != "" {
-				next, after := cutRune(rest)
-				if cells(previous, next) > 0 {
-					break
-				}
-				previous, rest = next, after
-			}
-			if col+width > cols || !yield(col, text[:len(text)-len(rest)]) {
-				return
-			}
-			col, text = col+width, rest
-		}
-	}
-}
-
-func cutRune(text string) (r rune, rest string) {
-	r, n := utf8.DecodeRuneInString(text)
-	return r, text[n:]
 }
 
 // Text returns a line for each row, without trailing blanks.

@@ -3,7 +3,9 @@ package vt
 import (
 	"encoding/xml"
 	"fmt"
+	"iter"
 	"strings"
+	"unicode/utf8"
 )
 
 // The measures of a drawn screen, in pixels. Most monospace fonts advance by
@@ -87,7 +89,7 @@ func drawRun(b *strings.Builder, y int, run Run) {
 // font can pull them off the grid: ASCII words, and each other character.
 func words(run Run) (pieces []Run) {
 	var last string
-	for col, text := range run.clusters(run.Col + run.Width) {
+	for col, text := range run.clusters() {
 		r, _ := cutRune(text)
 		switch {
 		case text == " ":
@@ -121,4 +123,30 @@ func escapeXML(text string) string {
 	var b strings.Builder
 	_ = xml.EscapeText(&b, []byte(text)) // a Builder cannot fail
 	return b.String()
+}
+
+// clusters yields the column and text of each character with its marks.
+func (r Run) clusters() iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for col, text := r.Col, r.Text; text != ""; {
+			previous, rest := cutRune(text)
+			width := runeWidth(previous)
+			for rest != "" {
+				next, after := cutRune(rest)
+				if cells(previous, next) > 0 {
+					break
+				}
+				previous, rest = next, after
+			}
+			if !yield(col, text[:len(text)-len(rest)]) {
+				return
+			}
+			col, text = col+width, rest
+		}
+	}
+}
+
+func cutRune(text string) (r rune, rest string) {
+	r, n := utf8.DecodeRuneInString(text)
+	return r, text[n:]
 }

@@ -27,6 +27,7 @@ type TextView struct {
 	joiner joiner
 
 	rows     []row // from the first line that has not settled
+	settleAt int   // how many rows there may be before some are settled
 	top      int   // the index in rows of the screen's first row
 	anchored bool  // top is known, and not just the first row that was seen
 	y, x     int   // the cursor; x is size.Cols when the next character wraps
@@ -83,7 +84,8 @@ func (v *TextView) Take() []byte {
 		end := min(v.lineEnd(i), last)
 		line := v.render(i, end, end < last)
 		taken := &v.rows[i].taken
-		if !bytes.Equal(line, bytes.TrimSuffix(*taken, []byte("\n"))) {
+		rubbedOut := i == last && v.x == 0 && len(line) > 0 && len(bytes.TrimLeft(line, " ")) == 0 // unless a newline follows
+		if !rubbedOut && !bytes.Equal(line, bytes.TrimSuffix(*taken, []byte("\n"))) {
 			v.emit(line, *taken)
 			*taken = append((*taken)[:0], line...)
 		}
@@ -183,7 +185,7 @@ func (v *TextView) settle() {
 		}
 		i = end
 	}
-	// Swapping leaves the settled rows past the end, where grow reuses their buffers.
+	// Swapping leaves the settled rows past the end, where goTo reuses their buffers.
 	for i := n; i < len(v.rows) && n > 0; i++ {
 		v.rows[i-n], v.rows[i] = v.rows[i], v.rows[i-n]
 	}
@@ -191,25 +193,21 @@ func (v *TextView) settle() {
 	v.top, v.y = v.top-n, v.y-n
 }
 
-// goTo puts the cursor on row y, scrolling if that is below the screen.
+// goTo puts the cursor on row y, scrolling if that is below the screen. Rows may
+// settle, which changes every index.
 func (v *TextView) goTo(y int) {
 	v.y = y
 	if top := y - v.size.Rows + 1; top > v.top {
 		v.top, v.anchored = top, true
 	}
-	for len(v.rows) <= v.y {
-		v.grow()
+	for len(v.rows) <= y {
+		v.rows = slices.Grow(v.rows, 1)[:len(v.rows)+1]
+		r := &v.rows[len(v.rows)-1]
+		r.clear()
+		r.taken = nil
 	}
-}
-
-func (v *TextView) grow() {
-	const batch = 256 // rows that are worth settling at once
-	if len(v.rows) == cap(v.rows) && v.top >= batch {
+	if len(v.rows) > v.settleAt {
 		v.settle()
-		v.rows = slices.Grow(v.rows, len(v.rows))
+		v.settleAt = 4 * len(v.rows)
 	}
-	v.rows = slices.Grow(v.rows, 1)[:len(v.rows)+1]
-	r := &v.rows[len(v.rows)-1]
-	r.clear()
-	r.taken = nil
 }

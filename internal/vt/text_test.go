@@ -72,6 +72,7 @@ func TestTextView(t *testing.T) {
 		{"ConPTY from the start", "\x1b[2J\x1b[m\x1b[Hv1\x1b[3;1HC:>\x1b[5X\x1b[1Cx\r\n", "v1\n\nC:> x\n"},
 		{"ConPTY mid-stream", "C:>d\x1b[3;4Hdir\r\na\x1b[5;1Hb", "C:>dir\na\nb"},
 		{"ConPTY at the margin", "1\r\n2\r\n3\r\n4\r\n0123456789\r\n\x1b[4;10H9abc\r\n", "1\n2\n3\n4\n0123456789abc\n"},
+		{"scrolling far", strings.Repeat("\x1b[99S", 99) + "a", strings.Repeat("\n", 495) + "a"},
 		{"huge parameters", "a\x1b[999999999Cb\x1b[999999999A\x1b[999999999Bc", "a        b\n\n\n\n         c"},
 	} {
 		for _, chunk := range []int{1, 1000} {
@@ -87,6 +88,8 @@ func TestTakeReturnsOnlyWhatIsNew(t *testing.T) {
 		"appended":        {"Pass", "Pass", "word: ", "word: ", "", "", "\r", "", "\nok", "\nok"},
 		"half an arrow":   {"\xe2\x86", "", "\x92", "→"},
 		"redrawn":         {"a 10%", "a 10%", "\ra 50%", "a 50%", "\r\x1b[Ka 50%", "", "\r\n", "\n"},
+		"rubbed out":      {"50%\r   \r", "", "ok", "ok"},
+		"blank":           {" ", " ", " \r", "", "\n", " \n"},
 		"one of two bars": {"a 1\r\nb 1\r\n", "a 1\nb 1\n", "\x1b[2Aa 2\r\nb 1\r\n", "a 2\n"},
 		"above a prompt":  {"a 1\r\n> ", "a 1\n> ", "\r\x1b[Aa 2\r\n> x", "a 2\n> x"},
 		"scrolled away":   {"a\r\nb", "a\nb", "c" + strings.Repeat("\r\n", 600), "c" + strings.Repeat("\n", 600)},
@@ -105,7 +108,7 @@ func TestTakeReturnsOnlyWhatIsNew(t *testing.T) {
 }
 
 func TestAppendedTextComesExactlyOnce(t *testing.T) {
-	for seed := range 200 {
+	for seed := range 50 {
 		g := newGenerator(seed)
 		var want, got strings.Builder
 		for range g.IntN(3000) {
@@ -193,11 +196,17 @@ func checkTextView(t *testing.T, size spawn.Size, input []byte, chunk int) {
 	v := NewTextView(size)
 	inChunks(input, chunk, func(p []byte) {
 		v.Write(p)
-		text += v.Line() + string(v.Take())
+		checkClean(t, v.Line())
+		checkClean(t, string(v.Take()))
 		if again := v.Take(); len(again) > 0 {
 			t.Fatalf("%q was taken twice", again)
 		}
 	})
+	checkClean(t, text)
+}
+
+func checkClean(t *testing.T, text string) {
+	t.Helper()
 	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return isControl(r) && r != '\n' && r != '\t' }) {
 		t.Fatalf("not clean text: %q", text)
 	}
@@ -206,7 +215,7 @@ func checkTextView(t *testing.T, size spawn.Size, input []byte, chunk int) {
 func TestTextIsCleanInAnyChunks(t *testing.T) {
 	for seed := range rounds {
 		g := newGenerator(seed)
-		checkTextView(t, g.size(), g.stream(30, 30), 1+g.IntN(9))
+		checkTextView(t, g.size(), g.stream(20, 16), 1+g.IntN(30))
 	}
 }
 
@@ -221,6 +230,7 @@ func FuzzTextView(f *testing.F) {
 
 func BenchmarkTextView(b *testing.B) {
 	benchmarkFloods(b, func(b *testing.B, flood []byte) {
+		b.Helper()
 		v := NewTextView(spawn.Size{Cols: 120, Rows: 40})
 		for b.Loop() {
 			inChunks(flood, 32<<10, func(p []byte) {

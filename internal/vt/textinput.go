@@ -175,11 +175,12 @@ func (v *TextView) sequence(f form, seq []byte) {
 func (v *TextView) command(c command) {
 	modes, on := c.privateModes()
 	for _, mode := range modes {
-		if isAltScreen(mode) {
+		switch {
+		case isAltScreen(mode):
 			v.alt = on
-		} else if mode == modePaste {
+		case mode == modePaste:
 			v.wrap.editor = on
-		} else if mode == modeCursor && on && v.HardWraps && v.continued() && v.rows[v.y].width == 0 {
+		case mode == modeCursor && on && v.HardWraps && v.continued() && v.rows[v.y].width == 0:
 			v.rows[v.y-1].wrapped = false // the write ended there, so the line was just a row long
 		}
 	}

@@ -85,7 +85,7 @@ func (v *TextView) anchor(y, x int) {
 	for i := range unseen {
 		unseen[i].taken = []byte("\n")
 	}
-	v.rows = append(unseen, v.rows...)
+	v.rows = slices.Concat(unseen, v.rows)
 	v.rows = v.rows[:min(len(v.rows), max(v.size.Rows, v.used()))]
 	v.y, v.saved.y, v.anchored = v.y+len(unseen), v.saved.y+len(unseen), true
 }
