@@ -1,0 +1,32 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/wine"
+)
+
+func TestAttachFromAConsole(t *testing.T) {
+	u := newUser(t)
+	inner := u.run("open", "cmd")
+	outer := u.run("open", "--size=100x30", "--", testenv.Need(t, "ptyctl"), "attach", inner)
+	u.awaitScreen(outer, "detaches")
+	u.run("send", outer, "echo 中文-%OS%", "--no-wait")
+	u.awaitScreen(inner, "-Windows_NT")
+	if got := u.run("tail", inner); !strings.Contains(got, "中文-Windows_NT") {
+		t.Errorf("the session printed %q", got)
+	}
+	u.awaitScreen(outer, "Windows_NT")
+
+	if !wine.Running() { // it cannot resize a console
+		u.run("resize", outer, "90x25")
+		awaitText(t, "90x25", func() string { return runJSON[api.Sessions](u, "list").Sessions[0].Size.String() })
+	}
+	u.run("keys", outer, "C-]", "--exit")
+	if u.daemon().Sessions != 1 {
+		t.Error("the session did not outlive the attachment")
+	}
+}
