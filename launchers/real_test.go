@@ -124,6 +124,12 @@ func TestPowerShellReportsTheLastStatementsExitCode(t *testing.T) {
 	}
 }
 
+func TestPowerShellReadsItsInputAsUTF8(t *testing.T) {
+	if out, _ := run(t, here(t, "pwsh"), oneShot("pwsh", "[Console]::In.ReadLine().Length"), "中文\n"); out != "2\n" {
+		t.Errorf("got %q, want 2", out)
+	}
+}
+
 func write(t *testing.T, path, content string) {
 	t.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {

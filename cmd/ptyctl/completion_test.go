@@ -15,6 +15,7 @@ import (
 // completingUser has a session, a folder, and a preset whose name a shell could
 // trip over.
 func completingUser(t *testing.T, shell string) user {
+	t.Helper()
 	testenv.Need(t, shell)
 	u := newUser(t)
 	u.run("open", "--name", "build-log", "--", "cat")

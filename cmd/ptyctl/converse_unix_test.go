@@ -45,6 +45,7 @@ func TestEveryPresetConverses(t *testing.T) {
 			t.Parallel()
 			testenv.Need(t, strings.Replace(preset, "python", "python3", 1))
 			u := newUser(t)
+			u.env = append(u.env, "XDG_RUNTIME_DIR="+u.dir) // or elvish joins the real user's daemon
 			opened := runJSON[api.Opened](u, "open", preset, "--clean")
 			if opened.Preset != preset || opened.Source != "builtin" || !filepath.IsAbs(opened.Executable) {
 				t.Errorf("opened %+v", opened)
@@ -57,6 +58,7 @@ func TestEveryPresetConverses(t *testing.T) {
 
 // podmanUser has a podman of their own, with one image made of busybox.
 func podmanUser(t *testing.T) (u, podman user) {
+	t.Helper()
 	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
 		t.Skip("a podman with its own storage needs root on Linux")
 	}
