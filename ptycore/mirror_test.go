@@ -54,17 +54,18 @@ func (o *onlooker) settled() (shot vt.Snapshot, modes vt.Modes, got string) {
 	return o.screen.Snapshot(), o.scanner.Modes(), string(o.got)
 }
 
-func mirrorTest(t *testing.T, size spawn.Size, test func(*testing.T, *puppet)) {
+func mirrorTest(t *testing.T, size spawn.Size, test func(*puppet)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		test(t, newPuppet(t, logLimits{}, Options{Size: size}))
+		test(newPuppet(t, logLimits{}, Options{Size: size}))
 		time.Sleep(time.Second) // the clock stops with the test, and a mirror may be pausing
 	})
 }
 
 func TestMirrorStartsWithTheScreenAndModesAndEndsWithTheLastOutput(t *testing.T) {
 	size := spawn.Size{Cols: 10, Rows: 2}
-	mirrorTest(t, size, func(t *testing.T, p *puppet) {
+	mirrorTest(t, size, func(p *puppet) {
+		t := p.t
 		p.print("shell\x1b[?1049h\x1b[H\x1b[?1h\x1b[?2004h编辑")
 		o := p.onlooker(MirrorOptions{Size: size})
 		shot, modes, _ := o.settled()
@@ -82,7 +83,8 @@ func TestMirrorStartsWithTheScreenAndModesAndEndsWithTheLastOutput(t *testing.T)
 
 func TestQueryGetsOneAnswerHoweverManyMirror(t *testing.T) {
 	size := spawn.Size{Cols: 10, Rows: 2}
-	mirrorTest(t, size, func(t *testing.T, p *puppet) {
+	mirrorTest(t, size, func(p *puppet) {
+		t := p.t
 		viewers := []*onlooker{p.onlooker(MirrorOptions{Size: size}), p.onlooker(MirrorOptions{})}
 		for _, b := range []byte("a\x1b[6nb\x1b[>1u\x1b[>4;2mc") {
 			p.print(string(b))
@@ -101,7 +103,8 @@ func TestQueryGetsOneAnswerHoweverManyMirror(t *testing.T) {
 
 func TestStalledMirrorSlowsNobodyAndIsRepainted(t *testing.T) {
 	size := spawn.Size{Cols: 20, Rows: 3}
-	mirrorTest(t, size, func(t *testing.T, p *puppet) {
+	mirrorTest(t, size, func(p *puppet) {
+		t := p.t
 		slow, quick := p.onlooker(MirrorOptions{Size: size}), p.onlooker(MirrorOptions{Size: size})
 		_ = slow.stalled.enter(t.Context())
 		for i := range 100 {
@@ -121,7 +124,8 @@ func TestStalledMirrorSlowsNobodyAndIsRepainted(t *testing.T) {
 }
 
 func TestSmallerMirrorShowsTheLeftOfTheCursorsRows(t *testing.T) {
-	mirrorTest(t, spawn.Size{Cols: 12, Rows: 4}, func(t *testing.T, p *puppet) {
+	mirrorTest(t, spawn.Size{Cols: 12, Rows: 4}, func(p *puppet) {
+		t := p.t
 		small, large := p.onlooker(MirrorOptions{Size: spawn.Size{Cols: 5, Rows: 2}}), p.onlooker(MirrorOptions{Size: spawn.Size{Cols: 30, Rows: 5}})
 		p.print("top\r\n0123456789abcdefgh\r\n中文字")
 		if shot, _, _ := small.settled(); shot.Text() != "cdefg\n中文\n" {
@@ -135,7 +139,8 @@ func TestSmallerMirrorShowsTheLeftOfTheCursorsRows(t *testing.T) {
 
 func TestMirrorKeepsUpWithAnyOutputAndResize(t *testing.T) {
 	view := spawn.Size{Cols: 36, Rows: 12}
-	mirrorTest(t, view, func(t *testing.T, p *puppet) {
+	mirrorTest(t, view, func(p *puppet) {
+		t := p.t
 		random, o := rand.New(rand.NewPCG(1, 2)), p.onlooker(MirrorOptions{Size: view, Notice: "hello"})
 		p.print(randomOutput(random))
 		time.Sleep(noticeTime)
@@ -158,7 +163,8 @@ func TestMirrorKeepsUpWithAnyOutputAndResize(t *testing.T) {
 
 func TestNoticeStaysThroughRedrawsAndCostsNoOutput(t *testing.T) {
 	size := spawn.Size{Cols: 12, Rows: 2}
-	mirrorTest(t, size, func(t *testing.T, p *puppet) {
+	mirrorTest(t, size, func(p *puppet) {
+		t := p.t
 		o := p.onlooker(MirrorOptions{Size: size, Notice: "a\x1bnote"})
 		const output = "\x1b[2Jone\r\ntwo\r\nsix\r\n$"
 		p.print(output)

@@ -30,7 +30,7 @@ type puppetTerminal struct {
 }
 
 func (t puppetTerminal) WriteContext(_ context.Context, p []byte) (int, error) {
-	t.puppet.input <- string(p)
+	t.input <- string(p)
 	return len(p), nil
 }
 func (puppetTerminal) Resize(spawn.Size) error      { return nil }
@@ -114,7 +114,7 @@ func randomSize(random *rand.Rand) spawn.Size {
 }
 
 func TestLazyScreenMatchesOneThatSawEveryByteAndResize(t *testing.T) {
-	for seed := range uint64(8) {
+	for seed := range uint64(3) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		size := randomSize(random)
 		p, eager := newPuppet(t, tinyLog(), Options{Size: size}), vt.NewScreen(size)

@@ -17,8 +17,3 @@ func awaitText(t testing.TB, text string, look func() string) {
 		time.Sleep(10 * time.Millisecond)
 	}
 }
-
-func (u user) awaitScreen(id, text string) {
-	u.t.Helper()
-	awaitText(u.t, text, func() string { return u.run("screen", id) })
-}

@@ -14,12 +14,12 @@ func TestAttachFromAConsole(t *testing.T) {
 	inner := u.run("open", "cmd")
 	outer := u.run("open", "--size=100x30", "--", testenv.Need(t, "ptyctl"), "attach", inner)
 	u.awaitScreen(outer, "detaches")
-	u.run("send", outer, "echo 中文-%OS%", "--no-wait")
-	u.awaitScreen(inner, "-Windows_NT")
-	if got := u.run("tail", inner); !strings.Contains(got, "中文-Windows_NT") {
+	u.run("send", outer, "echo 中文-%LANG%", "--no-wait")
+	u.awaitScreen(inner, "-C.UTF-8")
+	if got := u.run("tail", inner); !strings.Contains(got, "中文-C.UTF-8") {
 		t.Errorf("the session printed %q", got)
 	}
-	u.awaitScreen(outer, "Windows_NT")
+	u.awaitScreen(outer, "C.UTF-8")
 
 	if !wine.Running() { // it cannot resize a console
 		u.run("resize", outer, "90x25")
@@ -29,4 +29,9 @@ func TestAttachFromAConsole(t *testing.T) {
 	if u.daemon().Sessions != 1 {
 		t.Error("the session did not outlive the attachment")
 	}
+}
+
+func (u user) awaitScreen(id, text string) {
+	u.t.Helper()
+	awaitText(u.t, text, func() string { return u.run("screen", id) })
 }

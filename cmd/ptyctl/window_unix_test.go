@@ -25,7 +25,9 @@ func TestWindowInTmuxReachesTheCallersDaemon(t *testing.T) {
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	socket := filepath.Join(dir, "tmux")
 	server := user{t: t, program: testenv.Need(t, "tmux"), dir: dir, env: testEnv(dir)} // with another home
-	tmux := func(args ...string) string { return server.run(append([]string{"-S", socket, "-f", os.DevNull}, args...)...) }
+	tmux := func(args ...string) string {
+		return server.run(append([]string{"-S", socket, "-f", os.DevNull}, args...)...)
+	}
 	tmux("new-session", "-d", "-x", "90", "-y", "20", "cat")
 	t.Cleanup(func() { tmux("kill-server") })
 

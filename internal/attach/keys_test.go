@@ -25,7 +25,7 @@ func TestDetachKeyIsFoundAndAllElsePassesOn(t *testing.T) {
 		"after an endless one":  {[]string{"\x1b[200~", pause, "a", "\x1d"}, "\x1b[200~a", true},
 	} {
 		var filter keyFilter
-		var keys string
+		var keys []byte
 		var detach bool
 		now := time.Now()
 		for _, read := range tc.reads {
@@ -35,9 +35,9 @@ func TestDetachKeyIsFoundAndAllElsePassesOn(t *testing.T) {
 			}
 			var passed []byte
 			passed, detach = filter.feed([]byte(read), now)
-			keys += string(passed)
+			keys = append(keys, passed...)
 		}
-		if keys != tc.keys || detach != tc.detach {
+		if string(keys) != tc.keys || detach != tc.detach {
 			t.Errorf("%s: got %q, %v; want %q, %v", name, keys, detach, tc.keys, tc.detach)
 		}
 	}
