@@ -15,6 +15,8 @@ type call struct {
 	Caller
 	host   *Host
 	output io.Writer // nil unless the caller streams
+
+	configure func(*presets.Config) // the mount's, if it has one
 }
 
 // session returns the caller's own session.
@@ -31,7 +33,11 @@ func (c call) machine() launchers.Machine { return launchers.Local(c.Env, c.Dir)
 // config reads the caller's config. With an error it still returns the settings
 // that were good, over the defaults.
 func (c call) config() (presets.Config, error) {
-	return presets.LoadConfig(c.configPath())
+	config, err := presets.LoadConfig(c.configPath())
+	if c.configure != nil {
+		c.configure(&config)
+	}
+	return config, err
 }
 
 func (c call) configPath() string {

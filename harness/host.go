@@ -14,6 +14,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -21,6 +22,11 @@ import (
 // however often an entry is mounted. The zero Host is ready for use, by any
 // number of goroutines. Close it to end its sessions.
 type Host struct {
+	// OnEnd, if set, hears of each session and job that has ended, for whatever
+	// reason, in a goroutine of its own. Set it before the first call.
+	OnEnd func(Ending)
+
+	lifetime
 	sessions ptycore.Registry
 	cleanups cleanups
 	views    views
@@ -66,6 +72,11 @@ type Result struct {
 // cross owners. For a name that a model chose, use [Tool.Call]. An error is an
 // [*Error]. Cancelling ctx ends the call and no session.
 func (h *Host) Call(ctx context.Context, req Request) (Result, error) {
+	return h.call(ctx, req, nil)
+}
+
+func (h *Host) call(ctx context.Context, req Request, configure func(*presets.Config)) (Result, error) {
+	h.prepare()
 	table := operations()
 	i := slices.IndexFunc(table, func(op operation) bool { return op.name == req.Operation })
 	if i < 0 {
@@ -75,7 +86,7 @@ func (h *Host) Call(ctx context.Context, req Request) (Result, error) {
 	if table[i].entry != "" {
 		req.Output = nil
 	}
-	result, err := table[i].run(ctx, call{req.Caller, h, req.Output}, req.Input)
+	result, err := table[i].run(ctx, call{Caller: req.Caller, host: h, output: req.Output, configure: configure}, req.Input)
 	if err != nil {
 		return Result{}, Classify(err)
 	}
@@ -97,6 +108,8 @@ func (h *Host) CloseOwner(owner string) error {
 
 // Close closes every session, returns when they are gone, and refuses new ones.
 func (h *Host) Close() error {
+	h.prepare()
+	h.endLife()
 	defer h.cleanups.finish(func(*cleanup) bool { return true })
 	return h.sessions.Close()
 }

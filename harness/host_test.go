@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -101,11 +100,6 @@ func TestToolsAreThoseOfTheirEntryAndAreDescribed(t *testing.T) {
 		for _, tool := range tools {
 			if !strings.HasPrefix(tool.Name, prefix) || tool.Description == "" {
 				t.Errorf("%s has the tool %+v", entry, tool)
-			}
-			for _, field := range reflect.VisibleFields(tool.Input) {
-				if !field.Anonymous && field.Tag.Get("jsonschema") == "" {
-					t.Errorf("%s does not describe %s", tool.Name, field.Name)
-				}
 			}
 		}
 	}

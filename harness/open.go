@@ -17,7 +17,10 @@ func openTool() operation {
 	return defineTool(api.OpenTool, tool[api.OpenToolInput, api.Opened]{
 		entry: PTY,
 		description: "Start a shell, REPL, debugger, server or other program on a terminal that stays open. " +
-			"Returns its id once it is ready.",
+			"Returns its id once it is ready. Drive it with pty_send, and pty_close it when done.",
+		tailor: func(o *offer, here survey) {
+			o.input.field("command").Description = "a command line (" + here.syntax() + "); omit it to open that shell"
+		},
 		handle: func(ctx context.Context, c call, in api.OpenToolInput) (api.Opened, error) {
 			command := unblank(in.Command)
 			if len(in.Args) > 0 {
@@ -40,6 +43,7 @@ func shellOpenTool() operation {
 	return defineTool(api.ShellOpenTool, tool[api.ShellOpenToolInput, api.Opened]{
 		entry:       Terminal,
 		description: "Open a shell by name, on a terminal that stays open. Returns an id for the pty tools.",
+		tailor:      func(o *offer, here survey) { o.input.field("preset").Description = here.choices() },
 		handle: func(ctx context.Context, c call, in api.ShellOpenToolInput) (api.Opened, error) {
 			return openForModel(ctx, c, api.OpenInput{Preset: unblank(in.Preset), Setup: in.Setup})
 		},
@@ -49,6 +53,7 @@ func shellOpenTool() operation {
 
 func openForModel(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	in.Cwd, in.Name = unblank(in.Cwd), unblank(in.Name)
+	in.Env, in.Unattended = unattended(in.Env), true
 	return open(ctx, c, in)
 }
 
@@ -67,6 +72,11 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	launch, err := c.machine().Resolve(config, request)
 	if err != nil {
 		return api.Opened{}, err
+	}
+	if in.Unattended {
+		if err := forgetPython(&launch); err != nil {
+			return api.Opened{}, err
+		}
 	}
 	label := launch.Preset
 	if in.Line != "" {

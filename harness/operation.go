@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
-	"slices"
 
 	"github.com/ptyctl/ptyctl/internal/api"
 )
@@ -35,6 +34,7 @@ func operations() []operation {
 		define(api.OpenWindow, openWindow),
 		define(api.ListAll, listAll),
 		define(api.CloseAll, closeAll),
+		define(api.Hold, hold),
 		define(api.Doctor, doctor),
 		define(api.ConfigShow, configShow),
 		define(api.ConfigEdit, configEdit),
@@ -51,6 +51,7 @@ type operation struct {
 	description string
 	readOnly    bool
 	input       reflect.Type
+	tailor      func(*offer, survey)
 }
 
 // A handler carries out an operation.
@@ -66,13 +67,15 @@ type tool[In, Out any] struct {
 	entry       Entry
 	description string
 	readOnly    bool
+	tailor      func(*offer, survey) // if set, fits the description to the machine
 	handle      handler[In, Out]
 	text        func(In, Out) string
 }
 
 func defineTool[In, Out any](name api.Op[In, Out], t tool[In, Out]) operation {
 	return operation{
-		name: string(name), entry: t.entry, description: t.description, readOnly: t.readOnly, input: reflect.TypeFor[In](),
+		name: string(name), entry: t.entry, description: t.description, readOnly: t.readOnly,
+		input: reflect.TypeFor[In](), tailor: t.tailor,
 		run: func(ctx context.Context, c call, input json.RawMessage) (Result, error) {
 			in, err := decode[In](input)
 			if err != nil {
@@ -95,29 +98,3 @@ const (
 	PTY      Entry = "pty"      // run programs on terminals, and converse with them
 	Terminal Entry = "terminal" // open shells by name, for the pty tools to drive
 )
-
-// A Tool is an operation as a model sees it.
-type Tool struct {
-	Name        string
-	Description string
-	ReadOnly    bool         // it changes nothing but how far output has been read
-	Input       reflect.Type // a struct, whose fields have json and jsonschema tags
-
-	host *Host
-}
-
-// Tools mounts entries: it returns their tools, bound to h.
-func (h *Host) Tools(entries ...Entry) []Tool {
-	var tools []Tool
-	for _, op := range operations() {
-		if op.entry != "" && slices.Contains(entries, op.entry) {
-			tools = append(tools, Tool{op.name, op.description, op.readOnly, op.input, h})
-		}
-	}
-	return tools
-}
-
-// Call carries out the tool with a model's JSON arguments, as [Host.Call] does.
-func (t Tool) Call(ctx context.Context, caller Caller, input json.RawMessage) (Result, error) {
-	return t.host.Call(ctx, Request{Caller: caller, Operation: t.Name, Input: input})
-}

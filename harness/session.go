@@ -23,15 +23,18 @@ func listTool() operation {
 		text: func(_ struct{}, list api.Sessions) string {
 			var lines []string
 			for _, s := range list.Sessions {
-				line := s.SessionID
-				if s.Name != "" {
-					line += " (" + s.Name + ")"
-				}
-				lines = append(lines, fmt.Sprintf("%s: %s, %q", line, s.Status.Kind, cmp.Or(s.Label, strings.Join(s.Command, " "))))
+				lines = append(lines, fmt.Sprintf("%s: %s, %q", sessionName(s), s.Status.Kind, cmp.Or(s.Label, strings.Join(s.Command, " "))))
 			}
 			return cmp.Or(strings.Join(lines, "\n"), "[no sessions]")
 		},
 	})
+}
+
+func sessionName(s ptycore.Info) string {
+	if s.Name == "" {
+		return s.SessionID
+	}
+	return s.SessionID + " (" + s.Name + ")"
 }
 
 func listAll(_ context.Context, c call, _ struct{}) (api.Sessions, error) {

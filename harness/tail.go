@@ -16,6 +16,9 @@ func tailTool() operation {
 		entry:       PTY,
 		description: "Read a session's unread output, oldest first, without waiting. With since or grep, read earlier output again.",
 		readOnly:    true,
+		tailor: func(o *offer, here survey) {
+			o.input.field("lines").Description = fmt.Sprintf("at most; default %d", here.config.TailLines)
+		},
 		handle: func(_ context.Context, c call, in api.TailToolInput) (ptycore.Reply, error) {
 			grep, grepErr := pattern("grep", unblank(in.Grep))
 			session, sessionErr := c.session(in.ID)

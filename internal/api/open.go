@@ -45,6 +45,8 @@ type OpenInput struct {
 	Login  bool       `json:"login,omitempty"`
 	User   string     `json:"user,omitempty"`   // for wsl
 	Record Text       `json:"record,omitempty"` // a file to write, as asciicast
+
+	Unattended bool `json:"-"` // a model opens it
 }
 
 // Opened is a new session's first reply, and what exactly was started. It never

@@ -12,6 +12,10 @@ const (
 	Signal   Op[SignalInput, ptycore.Info] = "pty_signal"
 	Close    Op[CloseInput, Closed]        = "pty_close"
 	CloseAll Op[struct{}, Closed]          = "close_all" // of the caller's owner
+
+	// Hold ties the caller's owner to the call: it writes a byte to the request's
+	// Output, waits to be cancelled, and then disposes of the owner.
+	Hold Op[struct{}, struct{}] = "hold"
 )
 
 // Sessions is a listing.
