@@ -25,6 +25,8 @@ type Installed struct {
 	kind  presets.Hook
 	nonce string
 	dir   string // holds its files until the shell has read them
+
+	remote map[string]string // if set, collects its files for another machine
 }
 
 func newInstalled(kind presets.Hook) *Installed {
@@ -39,23 +41,8 @@ func Install(kind presets.Hook, spec spawn.Spec) (*Installed, spawn.Spec, error)
 	h := newInstalled(kind)
 	hooked := spec
 	hooked.Args, hooked.Env = slices.Clone(spec.Args), slices.Clone(spec.Env)
-	var install func(*spawn.Spec) (bool, error)
-	switch kind {
-	case presets.HookBash:
-		install = h.installBash
-	case presets.HookZsh:
-		install = h.installZsh
-	case presets.HookSh:
-		install = h.installSh
-	case presets.HookFish:
-		install = h.installFish
-	case presets.HookNu:
-		install = h.installNu
-	case presets.HookPowerShell:
-		install = h.installPowerShell
-	case presets.HookCmd:
-		install = h.installCmd
-	default:
+	install := h.installer()
+	if install == nil {
 		return nil, spec, nil
 	}
 	ok, err := install(&hooked)
@@ -67,6 +54,27 @@ func Install(kind presets.Hook, spec spawn.Spec) (*Installed, spawn.Spec, error)
 		return nil, spec, nil
 	}
 	return h, hooked, nil
+}
+
+// installer returns what changes a Spec for this kind of shell, or nil.
+func (h *Installed) installer() func(*spawn.Spec) (bool, error) {
+	switch h.kind {
+	case presets.HookBash:
+		return h.installBash
+	case presets.HookZsh:
+		return h.installZsh
+	case presets.HookSh:
+		return h.installSh
+	case presets.HookFish:
+		return h.installFish
+	case presets.HookNu:
+		return h.installNu
+	case presets.HookPowerShell:
+		return h.installPowerShell
+	case presets.HookCmd:
+		return h.installCmd
+	}
+	return nil
 }
 
 // Reinstall returns a hook for a shell that already runs with these arguments,
@@ -98,27 +106,18 @@ func (h *Installed) Nonce() string {
 
 // Remove deletes the hook's files, which the shell needs only to start.
 func (h *Installed) Remove() {
-	if h != nil && h.dir != "" {
-		_ = os.RemoveAll(h.dir) // At worst a small file stays in the temporary folder.
+	// Windows refuses while the shell has one open, and a later call tries again.
+	if h != nil && h.dir != "" && os.RemoveAll(h.dir) == nil {
 		h.dir = ""
 	}
 }
 
-// Knock returns keys at which the shell puts back a hook that has been unset.
-// They do nothing if it has not.
-func (h *Installed) Knock() string {
-	if h == nil || h.kind != presets.HookBash {
+// Kind returns the kind of shell that has the hook.
+func (h *Installed) Kind() presets.Hook {
+	if h == nil {
 		return ""
 	}
-	return "\x18\x1e"
-}
-
-// ClearLine returns keys that empty the shell's command line, if any are sure to.
-func (h *Installed) ClearLine() string {
-	if h == nil || h.kind == presets.HookPowerShell || h.kind == presets.HookCmd || h.kind == presets.HookNu {
-		return ""
-	}
-	return "\x15"
+	return h.kind
 }
 
 // script returns the hook's source.
@@ -132,6 +131,11 @@ func (h *Installed) source(name string) string {
 // write puts a file into the hook's private folder, and returns its path with
 // forward slashes, which shells on Windows take too.
 func (h *Installed) write(name, content string) (path string, err error) {
+	if h.remote != nil {
+		path = remoteDir + "/" + name
+		h.remote[path] = content
+		return path, nil
+	}
 	if h.dir == "" {
 		if h.dir, err = os.MkdirTemp("", "ptyctl-hook-"); err != nil {
 			return "", err

@@ -1,0 +1,81 @@
+package hook
+
+import (
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// remoteDir stands for the hook's folder until the far side has chosen one.
+const remoteDir = "@DIR@"
+
+// A Remote is a hook for a shell on another machine, of a kind not known yet.
+type Remote struct {
+	Nonce string
+	Kinds []presets.Hook // those to carry, of bash, zsh and fish
+	Env   []string       // what the shell's environment gains
+	Clean bool           // skip the user's start-up files
+}
+
+// Script returns sh commands that replace sh with the login shell whose path is
+// in $1. A hook that needs a file deletes it as its first act. For any other shell,
+// or with nowhere to write, they print the mark of Unhooked and fall through.
+func (r Remote) Script() string {
+	script := `case ${1##*/} in` + "\n"
+	for _, kind := range r.Kinds {
+		script += fmt.Sprintf("%s | %[1]s[-0-9]*) %s ;;\n", kind, r.start(kind))
+	}
+	return script + "esac\nprintf %s " + quotePOSIX(Unhooked(r.Nonce)) + "\n"
+}
+
+// Unhooked returns the mark which says that no other will follow.
+func Unhooked(nonce string) string { return "\x1b]133;U;ptyctl=" + nonce + "\a" }
+
+// start turns what installing the hook would do here into commands that do it there.
+func (r Remote) start(kind presets.Hook) string {
+	h := &Installed{kind: kind, nonce: r.Nonce, remote: map[string]string{}}
+	spec := spawn.Spec{Args: []string{"-l"}, Env: slices.Clone(r.Env)}
+	if d, _ := presets.Lookup(string(h.kind)); r.Clean {
+		spec.Args = append(spec.Args, d.Clean...)
+	}
+	_, _ = h.installer()(&spec) // It fails only at writing files, and those are collected.
+
+	launch := "exec env " + remoteWords(spec.Env[len(r.Env):]) + ` "$1" ` + remoteWords(spec.Args)
+	if len(h.remote) == 0 {
+		return launch
+	}
+	steps := []string{`mkdir -m 700 "$__ptyctl_dir"`}
+	if h.kind == presets.HookZsh { // A system's zshenv can take ZDOTDIR away before the hook is read.
+		steps = append(steps, `ZDOTDIR=$__ptyctl_dir "$1" -c '[[ $ZDOTDIR == "$__ptyctl_dir" ]]' >/dev/null </dev/null`)
+	}
+	for path, content := range h.remote {
+		content = `command -p rm -rf -- "$__ptyctl_dir"; unset __ptyctl_dir` + "\n" + withoutComments(content)
+		steps = append(steps, "printf %s "+quotePOSIX(content)+" >"+remoteWords([]string{path}))
+	}
+	return `export __ptyctl_dir="${TMPDIR:-/tmp}/ptyctl-hook-` + rand.Text() + `"` + "\n" +
+		"{ " + strings.Join(steps, " && ") + "; } 2>/dev/null && " + launch + "\n" +
+		`rm -rf -- "$__ptyctl_dir"; unset __ptyctl_dir`
+}
+
+func remoteWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = strings.ReplaceAll(quotePOSIX(word), remoteDir, `'"$__ptyctl_dir"'`)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// withoutComments shortens a script, since some servers take only short commands.
+func withoutComments(script string) string {
+	var short strings.Builder
+	for line := range strings.Lines(script) {
+		if line = strings.TrimLeft(line, "\t"); line != "\n" && !strings.HasPrefix(line, "#") {
+			short.WriteString(line)
+		}
+	}
+	return short.String()
+}

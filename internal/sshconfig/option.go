@@ -1,0 +1,169 @@
+package sshconfig
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// An option is a keyword of ssh_config, in any case, with its value.
+type option struct{ key, value string }
+
+type options []option
+
+// splitOption reads "KEY=VALUE" or "KEY VALUE".
+func splitOption(text string) (key, value string) {
+	text = strings.TrimSpace(text)
+	i := strings.IndexAny(text, " \t=")
+	if i < 0 {
+		return text, ""
+	}
+	return text[:i], strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text[i:]), "="))
+}
+
+func (os options) all(key string) (values []string) {
+	for _, o := range os {
+		if strings.EqualFold(o.key, key) {
+			values = append(values, o.value)
+		}
+	}
+	return values
+}
+
+// get returns the value that counts. It is empty for none, and for "none".
+func (os options) get(key string) string {
+	if values := os.all(key); len(values) > 0 && !strings.EqualFold(values[0], "none") {
+		return values[0]
+	}
+	return ""
+}
+
+func (os options) on(key string) bool { return isOneOf(os.get(key), "yes true") }
+
+func (os options) off(key string) bool { return isOneOf(os.get(key), "no false") }
+
+func (os options) number(key string) int {
+	n, _ := strconv.Atoi(os.get(key)) // Either ssh or check has vouched for it.
+	return n
+}
+
+func (os options) duration(key string) time.Duration {
+	d, _ := parseDuration(os.get(key)) // As for number.
+	return d
+}
+
+// parseDuration reads seconds, or a time with units.
+func parseDuration(text string) (time.Duration, error) {
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "s"
+	}
+	return time.ParseDuration(strings.ToLower(text))
+}
+
+func isOneOf(word, words string) bool {
+	return slices.Contains(strings.Fields(words), strings.ToLower(word))
+}
+
+// check refuses an explicit option that would not be honoured.
+func (o option) check() error {
+	if o.value == "" || strings.ContainsFunc(o.key+o.value, unicode.IsControl) {
+		return Invalid("the ssh option %q is not KEY=VALUE on one line", o.key)
+	}
+	switch strings.ToLower(o.key) {
+	case "user":
+		return checkUser(o.value)
+	case "hostname", "hostkeyalias", "bindaddress":
+		return checkHost(o.value)
+	case "port":
+		return checkPort(o.value)
+	case "proxyjump":
+		return checkJumps(o.value)
+	case "connecttimeout", "serveraliveinterval":
+		if d, err := parseDuration(o.value); (err != nil || d < 0) && o.value != "none" {
+			return Invalid("the ssh option %s takes a number of seconds, not %q", o.key, o.value)
+		}
+	case "serveralivecountmax", "numberofpasswordprompts", "connectionattempts":
+		if _, err := strconv.ParseUint(o.value, 10, 16); err != nil {
+			return Invalid("the ssh option %s takes a number, not %q", o.key, o.value)
+		}
+	case "batchmode", "identitiesonly", "hashknownhosts", "nohostauthenticationforlocalhost", "tcpkeepalive",
+		"pubkeyauthentication", "passwordauthentication", "kbdinteractiveauthentication", "clearallforwardings":
+		return o.only("yes no true false")
+	case "stricthostkeychecking":
+		return o.only("yes accept-new no true false off")
+	case "addressfamily":
+		return o.only("any inet inet6")
+	case "pubkeyacceptedalgorithms", "pubkeyacceptedkeytypes":
+		if o.value[0] != '+' { // Whatever the server takes is offered already.
+			return Invalid("ptyctl cannot honour the ssh option %s, except to add to it with +", o.key)
+		}
+	case "identityfile", "certificatefile", "identityagent", "forwardagent", "preferredauthentications",
+		"userknownhostsfile", "globalknownhostsfile", "revokedhostkeys", "proxycommand", "remotecommand",
+		"ciphers", "kexalgorithms", "macs", "hostkeyalgorithms", "sendenv", "setenv", "loglevel":
+	case "compression", "controlmaster", "controlpath", "controlpersist", "forwardx11", "addkeystoagent", "checkhostip",
+		"gssapiauthentication", "hostbasedauthentication", "updatehostkeys", "verifyhostkeydns", "permitlocalcommand":
+		return o.only("no false none")
+	default:
+		return Invalid("ptyctl cannot honour the ssh option %s; leave it out, or run ssh itself: ptyctl open -- ssh HOST", o.key)
+	}
+	return nil
+}
+
+func (o option) only(values string) error {
+	if !isOneOf(o.value, values) {
+		return Invalid("ptyctl cannot honour the ssh option %s=%s; it takes %s", o.key, o.value, strings.ReplaceAll(values, " ", ", "))
+	}
+	return nil
+}
+
+// words splits the arguments of a line of ssh_config, minding quotes and comments.
+func words(text string) (list []string) {
+	for text = strings.TrimSpace(text); text != "" && text[0] != '#'; text = strings.TrimSpace(text) {
+		var word string
+		if quote := text[:1]; quote == `"` || quote == "'" {
+			word, text, _ = strings.Cut(text[1:], quote)
+		} else if i := strings.IndexAny(text, " \t"); i >= 0 {
+			word, text = text[:i], text[i:]
+		} else {
+			word, text = text, ""
+		}
+		list = append(list, word)
+	}
+	return list
+}
+
+// Match reports whether name fits one of OpenSSH's patterns, with * and ?.
+func Match(pattern, name string) bool {
+	star, resume := -1, 0
+	p := 0
+	for n := 0; n < len(name); {
+		switch {
+		case p < len(pattern) && pattern[p] == '*':
+			star, resume = p, n
+			p++
+		case p < len(pattern) && (pattern[p] == '?' || pattern[p] == name[n]):
+			p, n = p+1, n+1
+		case star >= 0:
+			resume++
+			p, n = star+1, resume
+		default:
+			return false
+		}
+	}
+	return strings.Trim(pattern[p:], "*") == ""
+}
+
+// MatchList reports whether name fits one of the patterns, and none that starts with !.
+func MatchList(patterns []string, name string) (matched bool) {
+	for _, pattern := range patterns {
+		if pattern, negated := strings.CutPrefix(pattern, "!"); Match(pattern, name) {
+			if negated {
+				return false
+			}
+			matched = true
+		}
+	}
+	return matched
+}

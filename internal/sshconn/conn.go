@@ -1,0 +1,128 @@
+package sshconn
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/ptyctl/ptyctl/internal/sshconfig"
+)
+
+// A Conn is a connection on which the user is logged in.
+type Conn struct {
+	Settings *sshconfig.Settings
+
+	client *ssh.Client
+	link   *link
+}
+
+func newConn(client *ssh.Client, link *link, s *sshconfig.Settings) *Conn {
+	go func() { link.fail(client.Wait()) }()
+	return &Conn{Settings: s, client: client, link: link}
+}
+
+// Done returns a channel that is closed when the connection has ended.
+func (c *Conn) Done() <-chan struct{} { return c.link.life.Done() }
+
+// Err says why the connection has ended, or is nil.
+func (c *Conn) Err() error {
+	if c.link.life.Err() == nil {
+		return nil
+	}
+	c.Close()
+	return c.link.blame(context.Cause(c.link.life))
+}
+
+// Close ends the connection, its jumps and its ProxyCommand.
+func (c *Conn) Close() { c.link.Close() }
+
+// Serves reports whether the server names this product as its software.
+func (c *Conn) Serves(product string) bool {
+	return strings.Contains(string(c.client.ServerVersion()), product)
+}
+
+// Open opens a session channel. The error is an [*ssh.OpenChannelError] if the
+// server refuses, as it does past its MaxSessions.
+func (c *Conn) Open(ctx context.Context) (ssh.Channel, <-chan *ssh.Request, error) {
+	type result struct {
+		channel  ssh.Channel
+		requests <-chan *ssh.Request
+		err      error
+	}
+	opened := make(chan result)
+	go func() {
+		channel, requests, err := c.client.OpenChannel("session", nil)
+		select {
+		case opened <- result{channel, requests, err}:
+		case <-ctx.Done():
+			if err == nil {
+				channel.Close()
+				ssh.DiscardRequests(requests)
+			}
+		}
+	}()
+	select {
+	case r := <-opened:
+		return r.channel, r.requests, r.err
+	case <-ctx.Done():
+		return nil, nil, context.Cause(ctx)
+	}
+}
+
+// keepAlive ends the connection when count probes in a row have met with
+// silence. Any byte is a sign of life, since an answer may queue behind output.
+func (c *Conn) keepAlive(interval time.Duration, count int) {
+	probes := make(chan struct{}, 1)
+	defer close(probes)
+	go func() {
+		for range probes {
+			_, _, _ = c.client.SendRequest("keepalive@openssh.com", true, nil) // A refusal is an answer too.
+		}
+	}()
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for misses := 0; misses < max(1, count); {
+		c.link.heard.Store(false)
+		select {
+		case probes <- struct{}{}:
+		default: // The last one is still out.
+		}
+		select {
+		case <-ticker.C:
+		case <-c.Done():
+			return
+		}
+		if misses++; c.link.heard.Load() {
+			misses = 0
+		}
+	}
+	c.link.fail(fmt.Errorf("no answer for %v", time.Duration(max(1, count))*interval))
+}
+
+// forwardAgent connects each channel that the server opens to the agent.
+func (c *Conn) forwardAgent(offers <-chan ssh.NewChannel) {
+	for offer := range offers {
+		go func() {
+			agent, err := dialAgent(c.link.life, c.Settings.ForwardAgent)
+			if err != nil {
+				_ = offer.Reject(ssh.ConnectionFailed, "no agent") // It fails only with the connection.
+				return
+			}
+			defer agent.Close()
+			channel, requests, err := offer.Accept()
+			if err != nil {
+				return
+			}
+			go ssh.DiscardRequests(requests)
+			go func() {
+				defer channel.Close()
+				_, _ = io.Copy(channel, agent) // Either copy ends when a side closes.
+			}()
+			_, _ = io.Copy(agent, channel)
+		}()
+	}
+}

@@ -1,0 +1,177 @@
+// Package sshconn connects and logs in to a host as OpenSSH would with the same
+// settings, and keeps watch over the connection.
+package sshconn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/ptyctl/ptyctl/internal/sshconfig"
+)
+
+// answerTimeout is how long a server may take over an answer, which may involve
+// a person and a telephone.
+const answerTimeout = 2 * time.Minute
+
+// A Dialog is how a connection talks with its user.
+type Dialog struct {
+	// Note reports something that ptyctl did or will not do, in one line.
+	Note func(text string)
+
+	// Show, if set, shows what the server says to those who log in.
+	Show func(text string)
+
+	// Ask, if set, asks for a secret, and gives up when ctx is done.
+	Ask func(ctx context.Context, question string) (string, error)
+}
+
+func (d Dialog) show(text string) {
+	if d.Show != nil && text != "" {
+		d.Show(strings.TrimSuffix(printable(text), "\n") + "\n")
+	}
+}
+
+// Dial connects to a host, through its jumps. The context bounds only that.
+func Dial(ctx context.Context, s *sshconfig.Settings, dialog Dialog) (*Conn, error) {
+	for _, note := range s.Notes {
+		dialog.Note(note)
+	}
+	c, err := dial(ctx, s, dialog)
+	if err != nil {
+		return nil, err
+	}
+	if s.AliveInterval > 0 { // Its probes pass through every jump, so they need none of their own.
+		go c.keepAlive(s.AliveInterval, s.AliveCount)
+	}
+	if s.ForwardAgent != "" {
+		go c.forwardAgent(c.client.HandleChannelOpen("auth-agent@openssh.com"))
+	}
+	return c, nil
+}
+
+func dial(ctx context.Context, s *sshconfig.Settings, dialog Dialog) (c *Conn, err error) {
+	var via *Conn
+	if s.Via != nil {
+		if via, err = dial(ctx, s.Via, dialog); err != nil {
+			return nil, fmt.Errorf("on the way to %s: %w", s.Alias, err)
+		}
+	}
+	for attempt := 1; ; attempt++ {
+		var reached bool
+		if c, reached, err = connect(ctx, s, via, dialog); reached || attempt >= s.Attempts || !pause(ctx, time.Second) {
+			break
+		}
+	}
+	if err != nil && via != nil {
+		via.Close()
+	}
+	return c, err
+}
+
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// connect makes one attempt, and reports whether it got as far as a link.
+func connect(caller context.Context, s *sshconfig.Settings, via *Conn, dialog Dialog) (_ *Conn, reached bool, err error) {
+	ctx, cancel := context.WithCancelCause(caller)
+	defer cancel(nil)
+	deadline := time.AfterFunc(s.ConnectTimeout, func() {
+		cancel(fmt.Errorf("no answer within %v; if it needs longer, raise ConnectTimeout", s.ConnectTimeout))
+	})
+	defer deadline.Stop()
+
+	link, err := openLink(ctx, s, via)
+	if err != nil {
+		return nil, false, explain(caller, ctx, s, err)
+	}
+	keep := context.AfterFunc(ctx, func() { link.fail(context.Cause(ctx)) })
+	if ask := dialog.Ask; ask != nil {
+		dialog.Ask = func(_ context.Context, question string) (string, error) {
+			deadline.Stop()
+			defer deadline.Reset(max(answerTimeout, s.ConnectTimeout))
+			return ask(link.life, printable(question))
+		}
+	}
+	client, err := handshake(link, s, dialog)
+	if err == nil && !keep() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		link.fail(err)
+		return nil, true, explain(caller, ctx, s, link.blame(err))
+	}
+	return newConn(client, link, s), true, nil
+}
+
+// explain gives a kind to an error that has none, unless the caller gave up.
+func explain(caller, attempt context.Context, s *sshconfig.Settings, err error) error {
+	if caller.Err() != nil {
+		return fmt.Errorf("connect to %s: %w", s.Alias, context.Cause(caller))
+	}
+	if known, ok := errors.AsType[*failure](err); ok {
+		return known
+	}
+	if netErr, ok := errors.AsType[*net.OpError](err); ok {
+		err = netErr.Err
+	}
+	if attempt.Err() != nil {
+		err = context.Cause(attempt)
+	}
+	return Errorf(ErrUnreachable, "cannot reach %s (%s port %s): %v", s.Alias, s.HostName, s.Port, err)
+}
+
+func handshake(link *link, s *sshconfig.Settings, dialog Dialog) (*ssh.Client, error) {
+	trust, err := loadTrust(link.life, s, dialog)
+	if err != nil {
+		return nil, err
+	}
+	login := newLogin(link.life, s, dialog)
+	defer login.keys.close()
+	supported := ssh.SupportedAlgorithms()
+	conn, channels, requests, err := ssh.NewClientConn(link, s.Address(), &ssh.ClientConfig{
+		Config: ssh.Config{
+			Ciphers:      algorithms(s.Ciphers, supported.Ciphers),
+			KeyExchanges: algorithms(s.KeyExchanges, supported.KeyExchanges),
+			MACs:         algorithms(s.MACs, supported.MACs),
+		},
+		User:              s.User,
+		HostKeyAlgorithms: trust.prefer(algorithms(s.HostKeyAlgorithms, supported.HostKeys)),
+		HostKeyCallback:   func(_ string, _ net.Addr, key ssh.PublicKey) error { return trust.check(key) },
+		BannerCallback:    func(banner string) error { dialog.show(banner); return nil },
+		AuthCallback:      login.next,
+	})
+	if err != nil {
+		return nil, login.explain(err)
+	}
+	return ssh.NewClient(conn, channels, requests), nil
+}
+
+// algorithms reads a list of ssh_config, which may add to the defaults (+), take
+// from them (-) or go before them (^). The library skips those that it lacks.
+func algorithms(list string, defaults []string) []string {
+	names := strings.Split(strings.TrimLeft(list, "+-^"), ",")
+	switch {
+	case list == "":
+		return defaults
+	case list[0] == '+':
+		return append(defaults, names...)
+	case list[0] == '^':
+		return append(names, defaults...)
+	case list[0] == '-':
+		return slices.DeleteFunc(defaults, func(name string) bool { return sshconfig.MatchList(names, name) })
+	}
+	return names
+}

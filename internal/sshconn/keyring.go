@@ -1,0 +1,223 @@
+package sshconn
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+
+	"github.com/ptyctl/ptyctl/internal/sshconfig"
+)
+
+// A keyring hands out the user's keys, one at a time. It opens nothing until the
+// first is wanted.
+type keyring struct {
+	ctx      context.Context
+	settings *sshconfig.Settings
+	ask      func(secret, question string) (string, error)
+
+	loaded     bool
+	left       []identity
+	offered    []string
+	troubles   []string
+	closeAgent func() error
+}
+
+// An identity is a key, and where it is from.
+type identity struct {
+	ssh.Signer
+	name string
+	rank rank
+}
+
+// A rank orders the keys, since a server allows only a few tries.
+type rank int
+
+const (
+	namedInAgent rank = iota
+	namedExplicitly
+	onlyInAgent
+	onlyInFile
+)
+
+func (k *keyring) next() ssh.Signer {
+	if !k.loaded {
+		k.loaded, k.left = true, k.load()
+	}
+	for len(k.left) > 0 {
+		key := k.left[0]
+		k.left = k.left[1:]
+		// An old file hides even its public key until it is unlocked.
+		if locked, ok := key.Signer.(*lockedKey); !ok || locked.public != nil || locked.unlock() == nil {
+			k.offered = append(k.offered, key.name)
+			return key.Signer
+		}
+	}
+	return nil
+}
+
+func (k *keyring) load() []identity {
+	s := k.settings
+	held := k.agentKeys()
+	var keys []identity
+	var certificates []*ssh.Certificate
+	for _, file := range s.Certificates {
+		if certificate, ok := readPublic(file).(*ssh.Certificate); ok {
+			certificates = append(certificates, certificate)
+		} else {
+			k.troubles = append(k.troubles, file+" is not a certificate that can be read")
+		}
+	}
+	for _, file := range slices.Concat(s.Preferred, s.Identities) {
+		if certificate, ok := readPublic(strings.TrimSuffix(file, ".pub") + "-cert.pub").(*ssh.Certificate); ok {
+			certificates = append(certificates, certificate)
+		}
+		keys = append(keys, k.fileKeys(file, held)...)
+	}
+	if !s.IdentitiesOnly {
+		for _, signer := range held {
+			keys = append(keys, identity{signer, "the agent's " + ssh.FingerprintSHA256(signer.PublicKey()), onlyInAgent})
+		}
+	}
+	slices.SortStableFunc(keys, func(a, b identity) int { return int(a.rank - b.rank) })
+	return distinct(certified(keys, certificates))
+}
+
+func (k *keyring) agentKeys() []ssh.Signer {
+	if k.settings.Agent == "" {
+		return nil
+	}
+	conn, err := dialAgent(k.ctx, k.settings.Agent)
+	var signers []ssh.Signer
+	if err == nil {
+		k.closeAgent = conn.Close
+		context.AfterFunc(k.ctx, k.close)
+		signers, err = agent.NewClient(conn).Signers()
+	}
+	if err != nil {
+		k.troubles = append(k.troubles, "no agent answers at "+k.settings.Agent)
+	}
+	return signers
+}
+
+// fileKeys returns what signs for an identity file: the agent if it has that key,
+// and the file itself otherwise.
+func (k *keyring) fileKeys(file string, held []ssh.Signer) (keys []identity) {
+	data, err := os.ReadFile(file)
+	var signer ssh.Signer
+	if err == nil {
+		signer, err = ssh.ParsePrivateKey(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	}
+	public := readPublic(file + ".pub")
+	if missing, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
+		if missing.PublicKey != nil {
+			public = missing.PublicKey
+		}
+		signer = &lockedKey{keyring: k, file: file, data: data, public: public}
+	} else if err == nil {
+		public = signer.PublicKey()
+	} else if own := readPublic(file); own != nil {
+		public, err = own, errors.New("it is a public key, and the agent does not have it")
+	}
+
+	for _, inAgent := range held {
+		if public != nil && sameKey(plainKey(inAgent.PublicKey()), plainKey(public)) {
+			keys = append(keys, identity{inAgent, file, namedInAgent})
+		}
+	}
+	switch {
+	case keys != nil:
+	case signer != nil && slices.Contains(k.settings.Preferred, file):
+		keys = append(keys, identity{signer, file, namedExplicitly})
+	case signer != nil:
+		keys = append(keys, identity{signer, file, onlyInFile})
+	case !errors.Is(err, fs.ErrNotExist):
+		k.troubles = append(k.troubles, fmt.Sprintf("%s cannot be used: %s", file, unusable(data, public, err)))
+	}
+	return keys
+}
+
+func unusable(data []byte, public ssh.PublicKey, err error) string {
+	switch {
+	case bytes.HasPrefix(data, []byte("PuTTY")):
+		return "it is in PuTTY's format; export it as an OpenSSH key"
+	case public != nil && strings.HasPrefix(public.Type(), "sk-"):
+		return "a security key works only through the agent; load it with ssh-add"
+	}
+	return strings.TrimPrefix(err.Error(), "ssh: ")
+}
+
+// certified puts each certificate before the key that it is for.
+func certified(keys []identity, certificates []*ssh.Certificate) (all []identity) {
+	for _, key := range keys {
+		for _, certificate := range certificates {
+			if key.PublicKey() == nil {
+				break
+			}
+			if signer, err := ssh.NewCertSigner(certificate, key.Signer); err == nil { // It fails for another key's.
+				all = append(all, identity{Signer: signer, name: "the certificate of " + key.name})
+			}
+		}
+		all = append(all, key)
+	}
+	return all
+}
+
+func distinct(keys []identity) []identity {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(keys, func(key identity) bool {
+		id := key.name
+		if public := key.PublicKey(); public != nil {
+			id = string(public.Marshal())
+		}
+		again := seen[id]
+		seen[id] = true
+		return again
+	})
+}
+
+// account says which keys were offered, and which could not be.
+func (k *keyring) account() []string {
+	const mostNamed = 3
+	troubles := slices.Compact(slices.Sorted(slices.Values(k.troubles)))
+	switch more := len(k.offered) - mostNamed; {
+	case !k.loaded:
+		return nil
+	case len(k.offered) == 0:
+		return append([]string{"there is no key to offer"}, troubles...)
+	case more > 0:
+		return append([]string{fmt.Sprintf("offered %s and %d more", strings.Join(k.offered[:mostNamed], ", "), more)}, troubles...)
+	}
+	return append([]string{"offered " + strings.Join(k.offered, ", ")}, troubles...)
+}
+
+func (k *keyring) close() {
+	if k.closeAgent != nil {
+		_ = k.closeAgent() // It was only read.
+	}
+}
+
+// readPublic returns the key or certificate in a file, or nil.
+func readPublic(file string) ssh.PublicKey {
+	data, _ := os.ReadFile(file)
+	key, _, _, _, _ := ssh.ParseAuthorizedKey(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	return key
+}
+
+// plainKey returns the key that a certificate is for, or the key itself.
+func plainKey(key ssh.PublicKey) ssh.PublicKey {
+	parsed, _ := ssh.ParsePublicKey(key.Marshal()) // An agent's keys come unparsed.
+	if certificate, ok := parsed.(*ssh.Certificate); ok {
+		return certificate.Key
+	}
+	return key
+}
+
+func sameKey(a, b ssh.PublicKey) bool { return bytes.Equal(a.Marshal(), b.Marshal()) }

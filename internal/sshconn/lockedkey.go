@@ -1,0 +1,63 @@
+package sshconn
+
+import (
+	"errors"
+	"io"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// A lockedKey is a key file with a passphrase, which it asks for only once the
+// server has said that it would take the key.
+type lockedKey struct {
+	keyring *keyring
+	file    string
+	data    []byte
+	public  ssh.PublicKey // nil if only the passphrase reveals it
+
+	signer ssh.AlgorithmSigner
+	err    error
+}
+
+func (k *lockedKey) PublicKey() ssh.PublicKey { return k.public }
+
+func (k *lockedKey) Sign(random io.Reader, data []byte) (*ssh.Signature, error) {
+	return k.SignWithAlgorithm(random, data, "")
+}
+
+func (k *lockedKey) SignWithAlgorithm(random io.Reader, data []byte, algorithm string) (*ssh.Signature, error) {
+	if err := k.unlock(); err != nil {
+		return nil, err
+	}
+	return k.signer.SignWithAlgorithm(random, data, algorithm)
+}
+
+func (k *lockedKey) unlock() error {
+	if k.signer == nil && k.err == nil {
+		k.err = k.askPassphrase()
+	}
+	return k.err
+}
+
+// askPassphrase gives up at an empty answer, as ssh does.
+func (k *lockedKey) askPassphrase() error {
+	question := "Enter passphrase for key '" + k.file + "': "
+	for range max(1, k.keyring.settings.Prompts) {
+		passphrase, err := k.keyring.ask("the passphrase of "+k.file, question)
+		if err != nil {
+			return err
+		}
+		if passphrase == "" {
+			break
+		}
+		signer, _ := ssh.ParsePrivateKeyWithPassphrase(k.data, []byte(passphrase))
+		if signer, ok := signer.(ssh.AlgorithmSigner); ok {
+			k.signer, k.public = signer, signer.PublicKey()
+			return nil
+		}
+		question = "Wrong passphrase.\nEnter passphrase for key '" + k.file + "': "
+	}
+	trouble := k.file + " was not unlocked"
+	k.keyring.troubles = append(k.keyring.troubles, trouble)
+	return errors.New(trouble)
+}

@@ -1,0 +1,36 @@
+package sshsess
+
+import (
+	"errors"
+
+	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/internal/sshconn"
+)
+
+// The kinds of error, for [errors.Is]. After any but ErrConnectionLost, nothing
+// has run.
+var (
+	// ErrInvalid means that the target, an option, the user's config or the remote
+	// folder cannot be used.
+	ErrInvalid = sshconfig.ErrInvalid
+
+	// ErrUnreachable means that no ssh server answered, or that it gave no session.
+	ErrUnreachable = sshconn.ErrUnreachable
+
+	// ErrHostKey means that the host's key has changed, is revoked, or is new where
+	// the settings forbid that.
+	ErrHostKey = sshconn.ErrHostKey
+
+	// ErrAuth means that the login was refused, or needed a secret that could not
+	// be asked for.
+	ErrAuth = sshconn.ErrAuth
+
+	// ErrConnectionLost means that a command was sent, and its end was not seen.
+	ErrConnectionLost = errors.New("ssh connection lost")
+)
+
+// The values of [spawn.Exit.Reason] for a Terminal.
+const (
+	reasonConnectFailed  = "connect-failed"
+	reasonConnectionLost = "connection-lost"
+)

@@ -1,0 +1,245 @@
+package sshsess
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/internal/sshconn"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+const (
+	// maxCommand is the longest argument that Linux passes to a shell.
+	maxCommand = 128<<10 - 1
+
+	// maxDropbearCommand is where that server would hang up instead.
+	maxDropbearCommand = 9000
+)
+
+// A Process is a command on another machine, as package oneshot drives it. It
+// never asks for a secret.
+type Process struct {
+	pool   *Pool
+	key    poolKey
+	target Target
+	shell  Shell
+	line   string
+
+	notes []string
+	lease
+	output  output
+	cut     atomic.Bool   // the connection had ended when stdout did
+	refused bool          // set before copied is closed
+	copied  chan struct{} // the channel has no more output
+	givenUp chan struct{} // End has done what it can
+	giveUp  func()
+}
+
+// Command returns a process that will hand a line to a shell on the target, over
+// one of the owner's connections.
+func (p *Pool) Command(owner string, target Target, shell Shell, line string) *Process {
+	shell.Clean = false
+	givenUp := make(chan struct{})
+	return &Process{
+		pool: p, key: target.key(owner), target: target, shell: shell, line: line,
+		copied: make(chan struct{}), givenUp: givenUp, giveUp: sync.OnceFunc(func() { close(givenUp) }),
+	}
+}
+
+// Notes returns what the user should know of a Start that has returned, such as
+// that a new host key was recorded.
+func (p *Process) Notes() []string { return p.notes }
+
+// Start connects if need be, and sends the command. A nil stdin is empty. The
+// context bounds only the start.
+func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) (err error) {
+	if err := p.shell.check(); err != nil {
+		return err
+	}
+	if hasNUL(p.line) {
+		return sshconfig.Invalid("a command cannot contain a NUL character")
+	}
+	if err := checkLength(p.line, maxCommand); err != nil {
+		return err
+	}
+	p.lease, err = p.pool.open(ctx, p.key, p.target, nil, func(note string) { p.notes = append(p.notes, note) })
+	if err != nil {
+		return err
+	}
+	nonce := newNonce()
+	command, err := p.command(nonce)
+	if err != nil {
+		p.channel.Close()
+		p.release()
+		return err
+	}
+	go p.run(command, nonce, stdin, stdout, stderr)
+	return nil
+}
+
+func (p *Process) command(nonce string) (command string, _ error) {
+	switch bare, err := p.shell.bare(p.conn); {
+	case err != nil:
+		return "", err
+	case !bare:
+		command = p.shell.command(p.line, nonce)
+	case p.shell.Program != "" && p.shell.Program != NoShell:
+		return "", sshconfig.Invalid("%s runs Windows, where commands go to its default shell; name another in the command", p.target.Host)
+	case p.line == "":
+		command = " " // None at all would ask for a shell.
+	default:
+		command = p.line
+	}
+	return command, checkLength(command, commandLimit(p.conn))
+}
+
+func commandLimit(conn *sshconn.Conn) int {
+	if conn.Serves("dropbear") {
+		return maxDropbearCommand
+	}
+	return maxCommand
+}
+
+func checkLength(command string, limit int) error {
+	if len(command) > limit {
+		return sshconfig.Invalid("the command and its variables come to %d bytes, and the far side takes %d; "+
+			"pass the bulk on stdin", len(command), limit)
+	}
+	return nil
+}
+
+func (p *Process) run(command, nonce string, stdin io.Reader, stdout, stderr io.Writer) {
+	defer close(p.copied)
+	p.equip(p.target.local())
+	// After any other error the command may have run, and its output may be here.
+	if p.refused = errors.Is(p.start(command), errRefused); p.refused {
+		p.channel.Close()
+		return
+	}
+	if stdin == nil {
+		stdin = strings.NewReader("")
+	}
+	go func() {
+		_, _ = io.Copy(p.channel, stdin) // A command need not read all its input.
+		_ = p.channel.CloseWrite()
+	}()
+
+	var copies sync.WaitGroup
+	copies.Go(func() {
+		if _, err := io.Copy(p.output.to(stdout), p.channel); err != nil {
+			// OpenSSH then closes the command's end too, as a pipe would.
+			_, _ = p.channel.SendRequest("eow@openssh.com", false, nil)
+			_, _ = io.Copy(io.Discard, p.channel)
+		}
+		p.cut.Store(isClosed(p.conn.Done()))
+	})
+	filter := newGreetingFilter(p.output.to(stderr), nonce, p.greet)
+	_, _ = io.Copy(filter, p.channel.Stderr()) // With nobody to take it, it is dropped.
+	_ = filter.Flush()
+	_, _ = io.Copy(io.Discard, p.channel.Stderr())
+	copies.Wait()
+}
+
+// Wait blocks until the command has ended and its output is written. An error
+// means that there is no exit code: see [ErrConnectionLost] and [ErrInvalid].
+func (p *Process) Wait() (spawn.Exit, error) {
+	defer p.release()
+	defer p.output.stop()
+	if !p.await(p.exited) {
+		return spawn.Exit{Code: 128 + signalNumber("SIGKILL"), Signal: "SIGKILL"}, nil
+	}
+	drained := make(chan struct{})
+	go func() {
+		defer close(drained)
+		p.output.drain(p.copied, func() { _ = p.request("keepalive@openssh.com", nil) })
+		p.channel.Close()
+		<-p.copied
+	}()
+	whole := p.await(drained)
+
+	switch {
+	case whole && p.refused:
+		return spawn.Exit{}, sshconn.Errorf(ErrUnreachable, "%s does not run commands; open a session instead", p.target.Host)
+	case p.exit == nil:
+		return spawn.Exit{}, fmt.Errorf("%w; the command may have run, or still be running", p.loss())
+	case p.cut.Load() && isClosed(p.greeted): // Routers hang up after every command.
+		return spawn.Exit{}, fmt.Errorf("%w; the command had ended, but its output may be incomplete", p.loss())
+	case isClosed(p.greeted):
+		return *p.exit, p.greeting.err(p.target.Host, p.shell)
+	}
+	return *p.exit, nil
+}
+
+// await reports false if End gave up first.
+func (p *Process) await(event <-chan struct{}) bool {
+	select {
+	case <-event:
+	case <-p.givenUp:
+	}
+	return isClosed(event)
+}
+
+// End sends SIGTERM to the command and all that it started, kills what is left
+// after grace, and returns when they are gone. An error means that they may not be.
+func (p *Process) End(grace time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.Background(), grace+errandTimeout)
+	defer cancel()
+	err := p.end(ctx, grace)
+	go p.channel.Close()
+	if err != nil {
+		p.giveUp()
+		return fmt.Errorf("the command may still be running: %w", err)
+	}
+	time.AfterFunc(errandTimeout, p.giveUp) // Its exit and the last of its output are on their way.
+	return nil
+}
+
+func (p *Process) end(ctx context.Context, grace time.Duration) error {
+	if bare, _ := p.shell.bare(p.conn); !bare {
+		select {
+		case <-p.greeted:
+		case <-p.copied:
+		case <-ctx.Done():
+		}
+	}
+	leader, ok := p.leader()
+	switch {
+	case isClosed(p.conn.Done()):
+		if isClosed(p.exited) && p.exit != nil {
+			return nil
+		}
+		return p.loss()
+	case !ok:
+		return p.endUngreeted(grace)
+	}
+	second, err := p.pool.open(ctx, p.key, p.target, p.conn, func(string) {})
+	if err != nil {
+		return err
+	}
+	defer second.release()
+	return second.errand(ctx, leader.endScript("SIGTERM", grace))
+}
+
+// endUngreeted does what the protocol alone allows.
+func (p *Process) endUngreeted(grace time.Duration) error {
+	const killTime = 500 * time.Millisecond
+	for _, step := range []struct {
+		signal string
+		wait   time.Duration
+	}{{"SIGTERM", grace}, {"SIGKILL", killTime}} {
+		go p.signalRequest(step.signal)
+		select {
+		case <-p.exited:
+			return nil
+		case <-time.After(step.wait):
+		}
+	}
+	return fmt.Errorf("%s ignores requests to end it", p.target.Host)
+}

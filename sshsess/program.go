@@ -1,0 +1,143 @@
+package sshsess
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/internal/sshconn"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// errRefused is a server's no to a request.
+var errRefused = errors.New("the server refuses")
+
+// A program is what runs on one session channel. The library's Session would not
+// tell its exit from the end of its output.
+type program struct {
+	conn    *sshconn.Conn
+	channel ssh.Channel
+
+	greeted  chan struct{} // greeting is set
+	greeting greeting
+
+	exited chan struct{} // exit is set, or never will be
+	exit   *spawn.Exit
+	closed chan struct{} // so is the channel
+}
+
+func openProgram(ctx context.Context, conn *sshconn.Conn) (*program, error) {
+	channel, requests, err := conn.Open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{
+		conn: conn, channel: channel,
+		greeted: make(chan struct{}), exited: make(chan struct{}), closed: make(chan struct{}),
+	}
+	go p.watch(requests)
+	return p, nil
+}
+
+// openFirstProgram opens a channel on a new connection, which has no excuse.
+func openFirstProgram(ctx context.Context, conn *sshconn.Conn) (*program, error) {
+	limited, cancel := context.WithTimeoutCause(ctx, conn.Settings.ConnectTimeout, errors.New("no answer"))
+	defer cancel()
+	p, err := openProgram(limited, conn)
+	if err != nil && ctx.Err() == nil {
+		err = sshconn.Errorf(ErrUnreachable, "%s took the login, but gives no session: %v", conn.Settings.Alias, err)
+	}
+	return p, err
+}
+
+func (p *program) watch(requests <-chan *ssh.Request) {
+	for request := range requests {
+		if p.exit == nil {
+			if p.exit = parseExit(request); p.exit != nil {
+				close(p.exited)
+			}
+		}
+		_ = request.Reply(false, nil) // The server's keepalive needs no more than that.
+	}
+	if p.exit == nil {
+		close(p.exited)
+	}
+	close(p.closed)
+}
+
+func parseExit(request *ssh.Request) *spawn.Exit {
+	var status struct{ Code uint32 }
+	var signal struct {
+		Name string
+		Rest []byte `ssh:"rest"`
+	}
+	switch {
+	case request.Type == "exit-status" && ssh.Unmarshal(request.Payload, &status) == nil:
+		return &spawn.Exit{Code: int(status.Code)}
+	case request.Type == "exit-signal" && ssh.Unmarshal(request.Payload, &signal) == nil:
+		name := "SIG" + strings.TrimPrefix(signal.Name, "SIG")
+		return &spawn.Exit{Code: 128 + signalNumber(name), Signal: name}
+	}
+	return nil
+}
+
+func (p *program) greet(g greeting) {
+	p.greeting = g
+	close(p.greeted)
+}
+
+// leader returns the greeting of a program that ptyctl's own command started.
+func (p *program) leader() (_ greeting, ok bool) {
+	if !isClosed(p.greeted) {
+		return greeting{}, false
+	}
+	return p.greeting, p.greeting.pid != 0
+}
+
+// equip asks for what the user's config adds to a session. As with ssh, the server
+// is free to ignore it.
+func (p *program) equip(caller sshconfig.Local) {
+	settings := p.conn.Settings
+	if settings.ForwardAgent != "" {
+		_, _ = p.channel.SendRequest("auth-agent-req@openssh.com", false, nil)
+	}
+	for _, entry := range settings.RemoteEnv(caller) {
+		name, value, _ := strings.Cut(entry, "=")
+		_, _ = p.channel.SendRequest("env", false, ssh.Marshal(struct{ Name, Value string }{name, value}))
+	}
+}
+
+// start runs a command, or with none the server's own choice of shell.
+func (p *program) start(command string) error {
+	if command == "" {
+		return p.request("shell", nil)
+	}
+	return p.request("exec", ssh.Marshal(struct{ Command string }{command}))
+}
+
+func (p *program) request(name string, payload []byte) error {
+	ok, err := p.channel.SendRequest(name, true, payload)
+	if err == nil && !ok {
+		return errRefused
+	}
+	return err
+}
+
+// loss explains a program that ended with no exit.
+func (p *program) loss() error {
+	cause := cmp.Or(p.conn.Err(), errors.New("the server ended the session without saying how"))
+	return sshconn.Errorf(ErrConnectionLost, "the connection to %s was lost: %v", p.conn.Settings.Alias, cause)
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

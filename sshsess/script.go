@@ -1,0 +1,99 @@
+package sshsess
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/presets"
+)
+
+// A server hands its one command to the user's login shell, which may be fish or
+// tcsh. So all that is written here for that shell means the same to each, and
+// the rest is a script for sh.
+
+// sessionCommand returns the command that starts an interactive shell. A short one
+// carries a single hook.
+func (s Shell) sessionCommand(nonce string, short bool) string {
+	kinds := []presets.Hook{presets.HookBash, presets.HookZsh, presets.HookFish}
+	if i := slices.Index(kinds, presets.Hook(path.Base(s.Program))); i >= 0 || short {
+		kinds = kinds[max(i, 0):][:1]
+	}
+	hooked := hook.Remote{Nonce: nonce, Kinds: kinds, Env: s.Env, Clean: s.Clean}.Script()
+	if s.Clean {
+		return viaSh(s.prepare(nonce) + hooked + `case ${1##*/} in *csh) exec "$1" -f ;; esac; exec "$1"`)
+	}
+	// sshd keeps the login message from those who give it a command.
+	const loginMessage = "[ -e ~/.hushlogin ] || cat /run/motd.dynamic /etc/motd 2>/dev/null\n"
+	const unhooked = `case ${1##*/} in *sh | ksh* | nu) exec "$1" -l ;; esac; exec "$1"`
+	return viaSh(s.prepare(nonce) + loginMessage + hooked + unhooked)
+}
+
+// command returns the command that runs a line. Where it can, it leaves the line
+// to the shell that the server starts anyway, as ssh does.
+func (s Shell) command(line, nonce string) string {
+	if s.Program != "" || len(s.Env) > 0 || s.Login || strings.Contains(s.Dir, "\n") {
+		flags := " -c "
+		if s.Login {
+			flags = " -l -c "
+		}
+		return viaSh(s.prepare(nonce) + `exec "$1"` + flags + quote(line))
+	}
+	command := "sh -c " + quote(greet(nonce, "$PPID", "")) + "; " + line
+	if s.Dir != "" {
+		command = "cd " + folder(s.Dir, anyShellWord) + " || exec sh -c " + quote(greet(nonce, "0", noFolder)) + "; " + command
+	}
+	return command
+}
+
+// prepare returns sh commands that set the folder and variables, put the shell's
+// path in $1, and greet.
+func (s Shell) prepare(nonce string) string {
+	script := `set -- "${SHELL:-/bin/sh}"` + "\n"
+	if s.Program != "" {
+		script = "set -- " + quote(s.Program) + "\n"
+	}
+	for _, entry := range s.Env {
+		script += "export " + quote(entry) + "\n"
+	}
+	if s.Dir != "" {
+		script += "cd " + folder(s.Dir, quote) + " 2>/dev/null || { " + greet(nonce, "0", noFolder) + "; exit 1; }\n"
+	}
+	return script + `command -v -- "$1" >/dev/null || { ` + greet(nonce, "0", noProgram) + "; exit 1; }\n" + greet(nonce, "$$", "") + "\n"
+}
+
+// folder returns a word for cd, which neither CDPATH nor a leading dash can bend.
+func folder(dir string, quote func(string) string) string {
+	switch {
+	case dir == "~" || dir == "~/":
+		return "~"
+	case strings.HasPrefix(dir, "~/"):
+		return "~/" + quote(dir[2:])
+	case !strings.HasPrefix(dir, "/"):
+		dir = "./" + dir
+	}
+	return quote(dir)
+}
+
+// viaSh returns a command that replaces any shell with sh running a script.
+func viaSh(script string) string {
+	var escaped strings.Builder
+	for _, b := range []byte(script) {
+		if b < ' ' || strings.IndexByte(`'\!`, b) >= 0 { // Some shell minds each of these, even in quotes.
+			fmt.Fprintf(&escaped, `\0%03o`, b)
+		} else {
+			escaped.WriteByte(b)
+		}
+	}
+	return `exec sh -c 'eval "$(printf %b "$1")"' sh '` + escaped.String() + "'"
+}
+
+// quote makes text one word for sh.
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// anyShellWord makes a line of text one word for sh, fish and tcsh alike.
+func anyShellWord(text string) string {
+	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`, `!`, `'\!'`).Replace(text) + "'"
+}

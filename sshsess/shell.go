@@ -1,0 +1,233 @@
+package sshsess
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/internal/sshconn"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// greetingTime is how long a session waits to be greeted before it is taken for a
+// forced command. Should it only be slow, its marks are still believed.
+const greetingTime = time.Second
+
+// errNoScripts says that the server turned ptyctl's command down, and ran nothing.
+var errNoScripts = errors.New("the server runs no scripts")
+
+// newNonce is short, because some editors count it into a prompt's width.
+func newNonce() string { return rand.Text()[:10] }
+
+// run sees a terminal through from the dial to the shell's end.
+func (t *Terminal) run() {
+	defer close(t.output)
+	defer close(t.ended)
+	started, err := t.connect()
+	if err != nil {
+		t.failure, t.exit.Reason = err, reasonConnectFailed
+		t.say("ptyctl: " + err.Error() + "\n")
+		return
+	}
+	<-started.copied
+	<-started.exited
+	t.exit = t.ending(started.program)
+}
+
+func (t *Terminal) ending(p *program) spawn.Exit {
+	switch {
+	case p.exit != nil:
+		return *p.exit
+	case t.life.Err() != nil:
+		return spawn.Exit{Code: 128 + signalNumber("SIGHUP"), Signal: "SIGHUP"}
+	}
+	t.say("\nptyctl: " + p.loss().Error() + "\n")
+	return spawn.Exit{Reason: reasonConnectionLost}
+}
+
+// connect leaves the connection open until the terminal's life ends, since Hangup
+// needs it even after the shell has exited.
+func (t *Terminal) connect() (*startedShell, error) {
+	conn, err := t.target.dial(t.life, sshconn.Dialog{Note: t.note, Show: t.say, Ask: t.ask})
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(t.life, conn.Close)
+	started, err := t.startShell(conn)
+	if err != nil {
+		conn.Close()
+		if started != nil {
+			<-started.copied
+		}
+		return nil, err
+	}
+	go t.forwardInput(started.program)
+	t.change(func() { t.program = started.program })
+	return started, nil
+}
+
+func (t *Terminal) note(text string) {
+	t.mu.Lock()
+	t.notes = append(t.notes, text)
+	t.mu.Unlock()
+	t.say("ptyctl: " + text + "\n")
+}
+
+// startShell starts a shell with a hook if it can, and else a plain one.
+func (t *Terminal) startShell(conn *sshconn.Conn) (*startedShell, error) {
+	bare, err := t.shell.bare(conn)
+	if err != nil {
+		return nil, err
+	}
+	command, asked := conn.Settings.RemoteCommand, t.shell.Program != "" || t.shell.needsScript()
+	if !bare && (command == "" || asked) {
+		started, err := t.startScript(conn)
+		if !errors.Is(err, errNoScripts) {
+			return started, err
+		}
+		if asked {
+			return nil, sshconfig.Invalid("%s has a restricted shell, or one that is not Unix's, so ptyctl cannot set "+
+				"a shell, a folder, variables or --clean there; open it without them", t.target.Host)
+		}
+		t.note(t.target.Host + " does not run ptyctl's start-up command, so this session reports no exit codes")
+	}
+	if t.shell.Program != "" && t.shell.Program != NoShell {
+		command = t.shell.Program
+	}
+	t.say(hook.Unhooked(t.nonce))
+	started, err := t.start(conn, command)
+	if errors.Is(err, errRefused) {
+		err = sshconn.Errorf(ErrUnreachable, "%s took the login, but starts no shell", t.target.Host)
+	}
+	return started, err
+}
+
+func (t *Terminal) startScript(conn *sshconn.Conn) (*startedShell, error) {
+	limit := commandLimit(conn)
+	command := t.shell.sessionCommand(t.nonce, limit < maxCommand)
+	if err := checkLength(command, limit); err != nil {
+		return nil, err
+	}
+	started, err := t.start(conn, command)
+	if errors.Is(err, errRefused) {
+		return nil, errNoScripts
+	} else if err != nil {
+		return nil, err
+	}
+	select {
+	case <-started.greeted:
+	case <-started.copied:
+	case <-time.After(greetingTime):
+	}
+	switch {
+	case isClosed(started.greeted):
+		return started, started.greeting.err(t.target.Host, t.shell)
+	case isClosed(started.copied) && complainsOfExec(started.head):
+		// Anything else that ends so soon may be a forced command, which must not run twice.
+		<-started.closed
+		return nil, errNoScripts
+	}
+	t.say(hook.Unhooked(t.nonce))
+	return started, nil
+}
+
+// complainsOfExec reports whether output names the first word of ptyctl's command,
+// as rbash, cmd.exe and routers do in any language.
+func complainsOfExec(output []byte) bool {
+	return slices.Contains(strings.FieldsFunc(string(output), func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }), "exec")
+}
+
+// A startedShell is a program whose output flows into the terminal.
+type startedShell struct {
+	*program
+	copied chan struct{} // all of it has
+	head   []byte        // the first of it; to be read after that
+}
+
+// start runs a command on a new remote terminal.
+func (t *Terminal) start(conn *sshconn.Conn, command string) (*startedShell, error) {
+	p, err := openFirstProgram(t.life, conn)
+	if err != nil {
+		return nil, err
+	}
+	defer time.AfterFunc(conn.Settings.ConnectTimeout, conn.Close).Stop()
+	p.equip(t.target.local())
+	if err = p.request("pty-req", t.ptyRequest()); errors.Is(err, errRefused) {
+		return nil, sshconn.Errorf(ErrUnreachable, "%s gives this login no terminal; run one-shot commands on it with exec", t.target.Host)
+	}
+	// After any other error the server may have run the command, and closed at once.
+	if err == nil && errors.Is(p.start(command), errRefused) {
+		p.channel.Close()
+		return nil, errRefused
+	} else if err != nil {
+		return nil, sshconn.Errorf(ErrUnreachable, "%s took the login, but gives no terminal: %v", t.target.Host, err)
+	}
+
+	s := &startedShell{program: p, copied: make(chan struct{})}
+	go func() {
+		defer close(s.copied)
+		stderr := make(chan struct{})
+		go func() {
+			defer close(stderr)
+			_, _ = io.Copy(writerFunc(t.emit), p.channel.Stderr()) // Neither side of these copies fails.
+		}()
+		filter := newGreetingFilter(writerFunc(func(chunk []byte) (int, error) {
+			const headSize = 1 << 10
+			s.head = append(s.head, chunk[:min(len(chunk), headSize-len(s.head))]...)
+			return t.emit(chunk)
+		}), t.nonce, p.greet)
+		_, _ = io.Copy(filter, p.channel)
+		_ = filter.Flush()
+		<-stderr
+	}()
+	return s, nil
+}
+
+func (t *Terminal) ptyRequest() []byte {
+	const utf8Input = "\x2a\x00\x00\x00\x01" // IUTF8, so that backspace takes a whole character
+	size := t.currentSize()
+	return ssh.Marshal(struct {
+		Term                      string
+		Cols, Rows, Width, Height uint32
+		Modes                     string
+	}{Term: "xterm-256color", Cols: uint32(size.Cols), Rows: uint32(size.Rows), Modes: utf8Input + "\x00"})
+}
+
+func (t *Terminal) currentSize() spawn.Size {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.size
+}
+
+// forwardInput sends keys and sizes in the order in which they were given. Errors
+// are left to the output's side, which sees the same end.
+func (t *Terminal) forwardInput(p *program) {
+	resize := func() {
+		size := t.currentSize()
+		_, _ = p.channel.SendRequest("window-change", false,
+			ssh.Marshal(struct{ Cols, Rows, Width, Height uint32 }{Cols: uint32(size.Cols), Rows: uint32(size.Rows)}))
+	}
+	for {
+		select {
+		case <-t.resized:
+			resize()
+		case keys := <-t.keys:
+			if len(t.resized) > 0 {
+				<-t.resized
+				resize()
+			}
+			_, _ = p.channel.Write(keys)
+		case <-p.closed:
+			return
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package sshsess
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"github.com/ptyctl/ptyctl/internal/sshconn"
+)
+
+// Servers pass signal requests on to one process at best, and OpenSSH ignores
+// them for root. So signals are sent by a script, over a second channel.
+
+// errandTimeout is how long such a script may take, beyond any grace period.
+const errandTimeout = 3 * time.Second
+
+// signalNumber returns a signal's number as Linux has it, or 0.
+func signalNumber(name string) int {
+	return map[string]int{
+		"SIGHUP": 1, "SIGINT": 2, "SIGQUIT": 3, "SIGILL": 4, "SIGTRAP": 5, "SIGABRT": 6, "SIGBUS": 7, "SIGFPE": 8,
+		"SIGKILL": 9, "SIGUSR1": 10, "SIGSEGV": 11, "SIGUSR2": 12, "SIGPIPE": 13, "SIGALRM": 14, "SIGTERM": 15,
+		"SIGCHLD": 17, "SIGCONT": 18, "SIGSTOP": 19, "SIGTSTP": 20, "SIGTTIN": 21, "SIGTTOU": 22, "SIGWINCH": 28,
+	}[name]
+}
+
+// onSameMachine starts a script that must not act on another machine's process ids.
+func (g greeting) onSameMachine() string {
+	return fmt.Sprintf("[ %s = %s ] || { echo the name now leads to another machine; exit 1; }\n", serverAddress, quote(g.server))
+}
+
+// signalScript signals the foreground of the session's terminal.
+func (g greeting) signalScript(name string) string {
+	return g.onSameMachine() + fmt.Sprintf(`
+if [ -r /proc/%[1]d/stat ]; then
+	set -- $(sed 's/.*) //' /proc/%[1]d/stat); group=$6
+else
+	set -- $(ps -o tpgid= -p %[1]d); group=$1
+fi
+[ "${group:-0}" -gt 1 ] && kill -%[2]s "-$group"`, g.pid, name[len("SIG"):])
+}
+
+// endScript signals every process of the session, and kills those that outlast grace.
+func (g greeting) endScript(name string, grace time.Duration) string {
+	const tick = 20 * time.Millisecond
+	return g.onSameMachine() + fmt.Sprintf(`exec 2>/dev/null
+members() {
+	if [ -r /proc/$$/stat ]; then
+		echo /proc/[0-9]*/stat | xargs cat | LC_ALL=C sed -n -e '/) Z /d' -e 's/^\(%[1]d\) .*/\1/p;t' \
+			-e 's/^\([0-9]*\) .*) . [0-9]* [0-9]* %[1]d .*/\1/p'
+	else
+		pgrep -s %[1]d || pgrep -g %[1]d
+	fi
+}
+left=$(members) ticks=%[3]d
+kill -%[2]s $left; kill -CONT $left
+while [ -n "$left" ] && left=$(members) && [ -n "$left" ]; do
+	[ $ticks -gt 0 ] || kill -KILL $left
+	[ $ticks -gt -25 ] || { echo these processes cannot be killed: $left; exit 1; }
+	if sleep 0.02; then ticks=$((ticks - 1)); else sleep 1; ticks=$((ticks > 50 ? ticks - 50 : ticks > 0 ? 0 : -25)); fi
+done
+exit 0`, g.pid, name[len("SIG"):], grace/tick)
+}
+
+// errand runs a script on a new channel, and returns what it says if it fails.
+func (p *program) errand(ctx context.Context, script string) error {
+	done := make(chan error, 1)
+	go func() {
+		defer p.channel.Close()
+		if err := p.start(viaSh(script)); err != nil {
+			done <- err
+			return
+		}
+		output, _ := io.ReadAll(io.LimitReader(p.channel, 1<<10)) // How it ended says the rest.
+		<-p.exited
+		if p.exit == nil || p.exit.Code != 0 {
+			done <- sshconn.Errorf(nil, "it failed on %s: %s", p.conn.Settings.Alias, bytes.TrimSpace(output))
+		}
+		close(done)
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("%s does not answer", p.conn.Settings.Alias)
+	}
+}
+
+// signalRequest is the protocol's own way, for a server that has not greeted.
+func (p *program) signalRequest(name string) {
+	_, _ = p.channel.SendRequest("signal", false, ssh.Marshal(struct{ Name string }{name[len("SIG"):]})) // It has no answer.
+}

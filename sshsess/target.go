@@ -1,0 +1,89 @@
+package sshsess
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/internal/sshconn"
+)
+
+// A Target is a host, and what to add to the user's settings for it. Only Host
+// is needed.
+type Target struct {
+	Host       string   // [USER@]HOST, where HOST may be a name from the config
+	Port       int      // as ssh -p
+	Jump       string   // as ssh -J
+	Identities []string // as ssh -i
+	Options    []string // KEY=VALUE, as ssh -o; one that would not be honoured is an error
+	ConfigFile string   // as ssh -F
+
+	// LocalEnv and LocalDir are where ssh would have been run. They give the agent,
+	// the home folder, programs and relative paths. Zero means this process's.
+	LocalEnv []string
+	LocalDir string
+}
+
+func (t Target) dial(ctx context.Context, dialog sshconn.Dialog) (*sshconn.Conn, error) {
+	settings, err := sshconfig.Resolve(ctx, sshconfig.Request(t))
+	if err != nil {
+		return nil, err
+	}
+	return sshconn.Dial(ctx, settings, dialog)
+}
+
+func (t Target) local() sshconfig.Local { return sshconfig.Local{Env: t.LocalEnv, Dir: t.LocalDir} }
+
+// NoShell, as a Shell's Program, adds nothing to what the server is sent, as ssh
+// itself does. It is for routers, git servers and forced commands. A session then
+// reports no exit codes, and a command cannot be ended on the far side.
+const NoShell = "none"
+
+// A Shell says how the far side starts. The zero Shell is the user's login shell,
+// in the home folder.
+type Shell struct {
+	Program string   // a name or a path
+	Dir     string   // a remote path, which may start with ~ or be relative to it
+	Env     []string // KEY=VALUE, over the remote environment
+
+	Clean bool // a Terminal skips the user's start-up files
+	Login bool // a command reads them, as a Terminal otherwise does
+}
+
+func (s Shell) check() error {
+	if slices.ContainsFunc(append([]string{s.Program, s.Dir}, s.Env...), hasNUL) {
+		return sshconfig.Invalid("a shell, folder or variable cannot contain a NUL character")
+	}
+	for _, entry := range s.Env {
+		if name, _, ok := strings.Cut(entry, "="); !ok || !isIdentifier(name) {
+			return sshconfig.Invalid("%q cannot be set on the far side; write NAME=VALUE, with letters, digits and _ in the name", name)
+		}
+	}
+	if s.Program == NoShell && s.needsScript() {
+		return sshconfig.Invalid("with the remote shell %s there is nothing to take a folder, variables, --clean or --login", NoShell)
+	}
+	return nil
+}
+
+// needsScript reports whether s asks for more than a program.
+func (s Shell) needsScript() bool { return s.Dir != "" || len(s.Env) > 0 || s.Clean || s.Login }
+
+// bare reports whether the server is to be sent no script.
+func (s Shell) bare(conn *sshconn.Conn) (bool, error) {
+	if !conn.Serves("Windows") {
+		return s.Program == NoShell, nil
+	}
+	if s.needsScript() {
+		return true, sshconfig.Invalid("%s runs Windows, where ptyctl cannot set a folder, variables, --clean or --login; "+
+			"do that in the command", conn.Settings.Alias)
+	}
+	return true, nil
+}
+
+func hasNUL(text string) bool { return strings.ContainsRune(text, 0) }
+
+func isIdentifier(name string) bool {
+	const letters, digits = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"
+	return strings.IndexAny(name, letters) == 0 && strings.Trim(name, letters+digits) == ""
+}

@@ -1,0 +1,246 @@
+package sshsess
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// queuedChunks is how much output may wait for Read.
+const queuedChunks = 32
+
+// A Terminal is a shell on another machine, as package ptycore drives it. Until
+// the shell runs, the terminal itself has the word: it asks for passwords in its
+// output, and takes the answers from its input.
+type Terminal struct {
+	target Target
+	shell  Shell
+	nonce  string
+
+	life    context.Context // done when the connection is to end
+	cancel  context.CancelFunc
+	ready   chan struct{} // Open may return
+	release func()        // closes ready
+	ended   chan struct{} // exit is set
+	exit    spawn.Exit
+	failure error // of the start; set with exit
+
+	output  chan []byte
+	unread  []byte
+	keys    chan []byte
+	resized chan struct{}
+
+	mu       sync.Mutex
+	written  int64
+	size     spawn.Size
+	notes    []string
+	question *question     // being asked
+	program  *program      // once it runs
+	changed  chan struct{} // closed when one of those two is set
+	skipLF   bool          // an answer has just ended in CR
+}
+
+// Open connects to a target and starts a shell there. It returns when that runs,
+// or as soon as the server wants a secret. A failure after that ends the terminal,
+// with the reason "connect-failed". The context bounds only the call.
+func Open(ctx context.Context, target Target, shell Shell, size spawn.Size) (*Terminal, error) {
+	shell.Login = false
+	if err := shell.check(); err != nil {
+		return nil, err
+	}
+	t := &Terminal{
+		target: target, shell: shell, size: size, nonce: newNonce(),
+		ready: make(chan struct{}), ended: make(chan struct{}), changed: make(chan struct{}),
+		output: make(chan []byte, queuedChunks), keys: make(chan []byte), resized: make(chan struct{}, 1),
+	}
+	t.life, t.cancel = context.WithCancel(context.Background())
+	t.release = sync.OnceFunc(func() { close(t.ready) })
+	go t.run()
+
+	select {
+	case <-t.ready:
+	case <-t.ended:
+	case <-ctx.Done():
+	}
+	if isClosed(t.ready) {
+		return t, nil
+	}
+	t.cancel()
+	_, _ = io.Copy(io.Discard, t) // It ends with the connection.
+	if ctx.Err() != nil {
+		return nil, fmt.Errorf("connect to %s: %w", target.Host, context.Cause(ctx))
+	}
+	return nil, t.failure
+}
+
+// Notes returns what the user should know so far, such as that a new host key was
+// recorded. Each note is in the output too.
+func (t *Terminal) Notes() []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.notes)
+}
+
+// Nonce returns that of the shell's marks. It is for package ptycore.
+func (t *Terminal) Nonce() string { return t.nonce }
+
+// Sight says whether the terminal is connecting or asks for a secret, and how much
+// output goes with that. It is for package ptycore.
+func (t *Terminal) Sight() (_ turn.Sight, output int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case t.program != nil:
+		return turn.Sight{}, 0
+	case t.question != nil:
+		return turn.Sight{Discipline: turn.Hidden, Wait: turn.Reading}, t.written
+	}
+	return turn.Sight{Discipline: turn.Hidden, Wait: turn.Busy}, t.written
+}
+
+// Read returns the output, and io.EOF after the last of it.
+func (t *Terminal) Read(p []byte) (int, error) {
+	for len(t.unread) == 0 {
+		var open bool
+		if t.unread, open = <-t.output; !open {
+			return 0, io.EOF
+		}
+	}
+	n := copy(p, t.unread)
+	t.unread = t.unread[n:]
+	return n, nil
+}
+
+// emit queues output.
+func (t *Terminal) emit(p []byte) (int, error) {
+	t.mu.Lock()
+	t.written += int64(len(p))
+	t.mu.Unlock()
+	if len(t.output) == cap(t.output) {
+		t.release() // Nobody reads until Open has returned.
+	}
+	t.output <- bytes.Clone(p)
+	return len(p), nil
+}
+
+// say shows the terminal's own words.
+func (t *Terminal) say(text string) { _, _ = t.emit([]byte(strings.ReplaceAll(text, "\n", "\r\n"))) }
+
+// WriteContext types p. It blocks while the terminal connects, or the far side
+// takes no more.
+func (t *Terminal) WriteContext(ctx context.Context, p []byte) (n int, _ error) {
+	const chunkSize = 16 << 10
+	for n < len(p) {
+		t.mu.Lock()
+		taken := t.answer(p[n:])
+		running, changed := t.program != nil, t.changed
+		t.mu.Unlock()
+		if n += taken; taken > 0 {
+			continue
+		}
+		var keys chan []byte
+		if running {
+			keys = t.keys
+		}
+		chunk := bytes.Clone(p[n:min(n+chunkSize, len(p))])
+		select {
+		case keys <- chunk:
+			n += len(chunk)
+		case <-changed:
+		case <-t.ended:
+			return n, io.ErrClosedPipe
+		case <-ctx.Done():
+			return n, ctx.Err()
+		}
+	}
+	return n, nil
+}
+
+// Resize tells the far side the new size, without waiting for the network.
+func (t *Terminal) Resize(size spawn.Size) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.size = size
+	select {
+	case t.resized <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+// Signal sends a signal, named like "SIGINT", to the foreground. INT, QUIT and TSTP
+// are typed as their control characters.
+func (t *Terminal) Signal(name string) error {
+	if signalNumber(name) == 0 {
+		return fmt.Errorf("%w over ssh", errors.ErrUnsupported)
+	}
+	ctx, cancel := context.WithTimeout(t.life, errandTimeout)
+	defer cancel()
+	p := t.running()
+	if p == nil {
+		t.cancel()
+		return nil
+	}
+	if key, ok := map[string]string{"SIGINT": "\x03", "SIGQUIT": "\x1c", "SIGTSTP": "\x1a"}[name]; ok {
+		_, err := t.WriteContext(ctx, []byte(key))
+		return err
+	}
+	leader, ok := p.leader()
+	if !ok {
+		return fmt.Errorf("%w: %s runs no script of ptyctl's, so only INT, QUIT and TSTP reach it", errors.ErrUnsupported, t.target.Host)
+	}
+	second, err := openProgram(ctx, p.conn)
+	if err == nil {
+		err = second.errand(ctx, leader.signalScript(name))
+	}
+	if err != nil && !isClosed(p.exited) {
+		return fmt.Errorf("send %s: %w", name, err)
+	}
+	return nil
+}
+
+func (t *Terminal) running() *program {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.program
+}
+
+// Wait blocks until the shell has ended or is lost, and says which.
+func (t *Terminal) Wait() spawn.Exit {
+	<-t.ended
+	return t.exit
+}
+
+// Hangup sends SIGHUP to every process of the remote session, kills those that
+// outlast grace, and disconnects. Where it cannot, the server's own hangup remains.
+func (t *Terminal) Hangup(grace time.Duration) error {
+	defer func() { <-t.ended }()
+	defer t.cancel()
+	p := t.running()
+	if p == nil {
+		return nil
+	}
+	defer p.conn.Close()
+	leader, ok := p.leader()
+	if !ok {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), grace+errandTimeout)
+	defer cancel()
+	if second, err := openProgram(ctx, p.conn); err == nil && second.errand(ctx, leader.endScript("SIGHUP", grace)) == nil {
+		select {
+		case <-t.ended: // with the last of its output
+		case <-time.After(drainRound):
+		}
+	}
+	return nil
+}
