@@ -1,0 +1,186 @@
+package sshsess_test
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/ptyctl/ptyctl/internal/sshtest"
+	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+	"github.com/ptyctl/ptyctl/sshsess"
+)
+
+func withBash(t *testing.T, config ...string) *rig {
+	t.Helper()
+	r := newRig(t, sshd(config...))
+	r.shell.Program = testenv.Need(t, "bash")
+	return r
+}
+
+func TestRemoteShellsReportExitCodesAndLeaveNothingBehind(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ login, shell, startup, line string }{
+		{"bash", "", ".bash_profile", "export MINE=yes"},
+		{"zsh", "", ".zshrc", "export MINE=yes"},
+		{"fish", "", ".config/fish/config.fish", "status is-login; and set -x MINE yes"},
+		{"tcsh", "bash", ".profile", "export MINE=yes"},
+		{"fish", "zsh", ".zprofile", "export MINE=yes"},
+	} {
+		t.Run(c.login+"/"+c.shell, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, sshtest.Options{Shell: testenv.Need(t, c.login)})
+			dir := filepath.Join(r.server.Home, awkward)
+			os.Mkdir(dir, 0o700)
+			os.MkdirAll(r.server.Home+"/.local/share/fish/generated_completions", 0o700) // or fish starts a job to fill it
+			sshtest.Append(t, r.server.Home+"/.zshenv", "skip_global_compinit=1")
+			sshtest.Append(t, filepath.Join(r.server.Home, c.startup), c.line)
+			r.shell = sshsess.Shell{Dir: "~/" + awkward, Env: []string{"TEXT=" + awkward}}
+			if c.shell != "" {
+				r.shell.Program = testenv.Need(t, c.shell)
+			}
+
+			s := r.open(ptycore.Prompt)
+			contains(t, s.opened.Output, sshtest.LoginMessage)
+			equal(t, s.opened.Status.Cwd, dir)
+			reply := s.send(`printenv MINE; printenv TEXT; sh -c 'exit 3'`, ptycore.Prompt)
+			equal(t, reply.Output, "yes\n"+awkward+"\n")
+			equal(t, code(reply), 3)
+			equal(t, reply.Status.Certain, true)
+			equal(t, s.send("env | grep -c -e __ptyctl -e ZDOTDIR", ptycore.Prompt).Output, "0\n")
+			left, _ := filepath.Glob(r.server.Temp + "/*ptyctl*")
+			equal(t, len(left), 0)
+			equal(t, code(s.send("exit 255", ptycore.Exited)), 255)
+
+			r.shell.Clean = true
+			reply = r.open(ptycore.Prompt).send("printenv MINE", ptycore.Prompt)
+			equal(t, code(reply), 1)
+		})
+	}
+}
+
+// plain checks a session that has no hook.
+func plain(t *testing.T, r *rig) session {
+	t.Helper()
+	s := r.open(ptycore.Prompt)
+	reply := s.send("expr 6 \\* 7", ptycore.Prompt)
+	equal(t, reply.Output, "42\n")
+	equal(t, code(reply), -1)
+	return s
+}
+
+func TestOtherShellsWorkWithoutAHook(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"dash", "tcsh", "rbash"} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			plain(t, newRig(t, sshtest.Options{Shell: testenv.Need(t, shell)}))
+		})
+	}
+}
+
+func TestAShellWithNowhereToPutItsHookWorksWithout(t *testing.T) {
+	t.Parallel()
+	r := withBash(t)
+	r.shell.Env = []string{"TMPDIR=/missing"}
+	plain(t, r)
+}
+
+func TestARestrictedShellRefusesAFolderRatherThanIgnoreIt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{Shell: testenv.Need(t, "rbash")})
+	r.shell.Dir = "/tmp"
+	_, err := r.tryOpen()
+	isError(t, err, sshsess.ErrInvalid, "restricted")
+}
+
+func TestAForcedCommandGivesAPlainSessionAndRunsOnce(t *testing.T) {
+	t.Parallel()
+	count := filepath.Join(t.TempDir(), "count")
+	s := plain(t, newRig(t, sshd("ForceCommand echo ran >>"+count+"; sh -i")))
+	isError(t, s.Signal("TERM"), ptycore.ErrInvalid, "only INT")
+	equal(t, s.Close(), nil)
+	equal(t, read(t, count), "ran\n")
+
+	s = newRig(t, sshd("ForceCommand echo ran | tee -a "+count+"; exit 4")).open(ptycore.Exited)
+	equal(t, code(s.opened), 4)
+	equal(t, s.Close(), nil)
+	equal(t, read(t, count), "ran\nran\n")
+}
+
+func TestTheConfigsRemoteCommandAndTheServersBannerAreHonoured(t *testing.T) {
+	t.Parallel()
+	banner := filepath.Join(t.TempDir(), "banner")
+	sshtest.Append(t, banner, "Keep \x1b[2Jout")
+	s := newRig(t, sshd("Banner "+banner), "RemoteCommand echo to %n").open(ptycore.Exited)
+	contains(t, s.transcript(), "Keep [2Jout\n", "to prod\n")
+}
+
+func TestOpenFailsForAMissingFolderShellOrTerminal(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd())
+	for _, r.shell = range []sshsess.Shell{{Dir: "/missing"}, {Program: "/missing"}} {
+		_, err := r.tryOpen()
+		isError(t, err, sshsess.ErrInvalid, "/missing", "on prod")
+	}
+	_, err := newRig(t, sshd("PermitTTY no")).tryOpen()
+	isError(t, err, sshsess.ErrUnreachable, "no terminal")
+}
+
+func TestAResizeReachesTheFarSideBeforeTheNextInput(t *testing.T) {
+	t.Parallel()
+	s := withBash(t).open(ptycore.Prompt)
+	equal(t, s.send("stty size; echo $TERM", ptycore.Prompt).Output, "40 120\nxterm-256color\n")
+	equal(t, s.Resize(spawn.Size{Cols: 100, Rows: 30}), nil)
+	contains(t, s.send("stty size", ptycore.Prompt).Output, "30 100\n")
+}
+
+func TestSignalsReachTheRemoteForeground(t *testing.T) {
+	t.Parallel()
+	s := withBash(t).open(ptycore.Prompt)
+	for name, want := range map[string]int{"INT": 130, "TERM": 143, "KILL": 137} {
+		up := ptycore.WaitOptions{Until: regexp.MustCompile("up\n")}
+		reply, err := s.Send(t.Context(), "sh -c 'echo up; exec sleep 300'", ptycore.SendOptions{WaitOptions: up})
+		s.check(reply, err, ptycore.Running)
+		equal(t, s.Signal(name), nil)
+		equal(t, code(s.wait(ptycore.WaitOptions{}, ptycore.Prompt)), want)
+	}
+	isError(t, s.Signal("TERM; id"), ptycore.ErrInvalid)
+}
+
+func TestCloseEndsEveryProcessOfTheRemoteSession(t *testing.T) {
+	t.Parallel()
+	s := withBash(t).open(ptycore.Prompt)
+	s.send("trap '' HUP; sleep 300 &", ptycore.Prompt)
+	pids := strings.Fields(s.send("echo $$ $!", ptycore.Prompt).Output)
+	equal(t, len(pids), 2)
+	equal(t, s.Close(), nil)
+	for _, pid := range pids {
+		equal(t, alive(t, pid), false)
+	}
+}
+
+func TestFiftyMegabytesPassThroughASessionWithNoByteLost(t *testing.T) {
+	t.Parallel()
+	random := make([]byte, 25_000_000)
+	rand.Read(random)
+	data := hex.AppendEncode([]byte("<<"), random)
+	r := withBash(t)
+	os.WriteFile(r.server.Home+"/data", data, 0o600)
+	s := r.open(ptycore.Prompt)
+	reply, err := s.Send(t.Context(), "exec cat ~/data", ptycore.SendOptions{WaitOptions: ptycore.WaitOptions{NoWait: true}})
+	s.check(reply, err, ptycore.Running)
+	<-s.Done()
+
+	var got bytes.Buffer
+	reply, err = s.Tail(ptycore.TailOptions{Raw: true, Output: &got})
+	equal(t, code(s.check(reply, err, ptycore.Exited)), 0)
+	equal(t, reply.Dropped, 0)
+	equal(t, bytes.HasSuffix(got.Bytes(), data), true)
+}
