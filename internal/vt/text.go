@@ -37,13 +37,14 @@ type TextView struct {
 		open bool // not yet restored
 	}
 
-	last   rune // the character that REP repeats
-	alt    bool // on the alternate screen
-	aside  bool // on a visit to a status line
-	insert bool
-	chars  int // in the row, by the count of a console with HardWraps
-	wrap   wrapState
-	wipe   wipeState
+	last      rune // the character that REP repeats
+	alt       bool // on the alternate screen
+	aside     bool // on a visit to a status line
+	insert    bool
+	overwrote bool // text has replaced other text since the last newline
+	chars     int  // in the row, by the count of a console with HardWraps
+	wrap      wrapState
+	wipe      wipeState
 
 	out     []byte // text to be taken
 	scratch []byte
@@ -84,7 +85,7 @@ func (v *TextView) Take() []byte {
 		end := min(v.lineEnd(i), last)
 		line := v.render(i, end, end < last)
 		taken := &v.rows[i].taken
-		rubbedOut := i == last && v.x == 0 && len(line) > 0 && len(bytes.TrimLeft(line, " ")) == 0 // unless a newline follows
+		rubbedOut := v.overwrote && i == last && v.x == 0 && len(line) > 0 && len(bytes.TrimLeft(line, " ")) == 0 // unless a newline follows
 		if !rubbedOut && !bytes.Equal(line, bytes.TrimSuffix(*taken, []byte("\n"))) {
 			v.emit(line, *taken)
 			*taken = append((*taken)[:0], line...)

@@ -89,7 +89,7 @@ func TestTakeReturnsOnlyWhatIsNew(t *testing.T) {
 		"half an arrow":   {"\xe2\x86", "", "\x92", "→"},
 		"redrawn":         {"a 10%", "a 10%", "\ra 50%", "a 50%", "\r\x1b[Ka 50%", "", "\r\n", "\n"},
 		"rubbed out":      {"50%\r   \r", "", "ok", "ok"},
-		"blank":           {" ", " ", " \r", "", "\n", " \n"},
+		"blank":           {" ", " ", " \r", " ", "\n", "\n"},
 		"one of two bars": {"a 1\r\nb 1\r\n", "a 1\nb 1\n", "\x1b[2Aa 2\r\nb 1\r\n", "a 2\n"},
 		"above a prompt":  {"a 1\r\n> ", "a 1\n> ", "\r\x1b[Aa 2\r\n> x", "a 2\n> x"},
 		"scrolled away":   {"a\r\nb", "a\nb", "c" + strings.Repeat("\r\n", 600), "c" + strings.Repeat("\n", 600)},

@@ -105,6 +105,7 @@ func (v *TextView) put(text []byte, cells int) {
 		r.truncate(max(v.size.Cols, v.x+cells))
 	default:
 		r.replace(v.x, v.x+cells, text, cells)
+		v.overwrote = true
 	}
 	if v.x += cells; v.HardWraps {
 		v.chars += utf8.RuneCount(text)

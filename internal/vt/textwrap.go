@@ -140,7 +140,7 @@ func (v *TextView) lineFeed() {
 	if v.wrap.whole {
 		v.y = v.lineEnd(v.y)
 	}
-	v.aside, v.saved.open, v.last = false, false, 0
+	v.aside, v.saved.open, v.overwrote, v.last = false, false, false, 0
 	r := &v.rows[v.y]
 	if v.y+1 == len(v.rows) || v.rows[v.y+1].width == 0 {
 		// Without a carriage return too, as from a pipe or a raw terminal.
