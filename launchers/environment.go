@@ -18,6 +18,16 @@ func (m Machine) environment() *environment {
 	return &environment{append([]string{}, m.Env...), m.windows()}
 }
 
+// withoutCallersTerminal returns the caller's environment less what describes
+// the terminal that the caller runs in, which is not the one that a session has.
+func (m Machine) withoutCallersTerminal() []string {
+	env := m.environment()
+	for _, key := range []string{"TERM", "TERMCAP", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"} {
+		env.unset(key)
+	}
+	return env.entries
+}
+
 func (m Machine) getenv(key string) string {
 	return (&environment{m.Env, m.windows()}).get(key)
 }

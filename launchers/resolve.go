@@ -81,10 +81,14 @@ func (l Launch) Release() {
 // order: an unknown preset; an option that the preset cannot take; whatever
 // Request.Admit refuses; a bad folder; a missing executable.
 func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
+	if req.Mode == Interactive {
+		m.Env = m.withoutCallersTerminal()
+	}
 	p, err := m.choose(cfg, req)
 	if err != nil {
 		return Launch{}, err
 	}
+	p.req.Login = req.Login || p.custom.Login && req.Mode == Interactive && !req.Clean
 	if err := p.checkOptions(); err != nil {
 		return Launch{}, err
 	}
@@ -110,7 +114,10 @@ func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 	if req.Mode == Interactive {
 		l.Hook = p.Hook
 	}
-	if req.Mode == Pipe && p.shell().Dialect == presets.CShell {
+	if req.Mode == Pipe {
+		l.Dialect = p.shell().Dialect // that of the shell inside WSL or a container
+	}
+	if req.Mode == Pipe && l.Dialect == presets.CShell {
 		l.Stdin = cshLiteral
 	}
 	switch p.Dialect {
@@ -149,7 +156,7 @@ func (p *plan) checkOptions() error {
 	case p.Dialect != presets.WSL && (req.User != "" || req.Distro != ""):
 		return invalid("a user or a distribution applies only to wsl, not to %s", name)
 	case req.Login && shell.Login == nil:
-		return invalid("%s has no login mode; leave out --login", name)
+		return invalid("%s has no login mode; leave out --login, and login in its preset", name)
 	case req.Login && shell.LoginAlone && (req.Clean || req.Mode != Interactive):
 		return invalid("%s takes --login only when it is opened, and not with --clean", name)
 	case req.Mode == OneShot && shell.Run == nil:

@@ -2,6 +2,7 @@ package launchers_test
 
 import (
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -324,5 +325,18 @@ func TestContainerCanBeRemovedAndKeepsValuesOffItsCommandLine(t *testing.T) {
 	}
 	if getenv(l, "TOKEN") != "secret" || getenv(l, "HOME") != "/home/me" {
 		t.Errorf("podman has %q", l.Spec.Env)
+	}
+}
+
+func TestASessionIsNotToldOfTheCallersTerminal(t *testing.T) {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := launchers.Local([]string{"TERM=dumb", "COLUMNS=20", "KEPT=1"}, t.TempDir())
+	launch, err := m.Resolve(presets.Config{}, request{Program: []string{self}, Env: []string{"LINES=9"}})
+	env := slices.DeleteFunc(launch.Spec.Env, func(entry string) bool { return strings.HasPrefix(entry, "PWD=") })
+	if want := []string{"KEPT=1", "LINES=9"}; err != nil || !slices.Equal(env, want) {
+		t.Errorf("got %q, %v; want %q", env, err, want)
 	}
 }
