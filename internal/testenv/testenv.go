@@ -50,6 +50,8 @@ func Env(home string) []string {
 	env := []string{
 		"HOME=" + home, "USERPROFILE=" + home, "PTYCTL_HOME=" + home, "LANG=" + locale,
 		"POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off",
+		// Programs that talk to a daemon of the user's, as docker and elvish do, must not find it.
+		"XDG_RUNTIME_DIR=" + home, "DOCKER_HOST=unix://" + home + "/no-docker",
 	}
 	for _, key := range []string{
 		"PATH", "TMPDIR", "DOTNET_ROOT", "PYENV_ROOT",
