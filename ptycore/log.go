@@ -62,7 +62,10 @@ func (l *outputLog) append(p []byte) {
 
 // makeRoom moves the oldest n bytes out of memory.
 func (l *outputLog) makeRoom(n int) {
-	for l.diskSize()+int64(n) > l.disk.limits.orDefault().session && l.dropSegment() {
+	for l.diskSize()+int64(n) > l.disk.limits.orDefault().session {
+		if !l.dropSegment() {
+			break
+		}
 	}
 	for l.spill(n) != nil {
 		// The disk is full, or descriptors have run out. Our own may be enough.

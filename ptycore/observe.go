@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
-	"github.com/ptyctl/ptyctl/internal/vt"
 )
 
 const (
@@ -61,18 +60,21 @@ func (s *Session) lastActive() time.Time {
 // whether nothing happened meanwhile.
 func (s *Session) gather() (e turn.Evidence, current bool) {
 	e = turn.Evidence{
-		Phase: s.shell.Phase, TypedAhead: s.input.ahead, Submitted: s.input.submitted,
+		Phase: s.shell.Phase, TypedAhead: s.input.ahead, Submitted: s.input.submitted, Escaped: s.input.escaped,
 		Asked: s.input.asked, ShellPrompt: s.input.shellPrompt,
 		FullScreen: s.painting != nil, Editing: s.scanner.Modes().BracketedPaste,
 		Silence: time.Since(s.lastActive()),
 	}
-	if !s.live() || s.atPrompt() && e.Phase == turn.Ready {
+	// A shell that only has marks in its prompt may print it before it listens.
+	settled := s.atPrompt() && s.shell.Announces
+	if !s.live() || settled && e.Phase == turn.Ready {
 		return e, true
 	}
-	e.Line = s.line()
-	if s.atPrompt() {
+	if e.Line = s.line(); settled {
 		return e, true
 	}
+	_, newline := s.log.lastLineEnd(turn.Span{From: max(s.input.offset, s.end-lineBytes), To: s.end})
+	e.Unanswered = e.Submitted && !newline
 
 	end, inputs, answering := s.end, s.input.count, len(s.queries) > 0
 	s.mu.Unlock()
@@ -116,7 +118,7 @@ func (s *Session) line() string {
 	if len(parts) == 0 || parts[len(parts)-1].To != s.end {
 		return ""
 	}
-	text := vt.NewTextView(s.size)
+	text := s.newTextView()
 	text.Write(s.log.peek(parts[len(parts)-1]))
 	return text.Line()
 }
@@ -131,17 +133,13 @@ func (s *Session) conclude(verdict turn.Verdict, e turn.Evidence) observation {
 	case turn.Running:
 	case turn.Prompt:
 		status.Kind, status.ExitCode, status.Cwd = Prompt, s.shell.ExitCode, s.shell.Cwd
-		if e.Phase == turn.Unmarked {
-			s.shell.Guess(turn.Span{From: s.lineStart(), To: s.end})
-			s.input.shellPrompt = e.Line
-		}
 	case turn.Input:
 		status.Kind, status.Prompt = Input, e.Line
 	case turn.Secret:
 		status.Kind, status.Prompt = Secret, e.Line
 	}
 	if verdict.Kind != turn.Running {
-		s.rest()
+		s.rest(e, verdict.Kind == turn.Prompt)
 	}
 	return observation{
 		status: status, end: s.decided(), commands: s.shell.Commands, sight: e.Sight,
@@ -151,16 +149,14 @@ func (s *Session) conclude(verdict turn.Verdict, e turn.Evidence) observation {
 }
 
 // rest notes that the program waits, having taken and echoed all its input.
-func (s *Session) rest() {
+func (s *Session) rest(e turn.Evidence, atPrompt bool) {
+	if atPrompt && e.Phase == turn.Unmarked {
+		s.shell.Guess(s.end)
+		s.input.shellPrompt = e.Line
+	}
 	s.shell.Rest(s.whole())
 	s.echo.Rest()
 	s.input.ahead = false
-}
-
-// lineStart returns where the last line of the output begins.
-func (s *Session) lineStart() int64 {
-	start, _ := s.log.lastLineEnd(turn.Span{From: max(0, s.end-lineBytes), To: s.end})
-	return start
 }
 
 // decided returns how far output is known to be, or not to be, prompt and echo.

@@ -151,7 +151,7 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	case opts.Hook != "":
 		phase = turn.Unmarked
 	}
-	s.shell = turn.NewShell(phase, nonce, s.log.peek, &s.drawn)
+	s.shell = turn.NewShell(phase, string(opts.Hook), nonce, s.log.peek, &s.drawn)
 	s.recorder = newRecorder(opts.Record, opts.Size, s.openedAt)
 	s.lastOutput = time.Now()
 	close(s.started)
@@ -175,7 +175,7 @@ func (s *Session) startProcess(opts Options) error {
 		return fmt.Errorf("start %s: %w", spec.Executable, err)
 	}
 	s.term, s.pid = term, term.pid()
-	s.watchProgram()
+	s.rehook = rehookState{args: spec.Args, tried: -1}
 	return nil
 }
 

@@ -61,13 +61,13 @@ func (v view) head(span turn.Span, bound limit) turn.Span {
 		if v.grep != nil && n < longestLine { // Half a line might not match.
 			return turn.Span{From: span.From, To: log.nextLine(turn.Span{From: first, To: span.To})}, true
 		}
-		raw := log.peek(turn.Span{From: max(first, part.To-contextBytes), To: part.To})
+		raw := log.peek(turn.Span{From: max(first, part.To-vt.MaxSequence), To: part.To})
 		part.To -= int64(len(raw) - vt.WholePrefix(raw))
 		return part, false
 	}
 	part := v.largest(span, bound, cut)
-	for n := int64(1); part.To <= first && part.To < span.To; n++ {
-		if part, _ = cut(n); first+n >= span.To || n > contextBytes {
+	for n := int64(1); part.To <= first && part.To < span.To; n += 1 + n/8 {
+		if part, _ = cut(n); first+n >= span.To || n > vt.MaxSequence {
 			part.To = min(first+n, span.To)
 		}
 	}

@@ -1,7 +1,6 @@
 package ptycore
 
 import (
-	"bytes"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
@@ -13,9 +12,6 @@ const (
 	// for one that fills it.
 	firstReadSize = 2 << 10
 	lastReadSize  = 32 << 10
-
-	// maxQueries bounds the unanswered queries of a program that reads no answers.
-	maxQueries = 512
 )
 
 // pump moves the terminal's output into the log until it ends. It only stores
@@ -58,6 +54,7 @@ func (s *Session) handle(event vt.Event) {
 		if s.shell.Phase > turn.Executing {
 			s.endPainting(span.From) // A program that was killed does not leave its screen.
 			s.hook.Remove()
+			s.watchProgram()
 		}
 		if s.shell.Phase.AtPrompt() {
 			s.onMark.wake()
@@ -69,12 +66,7 @@ func (s *Session) handle(event vt.Event) {
 	case vt.AltScreenOff:
 		s.endPainting(span.To)
 	case vt.Query:
-		if len(s.queries) == 0 {
-			go s.answerQueries()
-		}
-		if len(s.queries) < maxQueries {
-			s.queries = append(s.queries, query{bytes.Clone(event.Data), event.End, s.scanner.Modes()})
-		}
+		s.ask(event)
 	}
 }
 
@@ -92,33 +84,4 @@ func (s *Session) whole() int64 {
 		return s.scanner.Whole()
 	}
 	return s.end
-}
-
-// A query is a question that the program asked of its terminal.
-type query struct {
-	sequence []byte
-	offset   int64
-	modes    vt.Modes
-}
-
-// answerQueries runs beside the pump, which must not wait for a program to take
-// its input. It returns when no query is left.
-func (s *Session) answerQueries() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for len(s.queries) > 0 {
-		q, size := s.queries[0], s.size
-		s.mu.Unlock()
-		var cursor vt.Cursor
-		if vt.NeedsScreen(q.sequence) {
-			cursor = s.screen.cursorAt(q.offset)
-		}
-		answer := vt.Answer(q.sequence, size, q.modes, cursor)
-		if answer != nil {
-			_, _ = s.write(s.life, answer) // It fails only when the session is ending.
-		}
-		s.mu.Lock()
-		s.input.answered = s.input.answered || answer != nil && s.shell.Phase == turn.Executing
-		s.queries = s.queries[1:]
-	}
 }

@@ -15,12 +15,12 @@ import (
 // A recorder writes asciicast v2. Each event is one unbuffered write, so the
 // file plays however this process ends. A nil recorder records nothing.
 type recorder struct {
-	began  time.Time
-	offset int64 // how much output is recorded
+	began time.Time
 
-	mu  sync.Mutex
-	w   io.WriteCloser // nil once closed
-	err error          // the first, after which nothing more is written
+	mu     sync.Mutex
+	offset int64          // how much output is recorded
+	w      io.WriteCloser // nil once closed
+	err    error          // the first, after which nothing more is written
 }
 
 func newRecorder(w io.WriteCloser, size spawn.Size, began time.Time) *recorder {
@@ -35,22 +35,30 @@ func newRecorder(w io.WriteCloser, size spawn.Size, began time.Time) *recorder {
 
 // output records the log up to end, which falls between characters.
 func (r *recorder) output(log *outputLog, end int64) {
-	if r != nil && end > r.offset {
+	if r == nil {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if end > r.offset {
 		r.event("o", string(log.peek(turn.Span{From: r.offset, To: end})))
 		r.offset = end
 	}
 }
 
-func (r *recorder) resize(size spawn.Size) {
-	if r != nil {
-		r.event("r", size.String())
+// resize records a new size, after the output up to end.
+func (r *recorder) resize(log *outputLog, end int64, size spawn.Size) {
+	if r == nil {
+		return
 	}
+	r.output(log, end)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.event("r", size.String())
 }
 
 func (r *recorder) event(code, data string) {
 	quoted, _ := json.Marshal(data) // A string always encodes.
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	if r.w != nil && r.err == nil {
 		_, r.err = fmt.Fprintf(r.w, "[%.6f,%q,%s]\n", time.Since(r.began).Seconds(), code, quoted)
 	}

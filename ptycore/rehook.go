@@ -1,23 +1,29 @@
 package ptycore
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/proc"
-	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/presets"
 )
 
 // rehookState is what it takes to tell that a shell has lost its hook.
 type rehookState struct {
-	image string // of the program that has the hook
-	tried int    // the count of inputs after the last attempt
+	args  []string // with which the shell was started
+	image string   // of the program that has the hook, once that has spoken
+	tried int      // the count of inputs after the last attempt
 }
 
-// watchProgram notes which program the hook was installed in.
+// watchProgram notes which program has the hook, at its first mark. Any earlier,
+// the process may still be on its way to becoming that program.
 func (s *Session) watchProgram() {
-	program, _ := proc.ProgramOf(s.pid)
-	s.rehook = rehookState{image: program.Image, tried: -1}
+	if s.rehook.image == "" && s.pid != 0 {
+		program, _ := proc.ProgramOf(s.pid)
+		s.rehook.image = cmp.Or(program.Image, "unknown")
+	}
 }
 
 // restoreHook is called when the session's own process edits a line and no mark
@@ -46,13 +52,16 @@ func (s *Session) planRehook() string {
 	if !ok || s.rehook.tried == s.input.given {
 		return ""
 	}
+	if s.rehook.image == "" && slices.Equal(program.Args[1:], s.rehook.args) {
+		return "" // A start-up file asks something.
+	}
 	if program.Image == s.rehook.image {
-		// If this is only a read with line editing, the hook stays silent.
-		if s.shell.Phase == turn.Starting {
+		if s.hook.Kind() != presets.HookBash {
 			return ""
 		}
-		s.shell.Suspect(s.lineStart(), s.hook.Nonce())
-		return s.hook.Knock()
+		// If this is only a read with line editing, the hook stays silent.
+		s.shell.Suspect(s.end, s.hook.Nonce(), true)
+		return hook.Key
 	}
 	s.rehook.image = program.Image
 	s.hook.Remove()
@@ -60,6 +69,6 @@ func (s *Session) planRehook() string {
 	if s.hook, command = hook.Reinstall(program.Args); s.hook == nil {
 		return ""
 	}
-	s.shell.Suspect(s.lineStart(), s.hook.Nonce())
+	s.shell.Suspect(s.end, s.hook.Nonce(), s.hook.Kind() == presets.HookBash)
 	return paste(command) + "\r"
 }

@@ -46,9 +46,14 @@ func (s *Session) screenForReply(now observation, span turn.Span) string {
 	painting := s.painting != nil
 	s.mu.Unlock()
 	if now.status.FullScreen || painting && now.status.Kind == Exited && span.From < span.To {
-		return s.snapshot().Text()
+		return s.screenText()
 	}
 	return ""
+}
+
+// screenText returns the screen without the empty rows at its foot.
+func (s *Session) screenText() string {
+	return strings.TrimRight(s.snapshot().Text(), "\n") + "\n"
 }
 
 // abridge returns the text of span and then the screen, in at most maxBytes. If

@@ -23,12 +23,14 @@ type SendOptions struct {
 // inputState is what a session remembers of its input. That is never the text,
 // which may be a password.
 type inputState struct {
-	count int       // of writes and signals
-	last  time.Time // of the last one
-	given int       // how many of them came from a caller
+	count  int       // of writes and signals
+	last   time.Time // of the last one
+	offset int64     // how far the output had come then
+	given  int       // how many of them came from a caller
 
 	typing    bool // a Send or Keys is under way
 	submitted bool // the last input ended in Enter
+	escaped   bool // it was the Escape key
 	ahead     bool // some input was given while nobody was asking
 	answered  bool // a query was answered, perhaps to a command that never read it
 	column    int  // bytes of an unfinished line that the kernel may hold
@@ -97,7 +99,7 @@ func (s *Session) Type(ctx context.Context, p []byte) error {
 	}
 	return s.exclusively(ctx, func() error {
 		s.mu.Lock()
-		if s.shell.Phase.AtPrompt() {
+		if s.shell.Phase == turn.Ready {
 			s.input.shellPrompt = s.line()
 		}
 		s.shell.Type(s.whole(), false)

@@ -120,7 +120,7 @@ func (s *Session) Resize(size spawn.Size) error {
 			return 0, fmt.Errorf("resize %s: %w", s.id, err)
 		}
 		s.size = size
-		s.recorder.resize(size)
+		s.recorder.resize(s.log, s.whole(), size)
 		s.onOutput.wake()
 		return s.whole(), nil
 	})
@@ -175,7 +175,7 @@ func (s *Session) run(idleTimeout, grace time.Duration) {
 
 	s.mu.Lock()
 	s.exit, s.endedAt = exit, time.Now()
-	s.rest()
+	s.rest(turn.Evidence{}, false)
 	s.hook.Remove()
 	s.expiry = time.AfterFunc(exitedLifetime, s.discard)
 	s.log.seal()

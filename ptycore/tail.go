@@ -155,7 +155,7 @@ func (v view) read(span turn.Span, end int64, status Status, w io.Writer) (Reply
 	err := reply.deliver(w, func(emit func([]byte) error) (err error) {
 		reply.Dropped, err = v.render(span, emit)
 		if err == nil && v.kind == replyView && v.grep == nil && status.FullScreen && span.From < span.To && !reply.More {
-			err = emitSome(emit, []byte(v.session.snapshot().Text()))
+			err = emitSome(emit, []byte(v.session.screenText()))
 		}
 		return err
 	})

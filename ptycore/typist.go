@@ -8,8 +8,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/vt"
+	"github.com/ptyctl/ptyctl/presets"
 )
 
 const (
@@ -41,7 +43,7 @@ func (t *typist) look(ctx context.Context, patience time.Duration) {
 	if t.seen, t.listens = s.settle(ctx, patience); t.listens {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.rest()
+		s.rest(t.seen, t.seen.AtUnmarkedPrompt())
 		t.seen.Phase = s.shell.Phase
 	}
 }
@@ -66,13 +68,53 @@ func (t *typist) text(ctx context.Context, text string, enter bool) error {
 		}
 		return t.enter(ctx, t.commands())
 	}
-	if t.seen.Phase >= turn.Editing && t.listens {
-		if done, err := t.command(ctx, &text, enter); done {
-			return err
-		}
-	} else if t.listens && t.seen.Editing && !t.seen.FullScreen && !t.seen.Sight.Discipline.Lines() && isPasteworthy(text, enter) {
+	switch {
+	case !t.listens:
+	case t.seen.Phase >= turn.Editing:
+		return t.command(ctx, text, enter)
+	case t.seen.Editing && !t.seen.FullScreen && !t.seen.Sight.Discipline.Lines() && isPasteworthy(text, enter):
 		return t.line(ctx, text, paste(text), enter)
 	}
+	return t.lines(ctx, text, enter)
+}
+
+// command gives text to a shell that is at its prompt: whole if marks will tell
+// where its echo ends, and otherwise line by line.
+func (t *typist) command(ctx context.Context, text string, enter bool) error {
+	s := t.session
+	s.mu.Lock()
+	editor, fresh, announces := hook.Editor(s.shell.Name), s.shell.Phase == turn.Ready, s.shell.Announces
+	pastes := announces && (s.shell.Pastes || t.seen.Editing)
+	var input string
+	if fresh && s.input.answered {
+		input = editor.ClearLine()
+		s.shell.HideLine(s.whole())
+	}
+	s.input.answered = false
+	s.mu.Unlock()
+
+	if !pastes {
+		t.seen.Sight, _ = s.glance()
+	}
+	// PowerShell says that it is ready just before its editor takes the terminal.
+	if enter && (!t.seen.Sight.Discipline.Lines() || presets.Hook(editor) == presets.HookPowerShell) {
+		text = editor.Literal(text, pastes, fresh)
+	}
+	if pastes {
+		text = paste(text)
+	} else if !announces || strings.Contains(text, "\n") {
+		return t.lines(ctx, text, enter)
+	}
+	if input += text; enter {
+		input += editor.Enter()
+	}
+	t.begin(true, enter, func(int64) {})
+	return t.write(ctx, input)
+}
+
+// lines types each line when the program is ready for it, so that it is given,
+// and echoed, in the mode that the program has for it.
+func (t *typist) lines(ctx context.Context, text string, enter bool) error {
 	for {
 		line, rest, more := strings.Cut(text, "\n")
 		if err := t.line(ctx, line, line, enter || more); err != nil || !more {
@@ -81,48 +123,6 @@ func (t *typist) text(ctx context.Context, text string, enter bool) error {
 		text = rest
 		t.next(ctx)
 	}
-}
-
-// command gives text to a shell that is at its prompt. A shell that cannot take
-// it whole is left to get it line by line, perhaps rewritten so that no character
-// acts as a key.
-func (t *typist) command(ctx context.Context, text *string, enter bool) (done bool, err error) {
-	s := t.session
-	s.mu.Lock()
-	fresh := s.shell.Phase == turn.Ready
-	var input string
-	if fresh && s.input.answered {
-		input = s.hook.ClearLine()
-	}
-	s.input.answered = false
-	pastes := s.shell.Announces && (s.shell.Pastes || t.seen.Editing)
-	if !pastes && fresh && enter && s.hook.NeedsQuoting(*text) {
-		s.mu.Unlock()
-		t.seen.Sight, _ = s.glance()
-		s.mu.Lock()
-		if !t.seen.Sight.Discipline.Lines() {
-			*text = s.hook.Quote(*text)
-		}
-	}
-	switch {
-	case pastes:
-		input += paste(*text)
-	case s.shell.Announces && !strings.Contains(*text, "\n"):
-		input += *text
-	default:
-		s.mu.Unlock()
-		return false, nil
-	}
-	if enter {
-		input += "\r"
-	} else if fresh {
-		s.input.shellPrompt = s.line()
-	}
-	s.shell.Type(s.whole(), true)
-	s.input.submitted, s.input.asked = enter, ""
-	s.input.given++
-	s.mu.Unlock()
-	return true, t.write(ctx, input)
 }
 
 // line types one line, as the given input.
@@ -134,17 +134,19 @@ func (t *typist) line(ctx context.Context, line, input string, enter bool) error
 	if t.seen.Sight.Discipline.Lines() {
 		return t.cookedLine(ctx, line, enter)
 	}
-	atShell := t.seen.Phase >= turn.Editing || t.seen.Phase == turn.Unmarked && t.listens && t.seen.AtUnmarkedPrompt()
+	atShell := t.seen.Phase >= turn.Editing || t.listens && t.seen.AtUnmarkedPrompt()
 	commands := t.commands()
-	t.begin(true, enter, func(offset int64) {
+	together := enter && (atShell || !t.listens || line == "" || t.left > len(line)+1)
+	t.begin(true, together, func(offset int64) {
 		switch {
 		case t.seen.Sight.Discipline.Echoes():
-			s.echo.ExpectExact(offset, line+newlineIf(enter))
+			s.echo.ExpectExact(offset, line+newlineIf(together))
 		case t.seen.MayEcho():
-			s.echo.ExpectEdit(offset, turn.Edit{Prompt: t.seen.Line, Text: line, Size: s.size, Sure: atShell && enter})
+			sure := atShell && enter && t.seen.Line != ""
+			s.echo.ExpectEdit(offset, turn.Edit{Prompt: t.seen.Line, Text: line, Size: s.size, Sure: sure})
 		}
 	})
-	if enter && (atShell || !t.listens || line == "" || t.left > len(line)+1) {
+	if together {
 		return t.write(ctx, input+"\r")
 	}
 	if err := t.write(ctx, input); err != nil || !enter {
@@ -157,12 +159,12 @@ func (t *typist) line(ctx context.Context, line, input string, enter bool) error
 // may read an Enter within a burst as part of a paste. It presses nothing if the
 // text alone has ended the command, as q ends a pager.
 func (t *typist) enter(ctx context.Context, commandsBefore int) error {
-	t.session.settle(ctx, firstPatience)
+	seen, listens := t.session.settle(ctx, firstPatience)
+	t.seen.Sight, t.listens = seen.Sight, listens || t.listens && seen.Sight.Wait == turn.Unseen
 	if t.commands() != commandsBefore || !t.session.live() {
 		return nil
 	}
-	t.begin(false, true, nil)
-	return t.write(ctx, "\r")
+	return t.press(ctx, "\r")
 }
 
 // cookedLine types a line that the kernel collects. The kernel drops what does
@@ -226,6 +228,7 @@ func (t *typist) press(ctx context.Context, keys string) error {
 	// The keys that signal also empty the input queue, so nothing is left of them.
 	t.listens = t.listens || keys == "\x03" || keys == "\x1a" || keys == "\x1c"
 	t.begin(false, keys == "\r", func(offset int64) {
+		s.input.escaped = keys == "\x1b"
 		if t.seen.Sight.Discipline.Echoes() && (keys == "\r" || !isKeystrokes(keys)) {
 			s.echo.ExpectExact(offset, strings.ReplaceAll(keys, "\r", "\n"))
 		}
@@ -238,18 +241,22 @@ func (t *typist) begin(text, submits bool, expect func(offset int64)) {
 	s := t.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.shell.Phase.AtPrompt() {
+	switch {
+	case s.shell.Phase == turn.Ready && !(text && submits && s.shell.Announces):
 		t.seen.Line = s.line()
 		s.input.shellPrompt, s.input.asked = t.seen.Line, ""
-	} else if t.listens && expect != nil {
+	case s.shell.Phase >= turn.Editing:
+		s.input.asked = ""
+	case t.listens:
 		s.input.asked = t.seen.Line
 	}
 	s.input.ahead = s.input.ahead || !t.listens
-	s.input.submitted = submits
+	s.input.submitted, s.input.offset = submits, s.end
 	s.input.given++
+	s.input.escaped = false
 	s.shell.Type(s.whole(), text && s.shell.Announces || submits)
-	if expect != nil {
-		expect(s.end)
+	if expect(s.end); submits {
+		s.echo.Enter()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/vt"
+	"github.com/ptyctl/ptyctl/internal/wine"
 )
 
 const (
@@ -91,7 +92,7 @@ func (v view) parts(span turn.Span) []turn.Span {
 func (v view) renderPart(part turn.Span, from int64, emit func([]byte) error) (dropped int64, err error) {
 	s := v.session
 	s.mu.Lock()
-	text := vt.NewTextView(s.size)
+	text := s.newTextView()
 	s.mu.Unlock()
 	context := s.log.peek(turn.Span{From: part.From, To: from})
 	text.Write(context)
@@ -110,6 +111,13 @@ func (v view) renderPart(part turn.Span, from int64, emit func([]byte) error) (d
 		return dropped, err
 	}
 	return dropped, emitSome(emit, text.Take())
+}
+
+// newTextView returns a text view that fits the terminal. The caller holds s.mu.
+func (s *Session) newTextView() *vt.TextView {
+	text := vt.NewTextView(s.size)
+	text.HardWraps = s.pid != 0 && wine.Running()
+	return text
 }
 
 func emitSome(emit func([]byte) error, text []byte) error {

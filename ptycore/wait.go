@@ -91,7 +91,7 @@ func (s *Session) converse(ctx context.Context, opts WaitOptions, input func(con
 // await waits for what opts ask, matching output from an offset.
 func (s *Session) await(ctx context.Context, opts WaitOptions, from int64, onlyWaits bool) (last observation, matched, timedOut bool) {
 	s.mu.Lock()
-	watching := opts.Exit || onlyWaits && s.shell.Commands == s.reported && s.shell.Idle()
+	watching := opts.Exit || onlyWaits && s.shell.Commands == s.reported && (s.atPrompt() || s.shell.Guessed())
 	s.mu.Unlock()
 
 	switch {

@@ -101,6 +101,9 @@ func (h *Installed) installNu(spec *spawn.Spec) (bool, error) {
 	if !converses(spec.Args) {
 		return false, nil
 	}
+	if off, _ := getenv(spec.Env, "PTYCTL_NO_HISTORY"); off != "" { // The other hooks see to this themselves.
+		spec.Args = append(spec.Args, "--no-history")
+	}
 	spec.Args = append(spec.Args, "--execute", h.script())
 	return true, nil
 }

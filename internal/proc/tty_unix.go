@@ -76,7 +76,7 @@ func discipline(slave int) turn.Discipline {
 		return turn.Hidden
 	case echo:
 		return turn.RawEchoed
-	case modes.Lflag&unix.ISIG == 0 && modes.Oflag&unix.OPOST == 0:
+	case modes.Oflag&unix.OPOST == 0:
 		return turn.Transparent
 	default:
 		return turn.Raw

@@ -23,6 +23,7 @@ type Echo struct {
 
 	exact  [][]byte // what the kernel will echo, in order
 	edited *Edit    // or the line that an editor will
+	enter  *int     // how much had been seen when Enter followed that line
 }
 
 // An Edit is a line typed into a program that draws its own echo.
@@ -61,8 +62,15 @@ func (e *Echo) ExpectExact(offset int64, text string) {
 // ExpectEdit awaits an editor's echo of a line, typed at offset.
 func (e *Echo) ExpectEdit(offset int64, edit Edit) {
 	e.reset(offset)
-	edit.Prompt, edit.Text = squash(edit.Prompt), squash(edit.Text)
 	e.edited = &edit
+}
+
+// Enter notes that Enter is pressed. A newline before that is the editor's own,
+// on its way to a hint or a preview.
+func (e *Echo) Enter() {
+	if e.edited != nil && e.enter == nil {
+		e.enter = new(len(e.seen))
+	}
 }
 
 func (e *Echo) reset(offset int64) { *e = Echo{hidden: e.hidden, from: offset} }
@@ -75,7 +83,7 @@ func (e *Echo) Write(p []byte) {
 		e.matchExact()
 	case e.edited != nil:
 		e.seen = append(e.seen, p...)
-		if bytes.IndexByte(p, '\n') >= 0 {
+		if e.enter != nil && bytes.IndexByte(p, '\n') >= 0 {
 			e.matchEdit()
 		}
 	}
@@ -98,12 +106,12 @@ func (e *Echo) matchExact() {
 
 // matchEdit goes row by row, because some editors break a long line themselves.
 func (e *Echo) matchEdit() {
-	for end := 0; ; {
+	for end := *e.enter; ; {
 		i := bytes.IndexByte(e.seen[end:], '\n')
 		if i < 0 {
 			return
 		}
-		first := end == 0
+		first := end == *e.enter
 		end += i + 1
 		whole, partial := e.edited.compare(e.seen[:end])
 		if partial && !whole && end < echoLag {
@@ -118,16 +126,17 @@ func (e *Echo) matchEdit() {
 }
 
 // compare reports whether raw shows the whole line, or could be its beginning.
-// An editor may draw the prompt again.
 func (edit *Edit) compare(raw []byte) (whole, partial bool) {
 	view := vt.NewTextView(edit.Size)
+	view.Write([]byte(edit.Prompt))
 	view.Write(raw)
-	shown, line := squash(string(view.Take())), edit.Prompt+edit.Text
-	whole = len(shown) >= len(edit.Text) && strings.HasSuffix(line, shown)
-	if raw = bytes.TrimRight(raw, "\r"); bytes.HasSuffix(raw, []byte("\n")) && view.Line() != "" {
+	shown, text := squash(string(view.Take())), squash(edit.Text)
+	line := squash(edit.Prompt) + text
+	whole = shown == line || shown == text
+	if bytes.HasSuffix(raw, []byte("\n")) && view.Line() != "" {
 		whole = false // It has gone back up, and is drawing the text again.
 	}
-	return whole, strings.HasPrefix(edit.Text, shown) || strings.HasPrefix(line, shown)
+	return whole, strings.HasPrefix(line, shown) || strings.HasPrefix(text, shown)
 }
 
 func (e *Echo) hide(from, to int) {
@@ -139,7 +148,7 @@ func (e *Echo) hide(from, to int) {
 func (e *Echo) Undecided() (offset int64, ok bool) {
 	if e.edited != nil {
 		_, partial := e.edited.compare(e.seen)
-		return e.from, partial
+		return e.from, partial || e.enter == nil
 	}
 	for i := 0; len(e.exact) > 0 && i < len(e.seen); i++ {
 		if bytes.HasPrefix(e.exact[0], e.seen[i:]) {
@@ -167,4 +176,11 @@ func squash(text string) string {
 		}
 		return r
 	}, text)
+}
+
+// textOf returns the text that some raw output shows.
+func textOf(raw []byte) string {
+	view := vt.NewTextView(spawn.Size{Cols: 80, Rows: 24})
+	view.Write(raw)
+	return string(view.Take())
 }

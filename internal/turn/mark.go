@@ -25,11 +25,12 @@ type mark struct {
 	code   *int
 	cwd    string
 
-	serial    int   // n=N: counts commands, so that a replayed mark is known
-	back      int64 // back=N: the N bytes before the mark are the hook's own trace
-	announces bool  // exec: a commandStart will follow the next command's echo
-	pastes    bool  // paste: the line editor takes a bracketed paste
-	recovered bool  // late: the prompt was drawn before the hook could run
+	serial    int    // n=N: counts commands, so that a replayed mark is known
+	back      int64  // back=N: the N bytes before the mark are the hook's own trace
+	shell     string // shell=NAME: the kind of shell
+	announces bool   // exec: a commandStart will follow the next command's echo
+	pastes    bool   // paste: the line editor takes a bracketed paste
+	recovered bool   // late: the prompt was drawn before the hook could run
 }
 
 // parseMark reports false for a mark that lacks the nonce, which is anybody's output.
@@ -44,6 +45,8 @@ func parseMark(payload, nonce string) (m mark, genuine bool) {
 			m.serial, _ = strconv.Atoi(value)
 		case "back":
 			m.back, _ = strconv.ParseInt(value, 10, 16)
+		case "shell":
+			m.shell = value
 		case "exec":
 			m.announces = true
 		case "paste":

@@ -1,6 +1,9 @@
 package turn
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+)
 
 // A Phase is where a shell is in its cycle of prompt, command and output.
 type Phase int
@@ -19,6 +22,9 @@ const (
 
 // AtPrompt reports whether the shell has drawn a prompt, at which nothing has been typed.
 func (p Phase) AtPrompt() bool { return p >= Ready }
+
+// longestPrompt bounds how far output is searched for either end of a prompt.
+const longestPrompt = 4 << 10
 
 // Output gives back a short span of a terminal's output.
 type Output func(Span) []byte
@@ -39,21 +45,26 @@ type Shell struct {
 	// and Pastes that the line editor takes a bracketed paste.
 	Announces, Pastes bool
 
+	// Name is the kind of shell, as its hook gives it.
+	Name string
+
 	nonce  string
 	serial int
 	output Output
 	hidden *Spans
 
 	drawing  *int64 // where drawing began that has not ended yet
+	promptAt int64  // where the last prompt began
 	typedAt  int64  // where the echo of the next command begins
-	pasteOff *int64 // where the line editor last let go of the terminal
-	suspect  int64  // where a prompt may have begun that had no marks
+	pasteOn  int64  // where the line editor last took the terminal
+	pasteOff *int64 // where it has since let go
+	suspect  *int64 // where a prompt may have begun that had no marks
 	guessed  bool   // a shell with no marks is taken to be at its prompt
 }
 
 // NewShell returns a Shell that adds the shell's drawing to hidden.
-func NewShell(phase Phase, nonce string, output Output, hidden *Spans) *Shell {
-	return &Shell{Phase: phase, nonce: nonce, output: output, hidden: hidden}
+func NewShell(phase Phase, name, nonce string, output Output, hidden *Spans) *Shell {
+	return &Shell{Phase: phase, Name: name, nonce: nonce, output: output, hidden: hidden}
 }
 
 // Undecided returns the offset from which output may yet turn out to be the
@@ -74,13 +85,14 @@ func (s *Shell) Mark(payload []byte, span Span) {
 	switch m.letter {
 	case promptStart:
 		s.beginDrawing(span.From)
+		s.promptAt = span.From
 	case promptEnd:
 		if s.Phase != Finishing {
 			s.endPrompt(span.To)
 		}
 	case promptReady:
 		if s.Phase == Finishing {
-			s.Phase, s.Announces, s.Pastes = Ready, m.announces, m.pastes
+			s.Phase, s.Announces, s.Pastes, s.Name = Ready, m.announces, m.pastes, cmp.Or(m.shell, s.Name)
 		}
 		s.endPrompt(span.To)
 	case promptContinues:
@@ -115,23 +127,44 @@ func (s *Shell) done(m mark, span Span) {
 	s.endEcho(span.From)
 	s.Phase, s.ExitCode, s.Cwd = Finishing, m.code, m.cwd
 	s.Commands++
-	if m.recovered {
-		s.beginDrawing(s.suspect)
+	s.beginDrawing(s.preamble(m, span.From))
+	s.suspect = nil
+}
+
+// preamble returns where the shell began to write on its way to a mark at offset.
+func (s *Shell) preamble(m mark, offset int64) int64 {
+	switch {
+	case m.recovered && s.suspect != nil:
+		return *s.suspect
+	case m.back > 0 && bytes.Contains(s.output(Span{offset - m.back, offset}), []byte("__ptyctl")):
+		return offset - m.back
+	case s.Name == "cmd" && string(s.output(Span{offset - 2, offset})) == "\r\n": // It always leaves an empty line.
+		return offset - 2
+	case s.Name == "pwsh": // It asks where the cursor is, and ends a line that the command left open.
+		before := s.output(Span{max(s.typedAt, offset-longestPrompt), offset})
+		if i := bytes.LastIndex(before, []byte("\x1b[6n")); i >= 0 && (m.recovered || blank(textOf(before[i:]))) {
+			return offset - int64(len(before)-i)
+		}
 	}
-	s.beginDrawing(span.From - m.back)
+	if m.recovered {
+		return s.lineStart(offset)
+	}
+	return offset
 }
 
 // Paste takes in a switch of bracketed paste, which line editors have on
 // exactly while they read. That tells where the echo ends of a command that
 // never starts, such as one with a syntax error.
 func (s *Shell) Paste(on bool, span Span) {
-	s.pasteOff = nil
+	if s.pasteOff = nil; on {
+		s.pasteOn = span.From
+	}
 	if on || !s.Phase.AtPrompt() && s.Phase != Editing {
 		return
 	}
 	s.pasteOff = &span.To
 	// Readline has ended the line by now, and needs no later word.
-	if span.From == s.typedAt || bytes.Equal(s.output(Span{span.From - 1, span.From}), []byte("\n")) {
+	if span.From > s.typedAt && bytes.Equal(s.output(Span{span.From - 1, span.From}), []byte("\n")) {
 		s.hidden.Add(Span{s.typedAt, span.To})
 		s.Phase, s.drawing, s.pasteOff = Executing, nil, nil
 	}
@@ -142,14 +175,15 @@ func (s *Shell) endEcho(offset int64) {
 	if s.Phase != Editing {
 		return
 	}
-	if s.pasteOff != nil {
-		const nearby = 256
-		if i := bytes.IndexByte(s.output(Span{*s.pasteOff, min(offset, *s.pasteOff+nearby)}), '\n'); i >= 0 {
-			offset = *s.pasteOff + int64(i) + 1
-		}
+	from := *cmp.Or(s.pasteOff, &s.typedAt)
+	if i := bytes.IndexByte(s.output(Span{from, min(offset, from+longestPrompt)}), '\n'); i >= 0 {
+		offset = from + int64(i) + 1
 	}
 	s.hidden.Add(Span{s.typedAt, offset})
 	s.drawing, s.pasteOff = nil, nil
+	if s.promptAt >= offset {
+		s.beginDrawing(s.promptAt)
+	}
 }
 
 // Type notes that input is given when the output has reached offset. The echo
@@ -175,30 +209,57 @@ func (s *Shell) Rest(offset int64) {
 	if s.Phase == Finishing { // The prompt has lost its marks, or goes elsewhere.
 		s.Phase, s.Announces, s.Pastes, s.typedAt = Ready, false, false, offset
 	}
+	if s.Phase.AtPrompt() && !s.Announces && offset > s.typedAt {
+		// An editor may draw the prompt again, without its marks.
+		if bytes.Contains(s.output(s.lineAfterPrompt(offset)), []byte("\r")) {
+			s.HideLine(offset)
+		}
+	}
 	if s.Phase > Executing {
 		s.endDrawing(offset)
 	}
 	s.drawing = nil
 }
 
-// Guess notes that a shell with no marks seems to have drawn its prompt.
-func (s *Shell) Guess(prompt Span) {
+// HideLine hides what the line that ends at offset shows after the prompt.
+func (s *Shell) HideLine(offset int64) { s.hidden.Add(s.lineAfterPrompt(offset)) }
+
+func (s *Shell) lineAfterPrompt(offset int64) Span {
+	return Span{max(s.typedAt, s.lineStart(offset)), offset}
+}
+
+// Guess notes that the line that ends at offset seems to be the prompt of a
+// shell with no marks.
+func (s *Shell) Guess(offset int64) {
+	start := s.lineStart(offset)
 	if !s.guessed {
 		s.guessed = true
 		s.Commands++
-		s.hidden.Add(prompt)
+		start = s.preamble(mark{}, start)
+	}
+	s.hidden.Add(Span{start, offset})
+}
+
+// Guessed reports whether nothing has been typed since a Guess.
+func (s *Shell) Guessed() bool { return s.guessed }
+
+// Suspect notes that the output up to offset may end in a prompt that has lost
+// its hook, and that a hook with this nonce may report it. Readline shows exactly
+// where that began, for it takes the terminal first.
+func (s *Shell) Suspect(offset int64, nonce string, readline bool) {
+	s.suspect = new(s.lineStart(offset))
+	if readline {
+		*s.suspect = s.pasteOn
+	}
+	if nonce != s.nonce {
+		s.nonce, s.serial = nonce, 0
 	}
 }
 
-// Idle reports whether the shell runs no command, as far as is known.
-func (s *Shell) Idle() bool { return s.Phase > Executing || s.guessed }
-
-// Suspect notes that the output from offset may be a prompt that has lost its
-// hook, and that a new hook with this nonce may report it.
-func (s *Shell) Suspect(offset int64, nonce string) {
-	if s.suspect = offset; nonce != s.nonce {
-		s.nonce, s.serial = nonce, 0
-	}
+// lineStart returns where the line that ends at offset begins.
+func (s *Shell) lineStart(offset int64) int64 {
+	line := s.output(Span{offset - longestPrompt, offset})
+	return offset - int64(len(line)-bytes.LastIndexByte(line, '\n')-1)
 }
 
 func (s *Shell) beginDrawing(offset int64) {

@@ -38,6 +38,9 @@ type Sight struct {
 // not come.
 func (s Sight) Waiting() bool { return s.Wait >= Watching && !s.Unread }
 
+// relays reports whether the foreground seems to pass the terminal on to another machine.
+func (s Sight) relays() bool { return s.Network && s.Discipline == Transparent }
+
 func (s Sight) brief() bool { return s.Timeout > 0 && s.Timeout <= timerLength }
 
 // A Wait says whether a terminal's foreground is blocked on it.
@@ -61,7 +64,7 @@ const (
 	Hidden                 // it collects lines and echoes nothing
 	RawEchoed              // the program gets each key, which the kernel echoes
 	Raw                    // the program gets each key, and may echo it
-	Transparent            // raw, with signals and output untouched too, as a relay needs
+	Transparent            // raw, with output untouched too, as a relay needs
 )
 
 // Lines reports whether the kernel collects whole lines.

@@ -2,7 +2,10 @@
 // is only prompt and echo. It looks at nothing itself: it is given the evidence.
 package turn
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // A Kind is an answer to "whose turn is it?".
 type Kind int
@@ -32,8 +35,12 @@ type Evidence struct {
 	// typed, so that its prompt is not the last word.
 	TypedAhead bool
 
-	// Submitted says that the last input ended in Enter.
-	Submitted bool
+	// Submitted says that the last input ended in Enter, and Unanswered that not
+	// even a newline has come of it.
+	Submitted, Unanswered bool
+
+	// Escaped says that the last input was the Escape key.
+	Escaped bool
 
 	// Line is the line that the cursor is on, and Asked what it was when
 	// something was last typed.
@@ -65,19 +72,23 @@ const (
 	// After it, a busy thread does not hide a waiting one.
 	workGap = 300 * time.Millisecond
 
+	// escapeLength is the longest that a program waits to see whether Escape
+	// begins another key.
+	escapeLength = time.Second
+
 	// guessGap is for a silence with little else to say for it.
 	guessGap = 2 * time.Second
 
 	// timerLength is the longest wait that, with nothing asked, is more likely
 	// a pause than a question.
-	timerLength = 5 * time.Second
+	timerLength = 3 * time.Second
 )
 
 // Decide weighs the evidence: the shell's marks, then the kernel's word, and
 // last the look of the line.
 func Decide(e Evidence) Verdict {
 	switch {
-	case e.Phase.AtPrompt() && !e.TypedAhead:
+	case e.Phase.AtPrompt() && !e.TypedAhead && (e.Sight.Wait != Busy || e.Silence >= redrawGap):
 		return e.atShell(true)
 	case e.Sight.Unread:
 		return Verdict{Running, e.Sight.Wait == Busy}
@@ -89,7 +100,9 @@ func Decide(e Evidence) Verdict {
 		return e.whileBusy()
 	case e.Sight.Working && e.Silence < workGap, e.Sight.Relayed && e.Silence < relayLag:
 		return Verdict{}
-	case e.Sight.Network && e.Sight.Discipline == Transparent:
+	case e.Escaped && e.Sight.Timeout <= escapeLength && e.Silence < e.Sight.Timeout+relayLag:
+		return Verdict{}
+	case e.Sight.relays():
 		return e.byLook() // A relay reads the terminal whatever the far side does.
 	}
 	return e.whileWaiting()
@@ -115,7 +128,7 @@ func (e Evidence) whileShellReads() Verdict {
 }
 
 func (e Evidence) atShell(certain bool) Verdict {
-	if e.Phase == Continuing || e.Phase == Editing && !sameLine(e.Line, e.ShellPrompt) {
+	if e.Phase == Continuing || e.Phase == Editing && (e.Submitted || !sameLine(e.Line, e.ShellPrompt)) {
 		return Verdict{Input, certain}
 	}
 	return Verdict{Prompt, certain}
@@ -125,25 +138,27 @@ func (e Evidence) atShell(certain bool) Verdict {
 // a question, unless it only listens while it waits for something else.
 func (e Evidence) whileWaiting() Verdict {
 	sight := e.Sight
+	brief, listening := sight.brief(), sight.Wait == Watching && sight.Network
 	asks := !blank(e.Line) || e.FullScreen
-	brief := sight.brief()
-	eventLoop := sight.Wait == Watching && (sight.Timeout > 0 || sight.Network)
+	if brief && sight.Discipline.Echoes() { // read -t is often a sleep, after a line such as "Working...".
+		asks = looksLikeQuestion(e.Line)
+	}
 	switch {
 	case sight.Discipline == Hidden && (asks || !brief):
 		return Verdict{Secret, !brief}
-	case asks && sight.Network && sight.Wait == Watching && !e.FullScreen && e.Silence < redrawGap:
+	case asks && listening && !e.FullScreen && e.Silence < redrawGap:
 		return Verdict{}
 	case asks:
 		verdict := e.question()
 		verdict.Certain = verdict.Certain && (e.FullScreen || !brief)
 		return verdict
-	case eventLoop && sight.Discipline.Keys() && looksLikePrompt(e.Asked):
+	case (listening || sight.Timeout > 0) && sight.Discipline.Keys() && looksLikePrompt(e.Asked):
 		return Verdict{} // A REPL that awaits something will show its prompt again.
-	case brief && e.Silence < timerLength, sight.Network && sight.Wait == Watching && e.Silence < guessGap:
+	case (brief || listening) && e.Silence < guessGap, brief && e.Silence < sight.Timeout+workGap:
 		return Verdict{}
 	}
 	// With keys unechoed and nothing asked, a PIN looks like "press any key".
-	return Verdict{Input, sight.Discipline.Echoes() && !brief && (sight.Wait == Reading || !sight.Network)}
+	return Verdict{Input, sight.Discipline.Echoes() && !brief && !listening}
 }
 
 // question tells what a program wants that shows a line and waits.
@@ -151,7 +166,7 @@ func (e Evidence) question() Verdict {
 	switch discipline := e.Sight.Discipline; {
 	case discipline == Hidden:
 		return Verdict{Secret, true}
-	case e.Phase == Unmarked && !e.FullScreen && e.AtUnmarkedPrompt():
+	case e.AtUnmarkedPrompt():
 		return Verdict{Prompt, false}
 	case discipline.Echoes():
 		return Verdict{Input, true}
@@ -164,7 +179,10 @@ func (e Evidence) question() Verdict {
 
 // AtUnmarkedPrompt reports whether a shell without marks seems to be at its prompt.
 func (e Evidence) AtUnmarkedPrompt() bool {
-	if e.Sight.Leader && !e.Sight.Network && e.Sight.Discipline.Keys() {
+	if e.Phase != Unmarked || e.FullScreen {
+		return false
+	}
+	if e.Sight.Leader && e.Sight.Discipline.Keys() && !e.Sight.relays() {
 		return true
 	}
 	return resemblesPrompt(e.Line, e.ShellPrompt)
@@ -190,6 +208,10 @@ func (e Evidence) byLook() Verdict {
 	switch {
 	case e.Sight.Working:
 		return Verdict{}
+	case e.stale() && looksLikePrompt(e.Asked):
+		return Verdict{}
+	case e.stale():
+		needed = guessGap
 	case e.FullScreen, e.Editing && !blank(e.Line), discipline == Hidden && !blank(e.Line),
 		e.Phase == Unmarked && resemblesPrompt(e.Line, e.ShellPrompt),
 		!discipline.Lines() && !blank(e.Line) && sameLine(e.Line, e.Asked):
@@ -211,12 +233,17 @@ func (e Evidence) byLook() Verdict {
 	return Verdict{Kind: e.question().Kind}
 }
 
+// stale reports whether the line is still the one at which Enter was pressed.
+func (e Evidence) stale() bool {
+	return e.Unanswered && !e.FullScreen && !blank(e.Asked) && strings.HasPrefix(e.Line, strings.TrimRight(e.Asked, " "))
+}
+
 // Listens reports whether input given now would be read at once. It asks less
 // than a turn does: a wrong answer costs only some echo in a reply. responded
 // says that there has been output since the last input.
 func (e Evidence) Listens(responded bool) bool {
 	switch {
-	case e.Phase == Finishing, e.Phase == Editing && e.Submitted, e.Phase.AtPrompt(), e.Phase == Starting:
+	case e.Phase == Finishing, e.Phase == Editing && e.Submitted, e.Phase.AtPrompt(), e.Phase == Starting, e.stale() && e.Sight.Wait == Unseen:
 		return Decide(e).Kind != Running
 	case e.Sight.Wait == Unseen && !e.Sight.Unread:
 		return responded && e.Silence >= relayLag && (e.FullScreen || !blank(e.Line)) || Decide(e).Kind != Running

@@ -4,11 +4,13 @@
 # prompt commands discard theirs, which keeps them out of a trace.
 
 __ptyctl_count=0
+__ptyctl_version=${__ptyctl_version:-$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))}
 __ptyctl_before='{ __ptyctl_done && : "$_"; } >/dev/null 2>&1'
 __ptyctl_after='{ __ptyctl_prompt && : "$_"; } >/dev/null 2>&1'
 
 # Says that a command has ended with status $1.
 __ptyctl_say() {
+	if [[ -n ${PTYCTL_NO_HISTORY-} ]]; then HISTFILE=; fi # Each time, since an rc file may be read again.
 	__ptyctl_count=$((__ptyctl_count + 1))
 	builtin printf '\033]133;D;%s;ptyctl=@NONCE@;n=%s%s;cwd=%s\007' \
 		"$1" "$__ptyctl_count" "$2" "${PWD//[[:cntrl:]]/?}" >/dev/tty
@@ -16,8 +18,8 @@ __ptyctl_say() {
 
 # Runs before the user's prompt commands, and hands them the status.
 __ptyctl_done() {
-	builtin local status=$? echoed=
-	if [[ $- == *v* && -t 2 ]]; then # The shell has just printed this command.
+	builtin local status="$?" echoed=
+	if [[ $- == *v* ]]; then # The shell has just printed this command.
 		echoed=";back=$((${#__ptyctl_before} + 2))"
 	fi
 	__ptyctl_say "$status" "$echoed"
@@ -26,17 +28,17 @@ __ptyctl_done() {
 
 # Runs after the user's prompt commands, which may have replaced the prompts.
 __ptyctl_prompt() {
-	builtin local status=$?
+	builtin local status="$?"
 	if [[ ${PROMPT_COMMAND-} != "$__ptyctl_before"* ]]; then
 		__ptyctl_say "$status" ''
 	fi
 	__ptyctl_hook
 	builtin set +H
 
-	builtin local start='\e]133;A;ptyctl=@NONCE@\a' abilities=
-	if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
-		abilities=';exec'
-		if [[ -o emacs || -o vi ]]; then abilities=';exec;paste'; fi
+	builtin local start='\e]133;A;ptyctl=@NONCE@\a' abilities=';shell=bash'
+	if ((__ptyctl_version >= 404)); then
+		abilities+=';exec'
+		if [[ -o emacs || -o vi ]]; then abilities+=';paste'; fi
 		__ptyctl_wrap PS0 "$start" '\e]133;C;ptyctl=@NONCE@\a'
 	fi
 	__ptyctl_wrap PS2 "\\[$start\\]" '\[\e]133;M;ptyctl=@NONCE@\a\]'
@@ -49,9 +51,9 @@ __ptyctl_prompt() {
 
 # Puts marks $2 and $3 at the ends of the prompt named $1, and nowhere else in it.
 __ptyctl_wrap() {
-	builtin local text=${!1-} old
+	builtin local text="${!1-}" old
 	if [[ $text == "$2"*"$3" ]]; then return; fi
-	for old in "$2" "$3" '\[\e]133;B;ptyctl=@NONCE@;exec;paste\a\]' '\[\e]133;B;ptyctl=@NONCE@;exec\a\]'; do
+	for old in "$2" "$3" '\[\e]133;B;ptyctl=@NONCE@;shell=bash;exec'{,';paste'}'\a\]'; do
 		text=${text//"$old"/}
 	done
 	builtin printf -v "$1" %s "$2$text$3"
@@ -63,7 +65,7 @@ __ptyctl_hook() {
 	if [[ ${PROMPT_COMMAND-} != "$__ptyctl_before"* ]]; then
 		PROMPT_COMMAND=$__ptyctl_before${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}
 	fi
-	if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 501)); then
+	if ((__ptyctl_version < 501)); then
 		if [[ $PROMPT_COMMAND != *"$__ptyctl_after" ]]; then PROMPT_COMMAND+=$'\n'$__ptyctl_after; fi
 	elif [[ ${PROMPT_COMMAND[*]: -1} != "$__ptyctl_after" ]]; then
 		builtin local index
@@ -87,7 +89,7 @@ __ptyctl_late() {
 
 # ptyctl presses this key when the shell edits a line and has not said why.
 __ptyctl_knock() {
-	builtin local status=$?
+	builtin local status="$?"
 	if [[ ${PROMPT_COMMAND[*]-} != *__ptyctl_* ]]; then
 		__ptyctl_late "$status"
 		__ptyctl_prompt
@@ -101,5 +103,6 @@ __ptyctl_knock() {
 	for __ptyctl_keymap in emacs vi-insert; do
 		builtin bind -m "$__ptyctl_keymap" -x '"\C-x\C-^": { __ptyctl_knock; } >/dev/null 2>&1' || :
 	done
+	for __ptyctl_name in ${PTYCTL_NO_PAGER-}; do builtin export "$__ptyctl_name=cat"; done
 	builtin bind 'set enable-bracketed-paste on' || :
 } >/dev/null 2>&1

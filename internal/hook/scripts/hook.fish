@@ -1,6 +1,10 @@
 # ptyctl's hook for fish 3 and 4.
 
 set -g __ptyctl_count 0
+test -z "$PTYCTL_NO_HISTORY"; or set -gx fish_history ''
+for __ptyctl_name in (string split -n ' ' -- "$PTYCTL_NO_PAGER")
+    set -gx $__ptyctl_name cat
+end
 
 function __ptyctl_mark -a letter options
     printf '\e]133;%s;ptyctl=@NONCE@%s\a' $letter "$options"
@@ -9,10 +13,6 @@ end
 function __ptyctl_say -a code options
     set -g __ptyctl_count (math $__ptyctl_count + 1)
     __ptyctl_mark "D;$code" ";n=$__ptyctl_count$options;cwd="(string replace -ra '[[:cntrl:]]' '?' -- $PWD)
-end
-
-function __ptyctl_return -a code
-    return $code
 end
 
 # Handlers run in the order of their definition, so these come after the user's.
@@ -24,19 +24,28 @@ function __ptyctl_done --on-event fish_postexec
     __ptyctl_say $status
 end
 
-# fish leaves a line with a syntax error to be edited, and the next would be
-# added to it. Its message lies within the echo, so source gives it again.
-function __ptyctl_refused --on-event fish_posterror
-    __ptyctl_mark C
-    printf '%s\n' $argv | source
-    __ptyctl_say 123
-    commandline ''
+# ptyctl presses this key for Enter, after text that it may have encoded.
+function __ptyctl_enter
+    if string match -qr '(?s)^(?<before>.*)#ptyctl-(?<verb>set|add):(?<encoded>\S*)$' -- (commandline | string collect)
+        test $verb = add; or set before
+        commandline -r -- "$before"(string unescape --style=url -- $encoded | string collect --allow-empty)
+    end
+    commandline --is-valid
+    if test $status = 1
+        # fish would leave a line with a syntax error to be edited, and the next would be added to it.
+        set -l text (commandline | string collect)
+        test -z "$text"; or commandline -r -- "eval "(string escape -- $text)
+    end
+    commandline -f execute
 end
 
 function __ptyctl_prompt --on-event fish_prompt
     __ptyctl_say $status
-    __ptyctl_wrap fish_prompt B ';exec;paste'
+    __ptyctl_wrap fish_prompt B ';shell=fish;exec'
     __ptyctl_wrap fish_right_prompt Z
+    for mode in default insert
+        bind -M $mode \cx\x1e __ptyctl_enter
+    end
 end
 
 # Has a prompt function draw itself between marks, unless it does already.

@@ -7,9 +7,15 @@ __ptyctl_mark=$(printf '\033]133;')
 __ptyctl_end=$(printf '\007')
 __ptyctl_nonce=ptyctl=@NONCE@
 __ptyctl_done='${__ptyctl_mark+${__ptyctl_mark}D;$?;$__ptyctl_nonce;cwd=$PWD$__ptyctl_end}'
-__ptyctl_start='${__ptyctl_mark+${__ptyctl_mark}A;$__ptyctl_nonce$__ptyctl_end}'
-__ptyctl_ready='${__ptyctl_mark+${__ptyctl_mark}B;$__ptyctl_nonce$__ptyctl_end}'
-__ptyctl_more='${__ptyctl_mark+${__ptyctl_mark}M;$__ptyctl_nonce$__ptyctl_end}'
+__ptyctl_ready='${__ptyctl_mark+${__ptyctl_mark}B;$__ptyctl_nonce;shell=sh$__ptyctl_end}'
 
 PS1=$__ptyctl_done${PS1-'$ '}$__ptyctl_ready
-PS2=$__ptyctl_start${PS2-'> '}$__ptyctl_more
+PS2="${__ptyctl_mark}A;$__ptyctl_nonce$__ptyctl_end${PS2-> }${__ptyctl_mark}M;$__ptyctl_nonce$__ptyctl_end"
+
+if [ -n "${PTYCTL_NO_HISTORY-}" ]; then HISTFILE=; fi
+for __ptyctl_name in ${PTYCTL_NO_PAGER-}; do export "$__ptyctl_name=cat"; done
+
+# mksh's editor counts the marks into the prompt's width. The kernel's editing is exact.
+case ${KSH_VERSION-} in
+*MIRBSD*) set +o emacs +o gmacs +o vi ;;
+esac

@@ -13,13 +13,14 @@ __ptyctl_mark() {
 __ptyctl_say() {
 	emulate -L zsh -o no_xtrace
 	__ptyctl_said=1
+	[[ -z $PTYCTL_NO_HISTORY ]] || HISTFILE= SAVEHIST=0 # Each time, since an rc file may be read again.
 	__ptyctl_mark "D;$1" ";n=$((++__ptyctl_count))${2-};cwd=${PWD//[[:cntrl:]]/?}"
 }
 
 # The first and the last of the precmd functions, and the last preexec function.
-__ptyctl_done() { __ptyctl_say $? } 2>/dev/null
-__ptyctl_prompt() { __ptyctl_hook; builtin unsetopt bang_hist; builtin setopt interactive_comments } 2>/dev/null
-__ptyctl_start() { __ptyctl_mark C } 2>/dev/null
+__ptyctl_done() { __ptyctl_say $? }
+__ptyctl_prompt() { __ptyctl_hook; builtin unsetopt bang_hist; builtin setopt interactive_comments }
+__ptyctl_start() { __ptyctl_mark C }
 
 __ptyctl_ready() {
 	local code=$?
@@ -32,7 +33,7 @@ __ptyctl_ready() {
 			__ptyctl_hook
 		fi
 		__ptyctl_said=
-		__ptyctl_mark B ';exec;paste'
+		__ptyctl_mark B ';shell=zsh;exec;paste'
 		;;
 	esac
 }
@@ -73,9 +74,10 @@ __ptyctl_hook() {
 
 # Runs once the user's start-up files have, just before the first prompt.
 __ptyctl_first() {
+	[[ -z ${PTYCTL_NO_PAGER-} ]] || builtin export ${^=PTYCTL_NO_PAGER}=cat
 	__ptyctl_say 0
 	__ptyctl_prompt
-} 2>/dev/null
+}
 
 # Reports a prompt that was drawn without the hook.
 __ptyctl_late() {

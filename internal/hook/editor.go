@@ -1,0 +1,90 @@
+package hook
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"github.com/ptyctl/ptyctl/presets"
+)
+
+// Key is C-x C-^, which the hooks of bash and fish bind. At it bash puts back a
+// hook that has been unset, and fish takes its command line.
+const Key = "\x18\x1e"
+
+// longestTyped is a line length that every line editor takes; busybox's stops at 1024.
+const longestTyped = 800
+
+// An Editor is the line editor of a shell that has a hook, named as its marks name it.
+type Editor presets.Hook
+
+// Enter returns the keys that submit a command.
+func (e Editor) Enter() string {
+	if e.is(presets.HookFish) {
+		return Key
+	}
+	return "\r"
+}
+
+// ClearLine returns keys that empty the command line, if any are sure to.
+func (e Editor) ClearLine() string {
+	if e.is(presets.HookBash) || e.is(presets.HookZsh) || e.is(presets.HookSh) {
+		return "\x15"
+	}
+	return ""
+}
+
+// Literal returns what to give the editor so that the shell gets text unchanged.
+// pasted says that it is given as a paste, and fresh that it starts a command.
+func (e Editor) Literal(text string, pasted, fresh bool) string {
+	hasKeys := strings.ContainsFunc(text, unicode.IsControl)
+	switch {
+	case e.is(presets.HookFish):
+		// fish drops tabs from a paste, escapes one that falls within quotes, and
+		// inserts it ahead of the keys that came before. Its hook decodes this.
+		verb := "add"
+		if fresh {
+			verb = "set"
+		}
+		return "#ptyctl-" + verb + ":" + strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
+	case pasted || !fresh:
+	case e.is(presets.HookPowerShell) && (hasKeys || len(text) > longestTyped || strings.ContainsFunc(text, isAstral)):
+		return "#ptyctl:" + base64.StdEncoding.EncodeToString([]byte(text))
+	case e.is(presets.HookBash) && hasKeys,
+		e.is(presets.HookSh) && (len(text) > longestTyped || strings.ContainsFunc(text, isUnprintable)):
+		return evalOf(text)
+	}
+	return text
+}
+
+func (e Editor) is(kind presets.Hook) bool { return presets.Hook(e) == kind }
+
+// isAstral reports whether r takes two UTF-16 units, which a console delivers as two keys.
+func isAstral(r rune) bool { return r > 0xffff }
+
+func isUnprintable(r rune) bool { return r < ' ' || r > '~' }
+
+// evalOf returns a POSIX command that does what text does, in short lines of
+// printable ASCII.
+func evalOf(text string) string {
+	var command strings.Builder
+	command.WriteString(`eval "$(printf %b '`)
+	lineStart := 0
+	for _, b := range []byte(text) {
+		switch {
+		case b == '\n':
+			command.WriteString(`\n`)
+		case isUnprintable(rune(b)) || strings.IndexByte(`'\!`, b) >= 0:
+			fmt.Fprintf(&command, `\0%03o`, b)
+		default:
+			command.WriteByte(b)
+		}
+		if command.Len()-lineStart > longestTyped {
+			command.WriteString("'\\\n'")
+			lineStart = command.Len()
+		}
+	}
+	return command.String() + `')"`
+}
