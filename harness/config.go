@@ -32,11 +32,7 @@ func configEdit(_ context.Context, c call, in api.ConfigEdits) (api.Config, erro
 		return api.Config{}, fmt.Errorf("%s: %w; nothing was written, so read it again", path, presets.ErrConfigChanged)
 	}
 	for _, edit := range in.Edits {
-		if edit.Value == nil {
-			err = errors.Join(err, doc.Unset(edit.Key))
-		} else {
-			err = errors.Join(err, doc.Set(edit.Key, *edit.Value))
-		}
+		err = errors.Join(err, stage(doc, edit))
 	}
 	if err == nil {
 		err = doc.Save()

@@ -78,6 +78,9 @@ func watch(ctx context.Context, c call, in api.WatchInput) (none ptycore.Status,
 	if err != nil {
 		return none, err
 	}
+	if in.Frames {
+		return c.frames(ctx, session)
+	}
 	if in.Mirror {
 		return c.mirror(ctx, session, in)
 	}

@@ -106,7 +106,7 @@ func (p *plan) followBases(name string) (family, target string) {
 			base, baseTarget, _ := strings.Cut(custom.Base, ":")
 			family, target = base, cmp.Or(target, baseTarget)
 		case custom.Host != "":
-			return "ssh", custom.Host
+			return sshFamily, custom.Host
 		case !isBuiltin && family != presets.Auto:
 			return "", target
 		}
@@ -123,7 +123,9 @@ func (p *plan) inherit(base presets.Custom) {
 	if c.Args == nil {
 		c.Args = base.Args
 	}
+	p.inheritSSH(base)
 	c.Cwd = cmp.Or(c.Cwd, base.Cwd)
+	c.Login = c.Login || base.Login
 	c.PathPrefix = slices.Concat(c.PathPrefix, base.PathPrefix)
 	env := map[string]string{}
 	maps.Copy(env, base.Env)
@@ -133,6 +135,9 @@ func (p *plan) inherit(base presets.Custom) {
 
 // adopt makes a built-in preset, with its target, the one that runs.
 func (p *plan) adopt(family, target string) error {
+	if family == sshFamily {
+		return p.adoptSSH(target)
+	}
 	d, ok := presets.Lookup(family)
 	if !ok {
 		return p.unknown(family)
@@ -168,8 +173,8 @@ func (p *plan) setInner(shell string) bool {
 func (p *plan) unknown(name string) error {
 	hint := "to run a program as it is, use: ptyctl open -- " + name
 	switch {
-	case name == "ssh":
-		hint = "to run the ssh program, use: ptyctl open -- ssh HOST"
+	case strings.Contains(name, "@") || slices.ContainsFunc(p.m.sshFindings(), func(f Finding) bool { return f.Name == "ssh:"+name }):
+		hint = "for a host, use ssh:" + name
 	case slices.ContainsFunc(p.m.terminals(p.cfg), func(t presets.Terminal) bool { return t.Name == name }):
 		hint = "that is a terminal program, so use: ptyctl open --terminal " + name
 	}

@@ -53,6 +53,7 @@ type Custom struct {
 	Env        map[string]string
 	PathPrefix []string
 	Cwd        string
+	Login      bool // open it as a login shell
 
 	// For ssh.
 	Host    string

@@ -50,6 +50,7 @@ func (c *Custom) fields() []field {
 		argsField("args", &c.Args),
 		pathsField("path_prefix", &c.PathPrefix),
 		textField("cwd", &c.Cwd, nil),
+		boolField("login", &c.Login),
 		textField("host", &c.Host, notEmpty),
 		intField("port", &c.Port, math.MaxUint16),
 		textField("jump", &c.Jump, nil),

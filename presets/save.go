@@ -18,14 +18,10 @@ import (
 // ErrInvalidConfig if the edits bring a problem. Problems that the file had
 // before do not stop it, so that they can be mended one at a time.
 func (d *Document) Save() error {
-	saved := newDocument(d.path, d.read)
-	if saved.text == d.text {
+	if newDocument(d.path, d.read).text == d.text {
 		return nil
 	}
-	old := saved.Problems()
-	if err := joinProblems(slices.DeleteFunc(d.Problems(), func(p *ConfigError) bool {
-		return slices.ContainsFunc(old, func(o *ConfigError) bool { return o.Key == p.Key && o.Message == p.Message })
-	})); err != nil {
+	if err := joinProblems(d.NewProblems()); err != nil {
 		return err
 	}
 	if d.path == "" {
@@ -40,6 +36,15 @@ func (d *Document) Save() error {
 	}
 	d.read = data
 	return nil
+}
+
+// NewProblems lists the problems that the staged edits bring, for which Save
+// would refuse.
+func (d *Document) NewProblems() []*ConfigError {
+	old := newDocument(d.path, d.read).Problems()
+	return slices.DeleteFunc(d.Problems(), func(p *ConfigError) bool {
+		return slices.ContainsFunc(old, func(o *ConfigError) bool { return o.Key == p.Key && o.Message == p.Message })
+	})
 }
 
 func (d *Document) replaceFile(data []byte) error {

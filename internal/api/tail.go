@@ -44,6 +44,7 @@ type TailInput struct {
 type WatchInput struct {
 	TailInput
 	Mirror   bool `json:"mirror,omitempty"`
+	Frames   bool `json:"frames,omitempty"`   // write a ptycore.Frame on each line
 	AnyOwner bool `json:"anyOwner,omitempty"` // a person's view
 
 	// With Mirror, these are its options.

@@ -1,0 +1,89 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/presets"
+)
+
+func configPreview(_ context.Context, c call, in api.ConfigEdits) (api.Preview, error) {
+	doc, err := presets.ReadDocument(c.configPath())
+	if err != nil {
+		return api.Preview{}, err
+	}
+	out := api.Preview{Problems: []api.Problem{}, Presets: []launchers.Finding{}}
+	config, _ := doc.Config() // its problems are listed below
+	d := draft{machine: c.machine(), edits: in.Edits, steps: []presets.Config{config}}
+	for _, edit := range in.Edits {
+		if p, ok := errors.AsType[*presets.ConfigError](stage(doc, edit)); ok {
+			out.Problems = append(out.Problems, api.Problem{Key: edit.Key, Message: p.Message, New: true})
+		}
+		config, _ = doc.Config()
+		d.steps = append(d.steps, config)
+	}
+	brought := doc.NewProblems()
+	for _, p := range doc.Problems() {
+		isNew := slices.ContainsFunc(brought, func(b *presets.ConfigError) bool { return *b == *p })
+		out.Problems = append(out.Problems, api.Problem{Key: p.Key, Line: p.Line, Message: p.Message, New: isNew})
+	}
+	if len(out.Problems) == 0 { // Otherwise a preset might fail only for a key that was left out.
+		out.Problems = append(out.Problems, d.brokenPresets()...)
+	}
+
+	out.Config = api.Config{Path: config.Path, Version: doc.Version(), Settings: doc.Settings()}
+	out.Default, _ = d.opening(config, "")
+	out.Auto, _ = d.opening(config, presets.Auto)
+	for _, f := range d.machine.Find(config) {
+		if f.Group == "custom" {
+			out.Presets = append(out.Presets, f)
+		}
+	}
+	return out, nil
+}
+
+func stage(doc *presets.Document, edit api.Edit) error {
+	if edit.Value == nil {
+		return doc.Unset(edit.Key)
+	}
+	return doc.Set(edit.Key, *edit.Value)
+}
+
+// A draft is a config on its way through edits.
+type draft struct {
+	machine launchers.Machine
+	edits   []api.Edit
+	steps   []presets.Config // before each edit, and after the last
+}
+
+// opening returns what a preset would start, or else why it would not.
+func (d draft) opening(config presets.Config, preset string) (_ api.Opening, refusal string) {
+	launch, err := d.machine.Resolve(config, launchers.Request{Preset: preset})
+	if err != nil && !errors.Is(err, launchers.ErrUnknownPreset) { // The config has checked its names.
+		return api.Opening{}, err.Error()
+	}
+	return api.Opening{Preset: launch.Preset, Executable: launch.Spec.Executable}, ""
+}
+
+// brokenPresets finds what the edits would keep from opening, and blames the
+// edit that brought the refusal.
+func (d draft) brokenPresets() (problems []api.Problem) {
+	final := d.steps[len(d.edits)]
+	for _, preset := range append(slices.Sorted(maps.Keys(final.Presets)), "") {
+		_, refusal := d.opening(final, preset)
+		if _, old := d.opening(d.steps[0], preset); refusal == "" || refusal == old {
+			continue
+		}
+		for i, edit := range slices.Backward(d.edits) {
+			if _, before := d.opening(d.steps[i], preset); before != refusal {
+				problems = append(problems, api.Problem{Key: edit.Key, Message: refusal, New: true})
+				break
+			}
+		}
+	}
+	return problems
+}

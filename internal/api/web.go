@@ -1,0 +1,67 @@
+package api
+
+import "github.com/ptyctl/ptyctl/launchers"
+
+// The operations of a person at the web page. A session may be any owner's.
+const (
+	// Strokes returns when the session's terminal has taken them all.
+	Strokes Op[StrokesInput, struct{}] = "strokes"
+
+	// Transcript moves no reader.
+	Transcript Op[TranscriptInput, Excerpt] = "transcript"
+
+	CloseAny Op[CloseInput, Closed] = "close_any"
+
+	// ConfigPreview says what would come of edits, and saves nothing. It takes
+	// no notice of their version, and works on a config that has problems.
+	ConfigPreview Op[ConfigEdits, Preview] = "config_preview"
+)
+
+// StrokesInput is what a person did at the keyboard, in order.
+type StrokesInput struct {
+	ID      string   `json:"id"`
+	Strokes []Stroke `json:"strokes"`
+}
+
+// A Stroke has one of its fields.
+type Stroke struct {
+	Key   string `json:"key,omitempty"` // as tmux names it
+	Text  string `json:"text,omitempty"`
+	Paste string `json:"paste,omitempty"`
+}
+
+// TranscriptInput asks for a session's last lines.
+type TranscriptInput struct {
+	ID    string `json:"id"`
+	Lines int    `json:"lines"`
+}
+
+// An Excerpt is the end of a transcript.
+type Excerpt struct {
+	Text    string `json:"text"`
+	Earlier bool   `json:"earlier"` // something came before it
+}
+
+// A Preview is a config as it would be after edits. Its Version is the file's.
+type Preview struct {
+	Config
+	Problems []Problem `json:"problems"`
+
+	Default Opening             `json:"default"`
+	Auto    Opening             `json:"auto"`
+	Presets []launchers.Finding `json:"presets"` // the config's own
+}
+
+// A Problem is what is wrong at a key, or in the file if Key is empty.
+type Problem struct {
+	Key     string `json:"key"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+	New     bool   `json:"new"` // the edits bring it, so they should not be saved
+}
+
+// An Opening is what a preset's name would start. It is empty if nothing would.
+type Opening struct {
+	Preset     string `json:"preset"`
+	Executable string `json:"executable"`
+}

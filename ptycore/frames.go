@@ -1,0 +1,97 @@
+package ptycore
+
+import (
+	"context"
+	"iter"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/vt"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+const (
+	// frameGap is the least time between two frames.
+	frameGap = time.Second / 30
+
+	// frameRest is how many times as long as a frame took the next one waits, so
+	// that watching a flood or a huge screen takes a small share of one core.
+	frameRest = 4
+)
+
+// A Frame is a screen for a program that draws it.
+type Frame struct {
+	Size   spawn.Size `json:"size"`
+	Title  string     `json:"title"`
+	Cursor Position   `json:"cursor"`
+
+	CursorVisible bool `json:"cursorVisible"`
+
+	// Lines has each row from its first column, less the blanks at its end.
+	Lines [][]Cells `json:"lines"`
+}
+
+// Cells is text to draw in exactly Width columns: ASCII, or one other character.
+type Cells struct {
+	Text  string `json:"text"`
+	Width int    `json:"width"`
+
+	// FG and BG are "#rrggbb", or empty for the terminal's own colours.
+	FG string `json:"fg,omitempty"`
+	BG string `json:"bg,omitempty"`
+
+	Bold      bool `json:"bold,omitempty"`
+	Italic    bool `json:"italic,omitempty"`
+	Underline bool `json:"underline,omitempty"`
+	Strike    bool `json:"strike,omitempty"`
+}
+
+// Frames yields the screen at once and again after output, at most 30 times a
+// second. Each frame is the latest: none is queued for a slow caller. It ends
+// with the last screen of a session that has exited, or when ctx is done.
+func (s *Session) Frames(ctx context.Context) iter.Seq[Frame] {
+	return func(yield func(Frame) bool) {
+		for ctx.Err() == nil {
+			s.mu.Lock()
+			output, live := s.onOutput.next(), s.live()
+			s.mu.Unlock()
+
+			start := time.Now()
+			if !yield(newFrame(s.snapshot())) || !live {
+				return
+			}
+			select {
+			case <-time.After(min(max(frameGap, frameRest*time.Since(start)), time.Second)):
+			case <-ctx.Done():
+			}
+			select {
+			case <-output:
+			case <-s.exited:
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+func newFrame(shot vt.Snapshot) Frame {
+	f := Frame{Size: shot.Size, Title: shot.Title, Cursor: Position(shot.Cursor), CursorVisible: shot.CursorVisible}
+	plainFG, plainBG := vt.Style{}.Colors()
+	for _, runs := range shot.Lines {
+		line := []Cells{}
+		for _, run := range runs {
+			has := func(attr vt.Attrs) bool { return run.Style.Attrs&attr != 0 }
+			cells := Cells{Bold: has(vt.Bold), Italic: has(vt.Italic), Underline: has(vt.Underline), Strike: has(vt.Strike)}
+			if cells.FG, cells.BG = run.Style.Colors(); cells.FG == plainFG {
+				cells.FG = ""
+			}
+			if cells.BG == plainBG {
+				cells.BG = ""
+			}
+			for _, piece := range run.Pieces() {
+				cells.Text, cells.Width = piece.Text, piece.Width
+				line = append(line, cells)
+			}
+		}
+		f.Lines = append(f.Lines, line)
+	}
+	return f
+}
