@@ -15,6 +15,8 @@ type call struct {
 	Caller
 	host   *Host
 	output io.Writer // nil unless the caller streams
+	stderr io.Writer // likewise
+	stdin  io.Reader
 
 	configure func(*presets.Config) // the mount's, if it has one
 }

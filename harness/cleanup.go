@@ -1,21 +1,18 @@
 package harness
 
 import (
-	"context"
 	"sync"
-	"time"
 
-	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
 )
-
-// cleanupTimeout bounds the wait for a container engine that hangs.
-const cleanupTimeout = 30 * time.Second
 
 // A cleanup removes what a launch leaves behind, such as its container.
 type cleanup struct {
 	owner   string
 	session *ptycore.Session
+	sandbox api.Sandbox
 	run     func() // runs once; every call returns when that is over
 }
 
@@ -25,25 +22,30 @@ type cleanups struct {
 }
 
 // add cleans up after a launch when its session ends, or now if it has none.
-func (cs *cleanups) add(owner string, session *ptycore.Session, launch launchers.Launch) {
-	if launch.Cleanup == nil && launch.TempFile == "" {
+func (cs *cleanups) add(owner string, session *ptycore.Session, launch cleared) {
+	if launch.Cleanup == nil && launch.TempFile == "" && launch.sandbox.Mode == spawn.FullAccess {
 		return
 	}
-	c := &cleanup{owner: owner, session: session}
+	c := &cleanup{owner: owner, session: session, sandbox: launch.sandbox}
 	c.run = sync.OnceFunc(func() {
 		defer cs.pending.Delete(c)
-		defer launch.Release()
+		defer launch.release()
 		if session != nil {
 			<-session.Done()
-		}
-		if spec := launch.Cleanup; spec != nil {
-			ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
-			defer cancel()
-			_, _, _ = launchers.Local(spec.Env, spec.Dir).Probe(ctx, *spec, "") // it fails if nothing is left
 		}
 	})
 	cs.pending.Store(c, nil)
 	go c.run()
+}
+
+// sandbox returns that of a live session, if it was to have one.
+func (cs *cleanups) sandbox(id string) (api.Sandbox, bool) {
+	for key := range cs.pending.Range {
+		if c := key.(*cleanup); c.session != nil && c.session.ID() == id {
+			return c.sandbox, true
+		}
+	}
+	return api.Sandbox{}, false
 }
 
 // finish waits for the chosen cleanups whose sessions have ended.

@@ -7,8 +7,11 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+	"github.com/ptyctl/ptyctl/sshsess"
 )
 
 // CodeInvalidArgs is the code for input that is wrong in itself.
@@ -16,6 +19,11 @@ const CodeInvalidArgs = "INVALID_ARGS"
 
 // codeFailed is the code of an error that has no other.
 const codeFailed = "FAILED"
+
+const (
+	codeSandbox  = "SANDBOX_UNAVAILABLE"
+	codeApproval = "APPROVAL_REQUIRED"
+)
 
 type coding struct {
 	sentinel error
@@ -31,11 +39,23 @@ func codes() []coding {
 		{ptycore.ErrLimit, "SESSION_LIMIT"},
 		{ptycore.ErrClosed, "HOST_CLOSED"},
 		{ptycore.ErrInvalid, CodeInvalidArgs},
+		{oneshot.ErrNoJob, "NO_JOB"},
+		{oneshot.ErrLimit, "JOB_LIMIT"},
+		{oneshot.ErrClosed, "HOST_CLOSED"},
+		{oneshot.ErrInvalid, CodeInvalidArgs},
+		{spawn.ErrSandboxUnavailable, codeSandbox},
+		{ErrApprovalRequired, codeApproval},
+		{ErrApprovalDenied, "APPROVAL_DENIED"},
 		{presets.ErrInvalidConfig, "INVALID_CONFIG"},
 		{presets.ErrConfigChanged, "CONFIG_CHANGED"},
 		{launchers.ErrUnknownPreset, "UNKNOWN_PRESET"},
 		{launchers.ErrNotInstalled, "NOT_INSTALLED"},
 		{launchers.ErrInvalidRequest, CodeInvalidArgs},
+		{sshsess.ErrInvalid, CodeInvalidArgs},
+		{sshsess.ErrHostKey, "SSH_HOST_KEY"},
+		{sshsess.ErrAuth, "SSH_AUTH"},
+		{sshsess.ErrUnreachable, "SSH_UNREACHABLE"},
+		{sshsess.ErrConnectionLost, "SSH_CONNECTION_LOST"},
 		{api.ErrNotUTF8, CodeInvalidArgs},
 		{context.Canceled, "CANCELLED"},
 	}
@@ -48,20 +68,24 @@ type Error struct {
 	Code    string `json:"code"`
 	Message string `json:"message"` // the cause, and the way out
 
+	// Approval, with APPROVAL_REQUIRED, is what to ask a person. After a yes, call
+	// again with [Caller.Approved] set to its Mode.
+	Approval *Approval `json:"approval,omitempty"`
+
 	cause error
 }
 
 // Classify gives any error its code.
 func Classify(err error) *Error {
 	if coded, ok := errors.AsType[*Error](err); ok {
-		return &Error{coded.Code, err.Error(), err}
+		return &Error{coded.Code, err.Error(), coded.Approval, err}
 	}
 	for _, c := range codes() {
 		if errors.Is(err, c.sentinel) {
-			return &Error{c.code, err.Error(), err}
+			return &Error{c.code, err.Error(), nil, err}
 		}
 	}
-	return &Error{codeFailed, err.Error(), err}
+	return &Error{codeFailed, err.Error(), nil, err}
 }
 
 func (e *Error) Error() string { return e.Message }

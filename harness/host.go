@@ -14,22 +14,38 @@ import (
 	"io"
 	"slices"
 
+	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+	"github.com/ptyctl/ptyctl/sshsess"
 )
 
 // A Host holds the sessions of every entry, so that they count against one cap
 // however often an entry is mounted. The zero Host is ready for use, by any
 // number of goroutines. Close it to end its sessions.
 type Host struct {
+	// Confiner, if set, enforces sandboxes in place of the built-in Landlock.
+	Confiner spawn.Confiner
+
+	// Approver, if set, asks a person whether one call may have a wider sandbox.
+	// Without it such a call fails with an [Error] that has the question.
+	Approver func(context.Context, Caller, Approval) (yes bool, err error)
+
+	// Protected lists absolute paths that, like the config, a confined command
+	// must not be able to change. A workspace that contains one is refused.
+	Protected []string
+
+	commands oneshot.Registry
 	// OnEnd, if set, hears of each session and job that has ended, for whatever
 	// reason, in a goroutine of its own. Set it before the first call.
 	OnEnd func(Ending)
 
 	lifetime
-	sessions ptycore.Registry
-	cleanups cleanups
-	views    views
+	sessions    ptycore.Registry
+	cleanups    cleanups
+	connections sshsess.Pool
+	views       views
 }
 
 // A Caller is whoever a call is made for.
@@ -44,6 +60,13 @@ type Caller struct {
 	// Dir is the folder where sessions start, and to which paths are relative.
 	// Empty means this process's.
 	Dir string
+
+	// Sandbox is the mode in force. Empty means the config's.
+	Sandbox spawn.Mode
+
+	// Approved is a wider mode that a person has granted to this one call, in
+	// answer to an [Error.Approval]. It must never come from a model.
+	Approved spawn.Mode
 }
 
 // A Request asks for one operation.
@@ -57,6 +80,11 @@ type Request struct {
 	// Output, if set, gets the output of an operation that has no bound on it,
 	// as it is read. Tools have bounds, and never write to it.
 	Output io.Writer
+
+	// Stderr, together with Output, gets a one-shot command's two streams as they
+	// come, perhaps at the same time. Stdin is its input. Tools use neither.
+	Stderr io.Writer
+	Stdin  io.Reader
 }
 
 // A Result is what an operation gives.
@@ -84,33 +112,41 @@ func (h *Host) call(ctx context.Context, req Request, configure func(*presets.Co
 	}
 	req.Caller.Owner = cmp.Or(req.Caller.Owner, defaultOwner)
 	if table[i].entry != "" {
-		req.Output = nil
+		req.Output, req.Stderr, req.Stdin = nil, nil, nil
 	}
-	result, err := table[i].run(ctx, call{Caller: req.Caller, host: h, output: req.Output, configure: configure}, req.Input)
+	c := call{Caller: req.Caller, host: h, output: req.Output, stderr: req.Stderr, stdin: req.Stdin, configure: configure}
+	result, err := table[i].run(ctx, c, req.Input)
 	if err != nil {
 		return Result{}, Classify(err)
 	}
-	return result, nil
+	return h.withSandbox(result), nil
 }
 
-// Usage counts the sessions of every owner: those that live, and those that are
-// held, which includes the ones that have exited and can still be read.
+// Usage counts the sessions, commands and kept shells of every owner: those that
+// live, and those that are held, which includes the ones that have exited and
+// can still be read.
 func (h *Host) Usage() (live, held int) {
-	return h.sessions.Live(), h.sessions.Len()
+	live, held = h.commands.Usage()
+	return live + h.sessions.Live(), held + h.sessions.Len()
 }
 
-// CloseOwner closes an owner's sessions, and returns when they are gone.
+// CloseOwner ends an owner's sessions, commands, jobs and kept shells, and
+// returns when they are gone.
 func (h *Host) CloseOwner(owner string) error {
 	owner = cmp.Or(owner, defaultOwner)
 	defer h.cleanups.finish(func(c *cleanup) bool { return c.owner == owner })
+	defer h.connections.CloseOwner(owner)
+	defer h.commands.CloseOwner(owner)
 	return h.sessions.CloseOwner(owner)
 }
 
-// Close closes every session, returns when they are gone, and refuses new ones.
+// Close does so for every owner, and refuses new sessions and commands.
 func (h *Host) Close() error {
 	h.prepare()
 	h.endLife()
 	defer h.cleanups.finish(func(*cleanup) bool { return true })
+	defer h.connections.Close()
+	defer h.commands.Close()
 	return h.sessions.Close()
 }
 

@@ -58,7 +58,8 @@ func openForModel(ctx context.Context, c call, in api.OpenInput) (api.Opened, er
 }
 
 func openedText[In any](_ In, opened api.Opened) string {
-	return replyText(opened.Reply, "session "+opened.SessionID+": "+cmp.Or(opened.Preset, opened.Executable))
+	session := "session " + opened.SessionID + ": " + cmp.Or(opened.Preset, opened.Executable)
+	return replyText(opened.Reply, append(sandboxMarkers(opened.Sandbox), session)...)
 }
 
 // open reads the config once, resolves the input to one launch, and starts that.
@@ -69,12 +70,17 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	if err := cmp.Or(idleErr, requestErr, configErr); err != nil {
 		return api.Opened{}, err
 	}
-	launch, err := c.machine().Resolve(config, request)
+	p, err := c.policy(config, in.Sandbox)
+	if err != nil {
+		return api.Opened{}, err
+	}
+	launch, err := p.resolve(ctx, request, Approval{Justification: api.AskedByFlag})
 	if err != nil {
 		return api.Opened{}, err
 	}
 	if in.Unattended {
-		if err := forgetPython(&launch); err != nil {
+		if err := forgetPython(&launch.Launch); err != nil {
+			launch.release()
 			return api.Opened{}, err
 		}
 	}
@@ -82,9 +88,10 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	if in.Line != "" {
 		label = "" // a listing then shows the line, not just the shell that runs it
 	}
+	remote := c.remoteStart(launch.Launch, in.Unattended)
 	session, reply, err := c.start(ctx, launch, string(in.Record), ptycore.Options{
 		Spec: launch.Spec, Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size,
-		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace,
+		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace, Start: remote.start(),
 	})
 	if err != nil {
 		return api.Opened{}, err
@@ -93,7 +100,7 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	return api.Opened{
 		Reply: reply, Name: info.Name, PID: info.PID, Command: info.Command,
 		Preset: launch.Preset, Executable: launch.Spec.Executable, Probed: launch.Probed,
-		Cwd: launch.Cwd, Source: launch.Source, Overrode: launch.Overrode,
+		Cwd: launch.Cwd, Source: launch.Source, Overrode: launch.Overrode, Sandbox: launch.sandbox, Notes: remote.notes(),
 	}, nil
 }
 
@@ -101,7 +108,7 @@ func launchRequest(in api.OpenInput) (launchers.Request, error) {
 	env, err := environment(in.Env)
 	request := launchers.Request{
 		Preset: in.Preset, Program: api.Convert[string](in.Program), Command: string(in.Line),
-		Cwd: string(in.Cwd), Env: env, Clean: in.Clean, Login: in.Login, User: in.User,
+		Cwd: string(in.Cwd), Env: env, Clean: in.Clean, Login: in.Login, User: in.User, SSH: in.SSH,
 	}
 	if in.Line != "" {
 		request.Mode = launchers.OneShot
@@ -122,9 +129,9 @@ func environment(variables map[string]api.Text) (env []string, err error) {
 
 // start opens a session, and ties the launch's leftovers and the recording, if
 // there is one, to its fate.
-func (c call) start(ctx context.Context, launch launchers.Launch, record string, opts ptycore.Options) (session *ptycore.Session, reply ptycore.Reply, err error) {
+func (c call) start(ctx context.Context, launch cleared, record string, opts ptycore.Options) (session *ptycore.Session, reply ptycore.Reply, err error) {
 	defer func() { c.host.cleanups.add(c.Owner, session, launch) }()
-	if launch.Stdin != "" {
+	if launch.Stdin != "" || launch.Remote != nil && launch.Remote.Command != "" {
 		return nil, reply, invalid("%s cannot run a command line on a terminal; open it, then send the line", launch.Preset)
 	}
 	if record != "" {

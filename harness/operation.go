@@ -23,6 +23,13 @@ func operations() []operation {
 		closeTool(),
 		shellOpenTool(),
 		surfacesTool(),
+		shellTool(),
+		jobOutputTool(),
+		jobKillTool(),
+		sshStartTool(),
+		forSSH(sendTool()),
+		forSSH(tailTool()),
+		forSSH(closeTool()),
 
 		define(api.Open, open),
 		define(api.Send, withCode(send)),
@@ -35,9 +42,17 @@ func operations() []operation {
 		define(api.ListAll, listAll),
 		define(api.CloseAll, closeAll),
 		define(api.Hold, hold),
+		define(api.Exec, execute),
+		define(api.JobRead, readJob),
+		define(api.JobEnd, killJob),
+		define(api.JobList, listJobs),
 		define(api.Doctor, doctor),
 		define(api.ConfigShow, configShow),
 		define(api.ConfigEdit, configEdit),
+		define(api.ConfigPreview, configPreview),
+		define(api.Strokes, strokes),
+		define(api.Transcript, transcript),
+		define(api.CloseAny, closeAny),
 	}
 }
 
@@ -97,4 +112,5 @@ type Entry string
 const (
 	PTY      Entry = "pty"      // run programs on terminals, and converse with them
 	Terminal Entry = "terminal" // open shells by name, for the pty tools to drive
+	Shell    Entry = "shell"    // run one command at a time, or as a job
 )

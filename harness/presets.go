@@ -14,7 +14,7 @@ import (
 func surfacesTool() operation {
 	return defineTool(api.Surfaces, tool[api.SurfacesInput, api.Findings]{
 		entry:       Terminal,
-		description: "List the shells, interpreters, WSL distributions and container images that can be opened by name.",
+		description: "List the shells, interpreters, WSL distributions, container images and ssh hosts that can be opened by name.",
 		readOnly:    true,
 		handle:      surfaces,
 		text:        findingsText,
@@ -26,7 +26,7 @@ func surfaces(ctx context.Context, c call, in api.SurfacesInput) (api.Findings, 
 	if err != nil {
 		return api.Findings{}, err
 	}
-	machine := c.machine()
+	machine := c.scanner(config)
 	out := api.Findings{Default: machine.Default(config), Presets: []launchers.Finding{}, Terminals: []launchers.Finding{}}
 	for _, f := range machine.Scan(ctx, config) {
 		switch {
@@ -60,14 +60,16 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 	if err != nil {
 		return api.Diagnosis{}, err
 	}
-	machine := c.machine()
 	if in.Preset != "" {
-		report, err := machine.Check(ctx, config, in.Preset)
+		report, err := c.check(ctx, config, in.Preset)
 		return api.Diagnosis{OK: report.OK, Presets: []launchers.Report{report}}, err
 	}
 
 	var names []string
-	for _, f := range machine.Scan(ctx, config) {
+	for _, f := range c.scanner(config).Scan(ctx, config) {
+		if f.Group == "ssh" || f.Group == "custom" && c.isRemote(config, f.Name) {
+			continue // not dialled unless asked for
+		}
 		isImage := f.Group == "container" && strings.Contains(f.Name, ":") // not started unless asked for
 		if f.Group == "custom" || f.Usable && f.Group != "terminal" && !isImage {
 			names = append(names, f.Name)
@@ -80,7 +82,7 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 		slots <- struct{}{}
 		wg.Go(func() {
 			defer func() { <-slots }()
-			report, err := machine.Check(ctx, config, name)
+			report, err := c.check(ctx, config, name)
 			if report.Preset = name; err != nil {
 				report.Problem = err.Error()
 			}

@@ -108,5 +108,6 @@ func closeSession(_ context.Context, c call, in api.CloseInput) (api.Closed, err
 
 func closeAll(_ context.Context, c call, _ struct{}) (api.Closed, error) {
 	closed := api.Closed{Closed: len(c.host.sessions.List(c.Owner)) > 0}
+	closed.Closed = c.host.commands.CloseOwner(c.Owner) || closed.Closed
 	return closed, c.host.CloseOwner(c.Owner)
 }

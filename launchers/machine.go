@@ -79,15 +79,22 @@ func Local(env []string, dir string) Machine {
 const pipeDelay = 200 * time.Millisecond
 
 func probe(ctx context.Context, spec spawn.Spec, stdin string) (stdout, stderr []byte, err error) {
-	cmd := exec.CommandContext(ctx, spec.Executable, spec.Args...)
+	var cmd *exec.Cmd
 	var out, errOut headBuffer
-	cmd.Env, cmd.Dir, cmd.WaitDelay = spec.Env, spec.Dir, pipeDelay
-	cmd.Stdout, cmd.Stderr = &out, &errOut
-	if stdin != "" {
-		cmd.Stdin = strings.NewReader(stdin)
+	err = spec.Start(func(spec spawn.Spec) error {
+		cmd = exec.CommandContext(ctx, spec.Executable, spec.Args...)
+		cmd.Env, cmd.Dir, cmd.WaitDelay = spec.Env, spec.Dir, pipeDelay
+		cmd.Stdout, cmd.Stderr = &out, &errOut
+		if stdin != "" {
+			cmd.Stdin = strings.NewReader(stdin)
+		}
+		prepare(cmd, spec)
+		return cmd.Start()
+	})
+	if err != nil {
+		return nil, nil, err
 	}
-	prepare(cmd, spec)
-	if err = cmd.Run(); errors.Is(err, exec.ErrWaitDelay) {
+	if err = cmd.Wait(); errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
 	return out.head.Bytes(), errOut.head.Bytes(), err

@@ -37,6 +37,7 @@ type Request struct {
 
 	Distro string // for wsl
 	User   string // for wsl
+	SSH    SSH
 
 	// Admit, if set, may refuse the request, and its error is returned as it is.
 	// It is the place for a sandbox's check: after the options, and before the
@@ -58,6 +59,9 @@ type Launch struct {
 
 	// Confinable is false if the work happens out of a local sandbox's reach.
 	Confinable bool
+
+	// Remote, if not nil, is what runs, and Spec only describes it.
+	Remote *Remote
 
 	// Stdin must be written to the process before any other input.
 	Stdin string
@@ -96,6 +100,9 @@ func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 		if err := req.Admit(p.name, !p.Unconfinable); err != nil {
 			return Launch{}, err
 		}
+	}
+	if p.isSSH() {
+		return p.remote()
 	}
 	cwd, err := p.folder()
 	if err != nil {
@@ -148,6 +155,9 @@ func (p *plan) checkOptions() error {
 	texts := slices.Concat(req.Env, req.Program, []string{req.Command, req.Cwd, p.target})
 	if slices.ContainsFunc(texts, func(s string) bool { return strings.ContainsRune(s, 0) }) {
 		return invalid("a command, folder or variable cannot contain a NUL character")
+	}
+	if err := p.checkSSH(); err != nil {
+		return err
 	}
 	name := p.label()
 	switch {

@@ -54,7 +54,11 @@ func startLocal(spec spawn.Spec, size spawn.Size) (localTerminal, error) {
 	if err := t.openConsole(size); err != nil {
 		return nil, fmt.Errorf("create a pseudoconsole: %w", err)
 	}
-	process, err := t.startProcess(spec)
+	var process windows.Handle
+	err := spec.Start(func(spec spawn.Spec) (err error) {
+		process, err = t.startProcess(spec)
+		return err
+	})
 	if err != nil {
 		windows.CloseHandle(t.output) // first, or closing the console would wait for a reader
 		t.closeConsole()

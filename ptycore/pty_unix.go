@@ -87,17 +87,17 @@ func (t *unixPTY) start(spec spawn.Spec, size spawn.Size, master, tty *os.File) 
 	if err := errors.Join(t.Resize(size), proc.UseUTF8(int(tty.Fd()))); err != nil {
 		return err
 	}
-	cmd := &exec.Cmd{
-		Path: spec.Executable, Args: slices.Concat([]string{spec.Executable}, spec.Args),
-		Env: append(slices.Clip(spec.Env), "PWD="+spec.Dir), Dir: spec.Dir,
-		Stdin: tty, Stdout: tty, Stderr: tty,
-		SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: true},
-	}
-	if err := proc.Start(cmd); err != nil {
+	return spec.Start(func(spec spawn.Spec) error {
+		cmd := &exec.Cmd{
+			Path: spec.Executable, Args: slices.Concat([]string{spec.Executable}, spec.Args),
+			Env: append(slices.Clip(spec.Env), "PWD="+spec.Dir), Dir: spec.Dir,
+			Stdin: tty, Stdout: tty, Stderr: tty,
+			SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: true},
+		}
+		err := proc.Start(cmd)
+		t.process = cmd.Process
 		return err
-	}
-	t.process = cmd.Process
-	return nil
+	}, tty.Name())
 }
 
 // pollable returns a non-blocking duplicate of file. Reading it occupies no

@@ -1,5 +1,5 @@
 // Package spawn holds the few types that every layer of ptyctl shares: what to
-// run, on a terminal of what size, and how it ended.
+// run, in what sandbox, on a terminal of what size, and how it ended.
 package spawn
 
 // A Spec says exactly what to run. It is resolved once and not changed after,
@@ -23,4 +23,8 @@ type Spec struct {
 
 	// Dir is the working folder. Empty means this process's.
 	Dir string
+
+	// Sandbox, if set, confines the program. Whoever runs a Spec does so through
+	// its Start method, which sees to that.
+	Sandbox *Sandbox
 }

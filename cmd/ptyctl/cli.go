@@ -26,6 +26,9 @@ type cli struct {
 	stderr io.Writer
 	status int // to exit with
 
+	// commandErrors is stderr as a one-shot command writes to it.
+	commandErrors lineWriter
+
 	// host, if an action sets it, carries out operations in this process, and
 	// the daemon is left alone.
 	host *harness.Host
@@ -40,12 +43,17 @@ func call[In, Out any](c *cli, op api.Op[In, Out], in In) (Out, error) {
 }
 
 // stream carries out an operation that writes to output as it goes.
-func stream[In, Out any](c *cli, op api.Op[In, Out], in In, output io.Writer) (out Out, err error) {
-	input, err := op.Encode(in)
-	if err != nil {
+func stream[In, Out any](c *cli, op api.Op[In, Out], in In, output io.Writer) (Out, error) {
+	return request(c, op, in, harness.Request{Output: output})
+}
+
+// request carries out an operation with the streams that req has.
+func request[In, Out any](c *cli, op api.Op[In, Out], in In, req harness.Request) (out Out, err error) {
+	req.Caller, req.Operation = c.caller(), string(op)
+	if req.Input, err = op.Encode(in); err != nil {
 		return out, err
 	}
-	result, err := c.do(harness.Request{Caller: c.caller(), Operation: string(op), Input: input, Output: output})
+	result, err := c.doApproved(req)
 	if err != nil {
 		return out, err
 	}

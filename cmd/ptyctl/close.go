@@ -19,7 +19,7 @@ func closeCommand() command {
 		example: "ptyctl close $id",
 		maxArgs: many,
 		define: func(flags *pflag.FlagSet) action {
-			all := flags.Bool("all", false, "close all of this owner's sessions")
+			all := flags.Bool("all", false, "close all of this owner's sessions, jobs and kept shells")
 
 			return func(c *cli, ids []string) (err error) {
 				var result api.Closed

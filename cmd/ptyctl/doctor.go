@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 
-	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/internal/api"
 )
 
@@ -17,7 +16,7 @@ func doctorCommand() command {
 ptyctl doctor podman:alpine`,
 		maxArgs: 1,
 		define: noFlags(func(c *cli, args []string) error {
-			c.host = new(harness.Host)
+			c.host = localHost()
 			diagnosis, err := call(c, api.Doctor, api.DoctorInput{Preset: cmp.Or(args...)})
 			if err != nil {
 				return err

@@ -13,8 +13,9 @@ func openCommand() command {
 		name:    "open",
 		usage:   "[PRESET | -- PROGRAM [ARG]...]",
 		summary: "Start a shell or a program on a new terminal, and print the session's id",
-		details: `PRESET is a name, such as bash, pwsh, msys2 or python, or FAMILY:TARGET, such as wsl:Debian.
-With none, your default shell opens. After --, a program runs as it is, with no shell hooks.`,
+		details: `PRESET is a name, such as bash, pwsh, msys2 or python, or FAMILY:TARGET, such as wsl:Debian
+or ssh:prod. With none, your default shell opens.
+After --, a program runs as it is, with no shell hooks.`,
 		example: `id=$(ptyctl open bash)
 ptyctl open --name db -- psql -d shop`,
 		hint:    "put -- before a program and its arguments, as in: ptyctl open -- python3 -i",
@@ -32,6 +33,8 @@ ptyctl open --name db -- psql -d shop`,
 		flags.BoolVar(&in.Clean, "clean", false, "skip your start-up files")
 		flags.BoolVar(&in.Login, "login", false, "start a login shell")
 		flags.StringVar(&in.User, "user", "", "for wsl: run as the user `NAME`")
+		sshFlags(flags, &in.SSH)
+		sandboxFlag(flags, &in.Sandbox)
 		durationFlag(flags, &in.IdleTimeoutMs, "idle-timeout", "end the session after `DURATION` with no output")
 		textFlag(flags, &in.Record, "record", "record the output to a new `FILE`, as asciicast")
 		attached := flags.Bool("attach", false, "attach this terminal to the session")
@@ -71,6 +74,8 @@ func (c *cli) open(in api.OpenInput) error {
 	if err := c.print(opened, opened.SessionID); err != nil {
 		return err
 	}
+	c.noteAll(opened.Notes)
+	c.noteSandbox(opened.Sandbox)
 	if opened.Status.Kind != ptycore.Prompt {
 		c.note("%s", describe(opened.Status))
 	}

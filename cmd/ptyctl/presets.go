@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/internal/api"
 )
 
@@ -22,7 +21,7 @@ func presetsCommand() command {
 			flags.BoolVar(&in.Refresh, "refresh", false, "look anew, as every call does")
 
 			return func(c *cli, _ []string) error {
-				c.host = new(harness.Host)
+				c.host = localHost()
 				found, err := call(c, api.Surfaces, in)
 				if err != nil {
 					return err
@@ -41,6 +40,7 @@ func findingsTable(found api.Findings) string {
 		{"wsl", "WSL"},
 		{"interpreter", "Interpreters"},
 		{"container", "Containers"},
+		{"ssh", "Hosts in your ssh config"},
 		{"reported", "Not opened by name"},
 		{"terminal", "Terminal programs"},
 	} {

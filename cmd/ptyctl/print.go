@@ -32,8 +32,8 @@ func (c *cli) note(format string, args ...any) {
 	if c.json {
 		return
 	}
-	if c.stdout.midLine {
-		c.stdout.midLine = false
+	if c.stdout.midLine || c.commandErrors.midLine {
+		c.stdout.midLine, c.commandErrors.midLine = false, false
 		fmt.Fprintln(c.stderr)
 	}
 	fmt.Fprintf(c.stderr, "ptyctl: "+format+"\n", args...)

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -40,11 +41,14 @@ type OpenInput struct {
 	Program []Text `json:"program,omitempty"`
 	Line    Text   `json:"line,omitempty"`
 	Setup
-	Size   spawn.Size `json:"size,omitzero"`
-	Clean  bool       `json:"clean,omitempty"`
-	Login  bool       `json:"login,omitempty"`
-	User   string     `json:"user,omitempty"`   // for wsl
-	Record Text       `json:"record,omitempty"` // a file to write, as asciicast
+	Size    spawn.Size `json:"size,omitzero"`
+	Clean   bool       `json:"clean,omitempty"`
+	Login   bool       `json:"login,omitempty"`
+	User    string     `json:"user,omitempty"`    // for wsl
+	Sandbox string     `json:"sandbox,omitempty"` // a mode in place of the one in force
+	Record  Text       `json:"record,omitempty"`  // a file to write, as asciicast
+
+	SSH launchers.SSH `json:"ssh,omitzero"`
 
 	Unattended bool `json:"-"` // a model opens it
 }
@@ -62,4 +66,6 @@ type Opened struct {
 	Cwd        string   `json:"cwd"`
 	Source     string   `json:"source"`
 	Overrode   bool     `json:"overrode"`
+	Sandbox    Sandbox  `json:"sandbox"`
+	Notes      []string `json:"notes,omitempty"` // such as that a new host key was recorded
 }

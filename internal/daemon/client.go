@@ -31,6 +31,10 @@ var (
 // own, so any number may run at once, and cancelling one disturbs no other.
 type Client struct {
 	Home Home
+
+	// Linger, if set, is how long a cancelled call still waits for its result, so
+	// that none is lost on the way. Otherwise the client hangs up at once.
+	Linger time.Duration
 }
 
 // A Status describes a daemon.
@@ -47,7 +51,7 @@ type Status struct {
 // Call is harness.Host.Call in the daemon, which it starts if none is running.
 // The result's Value is a json.RawMessage.
 func (c Client) Call(ctx context.Context, req harness.Request) (harness.Result, error) {
-	result, err := c.ask(ctx, c.connect, kindCall, newCallFrame(req), req.Output)
+	result, err := c.ask(ctx, c.connect, kindCall, newCallFrame(req), outputs{kindOutput: req.Output, kindStderr: req.Stderr})
 	return harness.Result{Value: result.Value, Text: result.Text}, err
 }
 
@@ -74,10 +78,13 @@ func (c Client) Stop(ctx context.Context, force bool) (stopped bool, err error) 
 	return err == nil, err
 }
 
+// outputs says where the frames of each kind of output go.
+type outputs map[kind]io.Writer
+
 // ask sends a request and returns its result. It sends it again only if it is
 // sure to have had no effect.
 func (c Client) ask(ctx context.Context, connect func(context.Context) (net.Conn, error),
-	k kind, request any, output io.Writer,
+	k kind, request any, output outputs,
 ) (result resultFrame, err error) {
 	payload, err := encode(request)
 	if err != nil {
@@ -89,7 +96,7 @@ func (c Client) ask(ctx context.Context, connect func(context.Context) (net.Conn
 			break
 		}
 		result, err = c.exchange(ctx, conn, k, payload, output)
-		if !errors.Is(err, errNotAdmitted) && ctx.Err() == nil {
+		if err == nil || !errors.Is(err, errNotAdmitted) && ctx.Err() == nil {
 			return result, err
 		}
 	}
@@ -103,9 +110,11 @@ func (c Client) ask(ctx context.Context, connect func(context.Context) (net.Conn
 }
 
 // exchange makes the one exchange of a connection, and closes it.
-func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []byte, output io.Writer) (result resultFrame, err error) {
+func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []byte, output outputs) (result resultFrame, err error) {
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	if c.Linger == 0 {
+		defer context.AfterFunc(ctx, func() { conn.Close() })()
+	}
 
 	var payload bytes.Buffer
 	r := bufio.NewReader(conn)
@@ -118,10 +127,18 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []b
 	if err != nil {
 		return result, errNotAdmitted
 	}
+	if c.Linger > 0 {
+		defer context.AfterFunc(ctx, func() { // these fail only once the exchange is over
+			_ = conn.SetDeadline(time.Now().Add(c.Linger))
+			_, _ = conn.Write([]byte{byte(kindCancel)})
+		})()
+	}
 
 	wanted := []kind{kindResult, kindFailure}
-	if output != nil {
-		wanted = append(wanted, kindOutput)
+	for k, w := range output {
+		if w != nil {
+			wanted = append(wanted, k)
+		}
 	}
 	for {
 		k, err := readFrame(r, &payload, wanted...)
@@ -137,7 +154,7 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []b
 			}
 			return result, failed
 		}
-		if _, err := payload.WriteTo(output); err != nil {
+		if _, err := payload.WriteTo(output[k]); err != nil {
 			return result, err
 		}
 	}

@@ -21,7 +21,7 @@ const requestTimeout = 5 * time.Second
 // handle serves the one exchange of a connection, and closes it.
 func (s *server) handle(conn net.Conn) {
 	defer conn.Close()
-	if err := checkClient(conn); err != nil {
+	if err := s.home.checkClient(conn); err != nil {
 		s.log.Printf("refused a client: %v", err)
 		return
 	}
@@ -90,7 +90,7 @@ func (s *server) answer(ctx context.Context, conn net.Conn) (result harness.Resu
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		go func() {
-			_, _ = r.ReadByte() // a client sends nothing more, so this waits for it to hang up
+			_, _ = r.ReadByte() // returns when the client cancels or hangs up
 			cancel()
 		}()
 		return s.call(ctx, payload.Bytes(), conn)
@@ -125,7 +125,7 @@ func (s *server) stop(payload []byte) error {
 		return badRequest(errMalformed)
 	}
 	if live, _ := s.host.Usage(); live > 0 && !frame.Force {
-		return failure(codeBusy, "the daemon has live sessions (%d): see them with `ptyctl list --all`, "+
+		return failure(codeBusy, "the daemon has live sessions, jobs or kept shells (%d): see `ptyctl list --all` and `ptyctl jobs`, "+
 			"or end them with `ptyctl daemon stop --force`", live)
 	}
 	s.leave(errors.New("asked to stop"))

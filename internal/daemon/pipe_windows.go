@@ -83,7 +83,7 @@ func securityOf(conn net.Conn, what windows.SECURITY_INFORMATION) (*windows.SECU
 }
 
 // checkClient has nothing to add to the pipe's access list.
-func checkClient(net.Conn) error { return nil }
+func (Home) checkClient(net.Conn) error { return nil }
 
 // A listener is a named pipe, which nobody can take away.
 type listener struct{ net.Listener }

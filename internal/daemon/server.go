@@ -42,7 +42,7 @@ func Run(home Home, version string, stdout, stderr io.Writer) error {
 	ctx, release := takeSignals()
 	defer release()
 	s := &server{
-		home: home, version: version, host: new(harness.Host), log: log.New(stderr, "", log.LstdFlags),
+		home: home, version: version, host: &harness.Host{Protected: []string{string(home)}}, log: log.New(stderr, "", log.LstdFlags),
 		idleLimit: idleLimit, roundInterval: roundInterval,
 	}
 	if err := s.open(ctx); err != nil {

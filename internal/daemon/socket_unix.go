@@ -61,9 +61,15 @@ func (h Home) dial(ctx context.Context) (net.Conn, error) {
 		return nil, errNotRunning
 	case err == nil:
 		if err = checkPeer(conn); err == nil {
+			err = h.showPass(conn)
+		}
+		if err == nil {
 			return conn, nil
 		}
 		conn.Close()
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return nil, fmt.Errorf("%w; a command in a sandbox cannot use the daemon, and otherwise set PTYCTL_HOME to a folder of your own", err)
 	}
 	return nil, fmt.Errorf("%w; set PTYCTL_HOME to a folder of your own", err)
 }
@@ -116,7 +122,12 @@ func (l *listener) Close() error {
 	return l.Listener.Close()
 }
 
-func checkClient(conn net.Conn) error { return checkPeer(conn) }
+func (h Home) checkClient(conn net.Conn) error {
+	if err := checkPeer(conn); err != nil {
+		return err
+	}
+	return h.checkPass(conn)
+}
 
 // checkPeer refuses a connection whose other end is another user's, root's too.
 func checkPeer(conn net.Conn) error {

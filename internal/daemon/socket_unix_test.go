@@ -63,5 +63,8 @@ func TestDaemonWhoseSocketWasReplacedLeavesTheNewOneAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	<-left
-	wantRunning(t, Client{old.home})
+	if err := os.Rename(old.home.address(), successor.home.address()); err != nil {
+		t.Fatal(err)
+	}
+	wantRunning(t, Client{Home: successor.home})
 }

@@ -9,8 +9,10 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync"
 
 	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/spawn"
 )
 
 // protocol is raised when a client and a daemon of different builds would
@@ -38,18 +40,20 @@ const (
 	kindCall   kind = 0xC1 // a callFrame
 	kindStatus kind = 0xC2 // nothing; the result is a Status
 	kindStop   kind = 0xC3 // a stopFrame
+	kindCancel kind = 0xC4 // may follow a call, as one byte with no length
 
 	kindAdmitted kind = 0xD1 // nothing; until it is sent, the request has had no effect
 	kindOutput   kind = 0xD2 // bytes
 	kindResult   kind = 0xD3 // a resultFrame
 	kindFailure  kind = 0xD4 // a harness.Error
+	kindStderr   kind = 0xD5 // bytes
 )
 
 // errMalformed marks bytes that are not ptyctl's protocol.
 var errMalformed = errors.New("not ptyctl's protocol")
 
-// A callFrame is a harness.Request. The environment and the folder are bytes,
-// because they need not be UTF-8.
+// A callFrame is a harness.Request, less its Stdin. The environment and the
+// folder are bytes, because they need not be UTF-8.
 type callFrame struct {
 	Protocol  int             `json:"protocol"`
 	Operation string          `json:"operation"`
@@ -58,6 +62,9 @@ type callFrame struct {
 	Env       [][]byte        `json:"env"`
 	Dir       []byte          `json:"dir"`
 	Stream    bool            `json:"stream,omitempty"`
+	Stderr    bool            `json:"stderr,omitempty"`
+	Sandbox   spawn.Mode      `json:"sandbox,omitempty"`
+	Approved  spawn.Mode      `json:"approved,omitempty"`
 }
 
 type stopFrame struct {
@@ -77,6 +84,7 @@ func newCallFrame(req harness.Request) callFrame {
 	return callFrame{
 		Protocol: protocol, Operation: req.Operation, Input: req.Input, Stream: req.Output != nil,
 		Owner: req.Caller.Owner, Env: env, Dir: []byte(req.Caller.Dir),
+		Stderr: req.Stderr != nil, Sandbox: req.Caller.Sandbox, Approved: req.Caller.Approved,
 	}
 }
 
@@ -89,10 +97,14 @@ func (f callFrame) request(conn io.Writer) harness.Request {
 	}
 	req := harness.Request{
 		Operation: f.Operation, Input: f.Input,
-		Caller: harness.Caller{Owner: f.Owner, Env: env, Dir: string(f.Dir)},
+		Caller: harness.Caller{Owner: f.Owner, Env: env, Dir: string(f.Dir), Sandbox: f.Sandbox, Approved: f.Approved},
 	}
+	writing := new(sync.Mutex)
 	if f.Stream {
-		req.Output = outputWriter{conn}
+		req.Output = outputWriter{conn, kindOutput, writing}
+	}
+	if f.Stderr {
+		req.Stderr = outputWriter{conn, kindStderr, writing}
 	}
 	return req
 }
@@ -145,12 +157,18 @@ func readFrame(r io.Reader, payload *bytes.Buffer, wanted ...kind) (kind, error)
 	return k, err
 }
 
-// An outputWriter sends what it is given as output frames.
-type outputWriter struct{ conn io.Writer }
+// An outputWriter sends what it is given as frames of one kind.
+type outputWriter struct {
+	conn    io.Writer
+	kind    kind
+	writing *sync.Mutex // shared by the writers of conn
+}
 
 func (w outputWriter) Write(p []byte) (n int, err error) {
+	w.writing.Lock()
+	defer w.writing.Unlock()
 	for chunk := range slices.Chunk(p, maxChunk) {
-		if err := writeFrame(w.conn, kindOutput, chunk); err != nil {
+		if err := writeFrame(w.conn, w.kind, chunk); err != nil {
 			return n, err
 		}
 		n += len(chunk)

@@ -98,3 +98,6 @@ func (t *Tree) refresh() {
 	}
 	t.members = members
 }
+
+// Empty reports whether the tree had no member when it was last looked at.
+func (t *Tree) Empty() bool { return len(t.members) == 0 }

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/api"
+)
+
+func execCommand() command {
+	cmd := command{
+		name:    "exec",
+		usage:   "[--shell PRESET] COMMAND",
+		summary: "Run one command to its end, as a job, or in a shell that is kept",
+		details: `stdout, stderr and the exit status are the command's own; 124 means that the time ran out. Its
+input is empty without --stdin, and what it leaves running is ended with it.`,
+		example: `ptyctl exec 'make test' --timeout 5m
+ptyctl exec --shell pwsh 'Get-ChildItem'
+job=$(ptyctl exec --background 'npm run dev')
+ptyctl exec --keep work 'cd src && export CC=clang'
+ptyctl exec --answer y 'rm -i old.log'`,
+		hint:    "quote the command as one argument, as in: ptyctl exec 'ls -la'",
+		maxArgs: 1,
+	}
+	cmd.define = func(flags *pflag.FlagSet) action {
+		var in api.ExecInput
+		flags.StringVar(&in.Shell, "shell", "", "the `PRESET` that runs it (default: your shell)")
+		textFlag(flags, &in.Workdir, "cwd", "run in the folder `DIR` (default: this one)")
+		envFlag(flags, &in.Env)
+		flags.BoolVar(&in.Login, "login", false, "use a login shell, which reads your start-up files")
+		flags.StringVar(&in.User, "user", "", "for wsl: run as the user `NAME`")
+		durationFlag(flags, &in.TimeoutMs, "timeout", "end the command after `DURATION` (default 2m, at most 10m)")
+		stdin := flags.BoolP("stdin", "i", false, "pass stdin on to the command")
+		flags.BoolVar(&in.Background, "background", false, "start a job, with no deadline, and print its id")
+		flags.BoolVar(&in.Promote, "promote", false, "when the time runs out, go on as a job")
+		flags.StringVar(&in.Session, "keep", "", "run in the kept shell `NAME`, whose folder and variables persist")
+		flags.BoolVar(&in.SessionReset, "reset", false, "end that shell first; COMMAND may then be left out")
+		flags.Func("answer", "run on a terminal, and type `TEXT` at the next question; may be repeated", func(text string) error {
+			in.Send = append(in.Send, api.Text(text))
+			return nil
+		})
+		sshFlags(flags, &in.SSH)
+		sandboxFlag(flags, &in.Sandbox)
+
+		return func(c *cli, args []string) error {
+			if len(args) == 0 && !in.SessionReset {
+				return cmd.misused("too few arguments", "")
+			}
+			in.Command, in.Justification = api.Text(cmp.Or(args...)), api.AskedByFlag
+			return c.exec(in, *stdin)
+		}
+	}
+	return cmd
+}
+
+func (c *cli) exec(in api.ExecInput, withStdin bool) error {
+	var req harness.Request
+	inDaemon := in.Background || in.Promote || in.Session != ""
+	switch {
+	case withStdin && in.Session != "":
+		return usageError("exec: a command in a kept shell takes no --stdin; redirect it from a file in the command")
+	case withStdin && inDaemon:
+		text, err := io.ReadAll(io.LimitReader(c.stdin, api.MaxStdin+1))
+		if err != nil {
+			return err
+		}
+		in.Stdin = api.Text(text)
+	case withStdin:
+		req.Stdin = c.stdin
+	}
+	if !c.json {
+		req.Output, req.Stderr = c.stdout, c.commandStderr()
+		in.Combine = !in.Background && !in.Promote && sameFile(c.stdout.w, c.stderr)
+	}
+	interruption := func() int { return 0 }
+	if !inDaemon { // there, a hang-up ends the command
+		c.host = localHost()
+		interruption = c.catchSignals()
+	}
+
+	ran, err := request(c, api.Exec, in, req)
+	if err != nil {
+		return err
+	}
+	c.noteAll(ran.Notes)
+	if !withStdin && !in.Background && inputWaits(c.stdin) {
+		c.note("there is input on stdin, which the command did not get; pass it on with --stdin")
+	}
+	if in.Background {
+		c.noteSandbox(ran.Sandbox)
+		return c.print(ran, ran.JobID)
+	}
+	c.noteRan(ran, in.Session)
+	c.status = cmp.Or(interruption(), ranStatus(ran))
+	return c.print(ran, "")
+}
+
+// catchSignals makes a signal cancel c.ctx, so that the command's processes end
+// before this one does. It returns a way to get the exit status that is then due.
+func (c *cli) catchSignals() (status func() int) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the command gets it instead
+	signals := make(chan os.Signal, 1)
+	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	ctx, cancel := context.WithCancel(c.ctx)
+	c.ctx = ctx
+	var caught syscall.Signal
+	go func() {
+		caught = (<-signals).(syscall.Signal)
+		cancel()
+	}()
+	return func() int {
+		if ctx.Err() == nil {
+			return 0
+		}
+		return 128 + int(caught)
+	}
+}
+
+// commandStderr returns stderr, which notes share with a command's unfinished lines.
+func (c *cli) commandStderr() io.Writer {
+	c.commandErrors.w = c.stderr
+	return &c.commandErrors
+}
+
+func sameFile(a, b io.Writer) bool {
+	stat := func(w io.Writer) (info os.FileInfo) {
+		if file, ok := w.(*os.File); ok {
+			info, _ = file.Stat()
+		}
+		return info
+	}
+	// Windows takes any two pipes for the same.
+	return runtime.GOOS != "windows" && os.SameFile(stat(a), stat(b))
+}
+
+func ranStatus(ran api.Ran) int {
+	switch {
+	case ran.TimedOut || ran.Unanswered:
+		return statusTimedOut
+	case ran.ExitCode != nil:
+		return *ran.ExitCode
+	}
+	return 0
+}
+
+// noteRan tells a person what the output and the exit status do not.
+func (c *cli) noteRan(ran api.Ran, kept string) {
+	c.noteSandbox(ran.Sandbox)
+	if ran.Truncated {
+		c.note("some output was dropped: more than max_spill_bytes of it lay unread")
+	}
+	if ran.Shell.Fresh {
+		c.note("started a fresh shell for %q", kept)
+	}
+	if ran.Strays {
+		c.note("ended the processes that the command left running; use --background to keep one")
+	}
+	if ran.Unanswered {
+		c.note("the command was waiting for input, and no --answer was left, so it was ended")
+	}
+	switch after := time.Duration(ran.TimeoutMs) * time.Millisecond; {
+	case ran.TimedOut && ran.Running:
+		c.note("still running after %v, as %[2]s; go on with `ptyctl jobs wait %[2]s`", after, ran.JobID)
+	case ran.TimedOut:
+		c.note("timed out after %v, and the command was ended", after)
+	}
+	if ran.Shell.Ended {
+		c.note("the shell %q was reset: its folder and variables are gone", kept)
+	}
+}

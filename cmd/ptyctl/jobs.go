@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/api"
+)
+
+func jobsCommand() command {
+	cmd := command{
+		name:    "jobs",
+		usage:   "[list | output JOB | wait JOB | kill JOB]",
+		summary: "List, read, wait for or end the background jobs of exec",
+		details: `output prints what is new since the last read. wait goes on printing until the job ends, and
+passes on its exit status. kill ends the job and all that it started, and prints its last output.`,
+		example: `job=$(ptyctl exec --background 'make all')
+ptyctl jobs wait $job --timeout 10m`,
+		maxArgs: 2,
+	}
+	cmd.define = func(flags *pflag.FlagSet) action {
+		var in api.JobReadInput
+		durationFlag(flags, &in.TimeoutMs, "timeout", "stop waiting after `DURATION`, ending nothing (default: never)")
+
+		return func(c *cli, args []string) error {
+			verb := cmp.Or(cmp.Or(args...), "list")
+			if len(args) == 2 {
+				in.ID = args[1]
+			}
+			switch {
+			case in.TimeoutMs > 0 && verb != "wait":
+				return cmd.misused("--timeout goes with wait", "")
+			case verb == "list" && len(args) < 2:
+				return c.listJobs()
+			case len(args) < 2:
+			case verb == "output":
+				return showJob(c, api.JobRead, in, false)
+			case verb == "wait":
+				in.TimeoutMs = cmp.Or(in.TimeoutMs, math.MaxInt64)
+				return showJob(c, api.JobRead, in, true)
+			case verb == "kill":
+				return showJob(c, api.JobEnd, in.JobInput, false)
+			}
+			return cmd.misused("say list, or one of output, wait and kill with a job's id", "")
+		}
+	}
+	return cmd
+}
+
+// showJob prints a job's new output and, unless the exit status says it, its state.
+func showJob[In any](c *cli, op api.Op[In, api.Ran], in In, passStatus bool) error {
+	var req harness.Request
+	if !c.json {
+		req.Output, req.Stderr = c.stdout, c.commandStderr()
+	}
+	ran, err := request(c, op, in, req)
+	if err != nil {
+		return err
+	}
+	c.noteRan(ran, "")
+	if passStatus {
+		c.status = ranStatus(ran)
+	} else {
+		c.note("%s: %s", ran.JobID, jobState(ran.Running, ran.ExitCode, ran.Signal))
+	}
+	return c.print(ran, "")
+}
+
+func (c *cli) listJobs() error {
+	list, err := call(c, api.JobList, struct{}{})
+	if err != nil {
+		return err
+	}
+	if len(list.Jobs) == 0 {
+		c.note("no jobs; start one with `ptyctl exec --background COMMAND`")
+		return c.print(list, "")
+	}
+	rows := [][]string{{"JOB", "STATE", "AGE", "COMMAND"}}
+	for _, job := range list.Jobs {
+		first, _, more := strings.Cut(strings.TrimSpace(job.Command), "\n")
+		if more {
+			first += " ..."
+		}
+		rows = append(rows, []string{job.JobID, jobState(job.Running, job.ExitCode, job.Signal), time.Since(job.Started).Round(time.Second).String(), first})
+	}
+	return c.print(list, table(rows))
+}
+
+func jobState(running bool, code *int, signal string) string {
+	switch {
+	case running:
+		return "running"
+	case signal != "":
+		return "killed (" + signal + ")"
+	case code == nil:
+		return "lost"
+	}
+	return fmt.Sprintf("exited (%d)", *code)
+}

@@ -1,0 +1,239 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/sandbox"
+	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/oneshot"
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+func shellTool() operation {
+	return defineTool(api.ShellTool, tool[api.ShellToolInput, api.Ran]{
+		entry: Shell,
+		description: "Run a command to its end, and return its output and exit code. Its input is empty, and nothing persists " +
+			"between calls unless session is given. What it leaves running is ended: use run_in_background for a server.",
+		handle: func(ctx context.Context, c call, in api.ShellToolInput) (api.Ran, error) {
+			in.Shell, in.Workdir, in.Distro, in.User = unblank(in.Shell), unblank(in.Workdir), unblank(in.Distro), unblank(in.User)
+			in.Session, in.Sandbox, in.Justification = unblank(in.Session), unblank(in.Sandbox), unblank(in.Justification)
+			config, err := c.config()
+			if err != nil {
+				return api.Ran{}, err
+			}
+			if in.Shell != "" && !config.AllowShellChoice {
+				return api.Ran{}, invalid("the shell cannot be chosen, because allow_shell_choice is off; leave it out")
+			}
+			return c.execute(ctx, config, api.ExecInput{ShellToolInput: in})
+		},
+		text: func(_ api.ShellToolInput, ran api.Ran) string { return ranText(ran) },
+	})
+}
+
+func execute(ctx context.Context, c call, in api.ExecInput) (api.Ran, error) {
+	config, err := c.config()
+	if err != nil {
+		return api.Ran{}, err
+	}
+	return c.execute(ctx, config, in)
+}
+
+// An execution is a command that is ready to run, and what its results say of it.
+type execution struct {
+	cmd  oneshot.Command
+	line oneshot.Line // for a kept shell
+	*origin
+}
+
+// An origin is what every result of a command has in common. A job keeps it as
+// its tag.
+type origin struct {
+	command, description string
+	shell                api.Shell
+	sandbox              api.Sandbox
+	dialogue             *dialogue // nil unless the command is on a terminal
+}
+
+func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInput) (api.Ran, error) {
+	timeout, err := duration("timeoutMs", in.TimeoutMs)
+	if err := cmp.Or(err, c.checkExec(config, in)); err != nil {
+		return api.Ran{}, err
+	}
+	p, err := c.policy(config, in.Sandbox)
+	if err != nil {
+		return api.Ran{}, err
+	}
+	e, err := c.prepare(ctx, p, in)
+	if err != nil {
+		return api.Ran{}, err
+	}
+	e.command, e.description, e.sandbox = string(in.Command), in.Description, p.sandbox
+
+	cmd := e.cmd
+	cmd.Tag, cmd.Combine = e.origin, in.Combine
+	cmd.Timeout, cmd.Grace = min(cmp.Or(timeout, config.Timeout), config.MaxTimeout), max(config.Grace, time.Nanosecond)
+	cmd.MaxOutput, cmd.MaxSpill, cmd.SpillDir = config.MaxOutputBytes, cmp.Or(config.MaxSpillBytes, -1), c.tempDir()
+	streams := c.streams() && !in.Background
+	if streams {
+		cmd.Stdout, cmd.Stderr = c.output, c.stderr
+	}
+	if streams && !in.Promote {
+		cmd.MaxSpill = -1
+	}
+
+	result, err := c.dispatch(ctx, in, cmd, e.line)
+	if err != nil {
+		return api.Ran{}, withLastWords(err, result, streams)
+	}
+	ran := e.describe(result, cmd.Timeout)
+	ran.Notes = e.notes()
+	if streams {
+		ran.Stdout, ran.Stderr, ran.Truncated, ran.Spill = "", "", false, api.Spill{}
+	}
+	return ran, nil
+}
+
+func (c call) checkExec(config presets.Config, in api.ExecInput) error {
+	job, kept, answers, stdin := in.Background || in.Promote, in.Session != "", len(in.Send) > 0, c.stdin != nil || in.Stdin != ""
+	switch {
+	case in.SessionReset && !kept:
+		return invalid("a reset needs the name of a kept shell (--keep, or session)")
+	case unblank(in.Command) == "" && !in.SessionReset:
+		return invalid("the command is empty")
+	case job && !config.AllowBackground:
+		return invalid("there can be no background jobs, because allow_background is off; run the command to its end")
+	case in.Background && in.Promote:
+		return invalid("a command goes to the background at once or at its timeout; choose one")
+	case kept && job:
+		return invalid("a kept shell runs one command at a time, so none in the background; start the job without it")
+	case kept && answers:
+		return invalid("a kept shell has no terminal on which to answer; run the command without it, or open a session")
+	case stdin && (kept || answers):
+		return invalid("stdin cannot go with a kept shell or with answers; redirect it from a file in the command")
+	case len(in.Stdin) > api.MaxStdin:
+		return invalid("a job's stdin is limited to %d MiB; redirect it from a file in the command", api.MaxStdin>>20)
+	}
+	return nil
+}
+
+// prepare resolves a command to a process.
+func (c call) prepare(ctx context.Context, p *policy, in api.ExecInput) (execution, error) {
+	env, err := environment(in.Env)
+	if err != nil {
+		return execution{}, err
+	}
+	request := launchers.Request{
+		Preset: in.Shell, Mode: launchers.OneShot, Command: string(in.Command),
+		Cwd: string(in.Workdir), Env: env, Login: in.Login, Distro: in.Distro, User: in.User, SSH: in.SSH,
+	}
+	if in.Session != "" {
+		request.Mode = launchers.Pipe
+	}
+	launch, err := p.resolve(ctx, request, Approval{Command: string(in.Command), Justification: in.Justification})
+	if err != nil {
+		return execution{}, err
+	}
+
+	e := execution{
+		cmd:    oneshot.Command{Spec: launch.Spec, Release: launch.release},
+		origin: &origin{shell: api.Shell{Preset: launch.Preset, Executable: launch.Spec.Executable, Cwd: launch.Cwd}},
+	}
+	switch {
+	case in.Session != "":
+		e.line = oneshot.Line{
+			Shell:   fmt.Sprintf("%q (%s)", in.Session, strings.Join(strings.Fields(launch.Preset+" "+in.Distro+" "+in.User), " ")),
+			Dialect: launch.Dialect, Terms: p.terms(), Reset: in.SessionReset, Preamble: launch.Stdin, Env: env, Text: string(in.Command),
+		}
+		if in.Workdir != "" {
+			e.line.Dir = launch.Cwd
+		}
+	case len(in.Send) > 0:
+		if e.dialogue, err = newDialogue(launch, api.Convert[string](in.Send), p.config.Grace); err != nil {
+			launch.release()
+		}
+		e.cmd.Process = e.dialogue
+	default:
+		e.cmd.Stdin = c.input(launch.Stdin + string(in.Stdin))
+	}
+	if launch.Remote != nil {
+		c.moveRemote(&e, launch.Launch)
+	}
+	return e, err
+}
+
+// input is text and then the request's reader, or nil if there is neither.
+func (c call) input(text string) io.Reader {
+	switch {
+	case text == "":
+		return c.stdin
+	case c.stdin == nil:
+		return strings.NewReader(text)
+	}
+	return io.MultiReader(strings.NewReader(text), c.stdin)
+}
+
+// streams reports whether the caller takes a command's output as it comes.
+func (c call) streams() bool { return c.output != nil && c.stderr != nil }
+
+func (c call) dispatch(ctx context.Context, in api.ExecInput, cmd oneshot.Command, line oneshot.Line) (oneshot.Result, error) {
+	commands := &c.host.commands
+	switch {
+	case in.Background:
+		job, err := commands.Start(ctx, c.Owner, cmd)
+		if err != nil {
+			return oneshot.Result{}, err
+		}
+		return oneshot.Result{JobID: job.Info().ID}, nil
+	case in.Promote:
+		return commands.Promote(ctx, c.Owner, cmd)
+	case in.SessionReset && unblank(in.Command) == "":
+		defer cmd.Release()
+		commands.Drop(c.Owner, line.Shell)
+		return oneshot.Result{Exit: new(spawn.Exit), ShellEnded: true}, nil
+	case in.Session != "":
+		return commands.Keep(ctx, c.Owner, cmd, line)
+	}
+	return commands.Run(ctx, c.Owner, cmd)
+}
+
+// withLastWords adds to the error of a lost command what it had printed, unless
+// the caller has had that.
+func withLastWords(err error, result oneshot.Result, streamed bool) error {
+	if output := result.Stdout.Text + result.Stderr.Text; output != "" && !streamed {
+		return fmt.Errorf("%w; its output until then:\n%s", err, output)
+	}
+	return err
+}
+
+// describe completes a result. timeout is the time that may have run out.
+func (o *origin) describe(result oneshot.Result, timeout time.Duration) api.Ran {
+	stdout, stderr := result.Stdout, result.Stderr
+	ran := api.Ran{
+		Stdout: stdout.Text, Stderr: stderr.Text, Truncated: stdout.Omitted+stderr.Omitted > 0,
+		Spill:    api.Spill{Stdout: stdout.Spill, Stderr: stderr.Spill, Incomplete: stdout.Incomplete || stderr.Incomplete},
+		TimedOut: result.TimedOut, Cancelled: result.Cancelled, Strays: result.Strays,
+		JobID: result.JobID, Running: result.Exit == nil, Shell: o.shell, Sandbox: o.sandbox,
+	}
+	ran.Shell.Fresh, ran.Shell.Ended = result.Fresh, result.ShellEnded
+	if ran.TimedOut {
+		ran.TimeoutMs = timeout.Milliseconds()
+	}
+	if exit := result.Exit; exit != nil {
+		ran.ExitCode, ran.Signal = &exit.Code, exit.Signal
+		ran.Unanswered = o.dialogue != nil && o.dialogue.unanswered
+		ran.Sandbox.Denied = denied(o.sandbox, exit.Code, stdout.Text+stderr.Text)
+	}
+	return ran
+}
+
+// denied reports whether a command seems to have failed because of its sandbox.
+func denied(box api.Sandbox, code int, output string) bool {
+	return box.Enforcement != spawn.Unenforced && code != 0 && sandbox.LooksDenied(output)
+}

@@ -1,0 +1,184 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/sandbox"
+	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// A policy is one call's sandbox, on its way from a request to a process: first
+// admit, then approve, and then enclose.
+type policy struct {
+	call    call
+	config  presets.Config
+	inForce spawn.Mode
+	sandbox api.Sandbox
+}
+
+// policy returns the sandbox in force, or the one that the call asks for.
+func (c call) policy(config presets.Config, asked string) (*policy, error) {
+	inForce := cmp.Or(c.Sandbox, spawn.Mode(config.Sandbox))
+	mode := cmp.Or(spawn.Mode(asked), inForce)
+	for _, m := range []spawn.Mode{inForce, mode} {
+		if width(m) < 0 {
+			return nil, invalid("%.40q is no sandbox mode; the modes are %s, %s and %s", m, spawn.ReadOnly, spawn.WorkspaceWrite, spawn.FullAccess)
+		}
+	}
+	return &policy{c, config, inForce, api.Sandbox{Mode: mode, Enforcement: spawn.Unenforced}}, nil
+}
+
+// width orders the modes by what they allow. It is negative for anything else.
+func width(mode spawn.Mode) int {
+	return slices.Index([]spawn.Mode{spawn.ReadOnly, spawn.WorkspaceWrite, spawn.FullAccess}, mode)
+}
+
+func (p *policy) confiner() spawn.Confiner {
+	if confiner := p.call.host.Confiner; confiner != nil {
+		return confiner
+	}
+	return sandbox.Landlock{}
+}
+
+// admit finds out how well the mode holds for a preset, and refuses a mode that
+// would not hold, unless the config accepts that.
+func (p *policy) admit(preset string, confinable bool) error {
+	mode := p.sandbox.Mode
+	if mode == spawn.FullAccess {
+		return nil
+	}
+	enforcement, err := spawn.Unenforced, fmt.Errorf("%s does its work out of a local sandbox's reach", preset)
+	if confinable {
+		enforcement, err = p.confiner().Check()
+	}
+	if err == nil && enforcement != spawn.Full && enforcement != spawn.Partial {
+		err = errors.New("the confiner enforces nothing")
+	}
+	switch {
+	case err == nil:
+		p.sandbox.Enforcement = enforcement
+		return p.checkWorkspace()
+	case p.config.AllowUnconfined:
+		return nil
+	}
+	return unavailable("%s cannot be enforced: %v; nothing was run. Ask for %s, or set allow_unconfined = true in %s",
+		mode, err, spawn.FullAccess, cmp.Or(p.config.Path, "the config"))
+}
+
+// checkWorkspace refuses a workspace from which a command could lift its sandbox.
+func (p *policy) checkWorkspace() error {
+	if p.sandbox.Mode != spawn.WorkspaceWrite {
+		return nil
+	}
+	workspace := p.call.machine().Dir
+	for _, path := range append([]string{p.config.Path}, p.call.host.Protected...) {
+		if path != "" && sandbox.Reaches(workspace, path) {
+			return unavailable("%s cannot be enforced in %s: from there a command could change %s, and so lift the sandbox; "+
+				"nothing was run. Start from a project's folder, or move PTYCTL_HOME out of this one", spawn.WorkspaceWrite, workspace, path)
+		}
+	}
+	return nil
+}
+
+// enclose puts an admitted Spec in its sandbox, and returns the private
+// temporary folder that it gets, if any, for the caller to remove.
+func (p *policy) enclose(spec *spawn.Spec) (temp string, err error) {
+	if p.sandbox.Enforcement == spawn.Unenforced {
+		return "", nil
+	}
+	if temp, err = os.MkdirTemp(p.call.tempDir(), "ptyctl-tmp-"); err != nil {
+		return "", unavailable("the sandbox has no temporary folder: %v; set TMPDIR to one that can be written to", err)
+	}
+	spec.Sandbox = &spawn.Sandbox{Confiner: p.confiner(), Writable: []string{temp}}
+	if p.sandbox.Mode == spawn.WorkspaceWrite {
+		spec.Sandbox.Writable = append(spec.Sandbox.Writable, p.call.machine().Dir)
+	}
+	spec.Env = append(slices.Clip(spec.Env), "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp, "TMPPREFIX="+temp+"/zsh")
+	return temp, nil
+}
+
+// terms says what a process that outlives the call may write to.
+func (p *policy) terms() string {
+	switch {
+	case p.sandbox.Unconfined():
+		return "no sandbox"
+	case p.sandbox.Mode == spawn.WorkspaceWrite:
+		return fmt.Sprintf("%s in %s", p.sandbox.Mode, p.call.machine().Dir)
+	}
+	return string(p.sandbox.Mode)
+}
+
+// tempDir is the caller's temporary folder. Empty means this process's.
+func (c call) tempDir() string {
+	key := "TMPDIR="
+	if runtime.GOOS == "windows" {
+		key = "TEMP="
+	}
+	for _, entry := range slices.Backward(c.Env) {
+		if dir, ok := strings.CutPrefix(entry, key); ok && dir != "" {
+			return c.path(dir)
+		}
+	}
+	return ""
+}
+
+// prober is the caller's machine, with its probes in the sandbox that is in
+// force: the programs that they run may come from a workspace.
+func (c call) prober(config presets.Config, preset string, confinable bool) (launchers.Machine, error) {
+	machine := c.machine()
+	p, err := c.policy(config, "")
+	if err == nil {
+		err = p.admit(preset, confinable)
+	}
+	probe := machine.Probe
+	machine.Probe = func(ctx context.Context, spec spawn.Spec, stdin string) (stdout, stderr []byte, _ error) {
+		if err != nil {
+			return nil, nil, err
+		}
+		temp, err := p.enclose(&spec)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer os.RemoveAll(temp)
+		return probe(ctx, spec, stdin)
+	}
+	return machine, err
+}
+
+// scanner is the machine for a scan, all of whose probes are of WSL and
+// container engines. If those are refused, the findings say so.
+func (c call) scanner(config presets.Config) launchers.Machine {
+	machine, _ := c.prober(config, "it", false)
+	return machine
+}
+
+// check is Machine.Check, in the sandbox.
+func (c call) check(ctx context.Context, config presets.Config, preset string) (launchers.Report, error) {
+	name, confinable := preset, true
+	_, _ = c.machine().Resolve(config, launchers.Request{Preset: preset, Mode: launchers.Version, Admit: func(n string, ok bool) error {
+		name, confinable = n, ok
+		return errors.ErrUnsupported // that is all that was wanted
+	}})
+	machine, err := c.prober(config, name, confinable)
+	if err != nil {
+		return launchers.Report{}, err
+	}
+	if c.isRemote(config, preset) {
+		return c.checkRemote(ctx, config, preset)
+	}
+	return machine.Check(ctx, config, preset)
+}
+
+func unavailable(format string, args ...any) error {
+	return &Error{Code: codeSandbox, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,136 @@
+package api
+
+import (
+	"time"
+
+	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// The operations on one-shot commands and jobs. Those that are no tools write
+// the output to the request's Output and Stderr, if it has them.
+const (
+	Exec      Op[ExecInput, Ran]      = "exec"
+	ShellTool Op[ShellToolInput, Ran] = "shell"
+	JobRead   Op[JobReadInput, Ran]   = "job_read"
+	JobOutput Op[JobReadInput, Ran]   = "job_output"
+	JobKill   Op[JobInput, Ran]       = "job_kill"
+	JobEnd    Op[JobInput, Ran]       = "job_end"
+	JobList   Op[struct{}, Jobs]      = "job_list"
+)
+
+// MaxStdin bounds the input that travels with a request.
+const MaxStdin = 1 << 20
+
+// AskedByFlag is the justification of a sandbox that was named on the command line.
+const AskedByFlag = "asked for with --sandbox"
+
+// ShellToolInput is a command, and how to run it.
+type ShellToolInput struct {
+	Command       Text   `json:"command" jsonschema:"the command to run"`
+	Description   string `json:"description,omitempty" jsonschema:"what it does, in a few words"`
+	Shell         string `json:"shell,omitempty" jsonschema:"such as bash, pwsh, msys2, python or wsl:Debian; omit it for the user's shell"`
+	Workdir       Text   `json:"workdir,omitempty" jsonschema:"folder to run in"`
+	Distro        string `json:"distro,omitempty" jsonschema:"for wsl"`
+	User          string `json:"user,omitempty" jsonschema:"for wsl"`
+	TimeoutMs     int64  `json:"timeoutMs,omitempty" jsonschema:"the command is ended after this long; default 120000, at most 600000"`
+	Background    bool   `json:"run_in_background,omitempty" jsonschema:"return a job id at once; a job has no deadline"`
+	Promote       bool   `json:"promote_on_timeout,omitempty" jsonschema:"on timeout, go on as a job"`
+	Session       string `json:"session,omitempty" jsonschema:"run in a kept shell of this name, whose folder and variables persist"`
+	SessionReset  bool   `json:"session_reset,omitempty" jsonschema:"start that shell afresh"`
+	Send          []Text `json:"send,omitempty" jsonschema:"run on a terminal, and type one of these answers at each question"`
+	Sandbox       string `json:"sandbox_permissions,omitempty" jsonschema:"only after a sandbox denial: workspace-write or danger-full-access, which the user must approve"`
+	Justification string `json:"justification,omitempty" jsonschema:"one sentence for the user on why the command needs that"`
+}
+
+// ExecInput adds the command line's choices to ShellToolInput.
+type ExecInput struct {
+	ShellToolInput
+	Env     map[string]Text `json:"env,omitempty"`
+	Login   bool            `json:"login,omitempty"`
+	Stdin   Text            `json:"stdin,omitempty"`   // where the request cannot have a reader
+	Combine bool            `json:"combine,omitempty"` // stdout and stderr lead to one place, so keep their order
+
+	SSH launchers.SSH `json:"ssh,omitzero"`
+}
+
+// JobInput names a job.
+type JobInput struct {
+	ID string `json:"id" jsonschema:"job id"`
+}
+
+// JobReadInput says which job to read, and how long to wait for its end first.
+type JobReadInput struct {
+	JobInput
+	TimeoutMs int64 `json:"timeoutMs,omitempty" jsonschema:"wait up to this long for the job to end; default no wait"`
+}
+
+// Ran is a command's output, and how it ended. A job gives each byte once.
+type Ran struct {
+	Stdout string `json:"stdout"`
+	Stderr string `json:"stderr"`
+
+	ExitCode  *int   `json:"exitCode"` // 128+N after signal N; null while a job runs
+	Signal    string `json:"signal,omitempty"`
+	TimedOut  bool   `json:"timedOut"`
+	TimeoutMs int64  `json:"timeoutMs,omitempty"` // the time that ran out
+	Cancelled bool   `json:"cancelled,omitempty"`
+
+	Truncated bool  `json:"truncated"`
+	Spill     Spill `json:"spill,omitzero"`
+
+	JobID   string `json:"jobId,omitempty"`
+	Running bool   `json:"running,omitempty"`
+
+	Strays     bool `json:"endedBackground,omitempty"` // it left processes behind, which were ended
+	Unanswered bool `json:"unanswered,omitempty"`      // it was ended at a question for which no answer was left
+
+	Shell   Shell   `json:"shell"`
+	Sandbox Sandbox `json:"sandbox"`
+
+	Notes []string `json:"notes,omitempty"` // such as that a new host key was recorded
+}
+
+// Spill has the files with the streams that were truncated.
+type Spill struct {
+	Stdout     string `json:"stdout,omitempty"`
+	Stderr     string `json:"stderr,omitempty"`
+	Incomplete bool   `json:"incomplete,omitempty"` // some output is neither there nor in the result
+}
+
+// Shell says what ran a command.
+type Shell struct {
+	Preset     string `json:"preset"`
+	Executable string `json:"executable"`
+	Cwd        string `json:"cwd"`             // for a kept shell, where a fresh one starts
+	Fresh      bool   `json:"fresh,omitempty"` // a kept shell was started for the command
+	Ended      bool   `json:"ended,omitempty"` // a kept shell did not outlive it
+}
+
+// Sandbox says how a command or a session is confined.
+type Sandbox struct {
+	Mode        spawn.Mode        `json:"mode"`
+	Enforcement spawn.Enforcement `json:"enforcement"`
+	Denied      bool              `json:"denied"` // the command failed, in words that suggest a denial
+}
+
+// Unconfined reports whether a sandbox was asked for and not enforced.
+func (s Sandbox) Unconfined() bool {
+	return s.Mode != spawn.FullAccess && s.Enforcement == spawn.Unenforced
+}
+
+// Jobs lists an owner's jobs, oldest first.
+type Jobs struct {
+	Jobs []Job `json:"jobs"`
+}
+
+// Job describes a job.
+type Job struct {
+	JobID       string    `json:"jobId"`
+	Command     string    `json:"command"`
+	Description string    `json:"description,omitempty"`
+	Started     time.Time `json:"started"`
+	Running     bool      `json:"running"`
+	ExitCode    *int      `json:"exitCode"`
+	Signal      string    `json:"signal,omitempty"`
+}

@@ -1,0 +1,134 @@
+package oneshot
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"time"
+
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+const (
+	defaultTimeout   = 2 * time.Minute
+	defaultGrace     = 3 * time.Second
+	defaultMaxOutput = 64 << 10
+	defaultMaxSpill  = 64 << 20
+)
+
+// A Command says what to run, and within what limits. Only Spec or Process is
+// needed.
+type Command struct {
+	// Spec is the program to run on this machine. What it leaves running in the
+	// background is ended with it.
+	Spec spawn.Spec
+
+	// Process, if set, runs in place of Spec.
+	Process Process
+
+	// Tag is the caller's own. A job hands it back in its JobInfo.
+	Tag any
+
+	// Stdin is the command's input. Nil is empty. A Read that blocks does not
+	// hold up the result.
+	Stdin io.Reader
+
+	// Stdout and Stderr, if set, get every byte as it comes, until the call
+	// returns. They may be written to at the same time. If a write fails, the
+	// command finds that pipe broken.
+	Stdout, Stderr io.Writer
+
+	// Combine makes stderr part of stdout, in the order of writing.
+	Combine bool
+
+	// Timeout is how long the command may take. Zero means 2 minutes.
+	Timeout time.Duration
+
+	// Grace is the time between asking processes to end and killing them. Zero
+	// means 3 seconds.
+	Grace time.Duration
+
+	// MaxOutput is how many bytes a result keeps of each stream's end. Zero
+	// means 64 KiB.
+	MaxOutput int
+
+	// MaxSpill bounds the file that gets a longer stream from its start. Zero
+	// means 64 MiB, and a negative number means no file.
+	MaxSpill int
+
+	// SpillDir is the folder for such files. Empty means the temporary one.
+	SpillDir string
+
+	// Release, if set, is called exactly once: when the command's processes are
+	// gone, or when it is certain that there will be none.
+	Release func()
+}
+
+// A Result is a command's output, and how it ended.
+type Result struct {
+	Stdout, Stderr Output
+
+	// Exit is nil while the command runs on as a job, and if it was lost.
+	Exit *spawn.Exit
+
+	// JobID names the job, if the command is one.
+	JobID string
+
+	// TimedOut says that the time ran out, and Cancelled that the context, Kill
+	// or the owner's disposal ended the command.
+	TimedOut, Cancelled bool
+
+	// Strays says that the command left processes behind, which were ended.
+	Strays bool
+
+	// Fresh says that a kept shell was started for this command, and ShellEnded
+	// that it did not outlive it.
+	Fresh, ShellEnded bool
+}
+
+// An Output is what a command wrote to one stream.
+type Output struct {
+	// Text is the end of it. It is cut between characters, and is otherwise the
+	// bytes as they were written.
+	Text string
+
+	// Omitted counts the bytes that are left out before Text.
+	Omitted int64
+
+	// Spill, if bytes are left out, is a private file that has the stream from
+	// its start. It is removed after a day, or when newer ones fill 1 GiB.
+	Spill string
+
+	// Incomplete says that Spill, for want of room, lacks the stream's end, or
+	// that there is no such file.
+	Incomplete bool
+}
+
+// Run runs a command to its end. When the time runs out or ctx is done, it ends
+// the command and all that it started, and returns the output so far. A command
+// that fails is no error: an error means that it could not start, or was lost.
+func Run(ctx context.Context, cmd Command) (Result, error) {
+	return new(Registry).Run(ctx, "", cmd)
+}
+
+// withDefaults fills in what a Command leaves at zero.
+func (c Command) withDefaults() Command {
+	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
+	c.Grace = cmp.Or(c.Grace, defaultGrace)
+	c.MaxOutput = cmp.Or(c.MaxOutput, defaultMaxOutput)
+	c.MaxSpill = cmp.Or(c.MaxSpill, defaultMaxSpill)
+	if c.Release == nil {
+		c.Release = func() {}
+	}
+	if c.Process == nil {
+		c.Process = &local{spec: c.Spec, grace: c.Grace, combine: c.Combine}
+	}
+	return c
+}
+
+func (c Command) check() error {
+	if c.Timeout < 0 || c.Grace < 0 || c.MaxOutput < 0 {
+		return refuse(ErrInvalid, "the timeout, grace and output limit cannot be negative")
+	}
+	return nil
+}

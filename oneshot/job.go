@@ -1,0 +1,194 @@
+package oneshot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// A Job is a command that runs in the background, or has. Its methods are safe
+// for concurrent use.
+type Job struct {
+	id, owner string
+	cmd       Command
+	started   time.Time
+	kind      kind // guarded by the registry's lock
+
+	stdout, stderr *capture
+	written        chan struct{}
+
+	life context.Context // done when the command is to end
+	stop context.CancelFunc
+
+	done   chan struct{} // closed when the processes are gone, and these are set:
+	ended  time.Time
+	result Result // without the output
+	err    error
+}
+
+// A JobInfo describes a job.
+type JobInfo struct {
+	ID      string
+	Tag     any
+	Started time.Time
+	Running bool
+	Exit    *spawn.Exit // nil while it runs, and if it was lost
+}
+
+// ReadOptions say how long Job.Read waits, and how it delivers the output.
+type ReadOptions struct {
+	// Wait is how long to wait for the job to end. Running out ends nothing.
+	Wait time.Duration
+
+	// Stdout and Stderr, if both are set, get the output as it comes, in place of
+	// the result, and with no limit but that of the spill files.
+	Stdout, Stderr io.Writer
+}
+
+func newJob(owner string, cmd Command, kind kind) *Job {
+	j := &Job{
+		id: newID(), owner: owner, cmd: cmd, kind: kind, started: time.Now(),
+		written: make(chan struct{}, 1), done: make(chan struct{}),
+	}
+	j.stdout = newCapture(cmd, "stdout", cmd.Stdout, j.written)
+	j.stderr = newCapture(cmd, "stderr", cmd.Stderr, j.written)
+	j.life, j.stop = context.WithCancel(context.Background())
+	return j
+}
+
+// start starts the process, within ctx. It runs until it ends or is stopped.
+func (j *Job) start(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(j.life, cancel)()
+	stderr := j.stderr
+	if j.cmd.Combine {
+		stderr = j.stdout
+	}
+	if err := j.cmd.Process.Start(ctx, j.cmd.Stdin, j.stdout, stderr); err != nil {
+		j.finish(err)
+		return err
+	}
+	go j.supervise()
+	return nil
+}
+
+func (j *Job) supervise() {
+	process := j.cmd.Process
+	ending := make(chan error, 1)
+	spare := context.AfterFunc(j.life, func() { ending <- process.End(j.cmd.Grace) })
+	exit, err := process.Wait()
+	if err == nil {
+		j.result.Exit = &exit
+	}
+	if !spare() {
+		j.result.Cancelled = true
+		err = cmp.Or(err, <-ending)
+	}
+	switch p := process.(type) {
+	case *local:
+		j.result.Strays = p.strays && !j.result.Cancelled
+	case *turn:
+		j.result.Fresh, j.result.ShellEnded = p.fresh, p.shellEnded || j.result.Cancelled
+	}
+	j.finish(err)
+}
+
+func (j *Job) finish(err error) {
+	j.stop()
+	j.stdout.end()
+	j.stderr.end()
+	j.cmd.Release()
+	j.ended, j.err = time.Now(), err
+	close(j.done)
+}
+
+func (j *Job) running() bool {
+	select {
+	case <-j.done:
+		return false
+	default:
+		return true
+	}
+}
+
+// state is the result so far, without the output. It is taken before that, so
+// that a result with an exit status lacks none.
+func (j *Job) state() (Result, error) {
+	if j.running() {
+		return Result{}, nil
+	}
+	return j.result, j.err
+}
+
+func (j *Job) take() (Result, error) {
+	result, err := j.state()
+	result.Stdout, result.Stderr = j.stdout.take(), j.stderr.take()
+	return result, err
+}
+
+// Info describes the job.
+func (j *Job) Info() JobInfo {
+	info := JobInfo{ID: j.id, Tag: j.cmd.Tag, Started: j.started, Running: j.running()}
+	if !info.Running {
+		info.Exit = j.result.Exit
+	}
+	return info
+}
+
+// Read returns the output that no call has returned yet, and the exit status if
+// there is one by now. An error that is not ctx's or a writer's means that the
+// job was lost. If ctx ends the wait, the job goes on.
+func (j *Job) Read(ctx context.Context, opts ReadOptions) (result Result, err error) {
+	defer func() { result.JobID, result.TimedOut = j.id, opts.Wait > 0 && result.Exit == nil && err == nil }()
+	timer := time.NewTimer(opts.Wait)
+	defer timer.Stop()
+	var written <-chan struct{}
+	if opts.Stdout != nil && opts.Stderr != nil {
+		written = j.written
+	}
+	for waiting := true; waiting; {
+		select {
+		case <-ctx.Done():
+			return result, ctx.Err()
+		case <-written:
+		case <-j.done:
+			waiting = false
+		case <-timer.C:
+			waiting = false
+		}
+		if written == nil {
+			return j.take()
+		}
+		if result, err = j.copyTo(opts, result); err != nil {
+			break
+		}
+	}
+	return result, err
+}
+
+// copyTo writes the new output, and adds what it had to leave out to earlier's.
+func (j *Job) copyTo(opts ReadOptions, earlier Result) (Result, error) {
+	result, err := j.state()
+	copyStream := func(c *capture, w io.Writer, earlier Output) Output {
+		out, copyErr := c.copyTo(w)
+		err = errors.Join(err, copyErr)
+		out.Omitted += earlier.Omitted
+		out.Spill, out.Incomplete = cmp.Or(out.Spill, earlier.Spill), out.Omitted > 0
+		return out
+	}
+	result.Stdout = copyStream(j.stdout, opts.Stdout, earlier.Stdout)
+	result.Stderr = copyStream(j.stderr, opts.Stderr, earlier.Stderr)
+	return result, err
+}
+
+// Kill ends the job and all that it started, and returns when they are gone.
+// Its output can still be read.
+func (j *Job) Kill() {
+	j.stop()
+	<-j.done
+}

@@ -1,0 +1,156 @@
+package oneshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+const (
+	// lingerTime is how long what a command started gets to finish by itself
+	// after the command has, as the tee in `make > >(tee log)` must.
+	lingerTime = 250 * time.Millisecond
+
+	// lingerBytes is read after that, if it is there. It is what the largest
+	// pipe holds, so the command's own output is whole however slow its reader.
+	lingerBytes = 1 << 20
+
+	pipeBuffer = 32 << 10
+)
+
+// A local is a Process of this machine.
+type local struct {
+	spec    spawn.Spec
+	grace   time.Duration // for strays
+	combine bool
+
+	tree   tree
+	stdin  *os.File
+	pipes  []*pipe
+	strays bool // set by Wait
+}
+
+func (l *local) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	// The command's ends of the pipes. Without one for stdin, it gets the null device.
+	var in, out, errOut *os.File
+	var inErr, outErr, errOutErr error
+	if stdin != nil {
+		in, l.stdin, inErr = os.Pipe()
+	}
+	out, outErr = l.pipeTo(stdout)
+	if errOut = out; !l.combine {
+		errOut, errOutErr = l.pipeTo(stderr)
+	}
+	err := errors.Join(inErr, outErr, errOutErr)
+	if err == nil {
+		err = l.spec.Start(func(spec spawn.Spec) error {
+			cmd := exec.Command(spec.Executable, spec.Args...)
+			cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = spec.Env, spec.Dir, out, errOut
+			if in != nil {
+				cmd.Stdin = in
+			}
+			return l.tree.start(cmd, spec)
+		})
+	}
+	_, _, _ = in.Close(), out.Close(), errOut.Close()
+	if err != nil {
+		l.closePipes()
+		if _, dirErr := os.Stat(l.spec.Dir); l.spec.Dir != "" && dirErr != nil {
+			return refuse(ErrInvalid, "the folder cannot be used: %v", dirErr)
+		}
+		return err
+	}
+
+	for _, p := range l.pipes {
+		go p.copy()
+	}
+	if stdin != nil {
+		go func() {
+			_, _ = io.Copy(l.stdin, stdin) // a command need not read all its input
+			_ = l.stdin.Close()
+		}()
+	}
+	return nil
+}
+
+func (l *local) Wait() (spawn.Exit, error) {
+	defer l.closePipes()
+	defer l.tree.release()
+	exit := l.tree.wait()
+	_ = l.stdin.Close()
+
+	ctx, cancel := context.WithTimeout(context.Background(), lingerTime)
+	defer cancel()
+	if !l.tree.settles(ctx, l.pipes) {
+		l.strays, _ = l.tree.end(l.grace) // one that cannot be killed does not undo the command
+	}
+	var err error
+	for _, p := range l.pipes {
+		p.finish()
+		err = errors.Join(err, p.err)
+	}
+	if exit.Reason != "" {
+		err = fmt.Errorf("the command's exit status is unknown: %s", exit.Reason)
+	}
+	return exit, err
+}
+
+func (l *local) End(grace time.Duration) error {
+	_, err := l.tree.end(grace)
+	return err
+}
+
+func (l *local) closePipes() {
+	_ = l.stdin.Close()
+	for _, p := range l.pipes {
+		_ = p.file.Close()
+	}
+}
+
+// pipeTo returns a file for the command to write to.
+func (l *local) pipeTo(w io.Writer) (*os.File, error) {
+	ours, theirs, err := os.Pipe()
+	if err == nil {
+		l.pipes = append(l.pipes, &pipe{file: ours, to: w, done: make(chan struct{})})
+	}
+	return theirs, err
+}
+
+// A pipe carries one stream from a command to a writer.
+type pipe struct {
+	file *os.File
+	to   io.Writer
+	done chan struct{}
+	err  error // the writer's, unless it is only a broken pipe
+	drain
+}
+
+func (p *pipe) copy() {
+	defer close(p.done)
+	defer p.file.Close()
+	buffer := make([]byte, 512) // most commands say little
+	for {
+		n := p.read(buffer)
+		if n <= 0 {
+			return
+		}
+		if _, err := p.to.Write(buffer[:n]); err != nil {
+			if !isBrokenPipe(err) {
+				p.err = fmt.Errorf("pass on the command's output: %w", err)
+			}
+			return
+		}
+		if n == len(buffer) && n < pipeBuffer {
+			buffer = make([]byte, pipeBuffer)
+		}
+	}
+}

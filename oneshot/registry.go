@@ -1,0 +1,233 @@
+package oneshot
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// maxJobs bounds an owner's running jobs, and likewise its kept shells.
+	maxJobs = 16
+
+	// An owner's newest finished jobs stay readable, for a day at most.
+	maxFinished = 64
+	finishedAge = 24 * time.Hour
+)
+
+// A kind says what a registry holds a command for.
+type kind int
+
+const (
+	foreground kind = iota // only so that its owner's disposal can end it
+	promotable             // the same, but with a place among the jobs reserved
+	background
+)
+
+// A Registry holds jobs and kept shells, each of one owner. An owner may have
+// 16 of each at a time. The zero Registry is ready for use, by any number of
+// goroutines. Close it to end what it holds.
+type Registry struct {
+	mu     sync.Mutex
+	jobs   []*Job // oldest first
+	shells []*keptShell
+	closed bool
+}
+
+// Run is the package's Run, for a command that ends if its owner is disposed of.
+func (r *Registry) Run(ctx context.Context, owner string, cmd Command) (Result, error) {
+	return r.run(ctx, owner, cmd, foreground)
+}
+
+// Promote is Run, except that a command whose time runs out goes on as a job.
+// The result then has the output so far, and the job has the rest.
+func (r *Registry) Promote(ctx context.Context, owner string, cmd Command) (Result, error) {
+	return r.run(ctx, owner, cmd, promotable)
+}
+
+func (r *Registry) run(ctx context.Context, owner string, cmd Command, kind kind) (Result, error) {
+	j, err := r.admit(owner, cmd, kind)
+	if err != nil {
+		return Result{}, err
+	}
+	deadline, cancel := context.WithTimeout(ctx, j.cmd.Timeout)
+	defer cancel()
+	if err := j.start(deadline); err != nil {
+		r.forget(j)
+		return Result{}, err
+	}
+	select {
+	case <-j.done:
+	case <-deadline.Done():
+	}
+	timedOut := j.running() && ctx.Err() == nil
+	if timedOut && kind == promotable {
+		result, err := j.take()
+		result.JobID, result.TimedOut = j.id, result.Exit == nil
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		j.kind = background
+		return result, err
+	}
+	j.Kill()
+	r.forget(j)
+	result, err := j.take()
+	if timedOut && result.Cancelled {
+		result.TimedOut, result.Cancelled = true, false
+	}
+	return result, err
+}
+
+// Start starts a job, which has no deadline. ctx and the command's Timeout bound
+// only the start, and its Stdout and Stderr are not used.
+func (r *Registry) Start(ctx context.Context, owner string, cmd Command) (*Job, error) {
+	cmd.Stdout, cmd.Stderr = nil, nil
+	j, err := r.admit(owner, cmd, background)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, j.cmd.Timeout)
+	defer cancel()
+	if err := j.start(ctx); err != nil {
+		r.forget(j)
+		return nil, err
+	}
+	return j, nil
+}
+
+// admit gives a command its place, or releases it.
+func (r *Registry) admit(owner string, cmd Command, kind kind) (*Job, error) {
+	j := newJob(owner, cmd.withDefaults(), kind)
+	err := cmd.check()
+	if err == nil {
+		err = r.add(j)
+	}
+	if err != nil {
+		j.finish(err)
+		return nil, err
+	}
+	return j, nil
+}
+
+func (r *Registry) add(j *Job) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		return ErrClosed
+	}
+	r.prune()
+	var running []string
+	for _, other := range r.jobs {
+		if other.owner == j.owner && other.kind != foreground && other.running() {
+			running = append(running, other.id)
+		}
+	}
+	if j.kind != foreground && len(running) >= maxJobs {
+		return refuse(ErrLimit, "%d jobs are running, which is the limit; kill one or wait for it: %s", len(running), strings.Join(running, ", "))
+	}
+	r.jobs = append(r.jobs, j)
+	return nil
+}
+
+// prune drops the finished jobs that are too many or too old.
+func (r *Registry) prune() {
+	finished := map[string]int{}
+	for i, j := range slices.Backward(r.jobs) {
+		if j.kind != background || j.running() {
+			continue
+		}
+		if finished[j.owner]++; finished[j.owner] > maxFinished || time.Since(j.ended) > finishedAge {
+			r.jobs = slices.Delete(r.jobs, i, i+1)
+		}
+	}
+}
+
+func (r *Registry) forget(j *Job) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.jobs = slices.DeleteFunc(r.jobs, func(other *Job) bool { return other == j })
+}
+
+// Jobs returns an owner's jobs, oldest first.
+func (r *Registry) Jobs(owner string) []*Job {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(r.jobs), func(j *Job) bool { return j.owner != owner || j.kind != background })
+}
+
+// Job returns one of an owner's jobs.
+func (r *Registry) Job(owner, id string) (*Job, error) {
+	var ids []string
+	for _, j := range r.Jobs(owner) {
+		if j.id == id {
+			return j, nil
+		}
+		ids = append(ids, j.id)
+	}
+	if len(ids) == 0 {
+		return nil, refuse(ErrNoJob, "no job %.40q: the owner %q has no jobs", id, owner)
+	}
+	return nil, refuse(ErrNoJob, "no job %.40q; the newest are: %s", id, strings.Join(ids[max(0, len(ids)-maxJobs):], ", "))
+}
+
+// Usage counts the commands and kept shells of every owner: those that live, and
+// those that are held, which includes finished jobs that can still be read.
+func (r *Registry) Usage() (live, held int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.prune()
+	for _, j := range r.jobs {
+		if j.running() {
+			live++
+		}
+	}
+	return live + len(r.shells), len(r.jobs) + len(r.shells)
+}
+
+// CloseOwner ends an owner's commands, jobs and kept shells, returns when they
+// are gone, and reports whether there were any.
+func (r *Registry) CloseOwner(owner string) bool {
+	return r.dispose(func(o string) bool { return o == owner })
+}
+
+// Close does so for every owner, and refuses new commands.
+func (r *Registry) Close() {
+	r.mu.Lock()
+	r.closed = true
+	r.mu.Unlock()
+	r.dispose(func(string) bool { return true })
+}
+
+func (r *Registry) dispose(chosen func(owner string) bool) (found bool) {
+	var ending sync.WaitGroup
+	defer ending.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, j := range r.jobs {
+		if chosen(j.owner) {
+			found = true
+			j.stop()
+			ending.Go(func() {
+				<-j.done
+				r.forget(j)
+			})
+		}
+	}
+	for _, s := range r.shells {
+		if chosen(s.owner) {
+			found = true
+			ending.Go(s.close)
+		}
+	}
+	return found
+}
+
+func newID() string {
+	var random [4]byte
+	rand.Read(random[:])
+	return "job-" + hex.EncodeToString(random[:])
+}

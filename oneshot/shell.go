@@ -1,0 +1,170 @@
+package oneshot
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+const defaultShellIdle = 30 * time.Minute
+
+// A Line is a command for a kept shell, which has no terminal, and whose folder
+// and variables last from one command to the next.
+type Line struct {
+	// Shell tells the owner's kept shells apart.
+	Shell string
+
+	// Dialect is the shell's: POSIX, fish, csh or PowerShell.
+	Dialect presets.Dialect
+
+	// Terms are whatever must be the same for a shell to be used again, such as
+	// its sandbox. A line with other terms than the shell's is refused.
+	Terms string
+
+	// Reset ends the shell first, if there is one.
+	Reset bool
+
+	// Idle is how long the shell is kept with no command. Zero means 30 minutes.
+	Idle time.Duration
+
+	// Preamble is written to a new shell before anything else.
+	Preamble string
+
+	// Dir and Env, if set, change the shell's folder and variables (KEY=VALUE)
+	// before Text runs.
+	Dir string
+	Env []string
+
+	// Text is the command. Its input is empty.
+	Text string
+}
+
+// Keep runs a line in a kept shell. cmd gives the line's limits and writers and,
+// if the shell has to be started, a program that reads commands from its input;
+// its Release then waits for the shell's end. Lines for one shell take turns. A
+// shell outlasts a syntax error and an exit, but not a timeout or a cancellation.
+func (r *Registry) Keep(ctx context.Context, owner string, cmd Command, line Line) (Result, error) {
+	cmd.Combine = false // each stream needs its own mark
+	cmd = cmd.withDefaults()
+	t := &turn{registry: r, owner: owner, line: line, spare: cmd}
+	cmd.Process, cmd.Release = t, func() {
+		if !t.fresh {
+			t.spare.Release()
+		}
+	}
+	return r.Run(ctx, owner, cmd)
+}
+
+// Drop ends one of an owner's kept shells, if it is there, and returns when it is gone.
+func (r *Registry) Drop(owner, shell string) {
+	r.mu.Lock()
+	shells := slices.Clone(r.shells)
+	r.mu.Unlock()
+	for _, s := range shells {
+		if s.owner == owner && s.name == shell {
+			s.close()
+		}
+	}
+}
+
+// A keptShell is a shell that runs one command after another.
+type keptShell struct {
+	owner, name, terms string
+
+	mark           mark
+	stdout, stderr *splitter
+	input          *io.PipeWriter
+	free           chan struct{} // holds a token while no command runs
+	idle           *time.Timer   // belongs to whoever took the token
+
+	life context.Context
+	stop context.CancelFunc
+	done chan struct{} // closed when its processes are gone, and these are set:
+	exit spawn.Exit
+	err  error
+}
+
+// shell returns the line's shell, or a new one that the caller must start.
+func (r *Registry) shell(owner string, line Line) (s *keptShell, isNew bool, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var names []string
+	for _, s := range r.shells {
+		if s.owner == owner && s.name == line.Shell {
+			return s, false, nil
+		} else if s.owner == owner {
+			names = append(names, s.name)
+		}
+	}
+	if r.closed {
+		return nil, false, ErrClosed
+	}
+	if len(names) >= maxJobs {
+		return nil, false, refuse(ErrLimit, "%d shells are kept, which is the limit; use one of them, or reset it with no command: %s", len(names), strings.Join(names, ", "))
+	}
+	m := mark{"@" + rand.Text()[:12], rand.Text()[:12]}
+	s = &keptShell{
+		owner: owner, name: line.Shell, terms: line.Terms, mark: m, stdout: newSplitter(m), stderr: newSplitter(m),
+		free: make(chan struct{}, 1), done: make(chan struct{}),
+	}
+	s.life, s.stop = context.WithCancel(context.Background())
+	r.shells = append(r.shells, s)
+	return s, true, nil
+}
+
+// startShell starts a new shell, and forgets it when it ends.
+func (r *Registry) startShell(ctx context.Context, s *keptShell, cmd Command, greeting string) error {
+	commands, input := io.Pipe()
+	s.input = input
+	finish := func() {
+		s.stop()
+		commands.Close()
+		s.stdout.flush()
+		s.stderr.flush()
+		cmd.Release()
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.shells = slices.DeleteFunc(r.shells, func(other *keptShell) bool { return other == s })
+		close(s.done)
+	}
+	if err := cmd.Process.Start(ctx, io.MultiReader(strings.NewReader(greeting), commands), s.stdout, s.stderr); err != nil {
+		finish()
+		return err
+	}
+	ending := make(chan error, 1)
+	spare := context.AfterFunc(s.life, func() {
+		input.Close()
+		ending <- cmd.Process.End(cmd.Grace)
+	})
+	go func() {
+		defer finish()
+		if s.exit, s.err = cmd.Process.Wait(); !spare() {
+			s.err = cmp.Or(s.err, <-ending)
+		}
+	}()
+	return nil
+}
+
+// await returns the status in the next mark, once both streams have had it, or
+// when the shell is to end.
+func (s *keptShell) await() (status int) {
+	for _, stream := range []*splitter{s.stdout, s.stderr} {
+		select {
+		case status = <-stream.statuses:
+		case <-s.life.Done():
+		}
+	}
+	return status
+}
+
+func (s *keptShell) close() {
+	s.stop()
+	<-s.done
+}

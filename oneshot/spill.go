@@ -1,0 +1,96 @@
+package oneshot
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	spillPrefix = "ptyctl-spill-"
+
+	// A folder's spill files are kept this long, and as far as they fit in this.
+	spillAge  = 24 * time.Hour
+	spillRoom = 1 << 30
+)
+
+// A spill is a private file with the start of a stream. Trouble with it never
+// fails a command: the file is then incomplete.
+type spill struct {
+	dir, name string
+	limit     int64
+
+	path       string
+	file       *os.File // nil when it takes no more
+	size       int64
+	incomplete bool
+}
+
+func (s *spill) create() {
+	if s.limit < 0 {
+		return
+	}
+	if file, err := os.CreateTemp(s.dir, spillPrefix+"*."+s.name); err == nil {
+		s.file, s.path = file, file.Name()
+		sweep(filepath.Dir(s.path))
+	}
+}
+
+func (s *spill) write(p []byte) {
+	n := 0
+	if s.file != nil {
+		n, _ = s.file.Write(p[:min(int64(len(p)), s.limit-s.size)])
+	}
+	if s.size += int64(n); n < len(p) {
+		s.incomplete = true
+		s.close()
+	}
+}
+
+func (s *spill) close() {
+	if s.file != nil {
+		s.incomplete = s.file.Close() != nil || s.incomplete
+		s.file = nil
+	}
+}
+
+// copyTo writes as much as the file has of n bytes from an offset.
+func (s *spill) copyTo(w io.Writer, offset, n int64) (int64, error) {
+	if n == 0 {
+		return 0, nil
+	}
+	file, err := os.Open(s.path)
+	if err != nil {
+		s.path, s.incomplete = "", true
+		return 0, nil
+	}
+	defer file.Close()
+	return io.Copy(w, io.NewSectionReader(file, offset, n))
+}
+
+// sweep removes a folder's old spill files. Only a new one calls for it, so a
+// command with little output never pays for the search.
+func sweep(dir string) {
+	entries, _ := os.ReadDir(dir)
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), spillPrefix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var used int64
+	for _, info := range files {
+		if used > spillRoom || time.Since(info.ModTime()) > spillAge {
+			_ = os.Remove(filepath.Join(dir, info.Name())) // it may be another user's
+		}
+		used += info.Size()
+	}
+}
