@@ -2,8 +2,9 @@
 PACKAGES ?= ./...
 TESTFLAGS ?=
 WINE ?= wine
+FUZZTIME ?= 10m
 
-.PHONY: build test test-wine lint vet clean
+.PHONY: build test test-wine fuzz lint vet clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/ptyctl
@@ -15,6 +16,12 @@ test:
 # The Windows build's tests, on Linux. See docs/windows.md.
 test-wine:
 	WINE='$(WINE)' GOOS=windows GOARCH=amd64 go test -exec "'$$PWD/.ci/wine-exec'" $(TESTFLAGS) $(PACKAGES)
+
+# Each target in turn, for FUZZTIME. A failing input lands in internal/vt/testdata/fuzz.
+fuzz:
+	@for target in $$(go test -list '^Fuzz' ./internal/vt | grep '^Fuzz'); do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $(TESTFLAGS) ./internal/vt || exit; \
+	done
 
 lint:
 	@status=0; for os in linux darwin windows; do \

@@ -86,6 +86,18 @@ func (g *grid) cursor() (y, x int) {
 	return c.Y, c.X
 }
 
+// setColumn is the inverse of cursor. Only printing leaves a wrap pending, so
+// for that the last cell is printed again.
+func (g *grid) setColumn(x int) {
+	g.command('G', x+1)
+	if cols, _ := g.term.Size(); x == cols {
+		y, _ := g.cursor()
+		r, k := g.cell(y, x-1)
+		g.use(k)
+		g.sendRune(r)
+	}
+}
+
 func (g *grid) cell(y, x int) (rune, ink) {
 	glyph := g.flush().Cell(x, y)
 	return glyph.Char, g.inks[glyph.FG]

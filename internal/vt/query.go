@@ -169,7 +169,7 @@ func StripQueries(p []byte) []byte {
 		if f == unfinished {
 			break
 		}
-		if f == broken {
+		if f == broken || f == overlong {
 			brokenEnd = i + n
 		} else if seq := p[i : i+n]; isQuery(f, seq) || f == csi && changesKeyboard(seq) {
 			out, kept = append(out, p[kept:i]...), i+n

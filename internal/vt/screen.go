@@ -37,8 +37,11 @@ type Screen struct {
 	size    spawn.Size
 	joiner  joiner
 	backlog []byte // plain text that is not drawn yet, as more may scroll it away
-	grid    *grid
-	title   string
+	// inString drops the rest of an overlong sequence, such as an image or a
+	// clipboard's content, up to the next control character.
+	inString bool
+	grid     *grid
+	title    string
 
 	pen         pen
 	saved       savedCursor
@@ -107,12 +110,21 @@ func (s *Screen) draw(p []byte) {
 			s.previous = rune(p[n-1])
 		} else {
 			var r rune
-			r, n = utf8.DecodeRune(p[:min(len(p), utf8.UTFMax)])
+			r, n = decode(p)
 			s.character(r)
 		}
 		p = p[n:]
 	}
 	s.grid.flush()
+}
+
+// decode returns the first character of p. A byte that is not UTF-8 reads as
+// NUL, and so takes no cell, as in tmux and xterm.js.
+func decode(p []byte) (r rune, n int) {
+	if r, n = utf8.DecodeRune(p); r == utf8.RuneError && n == 1 {
+		r = 0
+	}
+	return r, n
 }
 
 // cells returns the width of r when it follows previous. An emoji after a

@@ -142,14 +142,29 @@ func (s *Screen) edit(c *command) {
 // erase runs a command that blanks cells.
 func (s *Screen) erase(final byte, n int) {
 	y, x := s.grid.cursor()
-	if final == 'K' && n == 0 && x == s.size.Cols {
-		return // nothing is to the right of a pending wrap
-	}
+	// Nothing is to the right of a pending wrap.
+	pastEnd := n == 0 && x == s.size.Cols
 	s.useBackground()
-	s.grid.command(final, n)
-	if final == 'J' && n == 1 && y == 1 { // vt10x misses the first row
-		s.grid.send("\x1b7\x1b[?6l\x1b[2K\x1b8")
+	switch {
+	case pastEnd && final == 'J' && y+1 < s.size.Rows:
+		s.eraseFrom(y+1, 'J')
+	case pastEnd:
+	case final == 'J' && n == 1 && y == 1: // vt10x misses the first row
+		s.grid.command(final, n)
+		s.eraseFrom(0, 'K')
+	default:
+		s.grid.command(final, n)
 	}
+}
+
+// eraseFrom erases from the start of row y, and leaves the cursor where it is.
+func (s *Screen) eraseFrom(y int, final byte) {
+	_, x := s.grid.cursor()
+	s.grid.send("\x1b7\x1b[?6l")
+	s.grid.command('H', y+1, 1)
+	s.grid.command(final, 0)
+	s.grid.send("\x1b8")
+	s.grid.setColumn(x)
 }
 
 func (s *Screen) setMode(mode uint16, on bool) {
@@ -158,10 +173,10 @@ func (s *Screen) setMode(mode uint16, on bool) {
 		s.pen.origin = on
 		s.grid.queue = appendMode(s.grid.queue, mode, on)
 	case mode == modeWrap:
-		s.noWrap = !on
-		if _, x := s.grid.cursor(); x == s.size.Cols {
+		if _, x := s.grid.cursor(); x == s.size.Cols && (s.noWrap || !on) {
 			s.grid.command('G', x)
 		}
+		s.noWrap = !on
 		s.grid.queue = appendMode(s.grid.queue, mode, on)
 	case mode == modeCursor:
 		s.hidden = !on
@@ -170,9 +185,11 @@ func (s *Screen) setMode(mode uint16, on bool) {
 	case mode == modeSaveCursor:
 		s.restore(s.saved)
 	case isAltScreen(mode) && on && !s.alt:
+		_, x := s.grid.cursor()
 		s.mainPen = s.pen
 		s.switchScreen(savedCursor{s.cursor(), s.pen})
 		s.erase('J', 2)
+		s.grid.setColumn(x)
 	case mode == modeAltScreen && !on && s.alt:
 		s.saved = savedCursor{s.behind().cursor(), s.mainPen}
 		s.switchScreen(s.saved)

@@ -21,7 +21,8 @@ const (
 
 // MaxSequence is the length of the longest escape sequence, and so the most
 // that is ever held back. It leaves room for a percent-encoded path of 4096
-// bytes. Of a longer sequence the introducer is dropped, and the rest is text.
+// bytes. Of a longer sequence the introducer is dropped, and a TextView takes
+// the rest for text.
 const MaxSequence = 16 << 10
 
 // A form is the syntax of an escape sequence.
@@ -29,7 +30,8 @@ type form uint8
 
 const (
 	unfinished form = iota // more bytes are needed
-	broken                 // aborted or too long: it means nothing
+	broken                 // aborted: it means nothing
+	overlong               // the introducer of one that is longer than MaxSequence
 	short                  // ESC, intermediate bytes, a final byte
 	csi                    // ESC [
 	osc                    // ESC ]
@@ -85,7 +87,7 @@ func measureString(p []byte, f form) (form, int) {
 
 func unterminated(p []byte) (form, int) {
 	if len(p) == MaxSequence {
-		return broken, 2
+		return overlong, 2
 	}
 	return unfinished, 0
 }

@@ -17,6 +17,13 @@ const maxBacklog = 64 << 10
 func (s *Screen) consume(p []byte) int {
 	p = p[:wholeRunes(p)]
 	for start, i := 0, 0; ; {
+		if s.inString {
+			n := bytes.IndexFunc(p[i:], func(r rune) bool { return r < ' ' })
+			if n < 0 {
+				return len(p)
+			}
+			start, i, s.inString = i+n, i+n, false
+		}
 		skip := bytes.IndexByte(p[i:], esc)
 		if skip < 0 {
 			s.postpone(p[start:])
@@ -32,9 +39,7 @@ func (s *Screen) consume(p []byte) int {
 			s.postpone(p[start:i])
 			s.catchUp()
 			s.sequence(f, seq)
-			if start = i + n; s.previous == zeroWidthJoiner {
-				s.previous = 0
-			}
+			start, s.previous, s.inString = i+n, 0, f == overlong
 		} else if f == osc || showsCursor(seq) {
 			s.sequence(f, seq) // it does not depend on what is drawn
 		}
@@ -138,10 +143,7 @@ func (s *Screen) pass(p []byte) {
 	}
 	_, x := s.grid.cursor()
 	x, _, s.previous = s.advance(p[max(lastIndexByte(p, '\r'), 0):], x, s.previous)
-	s.grid.command('G', x+1)
-	if x == s.size.Cols {
-		s.grid.send(" ") // only printing leaves a wrap pending
-	}
+	s.grid.setColumn(x)
 }
 
 // afterLastReset returns p from a late reset of the pen on, or else all of it.
@@ -190,7 +192,7 @@ func (s *Screen) advance(p []byte, x int, previous rune) (col, rows int, last ru
 			x, p = x+2*n, p[3*n:]
 			continue
 		}
-		r, n := utf8.DecodeRune(p)
+		r, n := decode(p)
 		switch {
 		case !isControl(r):
 			if width := cells(previous, r); x+width <= cols {

@@ -85,26 +85,21 @@ func drawRun(b *strings.Builder, y int, run Run) {
 	}
 }
 
-// words splits a run into the pieces that are placed one by one, so that no
-// font can pull them off the grid: ASCII words, and each other character.
-func words(run Run) (pieces []Run) {
-	var last string
-	for col, text := range run.clusters() {
-		r, _ := cutRune(text)
-		switch {
-		case text == " ":
-		case joins(last, text):
-			piece := &pieces[len(pieces)-1]
-			piece.Text, piece.Width = piece.Text+text, piece.Width+runeWidth(r)
-			if len(text) > 1 {
-				text = " " // a flag has two halves, no more
-			}
-		default:
-			pieces = append(pieces, Run{Col: col, Width: runeWidth(r), Text: text})
+// words returns a run's pieces, with those in ASCII split at their spaces.
+func words(run Run) (all []Run) {
+	for _, piece := range run.Pieces() {
+		if asciiPrefix([]byte(piece.Text)) < len(piece.Text) {
+			all = append(all, piece)
+			continue
 		}
-		last = text
+		for word := range strings.SplitSeq(piece.Text, " ") {
+			if word != "" {
+				all = append(all, Run{Col: piece.Col, Width: len(word), Text: word})
+			}
+			piece.Col += len(word) + 1
+		}
 	}
-	return pieces
+	return all
 }
 
 // joins reports whether two cells are drawn together: ASCII letters, the halves

@@ -31,6 +31,8 @@ func rareWidth(r rune) int {
 		return 2
 	case 0x1fa70 <= r && r <= 0x1faff: // the block where new emoji go
 		return 2
+	case unicode.Is(unicode.Prepended_Concatenation_Mark, r): // formats, but visible
+		return 1
 	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf), 0x1160 <= r && r <= 0x11ff: // and Hangul vowels and finals
 		return 0
 	}
