@@ -2,6 +2,8 @@ package sshsess
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
 	"github.com/ptyctl/ptyctl/internal/sshconn"
@@ -28,6 +30,14 @@ var (
 	// ErrConnectionLost means that a command was sent, and its end was not seen.
 	ErrConnectionLost = errors.New("ssh connection lost")
 )
+
+// withNotes keeps a failure from hiding what happened before it.
+func withNotes(err error, notes []string) error {
+	if len(notes) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w\nnote: %s", err, strings.Join(notes, "\nnote: "))
+}
 
 // The values of [spawn.Exit.Reason] for a Terminal.
 const (

@@ -96,7 +96,7 @@ func (p *Pool) open(ctx context.Context, key poolKey, target Target, first *sshc
 			}
 		}
 	}
-	return lease{}, fmt.Errorf("connect to %s: %w", target.Host, context.Cause(ctx))
+	return lease{}, sshconn.GaveUp(ctx, target.Host)
 }
 
 // choose returns a connection to try, or else a dial: one to wait for, or the

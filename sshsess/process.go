@@ -71,7 +71,7 @@ func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.
 	}
 	p.lease, err = p.pool.open(ctx, p.key, p.target, nil, func(note string) { p.notes = append(p.notes, note) })
 	if err != nil {
-		return err
+		return withNotes(err, p.notes)
 	}
 	nonce := newNonce()
 	command, err := p.command(nonce)

@@ -20,7 +20,12 @@ import (
 	"github.com/ptyctl/ptyctl/sshsess"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	if address := os.Getenv(proxyTo); address != "" {
+		beProxy(address)
+	}
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/Microsoft/go-winio.ioCompletionProcessor"))
+}
 
 // A rig is a server, and a client whose config calls it "prod".
 type rig struct {

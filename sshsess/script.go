@@ -21,7 +21,7 @@ func (s Shell) sessionCommand(nonce string, short bool) string {
 	if i := slices.Index(kinds, presets.Hook(path.Base(s.Program))); i >= 0 || short {
 		kinds = kinds[max(i, 0):][:1]
 	}
-	hooked := hook.Remote{Nonce: nonce, Kinds: kinds, Env: s.Env, Clean: s.Clean}.Script()
+	hooked := hook.Remote{Nonce: nonce, Kinds: kinds, Env: s.env(), Clean: s.Clean}.Script()
 	if s.Clean {
 		return viaSh(s.prepare(nonce) + hooked + `case ${1##*/} in *csh) exec "$1" -f ;; esac; exec "$1"`)
 	}
@@ -34,7 +34,7 @@ func (s Shell) sessionCommand(nonce string, short bool) string {
 // command returns the command that runs a line. Where it can, it leaves the line
 // to the shell that the server starts anyway, as ssh does.
 func (s Shell) command(line, nonce string) string {
-	if s.Program != "" || len(s.Env) > 0 || s.Login || strings.Contains(s.Dir, "\n") {
+	if s.Program != "" || len(s.env()) > 0 || s.Login || strings.Contains(s.Dir, "\n") {
 		flags := " -c "
 		if s.Login {
 			flags = " -l -c "
@@ -55,7 +55,7 @@ func (s Shell) prepare(nonce string) string {
 	if s.Program != "" {
 		script = "set -- " + quote(s.Program) + "\n"
 	}
-	for _, entry := range s.Env {
+	for _, entry := range s.env() {
 		script += "export " + quote(entry) + "\n"
 	}
 	if s.Dir != "" {

@@ -47,15 +47,19 @@ type Shell struct {
 	Dir     string   // a remote path, which may start with ~ or be relative to it
 	Env     []string // KEY=VALUE, over the remote environment
 
+	// OptionalEnv is like Env, but a Terminal does without it where the server lets
+	// none be set, and does not fail.
+	OptionalEnv []string
+
 	Clean bool // a Terminal skips the user's start-up files
 	Login bool // a command reads them, as a Terminal otherwise does
 }
 
 func (s Shell) check() error {
-	if slices.ContainsFunc(append([]string{s.Program, s.Dir}, s.Env...), hasNUL) {
+	if slices.ContainsFunc(append(s.env(), s.Program, s.Dir), hasNUL) {
 		return sshconfig.Invalid("a shell, folder or variable cannot contain a NUL character")
 	}
-	for _, entry := range s.Env {
+	for _, entry := range s.env() {
 		if name, _, ok := strings.Cut(entry, "="); !ok || !isIdentifier(name) {
 			return sshconfig.Invalid("%q cannot be set on the far side; write NAME=VALUE, with letters, digits and _ in the name", name)
 		}
@@ -65,6 +69,8 @@ func (s Shell) check() error {
 	}
 	return nil
 }
+
+func (s Shell) env() []string { return slices.Concat(s.OptionalEnv, s.Env) }
 
 // needsScript reports whether s asks for more than a program.
 func (s Shell) needsScript() bool { return s.Dir != "" || len(s.Env) > 0 || s.Clean || s.Login }

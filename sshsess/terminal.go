@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/sshconn"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -77,9 +78,9 @@ func Open(ctx context.Context, target Target, shell Shell, size spawn.Size) (*Te
 	t.cancel()
 	_, _ = io.Copy(io.Discard, t) // It ends with the connection.
 	if ctx.Err() != nil {
-		return nil, fmt.Errorf("connect to %s: %w", target.Host, context.Cause(ctx))
+		return nil, sshconn.GaveUp(ctx, target.Host)
 	}
-	return nil, t.failure
+	return nil, withNotes(t.failure, t.Notes())
 }
 
 // Notes returns what the user should know so far, such as that a new host key was

@@ -119,7 +119,7 @@ func connect(caller context.Context, s *sshconfig.Settings, via *Conn, dialog Di
 // explain gives a kind to an error that has none, unless the caller gave up.
 func explain(caller, attempt context.Context, s *sshconfig.Settings, err error) error {
 	if caller.Err() != nil {
-		return fmt.Errorf("connect to %s: %w", s.Alias, context.Cause(caller))
+		return GaveUp(caller, s.Alias)
 	}
 	if known, ok := errors.AsType[*failure](err); ok {
 		return known

@@ -1,6 +1,7 @@
 package sshconn
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -26,6 +27,15 @@ func (f *failure) Unwrap() error { return f.kind }
 // Errorf returns an error of a kind, whose message may quote the server.
 func Errorf(kind error, format string, args ...any) error {
 	return &failure{kind, printable(fmt.Sprintf(format, args...))}
+}
+
+// GaveUp returns the error for a connection that its caller stopped waiting for.
+func GaveUp(ctx context.Context, host string) error {
+	cause := context.Cause(ctx)
+	if errors.Is(cause, context.DeadlineExceeded) {
+		return Errorf(errors.Join(ErrUnreachable, cause), "cannot reach %s: the time ran out while connecting, and nothing was run", host)
+	}
+	return fmt.Errorf("connect to %s: %w", host, cause)
 }
 
 // printable keeps a server's words from steering the terminal that shows them.

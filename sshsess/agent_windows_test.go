@@ -1,0 +1,29 @@
+package sshsess_test
+
+import (
+	"crypto/rand"
+	"testing"
+
+	"github.com/Microsoft/go-winio"
+	"golang.org/x/crypto/ssh/agent"
+)
+
+func TestAnAgentOnANamedPipeLogsIn(t *testing.T) {
+	r, key := withMock(t, "Router")
+	keys := agent.NewKeyring()
+	equal(t, keys.Add(agent.AddedKey{PrivateKey: key}), nil)
+	pipe := `\\.\pipe\ptyctl-test-agent-` + rand.Text()
+	listener, err := winio.ListenPipe(pipe, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			defer conn.Close()
+			_ = agent.ServeAgent(keys, conn)
+		}
+	}()
+	r.target.Options[0] = "IdentityAgent=" + pipe
+	equal(t, r.run("true").exit.Code, 7)
+}
