@@ -3,11 +3,15 @@ PACKAGES ?= ./...
 TESTFLAGS ?=
 WINE ?= wine
 FUZZTIME ?= 10m
+SOAKTIME ?= 10m
 
-.PHONY: build test test-wine fuzz lint vet clean
+.PHONY: build dist test test-wine bench soak fuzz lint vet clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/ptyctl
+
+dist:
+	.ci/dist
 
 # Needs only Go. A test that needs another program skips without it, and -v says why.
 test:
@@ -23,6 +27,16 @@ fuzz:
 		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $(TESTFLAGS) ./internal/vt || exit; \
 	done
 
+# Each beside its peer, on Linux with tmux. See docs/performance.md.
+bench:
+	go test ./internal/trial -run '^$$' -bench '^Benchmark(Echo|OpenVsTmux|ThousandIdleSessions)$$' -benchtime 500x
+	go test ./internal/trial -run '^$$' -bench BesideAFlood -benchtime 1x -count 3
+	go test ./internal/trial -run '^$$' -bench '^BenchmarkFlood$$' -benchtime 5x
+	go test -p 1 ./oneshot ./ptycore ./sshsess -run '^$$' -bench .
+
+soak:
+	go test ./internal/trial -run Soak -v -count=1 -timeout 0 -soak $(SOAKTIME)
+
 lint:
 	@status=0; for os in linux darwin windows; do \
 		echo "lint $$os"; \
@@ -37,4 +51,4 @@ vet:
 	done; done
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

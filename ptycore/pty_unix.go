@@ -53,8 +53,11 @@ type unixPTY struct {
 
 func startLocal(spec spawn.Spec, size spawn.Size) (localTerminal, error) {
 	master, tty, err := pty.Open()
+	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.ENXIO) { // Neither reads as what it means here.
+		return nil, errors.New("no pseudoterminal is free; close some sessions, or raise the system's limit")
+	}
 	if err != nil {
-		return nil, fmt.Errorf("no pseudoterminal is to be had: %w", err)
+		return nil, fmt.Errorf("open a pseudoterminal: %w", err)
 	}
 	defer master.Close()
 	defer tty.Close()

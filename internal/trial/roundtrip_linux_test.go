@@ -1,0 +1,233 @@
+package trial
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+
+	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// times are the durations of one side of a comparison, sorted.
+type times []time.Duration
+
+func (t times) percentile(p int) time.Duration { return t[(len(t)-1)*p/100] }
+
+// compare times two ways to do the same work, turn about, so that whatever else
+// the machine does falls on both.
+func compare(b *testing.B, ours, peer func()) (our, their times) {
+	b.Helper()
+	timed := func(work func()) time.Duration {
+		began := time.Now()
+		work()
+		return time.Since(began)
+	}
+	for b.Loop() {
+		our, their = append(our, timed(ours)), append(their, timed(peer))
+	}
+	slices.Sort(our)
+	slices.Sort(their)
+	return our, their
+}
+
+func report(b *testing.B, ours, peer time.Duration) {
+	b.Helper()
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(ours.Seconds()*1000, "ms")
+	b.ReportMetric(peer.Seconds()*1000, "peer-ms")
+	b.ReportMetric(float64(ours)/float64(peer), "ratio")
+}
+
+func reportMedians(b *testing.B, ours, peer func()) {
+	b.Helper()
+	our, their := compare(b, ours, peer)
+	report(b, our.percentile(50), their.percentile(50))
+}
+
+func cleanBash(b *testing.B) spawn.Spec {
+	b.Helper()
+	return spawn.Spec{Executable: testenv.Need(b, "bash"), Args: []string{"--noprofile", "--norc", "-i"}, Env: append(testenv.Env(b.TempDir()), "TERM=xterm-256color")}
+}
+
+// Each of these opens a bash, and returns one round trip of echo through it.
+
+func libraryEcho(b *testing.B) func() {
+	b.Helper()
+	var r ptycore.Registry
+	b.Cleanup(func() { _ = r.Close() })
+	s, _, err := r.Open(b.Context(), "", ptycore.Options{Spec: cleanBash(b), Hook: presets.HookBash})
+	if err != nil {
+		b.Fatal(err)
+	}
+	return func() {
+		if reply, err := s.Send(b.Context(), "echo hi", ptycore.SendOptions{}); reply.Output != "hi\n" {
+			b.Fatalf("got %+v, %v", reply, err)
+		}
+	}
+}
+
+func bareEcho(b *testing.B) func() {
+	b.Helper()
+	installed, spec, err := hook.Install(presets.HookBash, cleanBash(b))
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer installed.Remove()
+	cmd := exec.Command(spec.Executable, spec.Args...)
+	cmd.Env = spec.Env
+	master, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 120, Rows: 40})
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _, _ = master.Close(), cmd.Wait() })
+	buffer := make([]byte, 4096)
+	untilPrompt := func() {
+		for n := 0; !bytes.HasSuffix(buffer[:n], []byte("paste\a")); {
+			more, err := master.Read(buffer[n:])
+			if n += more; err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+	untilPrompt()
+	return func() {
+		_, _ = master.WriteString("\x1b[200~echo hi\x1b[201~\r")
+		untilPrompt()
+	}
+}
+
+func (p *tool) echo() func() {
+	id := p.run("open", "bash", "--clean")
+	return func() {
+		if got := p.run("send", id, "echo hi"); got != "hi" {
+			p.t.Fatalf("got %q", got)
+		}
+	}
+}
+
+func (p *tool) tmuxBash() (pane string) {
+	pane = p.run("new", "-d", "-P", "-x120", "-y40", "bash", "--noprofile", "--norc", "-i")
+	p.awaitPane(pane, "bash-")
+	return pane
+}
+
+func (p *tool) awaitPane(pane, text string) {
+	for shown := ""; !strings.Contains(shown, text); {
+		shown = p.run("capture-pane", "-p", "-t", pane)
+	}
+}
+
+func (p *tool) tmuxEcho() func() {
+	pane, n := p.tmuxBash(), 0
+	return func() {
+		n++ // The screen still shows the last answer.
+		p.run("send-keys", "-t", pane, fmt.Sprint("echo hi", n), "Enter")
+		p.awaitPane(pane, fmt.Sprint("\nhi", n, "\n"))
+	}
+}
+
+func (p *tool) mcpEcho() func() {
+	cmd := p.command("mcp")
+	requests, _ := cmd.StdinPipe()
+	stdout, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		p.t.Fatal(err)
+	}
+	p.t.Cleanup(func() { _, _ = requests.Close(), cmd.Wait() })
+	responses, id := bufio.NewReader(stdout), 0
+	call := func(method, params string) ptycore.Reply {
+		id++
+		fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params)
+		var response struct {
+			ID     int
+			Result struct{ StructuredContent ptycore.Reply }
+		}
+		for response.ID != id {
+			if line, err := responses.ReadBytes('\n'); err != nil || json.Unmarshal(line, &response) != nil {
+				p.t.Fatalf("%s: %q, %v", method, line, err)
+			}
+		}
+		return response.Result.StructuredContent
+	}
+	call("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+	fmt.Fprintln(requests, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	session := call("tools/call", `{"name":"pty_open","arguments":{"command":"bash"}}`).SessionID
+	return func() {
+		if reply := call("tools/call", `{"name":"pty_send","arguments":{"id":"`+session+`","data":"echo hi"}}`); reply.Output != "hi\n" {
+			p.t.Fatalf("got %+v", reply)
+		}
+	}
+}
+
+func BenchmarkEcho(b *testing.B) {
+	b.Run("library-vs-bare-PTY", func(b *testing.B) { reportMedians(b, libraryEcho(b), bareEcho(b)) })
+	b.Run("send-vs-tmux", func(b *testing.B) { reportMedians(b, newPtyctl(b).echo(), newTmux(b).tmuxEcho()) })
+	b.Run("MCP-vs-library", func(b *testing.B) { reportMedians(b, newPtyctl(b).mcpEcho(), libraryEcho(b)) })
+}
+
+func BenchmarkOpenVsTmux(b *testing.B) {
+	p, m := newPtyctl(b), newTmux(b)
+	p.configure("max_sessions = 10000")
+	p.run("list")
+	reportMedians(b, func() { p.run("open", "bash", "--clean") }, func() { m.tmuxBash() })
+}
+
+// The two floods take turns, since on a small machine each would starve the other.
+func BenchmarkEchoBesideAFloodVsTmux(b *testing.B) {
+	const rounds, flood = 300, "yes 'a line of a log, of the usual length or thereabouts'"
+	p99 := func(echo func()) time.Duration {
+		var all times
+		for range rounds {
+			began := time.Now()
+			echo()
+			all = append(all, time.Since(began))
+		}
+		slices.Sort(all)
+		return all.percentile(99)
+	}
+	for b.Loop() {
+		p, m := newPtyctl(b), newTmux(b)
+		echo, flooding := p.echo(), p.run("open", "bash", "--clean")
+		p.run("send", flooding, flood, "--no-wait")
+		ours := p99(echo)
+		p.run("close", flooding)
+
+		echo, flooding = m.tmuxEcho(), m.tmuxBash()
+		m.run("send-keys", "-t", flooding, flood, "Enter")
+		report(b, ours, p99(echo))
+		m.run("kill-pane", "-t", flooding)
+	}
+}
+
+func BenchmarkThousandIdleSessions(b *testing.B) {
+	const sessions, rest = 1000, 5 * time.Second
+	p := newPtyctl(b)
+	p.configure("max_sessions = 2000")
+	crowded, alone := p.echo(), newPtyctl(b).echo()
+	daemon := p.daemon()
+	before := daemon.status("VmRSS")
+	for range sessions {
+		p.run("open", "bash", "--clean")
+	}
+	time.Sleep(rest) // The collector finishes.
+	spent := daemon.cpu()
+	time.Sleep(rest)
+	spent, grown := daemon.cpu()-spent, daemon.status("VmRSS")-before
+
+	reportMedians(b, crowded, alone)
+	b.ReportMetric(float64(grown)/sessions, "KiB/session")
+	b.ReportMetric(float64(daemon.status("Threads")), "threads")
+	b.ReportMetric(100*spent.Seconds()/rest.Seconds(), "idle-%CPU")
+}
