@@ -182,6 +182,8 @@ func (d *Document) encode() ([]byte, error) {
 		encoding = unicode.UTF8BOM
 	case bytes.HasPrefix(d.read, []byte("\xff\xfe")):
 		encoding = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(d.read, []byte("\xfe\xff")):
+		encoding = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	}
 	return encoding.NewEncoder().Bytes([]byte(d.text))
 }

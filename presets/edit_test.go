@@ -11,6 +11,7 @@ import (
 	"sync"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 )
 
@@ -133,6 +134,31 @@ func TestSaveKeepsALink(t *testing.T) {
 	}
 	if err := open(t, link, "tail_lines=5").Save(); err != nil || content(t, target) != "tail_lines = 5\n" {
 		t.Errorf("got %v, and %q", err, content(t, target))
+	}
+	if err := os.Remove(target); err != nil {
+		t.Fatal(err)
+	}
+	err := open(t, link, "tail_lines=5").Save()
+	if kept, _ := os.Readlink(link); err == nil || kept != target {
+		t.Errorf("with its target gone: got %v, and a link to %q", err, kept)
+	}
+}
+
+func TestSaveKeepsEitherByteOrder(t *testing.T) {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		encoder := unicode.UTF16(order, unicode.UseBOM).NewEncoder()
+		before, _ := encoder.String("tail_lines = 1")
+		want, _ := encoder.String("tail_lines = 5")
+		path := configFile(t, before)
+		if err := open(t, path, "tail_lines=5").Save(); err != nil || content(t, path) != want {
+			t.Errorf("got %v, and %q", err, content(t, path))
+		}
+	}
+}
+
+func TestATypedNumberWithALeadingZeroIsDecimal(t *testing.T) {
+	if cfg, err := open(t, configFile(t, ""), "max_sessions=010").Config(); err != nil || cfg.MaxSessions != 10 {
+		t.Errorf("got %d, %v", cfg.MaxSessions, err)
 	}
 }
 

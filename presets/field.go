@@ -3,9 +3,11 @@ package presets
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -56,7 +58,10 @@ func choiceField(name string, p *string, choices func() []string) field {
 
 func intField(name string, p *int, most int) field {
 	return field{name, unstable.Integer, func(v value) error {
-		n, err := strconv.ParseInt(v.text, 0, 0)
+		n, err := strconv.ParseInt(v.text, 10, 0) // first, or 010 would be eight
+		if err != nil {
+			n, err = strconv.ParseInt(v.text, 0, 0)
+		}
 		if err != nil || n < 1 || n > int64(most) {
 			return fmt.Errorf("want a whole number from 1 to %d, not %s", most, v)
 		}
@@ -102,7 +107,7 @@ func pathsField(name string, p *[]string) field {
 		}
 		paths := make([]string, len(v.items))
 		for i, item := range v.items {
-			if err := textField(name, &paths[i], notEmpty).set(item); err != nil {
+			if err := textField(name, &paths[i], checkPlace).set(item); err != nil {
 				return err
 			}
 		}
@@ -146,6 +151,9 @@ func memberField(name string, p *map[string]string) field {
 	}, func() value { return text((*p)[name]) }}
 }
 
+// escapedDrivePath finds what TOML makes of "C:\tools" or "--in=D:\new".
+var escapedDrivePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[=;"'])[A-Za-z]:\p{Cc}`) })
+
 // word reads an argument or a variable's value: any scalar, as written.
 func word(v value) (string, error) {
 	switch {
@@ -153,7 +161,7 @@ func word(v value) (string, error) {
 		return "", fmt.Errorf("want text in quotes, not %s", v)
 	case strings.ContainsRune(v.text, 0):
 		return "", errors.New("the value has a NUL character; remove it")
-	case len(v.text) > 2 && v.text[1] == ':' && unicode.IsControl(rune(v.text[2])): // "C:\tools"
+	case escapedDrivePath().MatchString(v.text):
 		return "", errors.New("the value has a control character; " + windowsPathHint)
 	}
 	return v.text, nil
@@ -165,6 +173,17 @@ func list(items []string) value {
 		v.items = append(v.items, text(item))
 	}
 	return v
+}
+
+// checkPlace refuses a shell's way to name a variable, which would be taken for
+// a relative path.
+func checkPlace(path string) error {
+	first, _, _ := strings.Cut(strings.ReplaceAll(path, `\`, "/"), "/")
+	if strings.IndexAny(first, "$%") == 0 && !strings.HasPrefix(first, "${") {
+		name := strings.TrimPrefix(strings.Trim(first, "$%"), "env:")
+		return fmt.Errorf("%s is not expanded here; write ${%s}", first, name)
+	}
+	return notEmpty(path)
 }
 
 func notEmpty(s string) error {

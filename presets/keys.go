@@ -94,6 +94,8 @@ func (c *Config) visit(key []string, f func(field) error) error {
 		err = f(memberField(rest[1], &preset.Env))
 	case len(rest) == 2 && rest[0] == "options":
 		err = f(memberField(rest[1], &preset.Options))
+	case strings.IndexAny(rest[0], "0123456789") == 0: // [presets.python3.12]
+		err = fmt.Errorf("a name with a dot needs quotes, as in presets.%s", quote(name+"."+rest[0]))
 	default:
 		err = visitIn(preset.fields(), rest, f)
 	}

@@ -22,7 +22,7 @@ func (d *Document) Save() error {
 		return nil
 	}
 	if err := joinProblems(d.NewProblems()); err != nil {
-		return err
+		return fmt.Errorf("not saved, because of what the change would leave: %w", err)
 	}
 	if d.path == "" {
 		return &ConfigError{Message: "there is no place for a config; set PTYCTL_HOME or HOME"}
@@ -62,12 +62,14 @@ func (d *Document) replaceFile(data []byte) error {
 	path, mode := d.path, fs.FileMode(0o600)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
+	} else if target, err := os.Readlink(path); err == nil {
+		return fmt.Errorf("it is a link to %s, which does not exist; create that, or remove the link", target)
 	}
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
 	if mode&0o200 == 0 {
-		return errors.New("the file is read-only")
+		return errors.New("the file is read-only; make it writable first")
 	}
 
 	temp, err := os.CreateTemp(filepath.Dir(path), ".config-*.toml")

@@ -123,7 +123,13 @@ func syntaxProblem(text string, err error) *ConfigError {
 	case strings.Contains(rest, `"`) && strings.Contains(rest, `\`):
 		p.Message += "; " + windowsPathHint
 	case strings.ContainsAny(line, "“”‘’＂＝，［］【】＃\u00a0\u3000"):
-		p.Message += "; the line has curly quotes, or full-width or no-break characters: type plain ones"
+		p.Message = "the line has curly quotes, or full-width or no-break characters; type plain ones"
+	case strings.Contains(p.Message, "key") && strings.ContainsFunc(key, func(r rune) bool { return r > unicode.MaxASCII }):
+		p.Message = `a name that is not ASCII needs quotes, as in [presets."工作"]`
+	case assigns && (rest == "" || rest[0] == '#'):
+		p.Message = "the value is missing; give one, or remove the line"
+	case strings.EqualFold(rest, "true") || strings.EqualFold(rest, "false"):
+		p.Message += "; write " + strings.ToLower(rest) + " in lower case"
 	case rest != "" && !strings.ContainsAny(rest[:1], `"'[{`):
 		p.Message += "; text needs quotes, as in " + p.Key + " = " + quote(rest)
 	case !assigns:
@@ -190,8 +196,10 @@ func (v value) String() string {
 			items[i] = item.String()
 		}
 		return "[" + strings.Join(items, ", ") + "]"
-	case unstable.Table, unstable.InlineTable, unstable.ArrayTable:
+	case unstable.Table, unstable.InlineTable:
 		return "a table"
+	case unstable.ArrayTable:
+		return "double brackets"
 	default:
 		return v.text
 	}
