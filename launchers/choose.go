@@ -172,7 +172,9 @@ func (p *plan) setInner(shell string) bool {
 
 func (p *plan) unknown(name string) error {
 	hint := "to run a program as it is, use: ptyctl open -- " + name
-	switch {
+	switch meant, claimed := p.m.claimant(name); {
+	case claimed: // python3, Bash or /bin/bash
+		hint = "did you mean " + meant.Name + "? Or " + hint
 	case strings.Contains(name, "@") || slices.ContainsFunc(p.m.sshFindings(), func(f Finding) bool { return f.Name == "ssh:"+name }):
 		hint = "for a host, use ssh:" + name
 	case slices.ContainsFunc(p.m.terminals(p.cfg), func(t presets.Terminal) bool { return t.Name == name }):
@@ -182,6 +184,9 @@ func (p *plan) unknown(name string) error {
 	names := []string{presets.Auto}
 	for _, f := range p.m.builtinFindings(p.cfg) {
 		if _, replaced := p.cfg.Presets[f.Name]; f.Usable && !replaced {
+			if f.Group == "container" {
+				f.Name += ":IMAGE"
+			}
 			names = append(names, f.Name)
 		}
 	}

@@ -1,10 +1,12 @@
 package launchers
 
 import (
+	"bufio"
 	"crypto/rand"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -22,12 +24,11 @@ func (p *plan) checkContainer() error {
 	return nil
 }
 
-func (p *plan) buildContainer(l *Launch) {
-	env := p.m.environment()
-	l.Spec.Dir, l.Spec.Env = p.m.hostDir(), env.entries
+func (p *plan) buildContainer(l *Launch) error {
+	l.Spec.Dir, l.Spec.Env = p.m.hostDir(), p.m.environment().entries
 	if p.req.Mode == Version {
 		l.Spec.Args = slices.Clone(p.Version)
-		return
+		return nil
 	}
 
 	// Killing the engine's client leaves the container running, so it gets a
@@ -46,17 +47,32 @@ func (p *plan) buildContainer(l *Launch) {
 	if l.Cwd != "" {
 		args = append(args, "-w", l.Cwd)
 	}
-	for _, entry := range p.extraEnv() {
-		// A value stays off the command line, where others could read it, unless
-		// it would change the engine's own PATH, HOME or the like.
-		key, value, _ := strings.Cut(entry, "=")
-		if own := p.m.getenv(key); own == "" || own == value {
-			env.set(key, value)
-			entry = key
-		}
-		args = append(args, "-e", entry)
-	}
+	options, err := p.containerEnv(l)
 	shell := p.shell()
-	l.Spec.Args = slices.Concat(args, p.custom.Args, []string{p.target, shell.Name}, p.arguments(shell, p.req.Login))
-	l.Spec.Env = env.entries
+	l.Spec.Args = slices.Concat(args, options, p.custom.Args, []string{p.target, shell.Name}, p.arguments(shell, p.req.Login))
+	return err
+}
+
+// containerEnv returns the options that set the container's variables. They go
+// in a file where they can: on the command line others could read them, and in
+// the engine's own environment one such as DOCKER_HOST would steer the engine.
+func (p *plan) containerEnv(l *Launch) (options []string, err error) {
+	var env environment
+	for _, entry := range p.extraEnv() {
+		key, value, _ := strings.Cut(entry, "=")
+		env.set(key, value)
+	}
+	var file []byte
+	for _, entry := range env.entries {
+		if entry[0] == '#' || strings.ContainsAny(entry, "\r\n") || len(entry) >= bufio.MaxScanTokenSize || !utf8.ValidString(entry) {
+			options = append(options, "-e", entry)
+		} else {
+			file = append(file, entry+"\n"...)
+		}
+	}
+	if file != nil {
+		err = p.m.writeTemp(l, "ptyctl-*.env", file)
+		options = append(options, "--env-file", l.TempFile)
+	}
+	return options, err
 }

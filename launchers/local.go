@@ -1,9 +1,7 @@
 package launchers
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -89,17 +87,16 @@ func (p *plan) buildLocal(l *Launch) error {
 		// With /s, cmd removes the outer quotes and leaves the rest as it is.
 		spec.RawArgs = strings.Join(spec.Args[:last], " ") + ` "` + spec.Args[last] + `"`
 	case p.Dialect == presets.CScript:
-		l.TempFile, err = writeScript(cmp.Or(p.m.getenv("TEMP"), p.m.getenv("TMP")), p.req.Command)
+		err = p.m.writeTemp(l, "ptyctl-*.js", asciiJScript(p.req.Command))
 		spec.Args[last] = l.TempFile
 	}
 	spec.Env = env.entries
 	return err
 }
 
-// writeScript writes a file for cscript. That reads it in the system's code
-// page, so what is not ASCII goes in as JScript's escapes.
-func writeScript(dir, code string) (path string, err error) {
-	var ascii []byte
+// asciiJScript escapes what is not ASCII, since cscript reads a file in the
+// system's code page.
+func asciiJScript(code string) (ascii []byte) {
 	escaped := false // a backslash has just begun an escape
 	for _, unit := range utf16.Encode([]rune(code)) {
 		switch {
@@ -112,10 +109,5 @@ func writeScript(dir, code string) (path string, err error) {
 		}
 		escaped = unit == '\\' && !escaped
 	}
-	f, err := os.CreateTemp(dir, "ptyctl-*.js")
-	if err != nil {
-		return "", fmt.Errorf("cannot write the script for cscript: %w", err)
-	}
-	_, err = f.Write(ascii)
-	return f.Name(), cmp.Or(err, f.Close())
+	return ascii
 }

@@ -2,6 +2,7 @@ package launchers
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -68,7 +69,8 @@ type Launch struct {
 	// Cleanup, if not nil, must be run once the process has ended or been
 	// killed. It removes the container, and may fail if that is gone already.
 	Cleanup *spawn.Spec
-	// TempFile, if not empty, holds the command. Release removes it.
+	// TempFile, if not empty, holds the command or a container's variables.
+	// Release removes it.
 	TempFile string
 }
 
@@ -78,6 +80,24 @@ func (l Launch) Release() {
 	if l.TempFile != "" {
 		_ = os.Remove(l.TempFile) // at worst it stays in the temporary folder
 	}
+}
+
+// writeTemp gives a launch its temporary file, in the caller's folder for those.
+func (m Machine) writeTemp(l *Launch, pattern string, data []byte) error {
+	dir := m.getenv("TMPDIR")
+	if m.windows() {
+		dir = cmp.Or(m.getenv("TEMP"), m.getenv("TMP"))
+	}
+	f, err := os.CreateTemp(dir, pattern)
+	if err == nil {
+		l.TempFile = f.Name()
+		_, err = f.Write(data)
+		err = cmp.Or(err, f.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write a temporary file for %s: %w", l.Preset, err)
+	}
+	return nil
 }
 
 // Resolve decides exactly what a request runs on this machine. It starts no
@@ -131,7 +151,7 @@ func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 	case presets.WSL:
 		err = p.buildWSL(&l)
 	case presets.Container:
-		p.buildContainer(&l)
+		err = p.buildContainer(&l)
 	default:
 		err = p.buildLocal(&l)
 	}
@@ -166,7 +186,7 @@ func (p *plan) checkOptions() error {
 	case p.Dialect != presets.WSL && (req.User != "" || req.Distro != ""):
 		return invalid("a user or a distribution applies only to wsl, not to %s", name)
 	case req.Login && shell.Login == nil:
-		return invalid("%s has no login mode; leave out --login, and login in its preset", name)
+		return invalid("%s has no login mode; leave out --login, or take login = true out of its preset", name)
 	case req.Login && shell.LoginAlone && (req.Clean || req.Mode != Interactive):
 		return invalid("%s takes --login only when it is opened, and not with --clean", name)
 	case req.Mode == OneShot && shell.Run == nil:
@@ -198,6 +218,9 @@ func (p *plan) folder() (string, error) {
 		return cwd, nil
 	}
 	dir, err := p.m.localFolder(cwd)
+	if err != nil && p.req.Cwd == "" && cwd != "" {
+		return "", fmt.Errorf("%w (it is the cwd of %s in %s)", err, p.name, cmp.Or(p.cfg.Path, "the config"))
+	}
 	if p.Dialect == presets.Cmd && strings.HasPrefix(dir, `\\`) {
 		// cmd would start in the Windows folder instead.
 		return "", invalid("cmd cannot start in the network folder %s; map it to a drive, or use pwsh", dir)

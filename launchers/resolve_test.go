@@ -203,7 +203,9 @@ func TestRefusalsNameTheCauseAndTheWayOut(t *testing.T) {
 		kind    error
 		says    string
 	}{
-		{unix, none, request{Preset: "bsh"}, unknown, "these work here: auto, bash, tcsh, pwsh, podman;"},
+		{unix, none, request{Preset: "bsh"}, unknown, "these work here: auto, bash, tcsh, pwsh, podman:IMAGE;"},
+		{unix, none, request{Preset: "python3"}, unknown, "did you mean python?"},
+		{unix, custom("bash", presets.Custom{Cwd: "/gone"}), request{Preset: "bash"}, invalid, "the cwd of bash in config.toml"},
 		{unix, none, request{Preset: "xterm"}, unknown, "--terminal xterm"},
 		{unix, none, request{Preset: "bash:x"}, unknown, "takes no target"},
 		{unix, none, request{Preset: ":x"}, unknown, "these work here"},
@@ -316,15 +318,18 @@ func TestEnvironments(t *testing.T) {
 	}
 }
 
-func TestContainerCanBeRemovedAndKeepsValuesOffItsCommandLine(t *testing.T) {
-	cfg := custom("dev", presets.Custom{Base: "podman:host:5000/dev:1", Args: []string{"--network=none"}})
-	l := resolve(t, linux("/bin/podman"), cfg, request{Preset: "dev", Cwd: "/src", Env: []string{"TOKEN=secret", "HOME=/root"}})
+func TestContainerCanBeRemovedAndKeepsItsVariablesToItself(t *testing.T) {
+	cfg := custom("dev", presets.Custom{Base: "podman:host:5000/dev:1", Args: []string{"--network=none"}, Env: map[string]string{"TOKEN": "a\nb"}})
+	m := linux("/bin/podman")
+	l := resolve(t, m, cfg, request{Preset: "dev", Cwd: "/src", Env: []string{"TOKEN=secret", "CONTAINER_HOST=inner", "LINES2=a\nb"}})
+	defer l.Release()
 	name := l.Cleanup.Args[len(l.Cleanup.Args)-1]
-	if want := "run --rm --name " + name + " -i -t --detach-keys= -w /src -e TOKEN -e HOME=/root --network=none host:5000/dev:1 sh -i"; args(l) != want {
+	want := "run --rm --name " + name + " -i -t --detach-keys= -w /src -e LINES2=a\nb --env-file " + l.TempFile + " --network=none host:5000/dev:1 sh -i"
+	if args(l) != want {
 		t.Errorf("got  %s\nwant %s", args(l), want)
 	}
-	if getenv(l, "TOKEN") != "secret" || getenv(l, "HOME") != "/home/me" {
-		t.Errorf("podman has %q", l.Spec.Env)
+	if file, err := os.ReadFile(l.TempFile); string(file) != "TOKEN=secret\nCONTAINER_HOST=inner\n" || !slices.Equal(l.Spec.Env, m.Env) {
+		t.Errorf("the file has %q (%v), and podman %q", file, err, l.Spec.Env)
 	}
 }
 

@@ -23,8 +23,8 @@ type Window struct {
 // named terminal program. With no name it picks the one that the caller sits
 // in, or else the first that works here, the config's own before the built-in.
 func (m Machine) Window(cfg presets.Config, host string, argv []string) (Window, error) {
-	if len(argv) == 0 {
-		return Window{}, invalid("a window needs a command to show")
+	if len(argv) < 2 { // tmux and xterm would hand a lone word to a shell
+		return Window{}, invalid("a window needs a program and at least one argument")
 	}
 	hosts := m.terminals(cfg)
 	var names, reasons []string
@@ -111,17 +111,11 @@ func (m Machine) window(t presets.Terminal, executable string, argv []string) (W
 			argv[i] = strings.ReplaceAll(arg, ";", `\;`)
 		}
 	case "tmux":
-		// The window gets the tmux server's environment, which may lead to another
-		// daemon. Starting with env also keeps a lone word away from a shell.
-		argv = slices.Concat([]string{"--", "env"}, m.daemonEnv(), keepFromEnv(argv))
+		// It ends a command at a word that ends in a semicolon.
 		for i, arg := range argv {
 			if head, ok := strings.CutSuffix(arg, ";"); ok {
 				argv[i] = head + `\;`
 			}
-		}
-	case "xterm":
-		if len(argv) == 1 { // it would try a lone word as a shell command too
-			argv = append([]string{"env"}, keepFromEnv(argv)...)
 		}
 	case "tabby":
 		// Its parser takes options from anywhere on the line.
@@ -135,26 +129,4 @@ func (m Machine) window(t presets.Terminal, executable string, argv []string) (W
 	spec.Args = slices.Concat(t.Args, argv)
 	err := m.finish(&spec)
 	return Window{Host: t.Name, Spec: spec}, err
-}
-
-// daemonEnv returns the arguments with which env(1) passes on the variables
-// that choose the caller's daemon.
-func (m Machine) daemonEnv() []string {
-	var unset, set []string
-	for _, key := range []string{"PTYCTL_HOME", "XDG_RUNTIME_DIR", "TMPDIR"} {
-		if value := m.getenv(key); value != "" {
-			set = append(set, key+"="+value)
-		} else {
-			unset = append(unset, "-u", key)
-		}
-	}
-	return append(unset, set...)
-}
-
-// keepFromEnv stops env(1) from taking a program's path for an assignment.
-func keepFromEnv(argv []string) []string {
-	if strings.Contains(argv[0], "=") {
-		return append([]string{"/bin/sh", "-c", `exec "$0" "$@"`}, argv...)
-	}
-	return argv
 }

@@ -21,7 +21,7 @@ func TestWindowHostIsPickedAndItsCommandStaysText(t *testing.T) {
 		{machine: win, host: "mintty", want: `mintty: -e p a;b c;`},
 		{machine: withEnv(unix, "DISPLAY=:0"), want: "xterm: -e p a;b c;"},
 		{machine: withEnv(unix, "DISPLAY=:0"), cfg: kitty, want: "kitty: -- p a;b c;"},
-		{machine: withEnv(unix, "TMUX=s", "PTYCTL_HOME=/h"), cfg: kitty, want: `PTYCTL_HOME=/h p a;b c\;`},
+		{machine: withEnv(unix, "TMUX=s"), cfg: kitty, want: `tmux: new-window -- p a;b c\;`},
 		{machine: unix, want: "tmux: cannot be driven from outside tmux"},
 		{machine: unix, host: "xterm", want: "cannot be driven without DISPLAY"},
 		{machine: unix, host: "wezterm", want: "not installed: looked for wezterm on PATH"},

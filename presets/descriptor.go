@@ -114,7 +114,7 @@ type Terminal struct {
 	// Args come before the command and its arguments.
 	Args []string `toml:"args"`
 	// Syntax names the way in which the program reads those again: "wt", "tmux",
-	// "xterm", "tabby" or "cygwin". Empty means that it takes them as they are.
+	// "tabby" or "cygwin". Empty means that it takes them as they are.
 	Syntax string `toml:"syntax"`
 	// Needs lists variables of which one must be set on X11 and Wayland systems.
 	Needs []string `toml:"needs"`
