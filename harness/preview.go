@@ -16,7 +16,7 @@ func configPreview(_ context.Context, c call, in api.ConfigEdits) (api.Preview, 
 	if err != nil {
 		return api.Preview{}, err
 	}
-	out := api.Preview{Problems: []api.Problem{}, Presets: []launchers.Finding{}}
+	out := api.Preview{Defaults: new(presets.Document).Settings(), Problems: []api.Problem{}, Presets: []launchers.Finding{}}
 	config, _ := doc.Config() // its problems are listed below
 	d := draft{machine: c.machine(), edits: in.Edits, steps: []presets.Config{config}}
 	for _, edit := range in.Edits {

@@ -33,6 +33,7 @@ func commands() []command {
 		doctorCommand(),
 		configCommand(),
 		mcpCommand(),
+		webCommand(),
 		daemonCommand(),
 		completionCommand(),
 		versionCommand(),

@@ -1,6 +1,9 @@
 package api
 
-import "github.com/ptyctl/ptyctl/launchers"
+import (
+	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/presets"
+)
 
 // The operations of a person at the web page. A session may be any owner's.
 const (
@@ -45,7 +48,8 @@ type Excerpt struct {
 // A Preview is a config as it would be after edits. Its Version is the file's.
 type Preview struct {
 	Config
-	Problems []Problem `json:"problems"`
+	Defaults []presets.Setting `json:"defaults"`
+	Problems []Problem         `json:"problems"`
 
 	Default Opening             `json:"default"`
 	Auto    Opening             `json:"auto"`

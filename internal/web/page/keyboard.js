@@ -1,0 +1,103 @@
+// Sends what a person types or pastes to the selected session. It passes through
+// a text box at the cursor, so that an input method composes in the right place,
+// and stays nowhere: it may be a password.
+
+/** @import {Session, Stroke} from "./api.js" */
+import { call } from "./api.js";
+import { byId, hasSelection } from "./dom.js";
+import { keyName, leaveKey } from "./keys.js";
+import { report } from "./notice.js";
+import { revealCursor } from "./screen.js";
+
+// patience is how long a program may leave its input unread, in milliseconds.
+const patience = 15_000;
+
+const screen = byId("screen");
+const box = byId("keyboard", HTMLTextAreaElement);
+
+/** @type {Session | undefined} */
+let session;
+/** @type {Map<string, Stroke[]>} what waits behind each session's call in flight */
+const queues = new Map();
+
+/** @param {Session | undefined} to */
+export function connect(to) {
+  session = to;
+}
+
+export function focus() {
+  box.focus({ preventScroll: true });
+}
+
+/**
+ * A session has one call in flight, so that strokes keep their order.
+ * @param {Stroke} stroke
+ */
+async function send(stroke) {
+  if (!session || session.status.kind === "exited") return;
+  const id = session.sessionId;
+  revealCursor();
+  if (queues.get(id)?.push(stroke)) return;
+
+  const queue = [stroke];
+  queues.set(id, queue);
+  try {
+    while (queue.length > 0) await call("strokes", { id, strokes: queue.splice(0) }, AbortSignal.timeout(patience));
+  } catch (error) {
+    report(error instanceof DOMException ? "The program is not reading its input, so the rest of yours was dropped." : error);
+  }
+  queues.delete(id);
+}
+
+function sendText() {
+  const text = box.value;
+  box.value = box.className = box.style.width = "";
+  if (text) send({ text });
+}
+
+/** @param {() => void} leave takes the focus out of the terminal */
+export function listen(leave) {
+  screen.onkeydown = (event) => {
+    const key = keyName(event, hasSelection(screen));
+    // After a selection the focus is on the screen, where only copying works.
+    if (key || (event.key.length === 1 && !event.ctrlKey && !event.metaKey)) focus();
+    if (!key) return;
+    event.preventDefault();
+    if (key === leaveKey) leave();
+    else send({ key: key === "C-M-]" ? leaveKey : key });
+  };
+}
+
+// Text that never enters the box cannot be brought back by Undo.
+box.addEventListener("beforeinput", (event) => {
+  if (event.isComposing || event.inputType.includes("Composition")) return;
+  event.preventDefault();
+  if (event.inputType === "insertText" && event.data) send({ text: event.data });
+  // A touch keyboard has no key events for these.
+  if (event.inputType === "insertLineBreak") send({ key: "Enter" });
+  if (event.inputType === "deleteContentBackward") send({ key: "Backspace" });
+});
+
+box.addEventListener("compositionstart", () => (box.className = "composing"));
+box.addEventListener("compositionend", sendText);
+box.oninput = () => {
+  if (!box.className) return sendText();
+  box.style.width = "0";
+  box.style.width = `${box.scrollWidth + 2}px`;
+};
+
+screen.addEventListener("paste", (event) => {
+  event.preventDefault();
+  const paste = event.clipboardData?.getData("text/plain");
+  if (paste) send({ paste });
+  focus();
+});
+
+screen.onclick = () => hasSelection(screen) || focus();
+
+for (const button of byId("keys").querySelectorAll("button")) {
+  button.onclick = () => {
+    send({ key: button.value });
+    focus();
+  };
+}

@@ -1,0 +1,109 @@
+// The user's own presets: a card for each, to edit or remove it.
+
+/** @import {Draft} from "./draft.js" */
+/** @import {Look, Part} from "./field.js" */
+import { isWithin, joinKey } from "./configkey.js";
+import { byId, make, reconcile, setText } from "./dom.js";
+import { adder, field, focusField } from "./field.js";
+
+/** @type {Record<string, Look>} */
+export const presetKeys = {
+  base: { label: "Base", help: "The preset to start from", list: "preset-names" },
+  executable: { label: "Executable", help: "A path, or a list of candidates", example: "searched for" },
+  login: { label: "Login shell", help: "Read the profile when a terminal opens", flag: true },
+  args: { label: "Arguments", help: 'A list, such as ["-o", "vi"]' },
+  cwd: { label: "Folder", example: "the caller’s" },
+  path_prefix: { label: "Front of PATH", help: "A folder, or a list of them" },
+  host: { label: "ssh host" },
+  port: { label: "ssh port" },
+  jump: { label: "ssh jump host" },
+};
+
+/**
+ * @param {Draft} draft
+ * @returns {() => void} brings the cards up to date
+ */
+export function presetCards(draft) {
+  const parent = byId("presets");
+  /** @type {Map<string, Part>} */
+  const cards = new Map();
+
+  const add = adder("Add preset", (name) => {
+    const key = joinKey("presets", name, "base");
+    if (!cards.has(name)) draft.set(key, "auto");
+    focusField(parent, key);
+  });
+  byId("add-preset").append(add);
+
+  return () => {
+    // A card stays while its only key is being retyped.
+    const inUse = [...cards].filter(([, { element }]) => element.querySelector("input:focus")).map(([name]) => name);
+    const names = [...new Set([...draft.names("presets"), ...inUse])].sort();
+    reconcile(parent, cards, names, (name) => card(draft, name, () => add.querySelector("input")?.focus()));
+    for (const { update } of cards.values()) update();
+  };
+}
+
+/**
+ * @param {Draft} draft
+ * @param {string} name
+ * @param {() => void} leave takes the focus out of the card
+ * @returns {Part}
+ */
+function card(draft, name, leave) {
+  const table = joinKey("presets", name);
+  const parts = [
+    ...Object.entries(presetKeys).map(([key, look]) => field(draft, `${table}.${key}`, look)),
+    members(draft, `${table}.options`, "ssh options", "Add option"),
+    members(draft, `${table}.env`, "Variables", "Add variable"),
+  ];
+  const found = make("code", {});
+  const problem = make("p", { className: "problem", role: "alert" });
+  const onclick = () => {
+    leave();
+    draft.remove(table);
+  };
+  const element = make(
+    "details",
+    { className: "card" },
+    make("summary", {}, make("strong", {}, name), found),
+    problem,
+    ...parts.map((part) => part.element),
+    make("div", { className: "actions" }, make("button", { className: "danger", onclick }, "Remove preset")),
+  );
+
+  function update() {
+    const finding = draft.preview?.presets.find((f) => f.name === name);
+    setText(found, finding?.executable ?? finding?.note ?? "");
+    setText(problem, draft.problems.find((p) => p.key === table)?.message ?? "");
+    element.classList.toggle("edited", draft.isEdited(table));
+    element.open ||= draft.problems.some((p) => isWithin(p.key, table));
+    for (const part of parts) part.update();
+  }
+  return { element, update };
+}
+
+/**
+ * A table whose keys are the user's own.
+ * @param {Draft} draft
+ * @param {string} table
+ * @param {string} title
+ * @param {string} action
+ * @returns {Part}
+ */
+function members(draft, table, title, action) {
+  const rows = make("div", {});
+  /** @type {Map<string, Part>} */
+  const fields = new Map();
+  const add = adder(action, (name) => {
+    const key = `${table}.${joinKey(name)}`;
+    draft.set(key, draft.get(key) ?? "");
+    focusField(rows, key);
+  });
+
+  function update() {
+    reconcile(rows, fields, draft.names(table), (label) => field(draft, `${table}.${joinKey(label)}`, { label, member: true }));
+    for (const part of fields.values()) part.update();
+  }
+  return { element: make("div", {}, make("div", { className: "field" }, make("span", {}, title), add), rows), update };
+}

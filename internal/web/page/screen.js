@@ -1,0 +1,107 @@
+// Draws a session's screen from its frames.
+
+/** @import {Cells, Frame, Size} from "./api.js" */
+import { watch } from "./api.js";
+import { byId, make, setText } from "./dom.js";
+
+// Watching never resizes a session: the text shrinks to fit, and then scrolls.
+const fontSizes = [14, 13, 12, 11, 10];
+const lineHeight = 1.2;
+
+const padding = 12; // around the grid, as the style sheet has it
+
+const screen = byId("screen");
+const grid = byId("grid");
+const rows = byId("rows");
+
+/** @type {{id: string, stop: AbortController, broken: boolean} | undefined} */
+let stream;
+/** @type {Frame | undefined} the latest, until it is drawn */
+let pending;
+/** @type {string[]} the rows on the page, as JSON */
+let drawn = [];
+let drawnSize = "";
+
+/**
+ * Shows a session, or none. Called again, it mends a stream that broke.
+ * @param {string} id
+ */
+export function show(id) {
+  if (stream?.id === id && !stream.broken) return;
+  stream?.stop.abort();
+  if (stream?.id !== id) clear();
+  const started = { id, stop: new AbortController(), broken: false };
+  stream = started;
+  // The listing tells why: the session is gone, or the server is.
+  if (id) watch(id, schedule, started.stop.signal).catch(() => (started.broken = true));
+}
+
+function clear() {
+  [pending, drawn] = [undefined, []];
+  rows.replaceChildren();
+  setText(byId("title"), "");
+  byId("cursor").hidden = true;
+}
+
+/** @param {Frame} frame */
+function schedule(frame) {
+  if (!pending) requestAnimationFrame(draw);
+  pending = frame;
+}
+
+function draw() {
+  if (!pending) return;
+  const { size, title, cursor, cursorVisible, lines } = pending;
+  const first = drawn.length === 0;
+  pending = undefined;
+
+  while (rows.children.length > lines.length) rows.lastChild?.remove();
+  drawn = lines.map((line, y) => {
+    const json = JSON.stringify(line);
+    const row = rows.children[y] ?? rows.appendChild(make("div", {}));
+    if (json !== drawn[y]) row.replaceChildren(...line.map(span), "\n");
+    return json;
+  });
+  for (const [name, value] of Object.entries({ ...size, ...cursor })) grid.style.setProperty(`--${name}`, String(value));
+  setText(byId("title"), title);
+  byId("cursor").hidden = !cursorVisible;
+
+  if (drawnSize !== (drawnSize = JSON.stringify(size))) fit();
+  if (first) revealCursor();
+}
+
+/**
+ * @param {Cells} cells
+ * @returns {HTMLElement}
+ */
+function span({ text, width, fg = "", bg = "", ...attributes }) {
+  const element = make("span", { className: Object.keys(attributes).join(" ") }, text);
+  Object.assign(element.style, { width: `${width}ch`, color: fg, backgroundColor: bg });
+  return element;
+}
+
+export function revealCursor() {
+  byId("keyboard").scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+function fit() {
+  for (const size of fontSizes) {
+    grid.style.fontSize = `${size}px`;
+    grid.style.setProperty("--line", `${Math.round(size * lineHeight)}px`);
+    if (screen.scrollWidth <= screen.clientWidth && screen.scrollHeight <= screen.clientHeight) return;
+  }
+}
+
+/** @returns {Size} the terminal that would fill the pane at the largest font */
+export function room() {
+  document.body.classList.add("measuring");
+  const { width, height } = screen.getBoundingClientRect();
+  const cellWidth = byId("ruler").getBoundingClientRect().width / 100;
+  document.body.classList.remove("measuring");
+  return {
+    cols: Math.max(40, Math.floor((width - 2 * padding) / cellWidth)),
+    rows: Math.max(10, Math.floor((height - 2 * padding) / Math.round(fontSizes[0] * lineHeight))),
+  };
+}
+
+new ResizeObserver(fit).observe(screen, { box: "border-box" });

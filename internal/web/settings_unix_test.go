@@ -1,0 +1,161 @@
+//go:build unix
+
+package web
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/testenv"
+)
+
+const configName = "config.toml"
+
+// settings goes to the Settings view, on a config with this text.
+func (p *tab) settings(config string) {
+	p.t.Helper()
+	testenv.Need(p.t, "bash")
+	p.write(configName, config)
+	p.click("#to-settings")
+	p.shows("#config-path", configName)
+	p.until(`$("#shells").children.length > 0`) // it moves what is below it
+}
+
+func field(key string) string { return "[name='" + key + "']" }
+
+// fill replaces what is in a key's field.
+func (p *tab) fill(key, value string) {
+	p.t.Helper()
+	p.click(field(key))
+	p.focusIsOn(field(key))
+	p.press("Ctrl+a", "Backspace")
+	p.insert(value)
+}
+
+// refuses waits for a reason at a key's field.
+func (p *tab) refuses(key, reason string) {
+	p.t.Helper()
+	p.shows(".field:has("+field(key)+"[aria-invalid=true]) .problem", reason)
+}
+
+func (p *tab) save() {
+	p.t.Helper()
+	p.press("Ctrl+s")
+	p.shows("#save-state", "Saved")
+}
+
+func (p *tab) configIs(want string) {
+	p.t.Helper()
+	if got, err := os.ReadFile(filepath.Join(p.home, configName)); err != nil || strings.TrimLeft(string(got), "\n") != want {
+		p.t.Errorf("the config is (%v):\n%s\nwant:\n%s", err, got, want)
+	}
+}
+
+func saveLandsWhole(p *tab) {
+	const config = "# mine\nmax_sessions = 4\ngrace = \"1s\"\n"
+	p.settings(config)
+	p.shows("#resolved", "auto is bash, at /")
+	p.fill("max_sessions", "12")
+	p.fill("grace", "")
+	p.fill("msys_root", `D:\工具\msys64`)
+	p.click(field("presets.auto.login"))
+	p.shows("#save-state", "4 unsaved changes")
+	p.configIs(config)
+
+	p.click("#save")
+	p.shows("#save-state", "Saved")
+	p.configIs("# mine\nmax_sessions = 12\nmsys_root = 'D:\\工具\\msys64'\n\n[presets.auto]\nlogin = true\n")
+
+	p.write(".bash_profile", "echo from the profile\n")
+	if reply := agent(p.site, api.Open, api.OpenInput{}); reply.Output != "from the profile\n" {
+		p.t.Errorf("the default shell said %q, so it is no login shell", reply.Output)
+	}
+
+	p.fill("max_sessions", "1")
+	p.click("#discard")
+	p.until(`$(%s).value === "12"`, field("max_sessions"))
+}
+
+func conflictKeepsEdits(p *tab) {
+	p.settings("")
+	p.fill("max_sessions", "12")
+	p.write(configName, "tail_lines = 50\n")
+	p.click("#save")
+	p.shows("#save-state", "Not saved: the file changed meanwhile (tail_lines)")
+	p.configIs("tail_lines = 50\n")
+	p.until(`$(%s).value === "12" && $(%s).value === "50"`, field("max_sessions"), field("tail_lines"))
+
+	p.save()
+	p.configIs("tail_lines = 50\nmax_sessions = 12\n")
+}
+
+func refusedValueBlocksSave(p *tab) {
+	p.settings("")
+	p.fill("tail_lines", "50")
+	for _, tt := range []struct{ key, value, reason string }{
+		{"max_sessions", "0", "want a whole number from 1"},
+		{"timeout", "30", "with its unit"},
+		{"presets.auto.executable", "/no/such/shell", "/no/such/shell"},
+		{"default_shell", "bsah", "did you mean bash?"},
+	} {
+		p.fill(tt.key, tt.value)
+		p.press("Ctrl+s") // sooner than the page would check by itself
+		p.refuses(tt.key, tt.reason)
+		p.until(`$("#save").ariaDisabled === "true"`)
+		p.click("#save")
+		p.focusIsOn(field(tt.key))
+		p.configIs("")
+		p.fill(tt.key, "")
+		p.until(`!$("[aria-invalid=true]")`)
+	}
+	p.save()
+	p.configIs("tail_lines = 50\n")
+}
+
+func presetsAreEdited(p *tab) {
+	const name, table = "工作 <b>.1", `presets."工作 <b>.1"`
+	p.settings("[presets.old]\nbase = \"sh\"\nenv = { A = \"1\" }\n")
+	p.click("#presets summary")
+	p.click("#presets .danger")
+	p.insert(name)
+	p.press("Enter")
+	p.focusIsOn(field(table + ".base"))
+	p.fill(table+".base", "")
+	p.insert("bash")
+	p.fill(table+".args", "-o vi")
+	p.refuses(table+".args", "want a list")
+	p.fill(table+".args", `["-o", "vi"]`)
+	p.click("#presets [aria-label='Add variable: name']")
+	p.enter("EDITOR")
+	p.insert("vim")
+	p.save()
+	p.shows("#presets strong", name)
+	p.configIs("[" + table + "]\nbase = \"bash\"\nargs = [\"-o\", \"vi\"]\nenv.EDITOR = \"vim\"\n")
+
+	p.click("[aria-label='Remove EDITOR']")
+	p.fill(table+".args", "")
+	p.save()
+	p.configIs("[" + table + "]\nbase = \"bash\"\n")
+}
+
+func brokenConfigIsMended(p *tab) {
+	p.settings("max_sessions = -1\ntail_lnes = 5\n")
+	p.refuses("max_sessions", "not -1")
+	p.shows("#file-problems", "Line 2: tail_lnes: unknown key; did you mean tail_lines?")
+	p.fill("max_sessions", "8")
+	p.save()
+	p.configIs("max_sessions = 8\ntail_lnes = 5\n")
+}
+
+func shellsAreTested(p *tab) {
+	p.settings("[presets.broken]\nbase = \"sh\"\nexecutable = \"false\"\n")
+	bash, broken := ".shell:has([aria-label='Test bash'])", ".shell:has([aria-label='Test broken'])"
+	p.shows(bash+" code", "/bash")
+	p.shows(bash+" .version", "GNU bash")
+	p.click(bash + " button")
+	p.shows(bash, "Works")
+	p.click(broken + " button")
+	p.shows(broken, "the test command failed")
+}

@@ -1,0 +1,184 @@
+//go:build unix
+
+package web
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+// patience is how long a page gets to show something, on a busy machine.
+const patience = 30 * time.Second
+
+// A tab is the page of a site, as a person uses it.
+type tab struct {
+	*site
+	browser *chromium
+	id      string
+}
+
+// newTab opens the page of a new site. An uncaught exception fails the test.
+func newTab(t *testing.T, browser *chromium) *tab {
+	t.Helper()
+	p := &tab{site: newSite(t), browser: browser}
+	var target struct{ TargetID, SessionID string }
+	for _, method := range []string{"Target.createTarget", "Target.attachToTarget"} {
+		args := params{"url": "about:blank", "newWindow": true, "targetId": target.TargetID, "flatten": true}
+		if err := browser.call("", method, args, &target); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p.id = target.SessionID
+	t.Cleanup(func() {
+		for _, fault := range browser.faultsOf(p.id) {
+			t.Error(fault)
+		}
+		if err := browser.call("", "Target.closeTarget", params{"targetId": target.TargetID}, &target); err != nil {
+			t.Error(err)
+		}
+	})
+	p.do("Runtime.enable", nil)
+	p.do("Log.enable", nil)
+	p.do("Emulation.setFocusEmulationEnabled", params{"enabled": true})
+	p.resize(1280, 800, 1)
+	p.do("Page.navigate", params{"url": p.URL()})
+	p.shows("#empty", "No terminals")
+	return p
+}
+
+func (p *tab) do(method string, args params) {
+	p.t.Helper()
+	if err := p.browser.call(p.id, method, args, new(struct{})); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p *tab) resize(width, height int, scale float64) {
+	p.t.Helper()
+	p.do("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": scale, "mobile": false})
+}
+
+// eval returns an expression's value as JSON, or else what went wrong. In it, $
+// finds an element, and each %s is an argument as JSON.
+func (p *tab) eval(format string, args ...any) string {
+	quoted := make([]any, len(args))
+	for i, arg := range args {
+		quoted[i], _ = json.Marshal(arg)
+	}
+	expression := "(async ($) => " + fmt.Sprintf(format, quoted...) + ")((s) => document.querySelector(s))"
+	var out struct {
+		Result struct {
+			Value       json.RawMessage
+			Description string
+		}
+		ExceptionDetails *struct{}
+	}
+	err := p.browser.call(p.id, "Runtime.evaluate", params{"expression": expression, "returnByValue": true, "awaitPromise": true}, &out)
+	if err != nil || out.ExceptionDetails != nil {
+		return fmt.Sprint(err, " ", out.Result.Description)
+	}
+	return string(out.Result.Value)
+}
+
+// until waits for an expression to be true. It looks once for each painting.
+func (p *tab) until(condition string, args ...any) {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); ; p.eval("new Promise(requestAnimationFrame)") {
+		got := p.eval(condition, args...)
+		if got == "true" {
+			return
+		}
+		if time.Now().After(deadline) {
+			p.t.Fatalf("%s with %q is %s; the page has:\n%s", condition, args, got, p.eval("document.body.innerText"))
+		}
+	}
+}
+
+// shows waits for an element to be visible with some text.
+func (p *tab) shows(selector, text string) {
+	p.t.Helper()
+	p.until("$(%s).checkVisibility() && $(%[1]s).textContent.includes(%s)", selector, text)
+}
+
+func (p *tab) focusIsOn(selector string) {
+	p.t.Helper()
+	p.until("document.activeElement.matches(%s)", selector)
+}
+
+func (p *tab) click(selector string) {
+	p.t.Helper()
+	p.until("$(%s).checkVisibility()", selector)
+	var box struct{ X, Y, Width, Height float64 }
+	got := p.eval(`($(%s).scrollIntoView({block: "center"}), $(%[1]s).getBoundingClientRect().toJSON())`, selector)
+	if err := json.Unmarshal([]byte(got), &box); err != nil {
+		p.t.Fatal(got)
+	}
+	for _, kind := range []string{"mousePressed", "mouseReleased"} {
+		p.do("Input.dispatchMouseEvent", params{"type": kind, "x": box.X + box.Width/2, "y": box.Y + box.Height/2, "button": "left", "clickCount": 1})
+	}
+}
+
+// press presses keys, named as a browser names them, with any of Ctrl+ and Shift+.
+func (p *tab) press(keys ...string) {
+	p.t.Helper()
+	for _, key := range keys {
+		modifiers := 0
+		for prefix, bit := range map[string]int{"Ctrl+": 2, "Shift+": 8} {
+			if strings.Contains(key, prefix) {
+				key, modifiers = strings.Replace(key, prefix, "", 1), modifiers|bit
+			}
+		}
+		code := map[string]int{"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "a": 'A', "c": 'C', "v": 'V', "z": 'Z'}[key]
+		event := params{"type": "keyDown", "key": key, "modifiers": modifiers, "windowsVirtualKeyCode": code}
+		if key == "Enter" {
+			event["text"] = "\r"
+		} else if len(key) == 1 && modifiers == 0 {
+			event["text"] = key
+		}
+		p.do("Input.dispatchKeyEvent", event)
+		p.do("Input.dispatchKeyEvent", params{"type": "keyUp", "key": key, "windowsVirtualKeyCode": code})
+	}
+}
+
+// enter types a line a key at a time.
+func (p *tab) enter(line string) {
+	p.t.Helper()
+	p.press(append(strings.Split(line, ""), "Enter")...)
+}
+
+// insert types text at once, as an input method does.
+func (p *tab) insert(text string) {
+	p.t.Helper()
+	p.do("Input.insertText", params{"text": text})
+}
+
+// TestPage shares one browser, which is slow to start, among its tests.
+func TestPage(t *testing.T) {
+	t.Parallel()
+	browser := startChromium(t)
+	for name, test := range map[string]func(*tab){
+		"OpenTypeReadAndCloseByKeyboardAlone": openTypeReadAndClose,
+		"APasswordPromptRisesToTheTop":        passwordPromptRises,
+		"MarkupStaysText":                     markupStaysText,
+		"AFloodLeavesThePageResponsive":       floodLeavesPageResponsive,
+		"KeysAndPastesFollowTheModes":         keysFollowModes,
+		"ChineseIsComposedAtTheCursor":        chineseAtTheCursor,
+		"WatchingTakesNothingFromTheAgent":    watchingTakesNothing,
+		"TheFocusNeverPassesToAnotherSession": focusNeverPassesOn,
+		"AReloadKeepsItsPlaceAndNeedsAToken":  reloadKeepsPlace,
+		"SaveLandsWhole":                      saveLandsWhole,
+		"AConflictKeepsTheEdits":              conflictKeepsEdits,
+		"ARefusedValueBlocksSave":             refusedValueBlocksSave,
+		"PresetsAreAddedEditedAndRemoved":     presetsAreEdited,
+		"ABrokenConfigCanBeMended":            brokenConfigIsMended,
+		"ShellsHaveAVersionAndATest":          shellsAreTested,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(newTab(t, browser))
+		})
+	}
+}

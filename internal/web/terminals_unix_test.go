@@ -1,0 +1,223 @@
+//go:build unix
+
+package web
+
+import (
+	"strings"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// shell opens a bash that is the agent's, and returns its id.
+func (p *tab) shell(name string) string {
+	p.t.Helper()
+	testenv.Need(p.t, "bash")
+	in := api.OpenInput{Preset: "bash", Clean: true, Size: spawn.Size{Cols: 80, Rows: 24}, Setup: api.Setup{Name: name}}
+	return agent(p.site, api.Open, in).SessionID
+}
+
+// start has the agent start a command, and not wait for it.
+func (p *tab) start(id, command string) {
+	p.t.Helper()
+	var in api.SendInput
+	in.ID, in.Data, in.NoWait = id, api.Text(command), true
+	agent(p.site, api.Send, in)
+}
+
+// turn returns the agent's next reply.
+func (p *tab) turn(id string) ptycore.Reply {
+	p.t.Helper()
+	return agent(p.site, api.WaitTool, api.WaitToolInput{ID: id})
+}
+
+// visit clicks on a session, and waits until keys would go to it.
+func (p *tab) visit(id string) {
+	p.t.Helper()
+	p.until(`($("#" + %s).click(), true)`, id) // a row may move from under the mouse
+	p.shows("#facts", id)
+	p.focusIsOn("#keyboard")
+}
+
+// hasRow waits for a row of the screen to be exactly this.
+func (p *tab) hasRow(text string) {
+	p.t.Helper()
+	p.until(`[...$("#rows").children].some((row) => row.textContent.trimEnd() === %s)`, text)
+}
+
+func openTypeReadAndClose(p *tab) {
+	testenv.Need(p.t, "bash")
+	p.press("n")
+	p.enter("bsah")
+	p.shows("#opener-problem", `unknown preset "bsah"`)
+	p.press("Ctrl+a")
+	p.enter("bash")
+	p.focusIsOn("#keyboard")
+
+	p.enter(`printf '\e[31m%d\e[m\n' $((6*7))`)
+	p.hasRow("42")
+	p.until(`[...$("#rows").querySelectorAll("span")].some((s) => s.textContent === "42" && s.style.color === "rgb(224, 85, 95)")`)
+
+	p.press("Ctrl+]")
+	p.focusIsOn("#sessions")
+	p.press("Tab", "Tab", "Enter")
+	p.shows("#transcript", "\n42\n")
+	p.press("Shift+Tab", "Enter")
+	p.shows("#closer", "Close bash?")
+	p.press("Tab", "Enter")
+	p.shows("#empty", "No terminals")
+	if _, held := p.host.Usage(); held != 0 {
+		p.t.Errorf("%d sessions are left", held)
+	}
+}
+
+func passwordPromptRises(p *tab) {
+	_, asks, last := p.shell("idle"), p.shell("asks"), p.shell("deploy")
+	p.start(asks, "read -p 'Go on? '")
+	p.shows("[role=option]", "Go on?")
+	p.start(last, `read -sp 'Password: ' p; echo "got ${#p}"`)
+	p.shows("[role=option]", "deployWants a secret")
+	p.shows("[role=option] code", "Password:")
+	p.until(`document.title === "(2) ptyctl"`)
+
+	p.press("Home", "Enter")
+	p.shows("#name", "deploy")
+	p.enter("hunter2")
+	p.hasRow("Password: got 7")
+	p.shows("[role=option]", "asks")
+
+	p.until(`(document.execCommand("undo"), $("#keyboard").value === "" && localStorage.length + sessionStorage.length === 0)`)
+	log := agent(p.site, api.Transcript, api.TranscriptInput{ID: last, Lines: 100}).Text
+	if page := p.eval("document.documentElement.outerHTML + location"); strings.Contains(page+log, "hunter2") {
+		p.t.Errorf("the password was kept:\n%s\n%s", log, page)
+	}
+}
+
+func markupStaysText(p *tab) {
+	const script, image = "<script>pwned=1</script>", "<img src=x onerror=pwned=1>"
+	p.write("page.html", script)
+	id := p.shell(image)
+	p.start(id, `printf '\e]2;%s\a' "$(<page.html)"; cat page.html; echo; read -p "$(<page.html)"`)
+	p.shows("#title", script)
+	p.hasRow(script)
+	p.shows("[role=option] code", script)
+	p.shows("[role=option] strong", image)
+	p.shows("#name", image)
+	p.click("#show-transcript")
+	p.shows("#transcript", "\n"+script+"\n")
+	p.until(`!window.pwned && !$("main script, main img")`)
+}
+
+func floodLeavesPageResponsive(p *tab) {
+	flood, quiet := p.shell("flood"), p.shell("quiet")
+	p.start(flood, `yes $'\e[32m洪水\e[m and more'`)
+	p.visit(flood)
+	p.hasRow("洪水 and more")
+	p.visit(quiet)
+	p.enter("echo $((6*7))")
+	p.hasRow("42")
+
+	p.visit(flood)
+	p.click("#show-transcript")
+	p.shows("#earlier", "earlier")
+	p.until(`$("#transcript-text").textContent.split("\n").length <= 2001`)
+	p.click("#show-screen")
+	p.press("Ctrl+c")
+	p.shows("#status", "Failed with 130")
+	p.enter("echo calm")
+	p.hasRow("calm")
+	p.until(`$("#rows").children.length === 24`)
+}
+
+func keysFollowModes(p *tab) {
+	id := p.shell("keys")
+	p.visit(id)
+	paste := func(text string) {
+		p.until(`{ const clipboardData = new DataTransfer(); clipboardData.setData("text/plain", %s);
+			return !document.activeElement.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true, cancelable: true})) }`, text)
+	}
+	for _, tt := range []struct{ modes, length, want string }{
+		{``, "15", `^[[A^[[1;5D^I^Wa^Mb.`},
+		{`\e[?1;2004h`, "27", `^[OA^[[1;5D^I^W^[[200~a^Mb^[[201~.`},
+	} {
+		p.start(id, `stty raw -echo; printf '`+tt.modes+`ready `+tt.length+`\r\n'; head -c `+tt.length+` | cat -vt; stty sane; echo`)
+		p.hasRow("ready " + tt.length)
+		p.press("ArrowUp", "Ctrl+ArrowLeft", "Tab", "Ctrl+w", "Ctrl+=")
+		paste("a\r\nb")
+		p.press(".")
+		p.hasRow(tt.want)
+		p.turn(id)
+	}
+}
+
+func chineseAtTheCursor(p *tab) {
+	p.visit(p.shell("中文"))
+	p.insert("echo ")
+	p.shows("#rows", "echo")
+	p.do("Input.imeSetComposition", params{"text": "ni hao", "selectionStart": 6, "selectionEnd": 6})
+	p.do("Input.dispatchKeyEvent", params{"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229}) // the input method's own
+	p.until(`{ const box = $("#keyboard"), [a, b] = [box, $("#cursor")].map((e) => e.getBoundingClientRect());
+		return box.value === "ni hao" && box.checkVisibility({opacityProperty: true}) && a.x === b.x && a.y === b.y && a.width >= 6 * b.width }`)
+	p.insert("你好，世界")
+	p.enter("x; echo 0123456789y")
+	p.hasRow("你好，世界x")
+	p.hasRow("0123456789y")
+
+	p.until(`{ const [a, b] = ["x", "0123456789y"].map((text) =>
+			[...$("#rows").querySelectorAll("span")].findLast((s) => s.textContent === text).getBoundingClientRect());
+		return Math.abs(a.right - b.right) < 0.5 && !$("#rows").textContent.includes("ni hao") }`)
+}
+
+func watchingTakesNothing(p *tab) {
+	id := p.shell("build")
+	p.start(id, "seq 2500")
+	p.hasRow("2500")
+	p.click("#show-transcript")
+	p.shows("#transcript", "\n2500\n")
+	p.until(`$("#transcript-text").textContent.startsWith("502\n")`)
+	p.click("#earlier")
+	p.shows("#transcript", "seq 2500\n1\n2\n")
+
+	for reader, output := range map[string]string{"wait": p.turn(id).Output, "tail": agent(p.site, api.Tail, api.TailInput{ID: id}).Output} {
+		if !strings.Contains(output, "1\n2\n3\n") || !strings.Contains(output, "\n2500\n") {
+			p.t.Errorf("the agent's %s has only %.100q", reader, output)
+		}
+	}
+	p.resize(500, 700, 1)
+	p.shows("#size", "80×24")
+	p.click("#fit")
+	p.until(`$("#size").textContent !== "80×24"`)
+	p.click("#show-screen")
+	p.until(`$("#grid").style.fontSize === "14px" && $("#screen").scrollWidth === $("#screen").clientWidth`)
+}
+
+func focusNeverPassesOn(p *tab) {
+	other, id := p.shell("other"), p.shell("closing")
+	p.visit(id)
+	agent(p.site, api.Close, api.CloseInput{ID: id})
+	p.shows("#name", "other")
+	p.focusIsOn("#sessions")
+
+	p.start(other, "echo farewell; exit 3")
+	p.shows("#status", "Exited (3)")
+	p.hasRow("farewell")
+	p.click("#close")
+	p.shows("#empty", "No terminals")
+}
+
+func reloadKeepsPlace(p *tab) {
+	p.shell("first")
+	p.visit(p.shell("second"))
+	p.eval("window.old = true")
+	p.do("Page.reload", nil)
+	p.until(`!window.old && $("#name").textContent === "second" && document.cookie === ""`)
+
+	p.do("Page.navigate", params{"url": "http://127.0.0.1:" + p.port + "/"})
+	p.shows("body", "refused: open the whole address")
+	p.do("Page.navigate", params{"url": p.URL()})
+	p.shows("#name", "first")
+	p.stop()
+	p.shows("#offline", "does not answer")
+}
