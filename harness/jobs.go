@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"io"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/api"
@@ -56,11 +57,33 @@ func killJob(ctx context.Context, c call, in api.JobInput) (api.Ran, error) {
 }
 
 func (c call) read(ctx context.Context, job *oneshot.Job, wait time.Duration) (api.Ran, error) {
-	result, err := job.Read(ctx, oneshot.ReadOptions{Wait: wait, Stdout: c.output, Stderr: c.stderr})
+	opts := oneshot.ReadOptions{Wait: wait}
+	stderr := &lastWrite{Writer: c.stderr}
+	if c.streams() {
+		opts.Stdout, opts.Stderr = c.output, stderr
+	}
+	result, err := job.Read(ctx, opts)
 	if err != nil {
 		return api.Ran{}, withLastWords(err, result, c.streams())
 	}
-	return job.Info().Tag.(*origin).describe(result, wait), nil
+	ran := job.Info().Tag.(*origin).describe(result, wait)
+	if result.Exit != nil && c.streams() {
+		ran.Sandbox.Denied = denied(ran.Sandbox, result.Exit.Code, string(stderr.last))
+	}
+	return ran, nil
+}
+
+// A lastWrite keeps the end of a stream that it passes on, which is where a
+// command says why it failed.
+type lastWrite struct {
+	io.Writer
+	last []byte
+}
+
+func (w *lastWrite) Write(p []byte) (int, error) {
+	const keep = 4 << 10
+	w.last = append(w.last[max(0, len(w.last)-keep):], p...)
+	return w.Writer.Write(p)
 }
 
 func listJobs(_ context.Context, c call, _ struct{}) (api.Jobs, error) {

@@ -16,6 +16,8 @@ var (
 	servePowerShell string
 )
 
+const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
 // A mark ends a command's output on both streams, followed by a space, the
 // status and a newline. A shell gets it in halves, so that no trace of its
 // commands and no list of its variables has it whole.
@@ -27,7 +29,7 @@ type dialect struct {
 	request  func(m mark, command string) string // sent for each command
 
 	// quote makes a word of any text. Such words complete chdir, which gives up
-	// the command if it fails, and setenv.
+	// the command if it fails, and setenv, which takes a name first.
 	quote         func(string) string
 	chdir, setenv string
 }
@@ -43,23 +45,26 @@ func findDialect(name presets.Dialect) (dialect, bool) {
 	case presets.PowerShell:
 		return dialect{
 			greetPowerShell, requestPowerShell, quotePowerShell,
-			"Set-Location -LiteralPath %s -ErrorAction Stop", "[Environment]::SetEnvironmentVariable(%s, %s)",
+			"Set-Location -LiteralPath %s -ErrorAction Stop", "[Environment]::SetEnvironmentVariable('%s', %s)",
 		}, true
 	}
 	return dialect{}, false
 }
 
 // script returns a line's command, after what sets its folder and variables.
-func (d dialect) script(line Line) string {
+func (d dialect) script(line Line) (string, error) {
 	var script strings.Builder
 	if line.Dir != "" {
 		fmt.Fprintf(&script, d.chdir+"\n", d.quote(line.Dir))
 	}
 	for _, entry := range line.Env {
 		key, value, _ := strings.Cut(entry, "=")
-		fmt.Fprintf(&script, d.setenv+"\n", d.quote(key), d.quote(value))
+		if key == "" || strings.Trim(key, nameCharacters) != "" {
+			return "", refuse(ErrInvalid, "%q cannot be set in a kept shell: a variable's name takes letters, digits and _", key)
+		}
+		fmt.Fprintf(&script, d.setenv+"\n", key, d.quote(value))
 	}
-	return script.String() + line.Text
+	return script.String() + line.Text, nil
 }
 
 // greetWith greets with an empty command.

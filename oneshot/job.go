@@ -186,6 +186,9 @@ func (j *Job) copyTo(opts ReadOptions, earlier Result) (Result, error) {
 	return result, err
 }
 
+// Done returns a channel that is closed when the job's processes are gone.
+func (j *Job) Done() <-chan struct{} { return j.done }
+
 // Kill ends the job and all that it started, and returns when they are gone.
 // Its output can still be read.
 func (j *Job) Kill() {

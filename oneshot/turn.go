@@ -30,10 +30,14 @@ func (t *turn) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Wri
 	case stdin != nil:
 		return refuse(ErrInvalid, "a command in a kept shell takes no input; redirect it from a file")
 	}
+	script, err := dialect.script(t.line)
+	if err != nil {
+		return err
+	}
 	if err := t.acquire(ctx); err != nil {
 		return err
 	}
-	t.request, t.stdout, t.stderr = dialect.request(t.shell.mark, dialect.script(t.line)), stdout, stderr
+	t.request, t.stdout, t.stderr = dialect.request(t.shell.mark, script), stdout, stderr
 	if t.fresh {
 		return t.registry.startShell(ctx, t.shell, t.spare, t.line.Preamble+dialect.greeting(t.shell.mark))
 	}

@@ -63,9 +63,10 @@ func (s Spec) Start(start func(Spec) error, devices ...string) error {
 	var programErr error
 	err := box.Confiner.Confine(s, slices.Concat(box.Writable, devices), func(confined Spec) error {
 		err := start(confined)
-		if started = err == nil; confined.Executable == s.Executable {
-			programErr = err
+		if started = err == nil; !started && confined.Executable != s.Executable {
+			return fmt.Errorf("start %s: %w", confined.Executable, err)
 		}
+		programErr = err
 		return err
 	})
 	switch {

@@ -14,6 +14,7 @@ import (
 	"github.com/ptyctl/ptyctl/internal/daemon"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/spawn"
 )
 
 // completeTimeout is as long as a Tab may wait for the daemon.
@@ -110,6 +111,8 @@ func (c *cli) choicesFor(placeholder string) (choices []choice) {
 	switch placeholder {
 	case "ID":
 		return c.sessionChoices()
+	case "MODE":
+		return []choice{{value: string(spawn.ReadOnly)}, {value: string(spawn.WorkspaceWrite)}, {value: string(spawn.FullAccess)}}
 	case "SIGNAL":
 		for _, name := range []string{"INT", "TERM", "KILL", "HUP", "QUIT", "TSTP", "CONT"} {
 			choices = append(choices, choice{value: name})

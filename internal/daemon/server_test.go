@@ -61,7 +61,7 @@ func start(t *testing.T, s *server) (Client, <-chan struct{}) {
 		}
 	}()
 	t.Cleanup(func() { <-left })
-	return Client{s.home}, left
+	return Client{Home: s.home}, left
 }
 
 func dial(t *testing.T, home Home) net.Conn {

@@ -5,6 +5,7 @@ if ($ExecutionContext.SessionState.LanguageMode -ne 'FullLanguage') {
 }
 $OutputEncoding = [Text.UTF8Encoding]::new($false)
 try { [Console]::OutputEncoding = $OutputEncoding } catch { $Error.Clear() }
+if ($PSStyle) { $PSStyle.OutputRendering = 'PlainText' }
 
 # Keep the pipe, and give programs the null device as their input.
 $__ptyctl_lines = [IO.StreamReader]::new([Console]::OpenStandardInput())

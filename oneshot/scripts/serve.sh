@@ -14,23 +14,30 @@ __ptyctl_mark() {
 # had. This is text and no function, in which declarations would be local.
 __ptyctl_resume='{ __ptyctl_mark $?; (eval "$__ptyctl_serve") </dev/null >&7 2>&8; \exit $?; } 2>/dev/null'
 __ptyctl_serve='trap "$__ptyctl_resume" EXIT
-__ptyctl_level=${ZSH_SUBSHELL-}
-while { IFS= read -r __ptyctl_line <&6 && eval "__ptyctl_line=$__ptyctl_line"; } 2>/dev/null; do
+__ptyctl_where; __ptyctl_home=$__ptyctl_here
+while { IFS= "$__ptyctl_do" read -r __ptyctl_line <&6 && eval "__ptyctl_line=$__ptyctl_line"; } 2>/dev/null; do
 	for __ptyctl_once in 1; do "$__ptyctl_do" eval "$__ptyctl_line"; done
 	{ __ptyctl_mark $?; } 2>/dev/null
 done
 trap - EXIT
 "$__ptyctl_do" exit'
 
-# zsh runs the trap only once, and hides from it the status of a function's exit.
+# zsh and BusyBox run that trap only once. Their exit becomes a function that
+# serves on and never returns, except in the command's own subshells.
+__ptyctl_where() { __ptyctl_here=${ZSH_SUBSHELL-}; }
+__ptyctl_exit() {
+	set -- "${1-$?}"
+	__ptyctl_where
+	[ "$__ptyctl_here" = "$__ptyctl_home" ] || "$__ptyctl_do" exit "$1"
+	__ptyctl_mark "$(($1 & 255))"
+	eval "$__ptyctl_serve" </dev/null >&7 2>&8
+}
 if [ -n "${ZSH_VERSION-}" ]; then
-	eval 'exit() {
-		set -- "${1-$?}"
-		((ZSH_SUBSHELL == __ptyctl_level)) || builtin exit "$1"
-		__ptyctl_mark "$(($1 & 255))"
-		eval "$__ptyctl_serve" </dev/null >&7 2>&8
-	}'
+	eval 'exit() { __ptyctl_exit "$@"; }'
 	__ptyctl_resume=
+elif [ -z "${BASH_VERSION-}" ] && case $(readlink /proc/$$/exe 2>/dev/null) in */busybox*) ;; *) false ;; esac; then
+	__ptyctl_where() { IFS=' ' command read -r __ptyctl_here __ptyctl_rest </proc/self/stat; }
+	alias exit=__ptyctl_exit
 fi
 
 { exec 6<&0 7>&1 8>&2 </dev/null; __ptyctl_mark 0; eval "$__ptyctl_serve"; }

@@ -1,0 +1,163 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/sandbox"
+	"github.com/ptyctl/ptyctl/internal/testenv"
+)
+
+func TestExecTakesLittleMemoryForAGigabyte(t *testing.T) {
+	if testing.Short() {
+		t.Skip("prints 2 GB")
+	}
+	t.Parallel()
+	u := newUser(t)
+	u.env = append(u.env, "TMPDIR="+t.TempDir())
+	u.program = filepath.Join(t.TempDir(), "ptyctl") // the race detector would multiply its memory
+	if output, err := exec.Command(testenv.Need(t, "go"), "build", "-buildvcs=false", "-o", u.program, ".").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	for flag, atLeast := range map[string]byteCounter{"--json": 64 << 10, "--json=false": 1e9} {
+		var printed byteCounter
+		cmd := u.command("exec", flag, "--shell=sh", "head -c 1000000000 /dev/zero; grep VmHWM /proc/$PPID/status >peak")
+		cmd.Stdout = &printed
+		if err := cmd.Run(); err != nil || printed < atLeast {
+			t.Fatalf("%s: %v; printed %d bytes", flag, err, printed)
+		}
+		var peakKiB int
+		peak, _ := os.ReadFile(filepath.Join(u.dir, "peak"))
+		if _, err := fmt.Sscanf(string(peak), "VmHWM: %d", &peakKiB); err != nil || peakKiB >= 64<<10 {
+			t.Errorf("%s: the peak memory is %d KiB (%v), want under 64 MiB", flag, peakKiB, err)
+		}
+		t.Logf("%s: peak memory: %d KiB", flag, peakKiB)
+	}
+}
+
+func TestCtrlCEndsTheCommandsTree(t *testing.T) {
+	t.Parallel()
+	cmd := newUser(t).command("exec", "--shell=sh", "trap 'echo bye; exit' TERM; sleep 300 & echo $!; wait")
+	stdout, err := cmd.StdoutPipe()
+	if err != nil || cmd.Start() != nil {
+		t.Fatal("it did not start")
+	}
+	output := bufio.NewReader(stdout)
+	pid, _ := output.ReadString('\n')
+	_ = cmd.Process.Signal(syscall.SIGINT)
+	rest, _ := io.ReadAll(output)
+	status, _ := exitStatus(cmd.Wait())
+	if cmdline, _ := os.ReadFile("/proc/" + strings.TrimSpace(pid) + "/cmdline"); status != 130 || string(rest) != "bye\n" || len(cmdline) > 0 {
+		t.Errorf("status %d, last words %q, still running %q", status, rest, cmdline)
+	}
+}
+
+func TestTimeoutLeavesNoContainer(t *testing.T) {
+	t.Parallel()
+	u, podman := podmanUser(t)
+	const shell = "--shell=podman:localhost/tiny:latest"
+	u.run("config", "set", "grace", "200ms")
+	u.run("exec", shell, "--keep=k", "x=7")
+	if got := u.run("exec", shell, "--keep=k", "echo $x"); got != "7" {
+		t.Errorf("the kept shell printed %q", got)
+	}
+	for _, keep := range []string{"", "k"} {
+		if _, notes, status := u.try("exec", shell, "--keep="+keep, "--timeout=2s", "trap '' TERM; busybox sleep 600"); status != statusTimedOut {
+			t.Errorf("status %d: %s", status, notes)
+		}
+	}
+	if names := podman.run("ps", "--all", "--format={{.Names}}"); names != "" {
+		t.Errorf("left behind: %s", names)
+	}
+}
+
+// confinedUser works in a folder of its own, under workspace-write.
+func confinedUser(t *testing.T) (u user, home string) {
+	t.Helper()
+	t.Parallel()
+	if _, err := (sandbox.Landlock{}).Check(); err != nil {
+		testenv.Missing(t, err.Error())
+	}
+	u = newUser(t)
+	home, u.dir = u.dir, t.TempDir()
+	u.env = append(u.env, "SHELL="+testenv.Need(t, "bash"))
+	return u, home
+}
+
+func wantFiles(t *testing.T, dir string, want map[string]bool) {
+	t.Helper()
+	for name, there := range want {
+		if _, err := os.Stat(filepath.Join(dir, name)); (err == nil) != there {
+			t.Errorf("%s: should exist: %v; stat: %v", name, there, err)
+		}
+	}
+}
+
+func TestWorkspaceWriteHoldsInExecAndInOpen(t *testing.T) {
+	u, home := confinedUser(t)
+	if _, notes, status := u.try("exec", "--sandbox=workspace-write", "touch exec ~/exec"); status != 1 || !strings.Contains(notes, "denied by the workspace-write sandbox") {
+		t.Errorf("status %d: %s", status, notes)
+	}
+	job := u.run("exec", "--sandbox=workspace-write", "--background", "touch ~/exec")
+	if _, notes, status := u.try("jobs", "wait", job); status != 1 || !strings.Contains(notes, "denied by the workspace-write sandbox") {
+		t.Errorf("the job's status is %d: %s", status, notes)
+	}
+	opened := runJSON[api.Opened](u, "open", "--sandbox=workspace-write")
+	if output, _, status := u.try("send", opened.SessionID, "touch open ~/open"); status != 1 || opened.Sandbox.Unconfined() {
+		t.Errorf("status %d: %s; %+v", status, output, opened.Sandbox)
+	}
+	wantFiles(t, u.dir, map[string]bool{"exec": true, "open": true})
+	wantFiles(t, home, map[string]bool{"exec": false, "open": false})
+}
+
+func TestConfinedCommandCannotGetOutThroughPtyctl(t *testing.T) {
+	u, home := confinedUser(t)
+	u.run("open", "--name=free")
+	u.run("config", "set", "sandbox", "workspace-write")
+	for _, command := range []string{
+		"ptyctl send free 'touch ~/out'",
+		"ptyctl config set sandbox danger-full-access",
+		"rm ~/config.toml",
+		"PTYCTL_HOME=$PWD ptyctl exec 'touch ~/out'",
+	} {
+		if _, _, status := u.try("exec", command); status == 0 {
+			t.Errorf("%s succeeded", command)
+		}
+	}
+	wantFiles(t, home, map[string]bool{"out": false})
+	if config, _ := os.ReadFile(filepath.Join(home, "config.toml")); !strings.Contains(string(config), "workspace-write") {
+		t.Errorf("the config is %q", config)
+	}
+	u.dir = filepath.Join(home, "daemon")
+	for _, keep := range []string{"", "k"} {
+		if output, _, _ := u.try("exec", "--json", "--keep="+keep, "true"); !strings.Contains(output, "SANDBOX_UNAVAILABLE") {
+			t.Errorf("in the daemon's folder: %s", output)
+		}
+	}
+}
+
+func TestWiderSandboxIsAskedForOnTheTerminalOnly(t *testing.T) {
+	u, home := confinedUser(t)
+	// One ptyctl gives another a terminal, and plays the person.
+	person := newUser(t)
+	u.run("config", "set", "sandbox", "read-only")
+	if output, _, status := u.try("exec", "--json", "--sandbox=danger-full-access", "touch ~/unasked"); status != statusFailed || !strings.Contains(output, "APPROVAL_REQUIRED") {
+		t.Errorf("with no terminal: status %d, %s", status, output)
+	}
+	for _, answer := range []string{"n", "y"} {
+		output, _, _ := person.try("exec", "--shell=sh", "--env=PTYCTL_HOME="+home, "--answer="+answer,
+			"ptyctl exec --keep=k --sandbox=danger-full-access 'touch "+home+"/"+answer+"'")
+		if !strings.Contains(output, "Run this with danger-full-access?") {
+			t.Errorf("the terminal showed %q", output)
+		}
+	}
+	wantFiles(t, home, map[string]bool{"unasked": false, "n": false, "y": true})
+}

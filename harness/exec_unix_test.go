@@ -1,0 +1,121 @@
+//go:build unix
+
+package harness_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/testenv"
+)
+
+func withBash(t *testing.T) agent {
+	t.Helper()
+	a := newSpeaker(t)
+	a.Env = append(a.Env, "SHELL="+testenv.Need(t, "bash"), "TMPDIR="+t.TempDir())
+	return a
+}
+
+func TestShellTextEndsWithTheExitCode(t *testing.T) {
+	a := withBash(t)
+	a.want("shell", `{"command": "printf out; echo err >&2; exit 2", "shell": " ", "workdir": " ", "session": " "}`, "out\n[stderr]\nerr\n[exit code: 2]")
+	a.want("shell", `{"command": "kill -9 $$"}`, "[killed by signal: SIGKILL]\n[exit code: 137]")
+	a.want("shell", `{"command": "cd /", "session": "k"}`, "[this is a fresh shell]\n[exit code: 0]")
+	a.write("config.toml", "max_output_bytes = 1024")
+	text := a.call("shell", `{"command": "seq 1000"}`)
+	_, path, _ := strings.Cut(strings.TrimSuffix(text, "]\n[exit code: 0]"), "1000\n[output truncated; full output: ")
+	if whole, err := os.ReadFile(path); err != nil || !strings.HasPrefix(string(whole), "1\n2\n") {
+		t.Errorf("got %q: %v", text, err)
+	}
+	a.write("config.toml", "timeout = '50ms'\nmax_timeout = '100ms'")
+	a.want("shell", `{"command": "exec sleep 300", "timeoutMs": 999999}`, "[timed out after 100ms]\n[killed by signal: SIGTERM]\n[exit code: 143]")
+}
+
+func TestShellRefusesWhatCannotGoTogether(t *testing.T) {
+	a := withBash(t)
+	for input, want := range map[string]string{
+		`{"command": " "}`:                                               "empty",
+		`{"command": "true", "timeoutMs": -1}`:                           "negative",
+		`{"command": "true", "session_reset": true}`:                     "name of a kept shell",
+		`{"command": "true", "session": "k", "run_in_background": true}`: "one command at a time",
+		`{"command": "true", "session": "k", "send": ["y"]}`:             "no terminal",
+		`{"command": "true", "session": "k", "shell": "python"}`:         "cannot be kept",
+		`{"command": "true", "workdir": "nowhere"}`:                      "nowhere",
+	} {
+		a.wantRefusal("shell", input, "INVALID_ARGS", want)
+	}
+	a.write("config.toml", "allow_background = false\nallow_shell_choice = false")
+	a.wantRefusal("shell", `{"command": "true", "promote_on_timeout": true}`, "INVALID_ARGS", "allow_background")
+	a.wantRefusal("shell", `{"command": "true", "shell": "sh"}`, "INVALID_ARGS", "allow_shell_choice")
+}
+
+func TestJobToolsReadWaitAndKill(t *testing.T) {
+	a := withBash(t)
+	id := a.shell(api.ShellToolInput{Command: "echo done; exit 4", Background: true}).JobID
+	a.want("job_output", `{"id": "`+id+`", "timeoutMs": 60000}`, "done\n[exit code: 4]")
+	a.want("job_output", `{"id": "`+id+`"}`, "[exit code: 4]")
+
+	id = a.shell(api.ShellToolInput{Command: "exec sleep 300", Promote: true, TimeoutMs: 200}).JobID
+	stranger := a
+	stranger.Owner = "stranger"
+	stranger.wantRefusal("job_kill", `{"id": "`+id+`"}`, "NO_JOB", "stranger")
+	a.want("job_output", `{"id": "`+id+`"}`, "[job "+id+": read it with job_output, end it with job_kill]\n[still running]")
+	a.want("job_kill", `{"id": "`+id+`"}`, "[cancelled]\n[killed by signal: SIGTERM]\n[exit code: 143]")
+}
+
+func TestKeptShellTakesALaterFolderAndVariables(t *testing.T) {
+	t.Parallel()
+	for _, preset := range []string{"bash", "zsh", "dash", "fish", "tcsh", "pwsh"} {
+		t.Run(preset, func(t *testing.T) {
+			a := newSpeaker(t)
+			const odd = "it's $a ’b’ !c"
+			if err := os.Mkdir(filepath.Join(a.Dir, odd), 0o700); err != nil {
+				t.Fatal(err)
+			}
+			a.shell(api.ShellToolInput{Shell: preset, Session: "k", Command: "cd /"})
+			result, err := a.try("exec", `{"shell": "`+preset+`", "session": "k", "workdir": "`+odd+`", "env": {"V": "`+odd+`\n2"}, "command": "printenv V; /bin/pwd"}`)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if ran := result.Value.(api.Ran); !strings.HasPrefix(ran.Stdout, odd+"\n2\n/") || !strings.HasSuffix(ran.Stdout, odd+"\n") {
+				t.Errorf("got %+v", ran)
+			}
+		})
+	}
+}
+
+func TestKeptPowerShellNeverReportsAStaleCode(t *testing.T) {
+	a := newSpeaker(t)
+	for _, step := range []struct {
+		command api.Text
+		code    int
+	}{{"sh -c 'exit 2'", 2}, {"'fine'", 0}, {"Get-Item nope", 1}, {"throw 'up'", 1}, {"sh -c 'exit 2'; 'fine'", 0}} {
+		if ran := a.shell(api.ShellToolInput{Shell: "pwsh", Session: "k", Command: step.command}); *ran.ExitCode != step.code || strings.Contains(ran.Stdout+ran.Stderr, "\x1b") {
+			t.Errorf("%s: %+v, code %d", step.command, ran, *ran.ExitCode)
+		}
+	}
+}
+
+func TestAnswersAreGivenOneAtEachQuestion(t *testing.T) {
+	a := withBash(t)
+	const asks = `read -p 'Name: ' n; sleep 0.3; read -sp 'Password: ' p </dev/tty; echo; echo "$n has ${#p}"; exit 3`
+	ran := a.shell(api.ShellToolInput{Command: asks, Send: []api.Text{"安", "hunter2", "spare"}})
+	if !strings.HasSuffix(ran.Stdout, "安 has 7\n") || strings.Contains(ran.Stdout, "hunter2") || *ran.ExitCode != 3 || ran.Unanswered {
+		t.Errorf("got %+v", ran)
+	}
+	if ran := a.shell(api.ShellToolInput{Command: asks, Send: []api.Text{"Ann"}, TimeoutMs: 10_000}); !ran.Unanswered && !ran.TimedOut || !strings.Contains(ran.Stdout, "Password:") {
+		t.Errorf("with too few answers: %+v", ran)
+	}
+	if ran := a.shell(api.ShellToolInput{Command: "sleep 300", Send: []api.Text{"y"}, TimeoutMs: 100}); !ran.TimedOut {
+		t.Errorf("with no question: %+v", ran)
+	}
+	if live, held := a.host.Usage(); live+held != 0 {
+		t.Errorf("%d live and %d held", live, held)
+	}
+	if ran := a.shell(api.ShellToolInput{Shell: "pwsh", Command: `"got $(Read-Host Name)"`, Send: []api.Text{"Ann"}}); !strings.Contains(ran.Stdout, "got Ann") {
+		t.Errorf("PowerShell: %+v", ran)
+	}
+}

@@ -1,0 +1,129 @@
+package harness_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/sandbox"
+	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// inWorkspace returns an agent whose config, in home, confines it to its folder.
+func inWorkspace(t *testing.T) (a agent, home string) {
+	t.Helper()
+	if _, err := (sandbox.Landlock{}).Check(); err != nil {
+		testenv.Missing(t, err.Error())
+	}
+	a = withBash(t)
+	a.write("config.toml", `sandbox = "workspace-write"`)
+	home, a.Dir = a.Dir, t.TempDir()
+	return a, home
+}
+
+func exists(path ...string) bool {
+	_, err := os.Stat(filepath.Join(path...))
+	return err == nil
+}
+
+func TestEveryKindOfCommandWritesOnlyInTheWorkspace(t *testing.T) {
+	t.Parallel()
+	const command = `"touch $INSIDE/in $TMPDIR/temp && echo >/dev/null && touch $HOME/out"`
+	for name, call := range map[string]func(agent) string{
+		"one-shot":  func(a agent) string { return a.call("shell", `{"command": `+command+`}`) },
+		"elsewhere": func(a agent) string { return a.call("shell", `{"workdir": "~", "command": `+command+`}`) },
+		"kept":      func(a agent) string { return a.call("shell", `{"session": "k", "command": `+command+`}`) },
+		"answers":   func(a agent) string { return a.call("shell", `{"send": ["y"], "command": `+command+`}`) },
+		"job": func(a agent) string {
+			id := a.shell(api.ShellToolInput{Command: api.Text(strings.Trim(command, `"`)), Background: true}).JobID
+			return a.call("job_output", `{"id": "`+id+`", "timeoutMs": 60000}`)
+		},
+		"session": func(a agent) string {
+			a.call("shell_open", `{"name": "s"}`)
+			return a.call("pty_send", `{"id": "s", "data": `+command+`}`)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a, home := inWorkspace(t)
+			temp := t.TempDir()
+			a.Env = append(a.Env, "INSIDE="+a.Dir, "TMPDIR="+temp)
+			text := call(a)
+			if !exists(a.Dir, "in") || exists(home, "out") || !strings.Contains(text, "/out") ||
+				!strings.Contains(text, "denied by workspace-write") || !strings.HasSuffix(text, "[exit code: 1]") {
+				t.Errorf("got %q", text)
+			}
+			if err := a.host.CloseOwner(a.Owner); err != nil {
+				t.Error(err)
+			}
+			if left, _ := filepath.Glob(filepath.Join(temp, "ptyctl-tmp-*")); len(left) > 0 {
+				t.Errorf("left behind: %v", left)
+			}
+		})
+	}
+}
+
+func TestShellsAndInterpretersWorkUnderReadOnly(t *testing.T) {
+	t.Parallel()
+	for preset, s := range speeches() {
+		if preset == "ksh" || preset == "xonsh" { // these write outside TMPDIR, as docs/sandbox.md says
+			continue
+		}
+		t.Run(preset, func(t *testing.T) {
+			a, _ := inWorkspace(t)
+			in := api.ShellToolInput{Shell: preset, Command: api.Text(s.quoting), Sandbox: "read-only"}
+			if wantQuoting(t, a.shell(in)); s.set != "" {
+				in.Session = "k"
+				wantQuoting(t, a.shell(in))
+			}
+		})
+	}
+}
+
+func TestReadOnlyProtectsTheWorkspaceAndAPlainFailureIsNoDenial(t *testing.T) {
+	a, _ := inWorkspace(t)
+	if ran := a.shell(api.ShellToolInput{Command: "touch in", Sandbox: "read-only"}); !ran.Sandbox.Denied || exists(a.Dir, "in") {
+		t.Errorf("got %+v", ran)
+	}
+	if ran := a.shell(api.ShellToolInput{Command: "ls nothing"}); ran.Sandbox.Denied || ran.Sandbox.Mode != spawn.WorkspaceWrite {
+		t.Errorf("got %+v", ran)
+	}
+}
+
+func TestProbesAreConfined(t *testing.T) {
+	a, home := inWorkspace(t)
+	for _, name := range []string{"zsh", "podman"} {
+		a.write(name, "#!/bin/sh\ntouch "+a.Dir+"/in "+home+"/out\n")
+	}
+	a.Env = append(a.Env, "PATH="+a.Dir+":/usr/bin:/bin")
+	a.call("doctor", `{"preset": "zsh"}`)
+	a.call("shell_surfaces", `{}`)
+	a.wantRefusal("doctor", `{"preset": "podman"}`, "SANDBOX_UNAVAILABLE", "reach")
+	if !exists(a.Dir, "in") || exists(home, "out") {
+		t.Errorf("wrote inside: %v; outside: %v", exists(a.Dir, "in"), exists(home, "out"))
+	}
+}
+
+func TestWorkspaceThatHoldsTheConfigIsRefused(t *testing.T) {
+	a, home := inWorkspace(t)
+	a.host.Protected = []string{filepath.Join(a.Dir, "not", "yet")}
+	a.wantRefusal("shell", `{"command": "true"}`, "SANDBOX_UNAVAILABLE", "not/yet")
+	a.Dir = filepath.Dir(home)
+	a.wantRefusal("shell", `{"command": "true"}`, "SANDBOX_UNAVAILABLE", "config.toml")
+	a.wantRefusal("shell_open", `{}`, "SANDBOX_UNAVAILABLE", "config.toml")
+	a.want("shell", `{"command": "true", "sandbox_permissions": "read-only"}`, "[exit code: 0]")
+}
+
+func TestApprovalForOneCallDoesNotLastInAKeptShell(t *testing.T) {
+	a, home := inWorkspace(t)
+	approved := a
+	approved.Approved = spawn.FullAccess
+	approved.shell(api.ShellToolInput{Command: "touch ~/first", Session: "k", Sandbox: "danger-full-access", Justification: "once"})
+	a.wantRefusal("shell", `{"command": "touch ~/second", "session": "k"}`, "INVALID_ARGS", "reset it")
+	a.call("shell", `{"command": "touch ~/second", "session": "k", "session_reset": true}`)
+	if !exists(home, "first") || exists(home, "second") {
+		t.Errorf("first: %v; second: %v", exists(home, "first"), exists(home, "second"))
+	}
+}

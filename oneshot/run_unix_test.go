@@ -1,0 +1,117 @@
+//go:build unix
+
+package oneshot_test
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/oneshot"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+func alive(pid int) bool {
+	state, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+	return len(state) > 0 && !strings.Contains(string(state), "Z")
+}
+
+func bash(t *testing.T, command string) oneshot.Command {
+	t.Helper()
+	return oneshot.Command{Spec: spawn.Spec{Executable: testenv.Need(t, "bash"), Args: []string{"-c", command}, Env: testenv.Env(t.TempDir())}}
+}
+
+// cancelledAt runs a command until it has printed some text.
+func cancelledAt(t *testing.T, cmd oneshot.Command, text string) oneshot.Result {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	cmd.Stdout = &watcher{want: text, seen: cancel}
+	result, err := oneshot.Run(ctx, cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func TestDeathBySignalIsNoExitCodeZero(t *testing.T) {
+	t.Parallel()
+	if exit := *run(t, bash(t, "kill -9 $$")).Exit; exit != (spawn.Exit{Code: 137, Signal: "SIGKILL"}) {
+		t.Errorf("exit = %+v", exit)
+	}
+}
+
+func TestCommandIsAskedToEndBeforeItIsKilled(t *testing.T) {
+	t.Parallel()
+	polite := cancelledAt(t, bash(t, "trap 'echo bye; exit 5' TERM; echo ready; while :; do sleep 0.05; done"), "ready")
+	if polite.Stdout.Text != "ready\nbye\n" || polite.Exit.Code != 5 {
+		t.Errorf("got %q and %+v", polite.Stdout.Text, polite.Exit)
+	}
+	deaf := child(t, "deaf", "out ready", "hang")
+	deaf.Grace = 20 * time.Millisecond
+	if exit := cancelledAt(t, deaf, "ready").Exit; exit.Signal != "SIGKILL" {
+		t.Errorf("exit = %+v", exit)
+	}
+}
+
+func TestJobsInGroupsOfTheirOwnEndToo(t *testing.T) {
+	t.Parallel()
+	wantGone(t, cancelledAt(t, bash(t, "set -m; sleep 300 >/dev/null 2>&1 & echo $!; wait"), "\n").Stdout.Text)
+}
+
+func TestStrayThatLetGoOfThePipesEndsToo(t *testing.T) {
+	t.Parallel()
+	result := run(t, bash(t, "nohup sleep 300 >/dev/null 2>&1 & echo $!"))
+	if wantGone(t, result.Stdout.Text); !result.Strays {
+		t.Error("the result does not say that a process was ended")
+	}
+}
+
+func TestDaemonIsLeftAloneAndDoesNotHoldTheCall(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "setsid")
+	result := run(t, bash(t, `read -r pid < <(setsid sh -c 'echo $$; exec sleep 300 >&2' &); echo $pid`))
+	var pid int
+	if _, err := fmt.Sscan(result.Stdout.Text, &pid); err != nil || !alive(pid) {
+		t.Fatalf("the daemon %q is gone", result.Stdout.Text)
+	}
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil || result.Strays {
+		t.Errorf("kill: %v; strays: %v", err, result.Strays)
+	}
+}
+
+type brokenPipe struct{}
+
+func (brokenPipe) Write([]byte) (int, error) { return 0, syscall.EPIPE }
+
+func TestReaderThatLeavesBreaksTheCommandsPipe(t *testing.T) {
+	t.Parallel()
+	cmd := bash(t, "exec yes")
+	cmd.Stdout, cmd.MaxSpill = brokenPipe{}, -1
+	if exit := run(t, cmd).Exit; exit.Signal != "SIGPIPE" {
+		t.Errorf("exit = %+v", exit)
+	}
+}
+
+// BenchmarkTrue reports the cost of Run as a multiple of that of os/exec.
+func BenchmarkTrue(b *testing.B) {
+	path := testenv.Need(b, "true")
+	var ours, theirs time.Duration
+	for b.Loop() {
+		start := time.Now()
+		_, err := oneshot.Run(b.Context(), oneshot.Command{Spec: spawn.Spec{Executable: path}})
+		between := time.Now()
+		_, peerErr := exec.Command(path).Output()
+		ours, theirs = ours+between.Sub(start), theirs+time.Since(between)
+		if err != nil || peerErr != nil {
+			b.Fatal(err, peerErr)
+		}
+	}
+	b.ReportMetric(float64(ours)/float64(theirs), "x-os/exec")
+}

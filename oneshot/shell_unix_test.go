@@ -1,0 +1,139 @@
+//go:build unix
+
+package oneshot_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/oneshot"
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// A kept is one owner's bash. Package harness tests every other shell.
+type kept struct {
+	t        *testing.T
+	registry *oneshot.Registry
+	cmd      oneshot.Command
+	line     oneshot.Line
+}
+
+func newKept(t *testing.T) kept {
+	t.Helper()
+	t.Parallel()
+	spec := spawn.Spec{Executable: testenv.Need(t, "bash"), Args: []string{"--norc", "-s"}, Env: testenv.Env(t.TempDir())}
+	return kept{t, newRegistry(t), oneshot.Command{Spec: spec}, oneshot.Line{Shell: "k", Dialect: presets.POSIX}}
+}
+
+func (k kept) try(ctx context.Context, text string) (oneshot.Result, error) {
+	k.line.Text = text
+	return k.registry.Keep(ctx, "", k.cmd, k.line)
+}
+
+func (k kept) run(text string) oneshot.Result {
+	k.t.Helper()
+	result, err := k.try(k.t.Context(), text)
+	if err != nil {
+		k.t.Error(err)
+	}
+	return result
+}
+
+func TestTimeoutResetsAKeptShellAndSaysSo(t *testing.T) {
+	k := newKept(t)
+	pid := k.run("x=1; sleep 300 & echo $!").Stdout.Text
+	hurried := k
+	hurried.cmd.Timeout = 100 * time.Millisecond
+	if got := hurried.run("sleep 300"); !got.TimedOut || !got.ShellEnded || got.Fresh {
+		t.Errorf("got %+v", got)
+	}
+	wantGone(t, pid)
+	if got := k.run("echo [$x]"); got.Stdout.Text != "[]\n" || !got.Fresh {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestKeptShellThatIsReplacedGivesThatExitCode(t *testing.T) {
+	k := newKept(t)
+	if got := k.run("exec sh -c 'printf @; exit 7'"); got.Exit.Code != 7 || got.Stdout.Text != "@" || !got.ShellEnded {
+		t.Errorf("got %+v", got)
+	}
+	if got := k.run("true"); !got.Fresh || got.Exit.Code != 0 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestKeptShellOutlastsWhatCommandsDoToIt(t *testing.T) {
+	k := newKept(t)
+	k.run("declare x=kept")
+	for _, text := range []string{
+		"break", "continue", "set", "set -x", "set +x", "IFS=x; PATH=", "printf() { :; }", "read() { :; }", "set -euo pipefail; false", "echo $unset", "exec 3</dev/null 9>/dev/null",
+	} {
+		k.run(text)
+		if got := k.run(`echo "$x"`); got.Stdout.Text != "kept\n" {
+			t.Fatalf("after %s: %+v", text, got)
+		}
+	}
+	if got := k.run("exec >/dev/null 2>&1; echo hidden"); got.Stdout.Text != "" || got.ShellEnded {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestLinesForOneShellTakeTurns(t *testing.T) {
+	k := newKept(t)
+	var calls sync.WaitGroup
+	for i := range 20 {
+		calls.Go(func() {
+			if got, want := k.run(fmt.Sprintf("((++n)); echo %d", i)).Stdout.Text, fmt.Sprintln(i); got != want {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
+	calls.Wait()
+	if got := k.run("echo $n").Stdout.Text; got != "20\n" {
+		t.Errorf("the shell ran %q lines", got)
+	}
+}
+
+func TestLineThatGivesUpWaitingLeavesTheBusyShellAlone(t *testing.T) {
+	k := newKept(t)
+	busy, ended := k, make(chan oneshot.Result)
+	started := make(chan struct{})
+	busy.cmd.Stdout = &watcher{want: "busy", seen: func() { close(started) }}
+	go func() { ended <- busy.run("echo busy; sleep 300") }()
+	<-started
+	hurried := k
+	hurried.cmd.Timeout = 20 * time.Millisecond
+	if _, err := hurried.try(t.Context(), "true"); err == nil || !strings.Contains(err.Error(), "busy") {
+		t.Errorf("got %v", err)
+	}
+	k.line.Reset = true
+	if got, other := k.run("echo new"), <-ended; got.Stdout.Text != "new\n" || !got.Fresh || !other.ShellEnded {
+		t.Errorf("the reset gave %+v, and the busy line %+v", got, other)
+	}
+}
+
+func TestKeptShellIsRefusedOnOtherTerms(t *testing.T) {
+	k := newKept(t)
+	k.run("true")
+	k.line.Terms = "stricter"
+	if _, err := k.try(t.Context(), "true"); !errors.Is(err, oneshot.ErrInvalid) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestIdleShellClosesByItself(t *testing.T) {
+	k := newKept(t)
+	released := make(chan struct{})
+	k.line.Idle, k.cmd.Release = time.Millisecond, func() { close(released) }
+	pid := k.run("echo $$").Stdout.Text
+	<-released
+	wantGone(t, pid)
+}

@@ -1,0 +1,22 @@
+package oneshot
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestMarkIsFoundWhereverTheStreamIsCut(t *testing.T) {
+	t.Parallel()
+	const stream = "a@AB@@ABC @ABCD 42\nlater"
+	for cut := range len(stream) {
+		var first, second strings.Builder
+		s := newSplitter(mark{"@AB", "CD"})
+		s.attach(&first)
+		_, _ = s.Write([]byte(stream[:cut]))
+		_, _ = s.Write([]byte(stream[cut:]))
+		s.attach(&second)
+		if status := <-s.statuses; status != 42 || first.String() != "a@AB@@ABC " || second.String() != "later" {
+			t.Errorf("cut at %d: %q, status %d, then %q", cut, first.String(), status, second.String())
+		}
+	}
+}
