@@ -219,6 +219,12 @@ func TestSVGKeepsTextAsTextOnTheGrid(t *testing.T) {
 	}
 }
 
+func TestBlueIsDarkerBehindTextThanAsText(t *testing.T) {
+	if text, behind := (Style{FG: indexed | 4, BG: indexed | 4}).Colors(); behind >= text {
+		t.Errorf("%s on %s", text, behind)
+	}
+}
+
 func FuzzScreen(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, input []byte, size, chunk uint8) {

@@ -14,6 +14,9 @@ const (
 const (
 	defaultForeground = 0xd8dce2
 	defaultBackground = 0x16181d
+	// panelBlue is blue as a background. Programs such as mc write on it in every
+	// colour, which a blue that is light enough for text would drown.
+	panelBlue = 0x1c3a8c
 )
 
 func paletteRGB(index uint8) uint32 {
@@ -70,6 +73,9 @@ func (s Style) Colors() (foreground, background string) {
 		s.FG += 8 // programs count on bold black being grey, as in xterm
 	}
 	fg, bg := s.FG.rgb(defaultForeground), s.BG.rgb(defaultBackground)
+	if s.BG == indexed|4 {
+		bg = panelBlue
+	}
 	if s.Attrs&Reverse != 0 {
 		fg, bg = bg, fg
 	}
