@@ -99,6 +99,8 @@ func (c *cli) argumentChoices(cmd command, args []string) (choices []choice) {
 			choices = append(choices, choice{value: words[0]})
 		case isVerb && args[0] != words[0]:
 		case placeholder == "KEY" && cmd.name != "config":
+		case placeholder == "VALUE" && len(args) == 2 && (args[1] == "default_shell" || strings.HasSuffix(args[1], ".base")):
+			choices = append(choices, c.choicesFor("PRESET")...)
 		case at == len(args) || repeats:
 			choices = append(choices, c.choicesFor(placeholder)...)
 		}
@@ -113,6 +115,8 @@ func (c *cli) choicesFor(placeholder string) (choices []choice) {
 		return c.sessionChoices()
 	case "MODE":
 		return []choice{{value: string(spawn.ReadOnly)}, {value: string(spawn.WorkspaceWrite)}, {value: string(spawn.FullAccess)}}
+	case "FORMAT":
+		return []choice{{value: "text"}, {value: "ansi"}, {value: "svg"}}
 	case "SIGNAL":
 		for _, name := range []string{"INT", "TERM", "KILL", "HUP", "QUIT", "TSTP", "CONT"} {
 			choices = append(choices, choice{value: name})

@@ -29,11 +29,13 @@ func completingUser(t *testing.T, shell string) user {
 // completions maps what is typed after ptyctl to the words that Tab makes of it.
 func completions() map[string]string {
 	return map[string]string{
-		"doc":            "[doctor]",
-		"send bui":       "[send][build-log]",
-		"open my":        "[open][my 工作;x]",
-		"open --cle":     "[open][--clean]",
-		"open --cwd fol": "folder",
+		"doc":                         "[doctor]",
+		"send bui":                    "[send][build-log]",
+		"open my":                     "[open][my 工作;x]",
+		"screen --format s":           "[--format][svg]",
+		"config set default_shell my": "[default_shell][my 工作;x]",
+		"open --cle":                  "[open][--clean]",
+		"open --cwd fol":              "folder",
 	}
 }
 
