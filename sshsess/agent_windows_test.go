@@ -6,6 +6,8 @@ import (
 
 	"github.com/Microsoft/go-winio"
 	"golang.org/x/crypto/ssh/agent"
+
+	"github.com/ptyctl/ptyctl/internal/wine"
 )
 
 func TestAnAgentOnANamedPipeLogsIn(t *testing.T) {
@@ -18,6 +20,11 @@ func TestAnAgentOnANamedPipeLogsIn(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer listener.Close()
+	if wine.Running() { // It gives the first client an instance that nobody serves.
+		if conn, err := winio.DialPipe(pipe, nil); err == nil {
+			conn.Close()
+		}
+	}
 	go func() {
 		if conn, err := listener.Accept(); err == nil {
 			defer conn.Close()

@@ -68,6 +68,9 @@ func serveMock(conn net.Conn, config *ssh.ServerConfig) {
 			_ = request.Reply(true, nil)
 			switch request.Type {
 			case "exec":
+				if strings.Contains(config.ServerVersion, "dropbear") && len(request.Payload[4:]) > 9000 {
+					conn.Close()
+				}
 				_, _ = channel.Write(request.Payload[4:])
 				_, _ = channel.SendRequest("exit-status", false, []byte{0, 0, 0, 7})
 				channel.Close()
@@ -108,8 +111,10 @@ func TestDropbearIsSentNoLongerACommandThanItTakes(t *testing.T) {
 	t.Parallel()
 	r, key := withMock(t, "dropbear_2022.83")
 	r.useKeyFile(key)
-	r.shell.OptionalEnv = []string{"FILLER=" + strings.Repeat("x", 600)}
 	r.open(ptycore.Prompt)
+	r.shell.OptionalEnv = []string{"FILLER=" + strings.Repeat("x", 6000)}
+	r.open(ptycore.Prompt)
+	r.shell.OptionalEnv = nil
 	_, err := r.try(strings.Repeat("x", 9000))
 	isError(t, err, sshsess.ErrInvalid, "9000")
 }

@@ -22,7 +22,7 @@ func TestANewHostIsRecordedAndReportedOnce(t *testing.T) {
 	t.Parallel()
 	for _, hash := range []string{"no", "yes"} {
 		r := newRig(t, sshd(), "HashKnownHosts "+hash)
-		os.WriteFile(r.client.KnownHosts, []byte("# no newline"), 0o600)
+		equal(t, os.WriteFile(r.client.KnownHosts, []byte("# no newline"), 0o600), nil)
 		contains(t, r.connects().notes, "new host", "SHA256:", r.client.KnownHosts)
 		equal(t, r.connects().notes, "")
 		equal(t, strings.Contains(read(t, r.client.KnownHosts), "127.0.0.1"), hash == "no")

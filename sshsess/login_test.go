@@ -84,7 +84,7 @@ func TestCertificatesLogIn(t *testing.T) {
 	r.connects()
 
 	elsewhere := r.client.Home + "/certificate"
-	os.Rename(certificate, elsewhere)
+	equal(t, os.Rename(certificate, elsewhere), nil)
 	r.refuses(sshsess.ErrAuth)
 	r.target.Options = []string{"CertificateFile=~/certificate"}
 	r.connects()

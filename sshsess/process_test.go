@@ -54,7 +54,7 @@ func TestACommandWorksUnderEveryLoginShell(t *testing.T) {
 			r := newRig(t, sshtest.Options{Shell: testenv.Need(t, shell)})
 			for _, name := range []string{awkward, "two\nlines"} {
 				dir := filepath.Join(r.server.Home, name)
-				os.Mkdir(dir, 0o700)
+				equal(t, os.Mkdir(dir, 0o700), nil)
 				for _, r.shell.Dir = range []string{dir, name, "~/" + name} {
 					got := r.run("pwd; exit 7")
 					equal(t, got, result{stdout: dir + "\n", exit: spawn.Exit{Code: 7}, notes: got.notes})
@@ -136,6 +136,23 @@ func TestEndKillsEveryProcessOnTheFarSide(t *testing.T) {
 			equal(t, alive(t, pid), false)
 		}
 	}
+}
+
+func TestEndKillsADescendantInAnotherSessionAndNoOtherCommand(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd())
+	bystander, bystanderPID := r.started("echo $$; exec sleep 300")
+	p, pid := r.started(testenv.Need(t, "perl") + ` -MPOSIX -e 'setsid; $| = 1; print "$$\n"; sleep 300' & wait`)
+	comment := r.command("# nothing")
+	equal(t, comment.Start(t.Context(), nil, nil, nil), nil)
+	for _, p := range []*sshsess.Process{p, comment} {
+		equal(t, p.End(time.Second), nil)
+		_, _ = p.Wait()
+	}
+	equal(t, alive(t, pid), false)
+	equal(t, alive(t, bystanderPID), true)
+	equal(t, bystander.End(time.Second), nil)
+	_, _ = bystander.Wait()
 }
 
 type brokenPipe struct{}

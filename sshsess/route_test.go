@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
 
@@ -69,7 +70,7 @@ func TestAConfigWithIncludeMatchAndTokensIsHonoured(t *testing.T) {
 	sshtest.Append(t, dir+"/20",
 		`Match originalhost prod exec "true"`, "User "+server.User, `SetEnv SHAPE="a ring"`,
 		"Match final all", `IdentityFile "%d/${KEYS} of %h"`)
-	os.Rename(server.Key.File, r.client.Home+"/key of 127.0.0.1")
+	equal(t, os.Rename(server.Key.File, r.client.Home+"/key of 127.0.0.1"), nil)
 	r.setenv("KEYS=key")
 	r.setenv("COLOUR=red")
 	equal(t, r.run(`echo "$COLOUR $SHAPE"`).stdout, "red a ring\n")
@@ -189,8 +190,7 @@ func TestALostCommandHasNoExitCodeAndIsNotRunAgain(t *testing.T) {
 
 func kill(t *testing.T, pid string) {
 	t.Helper()
-	var id int
-	fmt.Sscan(pid, &id)
+	id, _ := strconv.Atoi(pid)
 	if process, err := os.FindProcess(id); id > 1 && err == nil {
 		_ = process.Kill()
 	}

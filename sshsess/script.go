@@ -14,13 +14,21 @@ import (
 // tcsh. So all that is written here for that shell means the same to each, and
 // the rest is a script for sh.
 
-// sessionCommand returns the command that starts an interactive shell. A short one
-// carries a single hook.
-func (s Shell) sessionCommand(nonce string, short bool) string {
+// sessionCommand returns the command that starts an interactive shell, with as many
+// hooks as fit in a limit.
+func (s Shell) sessionCommand(nonce string, limit int) string {
 	kinds := []presets.Hook{presets.HookBash, presets.HookZsh, presets.HookFish}
-	if i := slices.Index(kinds, presets.Hook(path.Base(s.Program))); i >= 0 || short {
-		kinds = kinds[max(i, 0):][:1]
+	if i := slices.Index(kinds, presets.Hook(path.Base(s.Program))); i >= 0 {
+		kinds = kinds[i : i+1]
 	}
+	for ; ; kinds = kinds[:len(kinds)-1] {
+		if command := s.hookedCommand(nonce, kinds); len(command) <= limit || len(kinds) == 0 {
+			return command
+		}
+	}
+}
+
+func (s Shell) hookedCommand(nonce string, kinds []presets.Hook) string {
 	hooked := hook.Remote{Nonce: nonce, Kinds: kinds, Env: s.env(), Clean: s.Clean}.Script()
 	if s.Clean {
 		return viaSh(s.prepare(nonce) + hooked + `case ${1##*/} in *csh) exec "$1" -f ;; esac; exec "$1"`)
@@ -41,9 +49,10 @@ func (s Shell) command(line, nonce string) string {
 		}
 		return viaSh(s.prepare(nonce) + `exec "$1"` + flags + quote(line))
 	}
-	command := "sh -c " + quote(greet(nonce, "$PPID", "")) + "; " + line
+	// Were sh the last command, it could take the shell's place, and name sshd as its parent.
+	command := "sh -c " + quote(greet(nonce, "$PPID", "")) + "; true; " + line
 	if s.Dir != "" {
-		command = "cd " + folder(s.Dir, anyShellWord) + " || exec sh -c " + quote(greet(nonce, "0", noFolder)) + "; " + command
+		command = "cd " + folder(s.Dir, anyShellWord) + " || sh -c " + quote(greet(nonce, "0", noFolder)+"; exit 1") + " || exit 1; " + command
 	}
 	return command
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -18,9 +19,13 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// greetingTime is how long a session waits to be greeted before it is taken for a
-// forced command. Should it only be slow, its marks are still believed.
-const greetingTime = time.Second
+// A session that has not greeted this long after its start, or after its first
+// output, is taken for a forced command. Should it only be slow, its marks are
+// still believed.
+const (
+	silentStart = 5 * time.Second
+	spokenStart = time.Second
+)
 
 // errNoScripts says that the server turned ptyctl's command down, and ran nothing.
 var errNoScripts = errors.New("the server runs no scripts")
@@ -44,6 +49,10 @@ func (t *Terminal) run() {
 }
 
 func (t *Terminal) ending(p *program) spawn.Exit {
+	if isClosed(p.greeted) && p.greeting.trouble != "" { // It came too late for Open.
+		t.say(fmt.Sprintln("ptyctl:", p.greeting.err(t.target.Host, t.shell)))
+		return spawn.Exit{Reason: reasonConnectFailed}
+	}
 	switch {
 	case p.exit != nil:
 		return *p.exit
@@ -113,7 +122,7 @@ func (t *Terminal) startShell(conn *sshconn.Conn) (*startedShell, error) {
 
 func (t *Terminal) startScript(conn *sshconn.Conn) (*startedShell, error) {
 	limit := commandLimit(conn)
-	command := t.shell.sessionCommand(t.nonce, limit < maxCommand)
+	command := t.shell.sessionCommand(t.nonce, limit)
 	if err := checkLength(command, limit); err != nil {
 		return nil, err
 	}
@@ -123,11 +132,7 @@ func (t *Terminal) startScript(conn *sshconn.Conn) (*startedShell, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	select {
-	case <-started.greeted:
-	case <-started.copied:
-	case <-time.After(greetingTime):
-	}
+	started.awaitGreeting()
 	switch {
 	case isClosed(started.greeted):
 		return started, started.greeting.err(t.target.Host, t.shell)
@@ -151,6 +156,23 @@ type startedShell struct {
 	*program
 	copied chan struct{} // all of it has
 	head   []byte        // the first of it; to be read after that
+	spoke  chan struct{} // some of it has
+}
+
+func (s *startedShell) awaitGreeting() {
+	patience := time.NewTimer(silentStart)
+	defer patience.Stop()
+	for spoke := s.spoke; ; spoke = nil {
+		select {
+		case <-spoke:
+			patience.Reset(spokenStart)
+			continue
+		case <-s.greeted:
+		case <-s.copied:
+		case <-patience.C:
+		}
+		return
+	}
 }
 
 // start runs a command on a new remote terminal.
@@ -172,7 +194,7 @@ func (t *Terminal) start(conn *sshconn.Conn, command string) (*startedShell, err
 		return nil, sshconn.Errorf(ErrUnreachable, "%s took the login, but gives no terminal: %v", t.target.Host, err)
 	}
 
-	s := &startedShell{program: p, copied: make(chan struct{})}
+	s := &startedShell{program: p, copied: make(chan struct{}), spoke: make(chan struct{})}
 	go func() {
 		defer close(s.copied)
 		stderr := make(chan struct{})
@@ -182,6 +204,9 @@ func (t *Terminal) start(conn *sshconn.Conn, command string) (*startedShell, err
 		}()
 		filter := newGreetingFilter(writerFunc(func(chunk []byte) (int, error) {
 			const headSize = 1 << 10
+			if s.head == nil {
+				close(s.spoke)
+			}
 			s.head = append(s.head, chunk[:min(len(chunk), headSize-len(s.head))]...)
 			return t.emit(chunk)
 		}), t.nonce, p.greet)

@@ -43,18 +43,28 @@ fi
 [ "${group:-0}" -gt 1 ] && kill -%[2]s "-$group"`, g.pid, name[len("SIG"):])
 }
 
-// endScript signals every process of the session, and kills those that outlast grace.
+// endScript signals every process of the session and their descendants, and kills
+// those that outlast grace. Dropbear gives a command no session of its own, and ps
+// has no portable way to show one.
 func (g greeting) endScript(name string, grace time.Duration) string {
 	const tick = 20 * time.Millisecond
 	return g.onSameMachine() + fmt.Sprintf(`exec 2>/dev/null
-members() {
+export LC_ALL=C
+table() {
 	if [ -r /proc/$$/stat ]; then
-		echo /proc/[0-9]*/stat | xargs cat | LC_ALL=C sed -n -e '/) Z /d' -e 's/^\(%[1]d\) .*/\1/p;t' \
-			-e 's/^\([0-9]*\) .*) . [0-9]* [0-9]* %[1]d .*/\1/p'
+		cat /proc/[0-9]*/stat | sed 's/ (.*) / /' | cut -d ' ' -f 1-3,5
 	else
-		pgrep -s %[1]d || pgrep -g %[1]d
+		ps -A -o pid= -o stat= -o ppid= -o pgid=
 	fi
 }
+members() {
+	command -v awk >/dev/null || { kill -0 -%[1]d && echo -%[1]d; return; }
+	table | awk -v known="%[1]d $(echo $left)" '
+		BEGIN { for (n = split(known, pids); n; n--) ours[pids[n]] }
+		$2 !~ /^Z/ { parent[$1] = $3; if ($4 == %[1]d) ours[$1] }
+		END { for (pid in parent) for (p = pid; p in parent && p > 1; p = parent[p]) if (p in ours) { print pid; break } }'
+}
+left=
 left=$(members) ticks=%[3]d
 kill -%[2]s $left; kill -CONT $left
 while [ -n "$left" ] && left=$(members) && [ -n "$left" ]; do

@@ -35,8 +35,8 @@ func (t Target) dial(ctx context.Context, dialog sshconn.Dialog) (*sshconn.Conn,
 
 func (t Target) local() sshconfig.Local { return sshconfig.Local{Env: t.LocalEnv, Dir: t.LocalDir} }
 
-// NoShell, as a Shell's Program, adds nothing to what the server is sent, as ssh
-// itself does. It is for routers, git servers and forced commands. A session then
+// NoShell is the Program that adds nothing to what the server is sent, as with ssh
+// itself. It is for routers, git servers and forced commands. A session then
 // reports no exit codes, and a command cannot be ended on the far side.
 const NoShell = "none"
 

@@ -187,8 +187,10 @@ func (t *Terminal) Signal(name string) error {
 	ctx, cancel := context.WithTimeout(t.life, errandTimeout)
 	defer cancel()
 	p := t.running()
-	if p == nil {
-		t.cancel()
+	if p == nil { // There is only the login to give up.
+		if slices.Contains([]string{"SIGHUP", "SIGINT", "SIGQUIT", "SIGKILL", "SIGTERM"}, name) {
+			t.cancel()
+		}
 		return nil
 	}
 	if key, ok := map[string]string{"SIGINT": "\x03", "SIGQUIT": "\x1c", "SIGTSTP": "\x1a"}[name]; ok {

@@ -17,9 +17,9 @@ import (
 	"github.com/ptyctl/ptyctl/sshsess"
 )
 
-func withBash(t *testing.T, config ...string) *rig {
+func withBash(t *testing.T) *rig {
 	t.Helper()
-	r := newRig(t, sshd(config...))
+	r := newRig(t, sshd())
 	r.shell.Program = testenv.Need(t, "bash")
 	return r
 }
@@ -37,8 +37,8 @@ func TestRemoteShellsReportExitCodesAndLeaveNothingBehind(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, sshtest.Options{Shell: testenv.Need(t, c.login)})
 			dir := filepath.Join(r.server.Home, awkward)
-			os.Mkdir(dir, 0o700)
-			os.MkdirAll(r.server.Home+"/.local/share/fish/generated_completions", 0o700) // or fish starts a job to fill it
+			equal(t, os.Mkdir(dir, 0o700), nil)
+			equal(t, os.MkdirAll(r.server.Home+"/.local/share/fish/generated_completions", 0o700), nil) // or fish starts a job to fill it
 			sshtest.Append(t, r.server.Home+"/.zshenv", "skip_global_compinit=1")
 			sshtest.Append(t, filepath.Join(r.server.Home, c.startup), c.line)
 			r.shell = sshsess.Shell{Dir: "~/" + awkward, Env: []string{"TEXT=" + awkward}}
@@ -98,6 +98,9 @@ func TestARestrictedShellRefusesAFolderRatherThanIgnoreIt(t *testing.T) {
 	r.shell.Dir = "/tmp"
 	_, err := r.tryOpen()
 	isError(t, err, sshsess.ErrInvalid, "restricted")
+	got, err := r.try("echo ran")
+	isError(t, err, sshsess.ErrInvalid, "/tmp")
+	equal(t, got.stdout, "")
 }
 
 func TestAForcedCommandGivesAPlainSessionAndRunsOnce(t *testing.T) {
@@ -131,6 +134,16 @@ func TestOpenFailsForAMissingFolderShellOrTerminal(t *testing.T) {
 	}
 	_, err := newRig(t, sshd("PermitTTY no")).tryOpen()
 	isError(t, err, sshsess.ErrUnreachable, "no terminal")
+}
+
+func TestAFolderFoundMissingOnlyAfterSlowStartUpFilesIsStillReported(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{Shell: testenv.Need(t, "bash")})
+	sshtest.Append(t, r.server.Home+"/.bashrc", "printf 'Go on? '; read -r")
+	r.shell.Dir = "/missing"
+	s := r.open(ptycore.Input)
+	equal(t, s.send("y", ptycore.Exited).Status.Reason, "connect-failed")
+	contains(t, s.transcript(), "/missing")
 }
 
 func TestAResizeReachesTheFarSideBeforeTheNextInput(t *testing.T) {
@@ -172,7 +185,7 @@ func TestFiftyMegabytesPassThroughASessionWithNoByteLost(t *testing.T) {
 	rand.Read(random)
 	data := hex.AppendEncode([]byte("<<"), random)
 	r := withBash(t)
-	os.WriteFile(r.server.Home+"/data", data, 0o600)
+	equal(t, os.WriteFile(r.server.Home+"/data", data, 0o600), nil)
 	s := r.open(ptycore.Prompt)
 	reply, err := s.Send(t.Context(), "exec cat ~/data", ptycore.SendOptions{WaitOptions: ptycore.WaitOptions{NoWait: true}})
 	s.check(reply, err, ptycore.Running)

@@ -25,11 +25,11 @@ type Remote struct {
 // in $1. A hook that needs a file deletes it as its first act. For any other shell,
 // or with nowhere to write, they print the mark of Unhooked and fall through.
 func (r Remote) Script() string {
-	script := `case ${1##*/} in` + "\n"
+	var cases strings.Builder
 	for _, kind := range r.Kinds {
-		script += fmt.Sprintf("%s | %[1]s[-0-9]*) %s ;;\n", kind, r.start(kind))
+		fmt.Fprintf(&cases, "%s | %[1]s[-0-9]*) %s ;;\n", kind, r.start(kind))
 	}
-	return script + "esac\nprintf %s " + quotePOSIX(Unhooked(r.Nonce)) + "\n"
+	return "case ${1##*/} in\n" + cases.String() + "esac\nprintf %s " + quotePOSIX(Unhooked(r.Nonce)) + "\n"
 }
 
 // Unhooked returns the mark which says that no other will follow.

@@ -3,6 +3,7 @@
 package sshconn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,7 +96,7 @@ func connect(caller context.Context, s *sshconfig.Settings, via *Conn, dialog Di
 
 	link, err := openLink(ctx, s, via)
 	if err != nil {
-		return nil, false, explain(caller, ctx, s, err)
+		return nil, false, unreachable(caller, s, cmp.Or(context.Cause(ctx), err))
 	}
 	keep := context.AfterFunc(ctx, func() { link.fail(context.Cause(ctx)) })
 	if ask := dialog.Ask; ask != nil {
@@ -109,26 +110,22 @@ func connect(caller context.Context, s *sshconfig.Settings, via *Conn, dialog Di
 	if err == nil && !keep() {
 		err = context.Cause(ctx)
 	}
-	if err != nil {
-		link.fail(err)
-		return nil, true, explain(caller, ctx, s, link.blame(err))
+	if err == nil {
+		return newConn(client, link, s), true, nil
 	}
-	return newConn(client, link, s), true, nil
+	link.fail(err)
+	if known, ok := errors.AsType[*failure](err); ok && caller.Err() == nil {
+		return nil, true, known
+	}
+	return nil, true, unreachable(caller, s, link.blame(cmp.Or(context.Cause(ctx), err)))
 }
 
-// explain gives a kind to an error that has none, unless the caller gave up.
-func explain(caller, attempt context.Context, s *sshconfig.Settings, err error) error {
+func unreachable(caller context.Context, s *sshconfig.Settings, err error) error {
 	if caller.Err() != nil {
 		return GaveUp(caller, s.Alias)
 	}
-	if known, ok := errors.AsType[*failure](err); ok {
-		return known
-	}
 	if netErr, ok := errors.AsType[*net.OpError](err); ok {
-		err = netErr.Err
-	}
-	if attempt.Err() != nil {
-		err = context.Cause(attempt)
+		err = netErr.Err // It would repeat the address.
 	}
 	return Errorf(ErrUnreachable, "cannot reach %s (%s port %s): %v", s.Alias, s.HostName, s.Port, err)
 }

@@ -90,16 +90,13 @@ func (l *link) fail(cause error) {
 	})
 }
 
-// blame returns a better reason for an error of a closed link, if it knows one.
+// blame puts an error of a closed link in better words.
 func (l *link) blame(err error) error {
-	if _, known := errors.AsType[*failure](err); known {
-		return err
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the other side closed the connection")
 	}
 	if proxy, ok := l.Conn.(*proxy); ok && proxy.complaint() != "" {
-		return errors.New("its ProxyCommand says: " + proxy.complaint())
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the other side closed the connection")
+		return errors.New(err.Error() + "; its ProxyCommand says: " + proxy.complaint())
 	}
 	return err
 }

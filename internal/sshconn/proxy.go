@@ -15,7 +15,7 @@ import (
 
 const (
 	// proxyGrace lets a ProxyCommand end by itself, and tidy up, once its input has.
-	proxyGrace = 200 * time.Millisecond
+	proxyGrace = 100 * time.Millisecond
 
 	complaintBytes = 1 << 10
 )
@@ -74,7 +74,7 @@ func (*proxy) SetWriteDeadline(time.Time) error { return os.ErrNoDeadline }
 type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
-	all := append(*t, p...) //nolint:gocritic // The result is cut and assigned below.
+	all := append(*t, p...)
 	*t = all[max(0, len(all)-complaintBytes):]
 	return len(p), nil
 }
