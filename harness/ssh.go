@@ -1,0 +1,150 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/oneshot"
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+	"github.com/ptyctl/ptyctl/sshsess"
+)
+
+// SSH is the entry whose tools converse with shells on other machines.
+const SSH Entry = "ssh"
+
+func sshStartTool() operation {
+	return defineTool(api.SSHStart, tool[api.SSHStartInput, api.Opened]{
+		entry: SSH,
+		description: "Open a shell on another machine, with the user's ssh config and keys. Returns its id once it is ready, " +
+			"or asks for a password, which ssh_send answers.",
+		handle: func(ctx context.Context, c call, in api.SSHStartInput) (api.Opened, error) {
+			if slices.ContainsFunc(in.Options, func(o string) bool { return strings.HasPrefix(strings.ToLower(strings.TrimSpace(o)), "proxycommand") }) {
+				return api.Opened{}, invalid("ProxyCommand runs a program on this machine, so only the user's own config may set it; use jump")
+			}
+			return openForModel(ctx, c, api.OpenInput{
+				Preset: "ssh:" + strings.TrimSpace(in.Host), Setup: in.Setup,
+				SSH: launchers.SSH{Port: in.Port, Jump: unblank(in.Jump), Shell: unblank(in.Shell), Options: in.Options},
+			})
+		},
+		text: openedText[api.SSHStartInput],
+	})
+}
+
+// forSSH offers a pty tool in the ssh entry, under another name.
+func forSSH(op operation) operation {
+	op.tailor = tailorAlias(op)
+	run := op.run
+	op.run = func(ctx context.Context, c call, input json.RawMessage) (Result, error) {
+		result, err := run(ctx, c, input)
+		if reply, ok := result.Value.(ptycore.Reply); ok { // the markers must name a tool that the model has
+			result.Text = reply.Output + strings.ReplaceAll(strings.TrimPrefix(result.Text, reply.Output), "pty_tail", "ssh_tail")
+		}
+		return result, err
+	}
+	op.name, op.entry = "ssh_"+strings.TrimPrefix(op.name, "pty_"), SSH
+	return op
+}
+
+// destination translates a remote launch for package sshsess.
+func (c call) destination(launch launchers.Launch) (sshsess.Target, sshsess.Shell) {
+	r, here := launch.Remote, c.machine()
+	target := sshsess.Target{
+		Host: r.Host, Port: r.Port, Jump: r.Jump, Identities: r.Identities, Options: r.Options,
+		ConfigFile: r.ConfigFile, LocalEnv: here.Env, LocalDir: here.Dir,
+	}
+	return target, sshsess.Shell{Program: r.Shell, Dir: launch.Cwd, Env: r.Env, Clean: r.Clean, Login: r.Login}
+}
+
+// A remoteStart gives a session its terminal on another machine.
+type remoteStart struct {
+	target   sshsess.Target
+	shell    sshsess.Shell
+	terminal *sshsess.Terminal
+}
+
+// remoteStart returns nil for a launch on this machine.
+func (c call) remoteStart(launch launchers.Launch, forModel bool) *remoteStart {
+	if launch.Remote == nil {
+		return nil
+	}
+	var r remoteStart
+	r.target, r.shell = c.destination(launch)
+	if forModel { // What ptyctl adds for a model must not keep it from a router or a Windows server.
+		added, _ := environment(unattended(nil))
+		r.shell.Env = slices.DeleteFunc(r.shell.Env, func(entry string) bool { return slices.Contains(added, entry) })
+		r.shell.OptionalEnv = append(added, "PAGER=cat")
+	}
+	return &r
+}
+
+// start returns the value for [ptycore.Options.Start].
+func (r *remoteStart) start() func(context.Context, spawn.Size) (ptycore.Terminal, error) {
+	if r == nil {
+		return nil
+	}
+	return func(ctx context.Context, size spawn.Size) (_ ptycore.Terminal, err error) {
+		if r.terminal, err = sshsess.Open(ctx, r.target, r.shell, size); err != nil {
+			return nil, err
+		}
+		return r.terminal, nil
+	}
+}
+
+func (r *remoteStart) notes() []string {
+	if r == nil {
+		return nil
+	}
+	return r.terminal.Notes()
+}
+
+func (c call) remoteProcess(launch launchers.Launch) *sshsess.Process {
+	target, shell := c.destination(launch)
+	return c.host.connections.Command(c.Owner, target, shell, launch.Remote.Command)
+}
+
+// moveRemote has an execution that was prepared for this machine run over ssh.
+func (c call) moveRemote(e *execution, launch launchers.Launch) {
+	r := launch.Remote
+	e.cmd.Process = c.remoteProcess(launch)
+	e.line.Terms += fmt.Sprintf(" and the ssh settings %+v", r.SSH)
+}
+
+// notes returns what there is to say of how a command got to run.
+func (e execution) notes() []string {
+	if remote, ok := e.cmd.Process.(*sshsess.Process); ok {
+		return remote.Notes()
+	}
+	return nil
+}
+
+// isRemote reports whether a preset leads to another machine.
+func (c call) isRemote(config presets.Config, preset string) bool {
+	launch, _ := c.machine().Resolve(config, launchers.Request{Preset: preset})
+	return launch.Remote != nil
+}
+
+// checkRemote runs a test command on a host.
+func (c call) checkRemote(ctx context.Context, config presets.Config, preset string) (launchers.Report, error) {
+	const want, timeout = "ptyctl-ok", 30 * time.Second
+	launch, err := c.machine().Resolve(config, launchers.Request{Preset: preset, Mode: launchers.OneShot, Command: "echo " + want})
+	if err != nil {
+		return launchers.Report{}, err
+	}
+	report := launchers.Report{Preset: launch.Preset, Executable: launch.Spec.Executable, Tested: true}
+	result, err := c.host.commands.Run(ctx, c.Owner, oneshot.Command{Process: c.remoteProcess(launch), Timeout: timeout, MaxSpill: -1})
+	if err == nil && !slices.Contains(strings.Fields(result.Stdout.Text), want) {
+		err = fmt.Errorf("it printed %.100q, not %q", result.Stdout.Text+result.Stderr.Text, want)
+	}
+	if report.OK = err == nil; err != nil {
+		report.Problem = "the test command failed: " + err.Error()
+	}
+	return report, nil
+}
