@@ -39,3 +39,10 @@ func configEdit(_ context.Context, c call, in api.ConfigEdits) (api.Config, erro
 	}
 	return api.Config{Path: path, Version: doc.Version(), Settings: doc.Settings()}, err
 }
+
+func stage(doc *presets.Document, edit api.Edit) error {
+	if edit.Value == nil {
+		return doc.Unset(edit.Key)
+	}
+	return doc.Set(edit.Key, *edit.Value)
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/presets"
 )
 
 func surfacesTool() operation {
@@ -61,6 +62,9 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 		return api.Diagnosis{}, err
 	}
 	if in.Preset != "" {
+		if in.LocalOnly && !c.isLocal(config, in.Preset) {
+			return api.Diagnosis{Presets: []launchers.Report{}}, nil
+		}
 		report, err := c.check(ctx, config, in.Preset)
 		return api.Diagnosis{OK: report.OK, Presets: []launchers.Report{report}}, err
 	}
@@ -94,4 +98,11 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 		out.OK = out.OK && report.OK
 	}
 	return out, ctx.Err()
+}
+
+// isLocal reports whether a preset opens here, and not in WSL, in a container or
+// over ssh.
+func (c call) isLocal(config presets.Config, preset string) bool {
+	launch, err := c.machine().Resolve(config, launchers.Request{Preset: preset})
+	return err == nil && launch.Confinable
 }

@@ -46,13 +46,6 @@ func configPreview(_ context.Context, c call, in api.ConfigEdits) (api.Preview, 
 	return out, nil
 }
 
-func stage(doc *presets.Document, edit api.Edit) error {
-	if edit.Value == nil {
-		return doc.Unset(edit.Key)
-	}
-	return doc.Set(edit.Key, *edit.Value)
-}
-
 // A draft is a config on its way through edits.
 type draft struct {
 	machine launchers.Machine

@@ -151,7 +151,8 @@ type Setting struct {
 }
 
 // Settings lists every top-level key, and then the keys of the document's own
-// presets and terminals in the file's order.
+// presets and terminals in the file's order. A value that is refused is given as
+// it was written, so that it can be mended.
 func (d *Document) Settings() []Setting {
 	cfg, _ := d.decode()
 	entries, _ := d.entries()
@@ -164,7 +165,11 @@ func (d *Document) Settings() []Setting {
 		settings = append(settings, s)
 	}
 	for _, f := range cfg.fields() {
-		add([]string{f.name}, f.get(), !slices.ContainsFunc(entries, func(e entry) bool { return e.key[0] == f.name }))
+		v, i := f.get(), slices.IndexFunc(entries, func(e entry) bool { return e.key[0] == f.name })
+		if i >= 0 && !entries[i].isTable() && f.set(entries[i].value) != nil {
+			v = entries[i].value
+		}
+		add([]string{f.name}, v, i < 0)
 	}
 	for _, e := range entries {
 		if len(e.key) > 2 && !e.isTable() {

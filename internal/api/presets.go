@@ -29,6 +29,10 @@ type Findings struct {
 // DoctorInput names the preset to check. Empty means all that are installed.
 type DoctorInput struct {
 	Preset string `json:"preset,omitempty"`
+
+	// LocalOnly passes over a named preset unless it runs right here, so that
+	// nothing is dialled or booted that a person did not ask for.
+	LocalOnly bool `json:"localOnly,omitempty"`
 }
 
 // A Diagnosis has a report for each preset that was checked.

@@ -24,6 +24,7 @@ type site struct {
 	home  string
 	host  harness.Host
 	calls atomic.Int64 // that the page has made
+	busy  atomic.Int64 // those that have not returned
 	stop  context.CancelFunc
 }
 
@@ -48,6 +49,8 @@ func newSite(t *testing.T) *site {
 
 func (s *site) Call(ctx context.Context, req harness.Request) (harness.Result, error) {
 	s.calls.Add(1)
+	s.busy.Add(1)
+	defer s.busy.Add(-1)
 	return s.host.Call(ctx, req)
 }
 

@@ -36,7 +36,7 @@
  * @typedef {{size: Size, title: string, cursor: {row: number, col: number}, cursorVisible: boolean, lines: Cells[][]}} Frame
  * @typedef {{key: string} | {text: string} | {paste: string}} Stroke
  *
- * @typedef {{name: string, group: string, usable: boolean, overrode: boolean, executable?: string, note?: string}} Finding
+ * @typedef {{name: string, group: string, usable: boolean, executable?: string, note?: string}} Finding
  * @typedef {{ok: boolean, tested: boolean, version?: string, problem?: string}} Report
  *
  * @typedef {{key: string, value: string, default: boolean}} Setting
@@ -62,7 +62,7 @@
  * @property {[{id: string, size: Size}, Session]} attach
  * @property {[{id: string}, {closed: boolean}]} close_any
  * @property {[{}, {default: string, presets: Finding[]}]} shell_surfaces
- * @property {[{preset: string}, {presets: Report[]}]} doctor
+ * @property {[{preset: string, localOnly: boolean}, {presets: Report[]}]} doctor
  * @property {[{edits: Edit[]}, Preview]} config_preview
  * @property {[{version: string, edits: Edit[]}, {}]} config_edit
  */

@@ -16,6 +16,8 @@ export class Draft extends EventTarget {
   #saved = new Map();
   /** @type {Map<string, string | undefined>} undefined unsets a key */
   #edits = new Map();
+  /** @type {string[]} keys whose values in the file are refused, perhaps only for how they are written */
+  #refused = [];
   #version = "";
   #changes = 0;
 
@@ -28,9 +30,10 @@ export class Draft extends EventTarget {
    * @returns {Promise<string[]>} the keys that are not as they were
    */
   async read() {
-    const { version, settings } = await call("config_preview", { edits: [] });
+    const { version, settings, problems } = await call("config_preview", { edits: [] });
     const old = this.#saved;
     this.#version = version;
+    this.#refused = problems.map((problem) => canonical(problem.key));
     this.#saved = new Map(settings.filter((s) => !s.default).map((s) => [canonical(s.key), s.value]));
     await this.judge();
     return [...new Set([...old.keys(), ...this.#saved.keys()])].filter((key) => old.get(key) !== this.#saved.get(key));
@@ -111,7 +114,7 @@ export class Draft extends EventTarget {
    * @param {string | undefined} value
    */
   set(key, value) {
-    if (value === this.#saved.get(key)) this.#edits.delete(key);
+    if (value === this.#saved.get(key) && !this.#refused.includes(key)) this.#edits.delete(key);
     else this.#edits.set(key, value);
     this.#changed();
   }

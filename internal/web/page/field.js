@@ -96,4 +96,5 @@ export function focusField(within, key) {
   const control = within.querySelector(`[name="${CSS.escape(key)}"]`);
   control?.closest("details")?.setAttribute("open", "");
   if (control instanceof HTMLElement) control.focus();
+  if (control instanceof HTMLInputElement) control.select();
 }

@@ -18,7 +18,7 @@ export async function ask() {
   try {
     const found = await findPresets();
     preset.placeholder = `${found.default} (the default)`;
-    const choices = found.presets.filter((f) => f.usable && !["reported", "container"].includes(f.group));
+    const choices = found.presets.filter((f) => f.usable && ["custom", "shell", "wsl", "interpreter"].includes(f.group));
     byId("opener-choices").replaceChildren(...choices.map((f) => choice(f.name)));
   } catch (error) {
     setText(problem, reason(error));

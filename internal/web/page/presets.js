@@ -8,16 +8,16 @@ import { adder, field, focusField } from "./field.js";
 
 /** @type {Record<string, Look>} */
 export const presetKeys = {
-  base: { label: "Base", help: "The preset to start from", list: "preset-names" },
+  base: { label: "Base", help: "The preset to start from, or ssh", list: "preset-names" },
   executable: { label: "Executable", help: "A path, or a list of candidates", example: "searched for" },
   login: { label: "Login shell", help: "Read the profile when a terminal opens", flag: true },
   args: { label: "Arguments", help: 'A list, such as ["-o", "vi"]' },
   cwd: { label: "Folder", example: "the caller’s" },
   path_prefix: { label: "Front of PATH", help: "A folder, or a list of them" },
-  host: { label: "ssh host" },
-  port: { label: "ssh port" },
-  jump: { label: "ssh jump host" },
 };
+
+/** @type {Record<string, Look>} */
+const sshKeys = { host: { label: "Host" }, port: { label: "Port" }, jump: { label: "Jump host" } };
 
 /**
  * @param {Draft} draft
@@ -52,11 +52,11 @@ export function presetCards(draft) {
  */
 function card(draft, name, leave) {
   const table = joinKey("presets", name);
-  const parts = [
-    ...Object.entries(presetKeys).map(([key, look]) => field(draft, `${table}.${key}`, look)),
-    members(draft, `${table}.options`, "ssh options", "Add option"),
-    members(draft, `${table}.env`, "Variables", "Add variable"),
-  ];
+  /** @type {(looks: Record<string, Look>) => Part[]} */
+  const fields = (looks) => Object.entries(looks).map(([key, look]) => field(draft, `${table}.${key}`, look));
+  const [base, ...rest] = fields(presetKeys);
+  const sshParts = [...fields(sshKeys), members(draft, `${table}.options`, "ssh options", "Add option")];
+  const parts = [base, ...sshParts, ...rest, members(draft, `${table}.env`, "Variables", "Add variable")];
   const found = make("code", {});
   const problem = make("p", { className: "problem", role: "alert" });
   const onclick = () => {
@@ -79,6 +79,9 @@ function card(draft, name, leave) {
     element.classList.toggle("edited", draft.isEdited(table));
     element.open ||= draft.problems.some((p) => isWithin(p.key, table));
     for (const part of parts) part.update();
+
+    const usesSSH = /^ssh(:|$)/.test(draft.get(`${table}.base`) ?? "") || draft.names(table).some((key) => key in sshKeys || key === "options");
+    for (const part of sshParts) part.element.hidden = !usesSSH && !part.element.matches(":focus-within");
   }
   return { element, update };
 }

@@ -5,7 +5,7 @@ import { watch } from "./api.js";
 import { byId, make, setText } from "./dom.js";
 
 // Watching never resizes a session: the text shrinks to fit, and then scrolls.
-const fontSizes = [14, 13, 12, 11, 10];
+const fontSizes = [14, 13, 12, 11, 10, 9];
 const lineHeight = 1.2;
 
 const padding = 12; // around the grid, as the style sheet has it

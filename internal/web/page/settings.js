@@ -91,7 +91,7 @@ const refusals = () => draft.problems.filter((p) => p.new);
 function drawFooter() {
   const refused = refusals().length;
   let state = { text: "No changes", tone: "" };
-  if (refused > 0) state = { text: `Mend ${refused === 1 ? "the refused value" : `${refused} refused values`} to save`, tone: "bad" };
+  if (refused > 0) state = { text: `Fix ${refused === 1 ? "the refused value" : `${refused} refused values`} to save`, tone: "bad" };
   else if (draft.size > 0) state = { text: `${draft.size} unsaved ${draft.size === 1 ? "change" : "changes"}`, tone: "staged" };
   setText(byId("save-state"), (outcome ?? state).text);
   byId("save-state").className = (outcome ?? state).tone;

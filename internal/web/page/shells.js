@@ -30,7 +30,7 @@ export async function scan() {
     if (turn !== scans) return;
     list.replaceChildren(...rows.map((r) => r.element));
 
-    const unasked = rows.filter((r) => r.isHarmless).values();
+    const unasked = rows.values();
     for (let i = 0; i < checksAtOnce; i++) {
       (async () => {
         for (const r of unasked) if (turn === scans) await r.check(false);
@@ -44,9 +44,9 @@ export async function scan() {
 /**
  * @param {Finding} finding
  * @param {boolean} isDefault
- * @returns {{element: HTMLElement, isHarmless: boolean, check: (asked: boolean) => Promise<void>}}
+ * @returns {{element: HTMLElement, check: (asked: boolean) => Promise<void>}}
  */
-function row({ name, group, usable, overrode, executable, note }, isDefault) {
+function row({ name, executable, note }, isDefault) {
   const version = make("small", { className: "version" }, note ?? "");
   const verdict = make("span", { role: "status" });
   const problem = make("p", { className: "problem" });
@@ -54,12 +54,13 @@ function row({ name, group, usable, overrode, executable, note }, isDefault) {
   /** @param {boolean} asked a person waits for the verdict, and not just the version */
   async function check(asked) {
     if (asked) Object.assign(verdict, { className: "status running", textContent: "Testing" });
-    /** @type {Report} */
-    const report = await call("doctor", { preset: name }).then(
+    /** @type {Report | undefined} */
+    const report = await call("doctor", { preset: name, localOnly: !asked }).then(
       (diagnosis) => diagnosis.presets[0],
       (error) => ({ ok: false, tested: false, problem: reason(error) }),
     );
-    if (report.version) version.title = version.textContent = report.version;
+    if (!report) return setText(version, note ?? "Test shows its version");
+    version.title = version.textContent = report.version ?? note ?? (report.ok ? "It tells no version" : "");
     setText(problem, report.problem ?? "");
     if (!asked && report.ok) return;
     verdict.className = report.ok ? "status passed" : "status failed";
@@ -75,6 +76,5 @@ function row({ name, group, usable, overrode, executable, note }, isDefault) {
     make("button", { ariaLabel: `Test ${name}`, onclick: () => check(true) }, "Test"),
     problem,
   );
-  // A container, or a preset of the user's that may reach a server, starts only when asked to.
-  return { element, check, isHarmless: usable && group !== "container" && (group !== "custom" || overrode) };
+  return { element, check };
 }

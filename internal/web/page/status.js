@@ -54,7 +54,7 @@ export const classOf = ({ kind, exitCode }) => `status ${kind}${exitCode ? " fai
  */
 export function ageOf({ started }) {
   const minutes = Math.floor((Date.now() - Date.parse(started)) / 60_000);
-  if (minutes < 1) return "new";
+  if (minutes < 1) return "just now";
   if (minutes < 60) return `${minutes} min`;
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h` : `${Math.floor(minutes / (24 * 60))} d`;
 }

@@ -1,5 +1,3 @@
-//go:build unix
-
 package web
 
 import (
@@ -160,21 +158,23 @@ func TestPage(t *testing.T) {
 	t.Parallel()
 	browser := startChromium(t)
 	for name, test := range map[string]func(*tab){
-		"OpenTypeReadAndCloseByKeyboardAlone": openTypeReadAndClose,
-		"APasswordPromptRisesToTheTop":        passwordPromptRises,
-		"MarkupStaysText":                     markupStaysText,
-		"AFloodLeavesThePageResponsive":       floodLeavesPageResponsive,
-		"KeysAndPastesFollowTheModes":         keysFollowModes,
-		"ChineseIsComposedAtTheCursor":        chineseAtTheCursor,
-		"WatchingTakesNothingFromTheAgent":    watchingTakesNothing,
-		"TheFocusNeverPassesToAnotherSession": focusNeverPassesOn,
-		"AReloadKeepsItsPlaceAndNeedsAToken":  reloadKeepsPlace,
-		"SaveLandsWhole":                      saveLandsWhole,
-		"AConflictKeepsTheEdits":              conflictKeepsEdits,
-		"ARefusedValueBlocksSave":             refusedValueBlocksSave,
-		"PresetsAreAddedEditedAndRemoved":     presetsAreEdited,
-		"ABrokenConfigCanBeMended":            brokenConfigIsMended,
-		"ShellsHaveAVersionAndATest":          shellsAreTested,
+		"OpenTypeReadAndCloseByKeyboardAlone":  openTypeReadAndClose,
+		"APasswordPromptRisesToTheTop":         passwordPromptRises,
+		"MarkupStaysText":                      markupStaysText,
+		"AFloodLeavesThePageResponsive":        floodLeavesPageResponsive,
+		"KeysAndPastesFollowTheModes":          keysFollowModes,
+		"ChineseIsComposedAtTheCursor":         chineseAtTheCursor,
+		"WatchingTakesNothingFromTheAgent":     watchingTakesNothing,
+		"TheFocusNeverPassesToAnotherSession":  focusNeverPassesOn,
+		"SelectedTextIsCopiedAndPasted":        copyAndPaste,
+		"AReloadKeepsItsPlace":                 reloadKeepsPlace,
+		"NoTokenAForeignHostOrOriginIsRefused": othersAreRefused,
+		"SaveLandsWhole":                       saveLandsWhole,
+		"AConflictKeepsTheEdits":               conflictKeepsEdits,
+		"ARefusedValueBlocksSave":              refusedValueBlocksSave,
+		"PresetsAreAddedEditedAndRemoved":      presetsAreEdited,
+		"ABrokenConfigCanBeMended":             brokenConfigIsMended,
+		"ShellsHaveAVersionAndATest":           shellsAreTested,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -1,9 +1,12 @@
-//go:build unix
-
 package web
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"testing"
+	"time"
 
 	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/internal/testenv"
@@ -213,11 +216,61 @@ func reloadKeepsPlace(p *tab) {
 	p.eval("window.old = true")
 	p.do("Page.reload", nil)
 	p.until(`!window.old && $("#name").textContent === "second" && document.cookie === ""`)
-
-	p.do("Page.navigate", params{"url": "http://127.0.0.1:" + p.port + "/"})
-	p.shows("body", "refused: open the whole address")
-	p.do("Page.navigate", params{"url": p.URL()})
-	p.shows("#name", "first")
 	p.stop()
 	p.shows("#offline", "does not answer")
+}
+
+func othersAreRefused(p *tab) {
+	p.visit(p.shell("watched"))
+	p.shows("#rows", "bash-")
+	for url, want := range map[string]string{
+		"http://127.0.0.1:" + p.port + "/":                  "refused: open the whole address",
+		"http://other.test:" + p.port + "/" + p.token + "/": "refused: the host must be",
+	} {
+		p.do("Page.navigate", params{"url": url})
+		p.shows("body", want)
+	}
+
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "another port") }))
+	defer other.Close()
+	p.do("Page.navigate", params{"url": other.URL})
+	p.shows("body", "another port")
+	p.eval(`fetch(%s, {method: "POST", mode: "no-cors", body: "{}"})`, p.URL()+"call/open")
+	if _, held := p.host.Usage(); held != 1 {
+		p.t.Errorf("another site's page opened a session: there are %d", held)
+	}
+	for deadline := time.Now().Add(patience); p.busy.Load() > 0; p.eval("new Promise(requestAnimationFrame)") {
+		if time.Now().After(deadline) {
+			p.t.Fatal("a session is still watched with no page open")
+		}
+	}
+}
+
+func copyAndPaste(p *tab) {
+	id := p.shell("copy")
+	p.visit(id)
+	p.start(id, `printf '%s\n' 'a  中文' '' b; read -rd . text; echo; echo "${text//$'\n'/|}"`)
+	p.hasRow("b")
+	p.until(`{ const rows = [...$("#rows").children], at = rows.findIndex((row) => row.textContent === "b\n");
+		$("#screen").focus();
+		getSelection().setBaseAndExtent(rows[at - 2], 0, rows[at], 1);
+		return true }`)
+	p.press("Ctrl+c", "Ctrl+v", ".")
+	p.hasRow("a  中文||b")
+}
+
+// Whatever the machine's speed, there can be no more frames than the time allows.
+func TestAFloodGivesAtMostThirtyFramesASecond(t *testing.T) {
+	t.Parallel()
+	p := &tab{site: newSite(t)}
+	id, began := p.shell("flood"), time.Now()
+	p.start(id, "seq 500000; exit")
+	lines := strings.Split(strings.TrimSpace(p.request("POST", p.URL()+"call/watch", `{"id": "`+id+`", "anyOwner": true, "frames": true}`).body), "\n")
+	frames, outcome := lines[:len(lines)-1], lines[len(lines)-1]
+	if most := 1 + int(30*time.Since(began).Seconds()); len(frames) > most {
+		t.Errorf("%d frames came, want at most %d", len(frames), most)
+	}
+	if last := frames[len(frames)-1]; !strings.Contains(last, `"500000"`) || !strings.Contains(outcome, `"exited"`) {
+		t.Errorf("it ended with:\n%s\n%s", last, outcome)
+	}
 }

@@ -1,5 +1,3 @@
-//go:build unix
-
 package web
 
 import (
@@ -20,7 +18,6 @@ func (p *tab) settings(config string) {
 	p.write(configName, config)
 	p.click("#to-settings")
 	p.shows("#config-path", configName)
-	p.until(`$("#shells").children.length > 0`) // it moves what is below it
 }
 
 func field(key string) string { return "[name='" + key + "']" }
@@ -141,21 +138,22 @@ func presetsAreEdited(p *tab) {
 }
 
 func brokenConfigIsMended(p *tab) {
-	p.settings("max_sessions = -1\ntail_lnes = 5\n")
-	p.refuses("max_sessions", "not -1")
-	p.shows("#file-problems", "Line 2: tail_lnes: unknown key; did you mean tail_lines?")
+	p.settings("max_sessions = \"8\"\ngrace = 5\ntail_lnes = 5\n")
+	p.refuses("max_sessions", "without quotes")
+	p.until(`$(%s).value === "5"`, field("grace"))
+	p.shows("#file-problems", "Line 3: tail_lnes: unknown key; did you mean tail_lines?")
 	p.fill("max_sessions", "8")
 	p.save()
-	p.configIs("max_sessions = 8\ntail_lnes = 5\n")
+	p.configIs("max_sessions = 8\ngrace = 5\ntail_lnes = 5\n")
 }
 
 func shellsAreTested(p *tab) {
-	p.settings("[presets.broken]\nbase = \"sh\"\nexecutable = \"false\"\n")
+	p.settings("[presets.broken]\nbase = \"sh\"\nexecutable = \"false\"\n[presets.far]\nhost = \"127.0.0.1\"\nport = " + p.port + "\n")
 	bash, broken := ".shell:has([aria-label='Test bash'])", ".shell:has([aria-label='Test broken'])"
 	p.shows(bash+" code", "/bash")
 	p.shows(bash+" .version", "GNU bash")
 	p.click(bash + " button")
 	p.shows(bash, "Works")
-	p.click(broken + " button")
 	p.shows(broken, "the test command failed")
+	p.shows(".shell:has([aria-label='Test far'])", "Test shows its version")
 }

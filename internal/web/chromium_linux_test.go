@@ -1,5 +1,3 @@
-//go:build unix
-
 package web
 
 import (
@@ -45,7 +43,7 @@ func startChromium(t *testing.T) *chromium {
 	cmd := exec.Command(testenv.Need(t, "chromium"),
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--password-store=basic",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-pipe", "--user-data-dir="+home)
+		"--host-resolver-rules=MAP other.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--remote-debugging-pipe", "--user-data-dir="+home)
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}
@@ -69,6 +67,9 @@ func startChromium(t *testing.T) *chromium {
 		<-c.gone
 		commands.Close()
 	})
+	if c.call("", "Browser.getVersion", nil, new(struct{})) != nil {
+		testenv.Missing(t, "chromium does not start here, perhaps for want of its sandbox")
+	}
 	return c
 }
 
