@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -98,6 +99,40 @@ func TestAThemeThatRedrawsItsPromptLater(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestZshPluginsDoNotRewriteACommand(t *testing.T) {
+	t.Parallel()
+	d := drive(t, configured(t, "zsh", map[string]string{".zshrc": `
+		autoload -Uz bracketed-paste-magic url-quote-magic
+		zle -N bracketed-paste bracketed-paste-magic
+		zle -N self-insert url-quote-magic`}))
+	d.run("echo http://a/b; echo c", "http://a/b\nc\n", 0)
+	d.run("bindkey -v", "", 0)
+	d.run("echo http://a/b; echo c", "http://a/b\nc\n", 0)
+}
+
+func TestZshsQuestionAboutSpellingIsShown(t *testing.T) {
+	t.Parallel()
+	d := drive(t, configured(t, "zsh", map[string]string{".zshrc": "setopt correct"}))
+	if reply := d.send("ehco a"); reply.Status.Kind != Input || !strings.HasPrefix(reply.Output, "zsh: correct 'ehco'") {
+		t.Fatalf("got %+v with output %s", reply.Status, brief(reply.Output))
+	}
+	if reply := d.keys("y"); reply.Status.Kind != Prompt || !strings.HasSuffix(reply.Output, "\na\n") {
+		t.Fatalf("got %+v with output %s", reply.Status, brief(reply.Output))
+	}
+}
+
+func TestTheHookIsNotTypedIntoAQuestionOfANewShell(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows that a shell has replaced itself")
+	}
+	t.Parallel()
+	d := drive(t, cleanShell(t, "bash"))
+	d.run(`echo 'read -ep "Project: " answer' > rc`, "", 0)
+	d.is(d.send("exec bash --rcfile rc"), Input)
+	d.is(d.send("mine"), Prompt)
+	d.run("echo $answer", "mine\n", 0)
 }
 
 func TestAPromptThatFails(t *testing.T) {

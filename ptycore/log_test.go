@@ -173,6 +173,24 @@ func TestALossNeverLeavesHalfACharacter(t *testing.T) {
 	}
 }
 
+func TestALimitOnMatchingLinesGivesTheFirstOrTheLast(t *testing.T) {
+	checkProperty(t, func(t *rapid.T) {
+		s := offline(&Registry{})
+		var matches []string
+		for i, gap := range rapid.SliceOfN(rapid.IntRange(0, 2000), 1, 8).Draw(t, "gaps") {
+			matches = append(matches, "error "+strings.Repeat("!", i)+"\n")
+			s.print(strings.Repeat("fine\r\n", gap) + strings.Replace(matches[i], "\n", "\r\n", 1))
+		}
+		n, pattern := rapid.IntRange(1, len(matches)).Draw(t, "lines"), regexp.MustCompile("error")
+		if got, want := mustTail(t, s, TailOptions{Grep: pattern, MaxLines: n}).Output, strings.Join(matches[:n], ""); got != want {
+			t.Fatalf("the first are %q, want %q", got, want)
+		}
+		if got, want := mustTail(t, s, TailOptions{Grep: pattern, Last: n}).Output, strings.Join(matches[len(matches)-n:], ""); got != want {
+			t.Fatalf("the last are %q, want %q", got, want)
+		}
+	})
+}
+
 func TestTail(t *testing.T) {
 	s := offline(&Registry{})
 	s.print("one\r\n\x1b[1mtwo\x1b[m\r\nthree\r\n10%\r100%\r\n\x1b[?1049hfull screen\x1b[?1049l$ ")

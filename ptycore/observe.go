@@ -12,9 +12,6 @@ const (
 	// for the first pause, and then ever less often.
 	firstPause = time.Millisecond
 	lastPause  = 20 * time.Millisecond
-
-	// lineBytes is how much output is replayed to find the cursor's line.
-	lineBytes = 4 << 10
 )
 
 // An observation is whose turn it was when the output had reached end.
@@ -22,7 +19,7 @@ type observation struct {
 	status   Status
 	end      int64 // how far a reply may go
 	commands int   // how many the shell had finished
-	sight    turn.Sight
+	inputs   int   // how many the session had been given
 
 	flowing bool // output or input had only just passed, so nothing was probed
 	lost    bool // a shell may be at a prompt that has lost its hook
@@ -32,95 +29,14 @@ type observation struct {
 func (s *Session) observe() observation {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.input.typing || time.Since(s.lastActive()) < firstPause && !s.atPrompt() {
-		now := s.conclude(turn.Verdict{}, turn.Evidence{})
-		now.flowing = true
-		return now
+	if !s.input.typing && (s.atPrompt() || time.Since(s.lastActive()) >= firstPause) {
+		if evidence, current := s.gather(); current && !s.input.typing {
+			return s.conclude(turn.Decide(evidence), evidence)
+		}
 	}
-	evidence, current := s.gather()
-	if !current || s.input.typing {
-		now := s.conclude(turn.Verdict{}, turn.Evidence{})
-		now.flowing = true
-		return now
-	}
-	return s.conclude(turn.Decide(evidence), evidence)
-}
-
-// atPrompt reports whether the marks settle the matter.
-func (s *Session) atPrompt() bool { return s.shell.Phase.AtPrompt() && !s.input.ahead }
-
-func (s *Session) lastActive() time.Time {
-	if s.input.last.After(s.lastOutput) {
-		return s.input.last
-	}
-	return s.lastOutput
-}
-
-// gather collects the evidence. It lets go of s.mu while it probes, and reports
-// whether nothing happened meanwhile.
-func (s *Session) gather() (e turn.Evidence, current bool) {
-	e = turn.Evidence{
-		Phase: s.shell.Phase, TypedAhead: s.input.ahead, Submitted: s.input.submitted, Escaped: s.input.escaped,
-		Asked: s.input.asked, ShellPrompt: s.input.shellPrompt,
-		FullScreen: s.painting != nil, Editing: s.scanner.Modes().BracketedPaste,
-		Silence: time.Since(s.lastActive()),
-	}
-	// A shell that only has marks in its prompt may print it before it listens.
-	settled := s.atPrompt() && s.shell.Announces
-	if !s.live() || settled && e.Phase == turn.Ready {
-		return e, true
-	}
-	if e.Line = s.line(); settled {
-		return e, true
-	}
-	_, newline := s.log.lastLineEnd(turn.Span{From: max(s.input.offset, s.end-lineBytes), To: s.end})
-	e.Unanswered = e.Submitted && !newline
-
-	end, inputs, answering := s.end, s.input.count, len(s.queries) > 0
-	s.mu.Unlock()
-	var output int64
-	e.Sight, output = s.probe(e)
-	s.mu.Lock()
-	return e, output <= end && s.end == end && s.input.count == inputs && !answering
-}
-
-// probe returns all that can be seen of the terminal, given the other evidence.
-func (s *Session) probe(e turn.Evidence) (_ turn.Sight, output int64) {
-	term, visible := s.term.(visibleTerminal)
-	if !visible || s.registry.noProbe {
-		e.Sight, output = s.glance()
-	} else {
-		e.Sight, output = term.probe()
-	}
-	if visible && e.Sight.Wait == turn.Unseen && !e.Sight.Working && e.Phase <= turn.Executing && turn.Decide(e).Kind != turn.Running {
-		e.Sight.Working = term.working()
-	}
-	return e.Sight, output
-}
-
-// glance returns what can be seen of the terminal at no cost.
-func (s *Session) glance() (_ turn.Sight, output int64) {
-	switch term := s.term.(type) {
-	case visibleTerminal:
-		return term.glance()
-	case remoteTerminal:
-		return term.Sight()
-	}
-	return turn.Sight{}, 0
-}
-
-// line returns the text of the line that the cursor is on. The caller holds s.mu.
-func (s *Session) line() string {
-	if s.painting != nil {
-		return ""
-	}
-	parts := s.painted.Outside(turn.Span{From: s.end - lineBytes, To: s.end})
-	if len(parts) == 0 || parts[len(parts)-1].To != s.end {
-		return ""
-	}
-	text := s.newTextView()
-	text.Write(s.log.peek(parts[len(parts)-1]))
-	return text.Line()
+	now := s.conclude(turn.Verdict{}, turn.Evidence{})
+	now.flowing = true
+	return now
 }
 
 // conclude turns a verdict into an observation, and settles what it implies.
@@ -142,9 +58,8 @@ func (s *Session) conclude(verdict turn.Verdict, e turn.Evidence) observation {
 		s.rest(e, verdict.Kind == turn.Prompt)
 	}
 	return observation{
-		status: status, end: s.decided(), commands: s.shell.Commands, sight: e.Sight,
-		lost: status.Kind == Input && e.Sight.Leader && e.Editing && !e.FullScreen &&
-			(e.Phase == turn.Starting || e.Phase == turn.Executing),
+		status: status, end: s.decided(), commands: s.shell.Commands, inputs: s.input.count,
+		lost: status.Kind == Input && e.MayHaveLostHook(),
 	}
 }
 
@@ -188,7 +103,7 @@ func (s *Session) awaitTurn(ctx context.Context, done func(observation) bool) ob
 		s.mu.Unlock()
 
 		now := s.observe()
-		if now.lost && s.restoreHook(ctx) {
+		if now.lost && s.restoreHook(ctx, now) {
 			continue
 		}
 		if done(now) || now.status.Kind == Exited || ctx.Err() != nil {
@@ -204,6 +119,26 @@ func (s *Session) awaitTurn(ctx context.Context, done func(observation) bool) ob
 		case <-timer.C:
 		case <-s.exited:
 		case <-ctx.Done():
+		}
+	}
+}
+
+// settle waits, for so long at most, until the program has taken its input and
+// listens for more. It returns the last evidence, and whether it does.
+func (s *Session) settle(ctx context.Context, patience time.Duration) (turn.Evidence, bool) {
+	deadline := time.Now().Add(patience)
+	for pause := firstPause / 4; ; pause = min(2*pause, lastPause/4) {
+		s.mu.Lock()
+		output := s.onOutput.next()
+		e, current := s.gather()
+		listens := current && e.Listens(s.lastOutput.After(s.input.last))
+		s.mu.Unlock()
+		if listens || time.Now().After(deadline) || ctx.Err() != nil || !s.live() {
+			return e, listens
+		}
+		select {
+		case <-output:
+		case <-time.After(pause):
 		}
 	}
 }

@@ -90,9 +90,13 @@ func (v view) tail(span turn.Span, bound limit) turn.Span {
 // much text raw bytes make is known only by rendering them. cut gives a part of
 // about n bytes, and says whether it was cut between lines.
 func (v view) largest(span turn.Span, bound limit, cut func(n int64) (turn.Span, bool)) turn.Span {
-	measure := func(part turn.Span) (*tally, bool) {
-		count := &tally{limit: bound}
-		_, err := v.render(part, count.add)
+	// Matching lines may be few and far between, so no whole line is searched again
+	// once it is known to fit.
+	var known turn.Span
+	knownCount := tally{limit: bound}
+	measure := func(part turn.Span) (tally, bool) {
+		count := knownCount
+		_, err := v.render(beyond(part, known), count.add)
 		return count, err == nil
 	}
 	if _, fits := measure(span); fits {
@@ -111,11 +115,26 @@ func (v view) largest(span turn.Span, bound limit, cut func(n int64) (turn.Span,
 			continue
 		}
 		best, low = part, n
+		if betweenLines && v.grep != nil {
+			known, knownCount = part, count
+		}
 		if bound.bytes > 0 && count.bytes >= bound.bytes*3/4 || betweenLines && bound.lines > 0 && count.lines() == bound.lines {
 			break
 		}
 	}
 	return best
+}
+
+// beyond returns the rest of a part that begins or ends with known.
+func beyond(part, known turn.Span) turn.Span {
+	switch {
+	case known.From == known.To:
+	case part.From == known.From:
+		part.From = min(known.To, part.To)
+	default:
+		part.To = max(known.From, part.From)
+	}
+	return part
 }
 
 // nextLine returns the offset after the first newline near the start of span,

@@ -30,9 +30,9 @@ func (s *Session) watchProgram() {
 // has said why. It may be a shell that replaced itself (exec bash) or dropped the
 // hook (unset PROMPT_COMMAND). It reports whether it typed something, after which
 // the terminal needs another look.
-func (s *Session) restoreHook(ctx context.Context) (typed bool) {
+func (s *Session) restoreHook(ctx context.Context, seen observation) (typed bool) {
 	_ = s.exclusively(ctx, func() error {
-		input := s.planRehook()
+		input := s.planRehook(seen)
 		if typed = input != ""; !typed {
 			return nil
 		}
@@ -45,11 +45,13 @@ func (s *Session) restoreHook(ctx context.Context) (typed bool) {
 	return typed
 }
 
-func (s *Session) planRehook() string {
+// planRehook returns what to type. That is nothing if another caller has given
+// input since the observation, for then anybody may be reading.
+func (s *Session) planRehook(seen observation) string {
 	program, ok := proc.ProgramOf(s.pid)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !ok || s.rehook.tried == s.input.given {
+	if !ok || s.input.count != seen.inputs || s.rehook.tried == s.input.given {
 		return ""
 	}
 	if s.rehook.image == "" && slices.Equal(program.Args[1:], s.rehook.args) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -221,6 +222,25 @@ func TestUntil(t *testing.T) {
 			t.Errorf("got %+v", reply)
 		}
 	})
+}
+
+func TestUntilLeavesUnreadWhatItHadNoTimeToSearch(t *testing.T) {
+	t.Parallel()
+	d := drive(t, script(t, `read go; yes "$(printf %0999d 0)" | head -n 1500; echo needle; sleep 600`))
+	d.start("")
+	for reply, err := range d.Follow(t.Context(), TailOptions{Raw: true, Grep: regexp.MustCompile("needle")}) {
+		if d.must(reply, err).Output != "" {
+			break
+		}
+	}
+	opts := until("needle")
+	opts.Timeout, opts.MaxBytes = time.Nanosecond, 1000
+	if reply := d.wait(opts); !reply.TimedOut || strings.Contains(reply.Output, "needle") {
+		t.Fatalf("with no time, got %+v", reply)
+	}
+	if reply := d.wait(until("needle")); !reply.Matched {
+		t.Errorf("the next wait got %+v with output %s", reply.Status, brief(reply.Output))
+	}
 }
 
 func TestATimeoutKillsNothingAndTheNextWaitGoesOn(t *testing.T) {

@@ -2,16 +2,9 @@ package ptycore
 
 import (
 	"context"
-	"runtime"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
-	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/turn"
-	"github.com/ptyctl/ptyctl/internal/vt"
-	"github.com/ptyctl/ptyctl/presets"
 )
 
 const (
@@ -19,11 +12,6 @@ const (
 	// before it is typed ahead. nextPatience is the same for each further line.
 	firstPatience = 50 * time.Millisecond
 	nextPatience  = 250 * time.Millisecond
-
-	// escapeGap keeps Escape and the next key from reading as one Alt key.
-	escapeGap = 50 * time.Millisecond
-
-	pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 )
 
 // A typist gives one call's input in the way that whoever reads the terminal
@@ -36,8 +24,17 @@ type typist struct {
 	listens bool          // the program was ready for input then
 }
 
-// look waits briefly for the program to listen. One that has once failed to is
-// not waited for again.
+// converse has give do the typing, undisturbed, and then waits as opts ask.
+func (t *typist) converse(ctx context.Context, opts WaitOptions, give func(context.Context) error) (Reply, error) {
+	return t.session.converse(ctx, opts, func(ctx context.Context) (unsent int, err error) {
+		if err := t.session.exclusively(ctx, func() error { return give(ctx) }); err != nil {
+			return max(t.left, 1), err
+		}
+		return 0, nil
+	})
+}
+
+// look waits briefly for the program to listen.
 func (t *typist) look(ctx context.Context, patience time.Duration) {
 	s := t.session
 	if t.seen, t.listens = s.settle(ctx, patience); t.listens {
@@ -48,201 +45,22 @@ func (t *typist) look(ctx context.Context, patience time.Duration) {
 	}
 }
 
+// next is look between two inputs. A program that has once failed to listen is
+// not waited for again.
 func (t *typist) next(ctx context.Context) {
 	if t.listens {
 		t.look(ctx, nextPatience)
 	}
 }
 
-func (t *typist) text(ctx context.Context, text string, enter bool) error {
-	s := t.session
-	t.look(ctx, firstPatience)
-	for t.seen.Phase == turn.Starting && !t.listens && s.live() { // A start-up file might eat it.
-		if t.look(ctx, nextPatience); ctx.Err() != nil {
-			return ctx.Err()
-		}
-	}
-	if isKeystrokes(text) {
-		if err := t.press(ctx, text); err != nil || !enter {
-			return err
-		}
-		return t.enter(ctx, t.commands())
-	}
-	switch {
-	case !t.listens:
-	case t.seen.Phase >= turn.Editing:
-		return t.command(ctx, text, enter)
-	case t.seen.Editing && !t.seen.FullScreen && !t.seen.Sight.Discipline.Lines() && isPasteworthy(text, enter):
-		return t.line(ctx, text, paste(text), enter)
-	}
-	return t.lines(ctx, text, enter)
-}
-
-// command gives text to a shell that is at its prompt: whole if marks will tell
-// where its echo ends, and otherwise line by line.
-func (t *typist) command(ctx context.Context, text string, enter bool) error {
-	s := t.session
-	s.mu.Lock()
-	editor, fresh, announces := hook.Editor(s.shell.Name), s.shell.Phase == turn.Ready, s.shell.Announces
-	pastes := announces && (s.shell.Pastes || t.seen.Editing)
-	var input string
-	if fresh && s.input.answered {
-		input = editor.ClearLine()
-		s.shell.HideLine(s.whole())
-	}
-	s.input.answered = false
-	s.mu.Unlock()
-
-	if !pastes {
-		t.seen.Sight, _ = s.glance()
-	}
-	// PowerShell says that it is ready just before its editor takes the terminal.
-	if enter && (!t.seen.Sight.Discipline.Lines() || presets.Hook(editor) == presets.HookPowerShell) {
-		text = editor.Literal(text, pastes, fresh)
-	}
-	if pastes {
-		text = paste(text)
-	} else if !announces || strings.Contains(text, "\n") {
-		return t.lines(ctx, text, enter)
-	}
-	if input += text; enter {
-		input += editor.Enter()
-	}
-	t.begin(true, enter, func(int64) {})
-	return t.write(ctx, input)
-}
-
-// lines types each line when the program is ready for it, so that it is given,
-// and echoed, in the mode that the program has for it.
-func (t *typist) lines(ctx context.Context, text string, enter bool) error {
-	for {
-		line, rest, more := strings.Cut(text, "\n")
-		if err := t.line(ctx, line, line, enter || more); err != nil || !more {
-			return err
-		}
-		text = rest
-		t.next(ctx)
-	}
-}
-
-// line types one line, as the given input.
-func (t *typist) line(ctx context.Context, line, input string, enter bool) error {
-	s := t.session
-	if t.seen.Sight.Discipline == turn.Unknown || !t.listens && !t.seen.Sight.Relayed {
-		t.seen.Sight, _ = s.glance()
-	}
-	if t.seen.Sight.Discipline.Lines() {
-		return t.cookedLine(ctx, line, enter)
-	}
-	atShell := t.seen.Phase >= turn.Editing || t.listens && t.seen.AtUnmarkedPrompt()
-	commands := t.commands()
-	together := enter && (atShell || !t.listens || line == "" || t.left > len(line)+1)
-	t.begin(true, together, func(offset int64) {
-		switch {
-		case t.seen.Sight.Discipline.Echoes():
-			s.echo.ExpectExact(offset, line+newlineIf(together))
-		case t.seen.MayEcho():
-			sure := atShell && enter && t.seen.Line != ""
-			s.echo.ExpectEdit(offset, turn.Edit{Prompt: t.seen.Line, Text: line, Size: s.size, Sure: sure})
-		}
-	})
-	if together {
-		return t.write(ctx, input+"\r")
-	}
-	if err := t.write(ctx, input); err != nil || !enter {
-		return err
-	}
-	return t.enter(ctx, commands)
-}
-
-// enter presses Enter once the text before it has been taken, because a program
-// may read an Enter within a burst as part of a paste. It presses nothing if the
-// text alone has ended the command, as q ends a pager.
-func (t *typist) enter(ctx context.Context, commandsBefore int) error {
-	seen, listens := t.session.settle(ctx, firstPatience)
-	t.seen.Sight, t.listens = seen.Sight, listens || t.listens && seen.Sight.Wait == turn.Unseen
-	if t.commands() != commandsBefore || !t.session.live() {
-		return nil
-	}
-	return t.press(ctx, "\r")
-}
-
-// cookedLine types a line that the kernel collects. The kernel drops what does
-// not fit its buffer, so a long line goes in pieces, each handed over by EOF.
-func (t *typist) cookedLine(ctx context.Context, line string, enter bool) error {
-	s := t.session
-	room := 1000 // MAX_CANON is 1024, and on Linux 4096.
-	if runtime.GOOS == "linux" {
-		room = 4000
-	}
-	for last := false; !last; {
-		n := min(len(line), max(1, room-s.input.column))
-		piece, end := line[:n], ""
-		line, last = line[n:], n == len(line)
-		if last {
-			piece += newlineIf(enter)
-		} else if term, ok := s.term.(visibleTerminal); ok {
-			end = string([]byte{term.eofChar()})
-		}
-		t.begin(true, enter, func(offset int64) {
-			if t.seen.Sight.Discipline.Echoes() {
-				s.echo.ExpectExact(offset, piece)
-			}
-			if s.input.column += n; !last || enter {
-				s.input.column = 0
-			}
-		})
-		if err := t.write(ctx, piece+end); err != nil {
-			return err
-		}
-		if !last {
-			t.next(ctx)
-		}
-	}
-	return nil
-}
-
-func (t *typist) keys(ctx context.Context, names []string) error {
-	s := t.session
-	t.look(ctx, 0)
-	for i, name := range names {
-		s.mu.Lock()
-		key, _ := vt.Key(name, s.scanner.Modes())
-		s.mu.Unlock()
-		if err := t.press(ctx, string(key)); err != nil {
-			return err
-		}
-		if t.left = len(names) - i - 1; t.left > 0 {
-			if string(key) == "\x1b" {
-				time.Sleep(escapeGap)
-			}
-			t.next(ctx)
-		}
-	}
-	return nil
-}
-
-// press gives keystrokes as they are.
-func (t *typist) press(ctx context.Context, keys string) error {
-	s := t.session
-	// The keys that signal also empty the input queue, so nothing is left of them.
-	t.listens = t.listens || keys == "\x03" || keys == "\x1a" || keys == "\x1c"
-	t.begin(false, keys == "\r", func(offset int64) {
-		s.input.escaped = keys == "\x1b"
-		if t.seen.Sight.Discipline.Echoes() && (keys == "\r" || !isKeystrokes(keys)) {
-			s.echo.ExpectExact(offset, strings.ReplaceAll(keys, "\r", "\n"))
-		}
-	})
-	return t.write(ctx, keys)
-}
-
-// begin notes that input is about to be written, and calls expect under the lock.
+// begin notes that input is about to be written: text rather than keys, and
+// whether it ends in Enter. It calls expect under the lock, to say what echo comes.
 func (t *typist) begin(text, submits bool, expect func(offset int64)) {
 	s := t.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.shell.Phase == turn.Ready && !(text && submits && s.shell.Announces):
+	case s.shell.Phase == turn.Ready:
 		t.seen.Line = s.line()
 		s.input.shellPrompt, s.input.asked = t.seen.Line, ""
 	case s.shell.Phase >= turn.Editing:
@@ -270,32 +88,4 @@ func (t *typist) commands() int {
 	t.session.mu.Lock()
 	defer t.session.mu.Unlock()
 	return t.session.shell.Commands
-}
-
-// isKeystrokes reports whether text is keys written out, such as "\x03" or "\x1b[A".
-func isKeystrokes(text string) bool {
-	const longestKey = 8
-	return text != "" && (text[0] == '\x1b' && len(text) <= longestKey ||
-		!strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsControl(r) || r == '\n' }))
-}
-
-// isPasteworthy reports whether text should be pasted into a line editor that
-// allows it. A lone character is more likely meant as a key.
-func isPasteworthy(text string, enter bool) bool {
-	return utf8.RuneCountInString(text) > 1 && (enter || strings.ContainsAny(text, "\t\n"))
-}
-
-// paste brackets text as a paste, which nothing in the text can end early.
-func paste(text string) string {
-	if text == "" {
-		return ""
-	}
-	return pasteStart + strings.ReplaceAll(text, pasteEnd, pasteEnd[:3]+pasteEnd+pasteStart+pasteEnd[3:]) + pasteEnd
-}
-
-func newlineIf(enter bool) string {
-	if enter {
-		return "\n"
-	}
-	return ""
 }

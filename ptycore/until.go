@@ -8,8 +8,13 @@ import (
 	"github.com/ptyctl/ptyctl/internal/turn"
 )
 
-// matchWindow is how much earlier text a match may reach back into.
-const matchWindow = 16 << 10
+const (
+	// matchWindow is how much earlier text a match may reach back into.
+	matchWindow = 16 << 10
+
+	// matchStride is how much of a flood is searched between two looks at the clock.
+	matchStride = 1 << 20
+)
 
 var errMatched = errors.New("matched")
 
@@ -23,9 +28,17 @@ type matcher struct {
 	checked int64  // how far the output had come at the last look
 }
 
+// matches searches what is new in an observation. Of a program that still runs
+// it searches one stride, and checked tells how far that was.
 func (m *matcher) matches(now observation) bool {
-	if now.end <= max(m.offset, m.checked) {
+	from := max(m.offset, m.checked)
+	if now.end <= from {
 		return false
+	}
+	if stride := max(from, m.session.log.bounds().From) + matchStride; now.status.Kind == Running && now.end > stride {
+		if end, found := m.session.log.lastLineEnd(turn.Span{From: from, To: stride}); found {
+			now.end = end
+		}
 	}
 	m.checked = now.end
 	if now.status.FullScreen && m.pattern.MatchString(m.session.snapshot().Text()) {

@@ -113,7 +113,11 @@ func (s *Session) await(ctx context.Context, opts WaitOptions, from int64, onlyW
 		matched = pattern.matches(now)
 		return matched || finished(now)
 	})
-	if matched && last.status.Kind == Running {
+	switch {
+	case last.status.Kind != Running:
+	case !matched: // The next call searches what this one had no time for.
+		last.end = min(last.end, max(pattern.offset, pattern.checked))
+	default:
 		ctx, cancel := context.WithTimeout(ctx, afterMatch)
 		defer cancel()
 		last = s.awaitTurn(ctx, nil)

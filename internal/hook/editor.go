@@ -10,8 +10,8 @@ import (
 	"github.com/ptyctl/ptyctl/presets"
 )
 
-// Key is C-x C-^, which the hooks of bash and fish bind. At it bash puts back a
-// hook that has been unset, and fish takes its command line.
+// Key is C-x C-^, which the hooks bind. At it bash puts back a hook that has been
+// unset, fish takes its command line, and zsh takes a paste as it is.
 const Key = "\x18\x1e"
 
 // longestTyped is a line length that every line editor takes; busybox's stops at 1024.
@@ -26,6 +26,18 @@ func (e Editor) Enter() string {
 		return Key
 	}
 	return "\r"
+}
+
+// BeforePaste returns the keys after which a paste arrives unchanged. escaped
+// says that the last key was Escape, which would swallow the paste's first byte.
+func (e Editor) BeforePaste(escaped bool) string {
+	switch {
+	case e.is(presets.HookZsh):
+		return Key
+	case e.is(presets.HookBash) && escaped:
+		return "\a" // abort
+	}
+	return ""
 }
 
 // ClearLine returns keys that empty the command line, if any are sure to.

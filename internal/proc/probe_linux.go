@@ -36,21 +36,28 @@ func probe(tty TTY, relays int) turn.Sight {
 	}
 
 	sight := turn.Sight{Wait: turn.Busy}
-	denied, inner := false, -1
+	denied, inner, waiter := false, -1, 0
+	working := map[int]bool{}
 	for _, pid := range groupMembers(tty.Foreground) {
 		for _, tid := range numbered(procDir(pid) + "/task") {
 			call := inspect(pid, tid, device.Rdev)
 			denied = denied || call.denied
-			sight.Working = sight.Working || call.working
+			if call.working {
+				working[pid] = true
+			}
 			sight.Network = sight.Network || call.network
 			sight.Napping = sight.Napping || call.timeout > 0 && call.timeout <= longestNap
 			if call.wait > sight.Wait {
-				sight.Wait, sight.Timeout, sight.Leader = call.wait, call.timeout, pid == tty.Leader
+				sight.Wait, sight.Timeout, waiter = call.wait, call.timeout, pid
 			}
 			if call.master != nil {
 				inner = *call.master
 			}
 		}
+	}
+	sight.Working = len(working) > 0
+	if waiter != 0 {
+		sight.Leader, sight.Elsewhere = waiter == tty.Leader, !working[waiter]
 	}
 	sight.Discipline = discipline(tty.Slave)
 

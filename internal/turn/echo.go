@@ -24,6 +24,7 @@ type Echo struct {
 	exact  [][]byte // what the kernel will echo, in order
 	edited *Edit    // or the line that an editor will
 	enter  *int     // how much had been seen when Enter followed that line
+	rows   int      // how much after that has been compared
 }
 
 // An Edit is a line typed into a program that draws its own echo.
@@ -94,25 +95,37 @@ func (e *Echo) Write(p []byte) {
 
 func (e *Echo) matchExact() {
 	for len(e.exact) > 0 {
-		i := bytes.Index(e.seen, e.exact[0])
-		if i < 0 {
+		from, to, found := findEcho(e.seen, e.exact[0])
+		if !found {
 			return
 		}
-		e.hide(i, i+len(e.exact[0]))
+		e.hide(from, to)
 		e.exact = e.exact[1:]
 	}
 	e.reset(0)
 }
 
+// findEcho finds an echo in output. How Enter shows depends on the terminal's modes.
+func findEcho(output, echo []byte) (from, to int, found bool) {
+	for _, enter := range []string{"\r\n", "\n", "^M"} {
+		shown := bytes.ReplaceAll(echo, []byte("\r\n"), []byte(enter))
+		if i := bytes.Index(output, shown); i >= 0 {
+			return i, i + len(shown), true
+		}
+	}
+	return 0, 0, false
+}
+
 // matchEdit goes row by row, because some editors break a long line themselves.
 func (e *Echo) matchEdit() {
-	for end := *e.enter; ; {
+	for {
+		end := *e.enter + e.rows
 		i := bytes.IndexByte(e.seen[end:], '\n')
 		if i < 0 {
 			return
 		}
-		first := end == *e.enter
-		end += i + 1
+		first := e.rows == 0
+		end, e.rows = end+i+1, e.rows+i+1
 		whole, partial := e.edited.compare(e.seen[:end])
 		if partial && !whole && end < echoLag {
 			continue

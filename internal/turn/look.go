@@ -18,6 +18,8 @@ func lastRune(line string) rune {
 
 func endsInColon(line string) bool { return strings.ContainsRune(":：", lastRune(line)) }
 
+func endsInBracket(line string) bool { return strings.ContainsRune("])）", lastRune(line)) }
+
 // looksLikePrompt reports whether a line ends as the prompts of shells and REPLs do.
 func looksLikePrompt(line string) bool {
 	line = strings.TrimSpace(line)
@@ -27,12 +29,16 @@ func looksLikePrompt(line string) bool {
 	return strings.ContainsRune("$#>❯»›λ➜", lastRune(line)) || line == "..."
 }
 
+// asksOutright reports whether a line ends as a question does, and no shell's prompt.
+func asksOutright(line string) bool {
+	return endsInColon(line) || strings.ContainsRune("?？", lastRune(line)) ||
+		endsInBracket(line) && strings.Contains(strings.ToLower(line), "y/n")
+}
+
 // looksLikeQuestion reports whether a line ends as one does that wants an answer.
 func looksLikeQuestion(line string) bool {
-	lower := strings.ToLower(line)
-	return looksLikePrompt(line) || endsInColon(line) || strings.ContainsRune("?？", lastRune(line)) ||
-		strings.ContainsRune("])）", lastRune(line)) && (strings.HasSuffix(line, " ") || strings.Contains(lower, "y/n")) ||
-		containsAny(lower, "any key", "press enter", "press return", "任意键", "任意鍵", "--more--", "(end)")
+	return looksLikePrompt(line) || asksOutright(line) || endsInBracket(line) && strings.HasSuffix(line, " ") ||
+		containsAny(strings.ToLower(line), "any key", "press enter", "press return", "任意键", "任意鍵", "--more--", "(end)")
 }
 
 // asksForSecret reports whether a line asks for something that is not echoed.

@@ -206,6 +206,11 @@ func (s *Shell) Type(offset int64, command bool) {
 // Rest notes that the shell waits for input when the output has reached offset,
 // so that whatever it was drawing is complete.
 func (s *Shell) Rest(offset int64) {
+	if s.Phase == Editing && s.drawing != nil && s.pasteOff != nil {
+		// The editor has handed over a command, and zsh asks about its spelling.
+		s.endEcho(offset)
+		s.Phase = Executing
+	}
 	if s.Phase == Finishing { // The prompt has lost its marks, or goes elsewhere.
 		s.Phase, s.Announces, s.Pastes, s.typedAt = Ready, false, false, offset
 	}

@@ -19,8 +19,9 @@ type Sight struct {
 	// Network says that the foreground also waits on a socket, as ssh does.
 	Network bool
 
-	// Working says that some thread of the foreground is on a processor.
-	Working bool
+	// Working says that some thread of the foreground is on a processor, and
+	// Elsewhere that no such thread belongs to the process that waits.
+	Working, Elsewhere bool
 
 	// Napping says that the foreground only takes short sleeps, as a loop does
 	// that polls for keys.

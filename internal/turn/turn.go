@@ -24,39 +24,6 @@ type Verdict struct {
 	Certain bool
 }
 
-// Evidence is all that is known of a live terminal whose output has been read.
-type Evidence struct {
-	Sight Sight
-
-	// Phase is where the shell's marks say that it is.
-	Phase Phase
-
-	// TypedAhead says that the shell may yet take more commands from what was
-	// typed, so that its prompt is not the last word.
-	TypedAhead bool
-
-	// Submitted says that the last input ended in Enter, and Unanswered that not
-	// even a newline has come of it.
-	Submitted, Unanswered bool
-
-	// Escaped says that the last input was the Escape key.
-	Escaped bool
-
-	// Line is the line that the cursor is on, and Asked what it was when
-	// something was last typed.
-	Line, Asked string
-
-	// ShellPrompt is a prompt that the shell is known to have shown.
-	ShellPrompt string
-
-	// FullScreen and Editing say that the program has switched on the alternate
-	// screen, or bracketed paste, as line editors do.
-	FullScreen, Editing bool
-
-	// Silence is the time since the last output or input.
-	Silence time.Duration
-}
-
 // How long a terminal must be silent before each kind of weaker evidence counts.
 const (
 	// relayLag lets a relay pass on what its inner terminal last showed.
@@ -75,6 +42,9 @@ const (
 	// escapeLength is the longest that a program waits to see whether Escape
 	// begins another key.
 	escapeLength = time.Second
+
+	// tickLength is the longest pause between two frames of a spinner or a countdown.
+	tickLength = time.Second
 
 	// guessGap is for a silence with little else to say for it.
 	guessGap = 2 * time.Second
@@ -113,10 +83,11 @@ func Decide(e Evidence) Verdict {
 func (e Evidence) whileShellReads() Verdict {
 	// An editor with several threads reads on while it takes a command in.
 	accepting := e.Phase == Editing && e.Submitted
+	working := e.Sight.Working && !e.Sight.Elsewhere
 	switch {
-	case e.Sight.Waiting() && !e.Sight.Working && !e.Sight.brief() && (!accepting || e.Silence >= questionGap):
+	case e.Sight.Waiting() && !working && !e.Sight.brief() && (!accepting || e.Silence >= questionGap):
 		return e.atShell(true)
-	case e.Sight.Working && e.Silence < timerLength:
+	case working && e.Silence < timerLength:
 	case e.Phase.AtPrompt() && e.Silence >= questionGap:
 		return e.atShell(e.Sight.Waiting())
 	case e.Silence >= guessGap, e.Phase == Editing && !accepting && e.Silence >= questionGap:
@@ -128,8 +99,12 @@ func (e Evidence) whileShellReads() Verdict {
 }
 
 func (e Evidence) atShell(certain bool) Verdict {
-	if e.Phase == Continuing || e.Phase == Editing && (e.Submitted || !sameLine(e.Line, e.ShellPrompt)) {
+	switch {
+	case e.Phase == Continuing, e.Phase == Editing && e.Submitted:
 		return Verdict{Input, certain}
+	case e.Phase == Editing && !sameLine(e.Line, e.ShellPrompt):
+		// A key may only have changed the prompt, as Escape does in vi mode.
+		return Verdict{Input, certain && strings.HasPrefix(e.Line, e.ShellPrompt)}
 	}
 	return Verdict{Prompt, certain}
 }
@@ -144,6 +119,8 @@ func (e Evidence) whileWaiting() Verdict {
 		asks = looksLikeQuestion(e.Line)
 	}
 	switch {
+	case e.ticking():
+		return Verdict{}
 	case sight.Discipline == Hidden && (asks || !brief):
 		return Verdict{Secret, !brief}
 	case asks && listening && !e.FullScreen && e.Silence < redrawGap:
@@ -154,11 +131,20 @@ func (e Evidence) whileWaiting() Verdict {
 		return verdict
 	case (listening || sight.Timeout > 0) && sight.Discipline.Keys() && looksLikePrompt(e.Asked):
 		return Verdict{} // A REPL that awaits something will show its prompt again.
-	case (brief || listening) && e.Silence < guessGap, brief && e.Silence < sight.Timeout+workGap:
+	case (brief || listening || sight.Discipline == Raw && looksLikePrompt(e.Asked)) && e.Silence < guessGap,
+		brief && e.Silence < sight.Timeout+workGap:
 		return Verdict{}
 	}
 	// With keys unechoed and nothing asked, a PIN looks like "press any key".
-	return Verdict{Input, sight.Discipline.Echoes() && !brief && !listening}
+	return Verdict{Input, sight.Discipline.Echoes() && !brief && !listening && !sight.Working}
+}
+
+// ticking reports whether the line may be a spinner or a countdown, which takes
+// keys only to swallow them or to be cut short, and is about to be drawn again.
+func (e Evidence) ticking() bool {
+	timeout := e.Sight.Timeout
+	return timeout > 0 && timeout <= tickLength && e.Silence < timeout+workGap &&
+		!e.FullScreen && !e.Editing && !blank(e.Line) && !looksLikeQuestion(e.Line)
 }
 
 // question tells what a program wants that shows a line and waits.
@@ -175,17 +161,6 @@ func (e Evidence) question() Verdict {
 	}
 	// The program echoes for itself, and might mask what is typed at "Code: ".
 	return Verdict{Input, e.FullScreen || !endsInColon(e.Line)}
-}
-
-// AtUnmarkedPrompt reports whether a shell without marks seems to be at its prompt.
-func (e Evidence) AtUnmarkedPrompt() bool {
-	if e.Phase != Unmarked || e.FullScreen {
-		return false
-	}
-	if e.Sight.Leader && e.Sight.Discipline.Keys() && !e.Sight.relays() {
-		return true
-	}
-	return resemblesPrompt(e.Line, e.ShellPrompt)
 }
 
 // whileBusy decides when no thread waits for the terminal. Some programs take
@@ -231,29 +206,4 @@ func (e Evidence) byLook() Verdict {
 		return Verdict{}
 	}
 	return Verdict{Kind: e.question().Kind}
-}
-
-// stale reports whether the line is still the one at which Enter was pressed.
-func (e Evidence) stale() bool {
-	return e.Unanswered && !e.FullScreen && !blank(e.Asked) && strings.HasPrefix(e.Line, strings.TrimRight(e.Asked, " "))
-}
-
-// Listens reports whether input given now would be read at once. It asks less
-// than a turn does: a wrong answer costs only some echo in a reply. responded
-// says that there has been output since the last input.
-func (e Evidence) Listens(responded bool) bool {
-	switch {
-	case e.Phase == Finishing, e.Phase == Editing && e.Submitted, e.Phase.AtPrompt(), e.Phase == Starting, e.stale() && e.Sight.Wait == Unseen:
-		return Decide(e).Kind != Running
-	case e.Sight.Wait == Unseen && !e.Sight.Unread:
-		return responded && e.Silence >= relayLag && (e.FullScreen || !blank(e.Line)) || Decide(e).Kind != Running
-	}
-	return e.Sight.Waiting() && !e.Sight.Working && (!e.Sight.Relayed || e.Silence >= relayLag) || Decide(e).Kind != Running
-}
-
-// MayEcho reports whether a program that gets each key could be one that echoes
-// them, rather than one whose answer might merely look like its input.
-func (e Evidence) MayEcho() bool {
-	relay := e.Sight.Discipline == Unknown || e.Sight.Discipline == Transparent && (e.Sight.Network || e.Sight.Wait == Unseen)
-	return !e.FullScreen && (relay || e.Editing || !blank(e.Line) || e.Phase > Executing)
 }

@@ -40,6 +40,30 @@ func TestDecideWhereTheKernelDoesNotTell(t *testing.T) {
 	}
 }
 
+func TestDecideBesideOtherWork(t *testing.T) {
+	for name, test := range map[string]struct {
+		Evidence
+		want Verdict
+	}{
+		"a thread that listens while another works": {
+			Evidence{Phase: Executing, Sight: Sight{Wait: Reading, Discipline: Cooked, Working: true}, Silence: workGap},
+			Verdict{Kind: Input},
+		},
+		"a shell that wants more while it builds its completions": {
+			Evidence{Phase: Editing, Submitted: true, Sight: Sight{Wait: Watching, Discipline: Raw, Working: true, Elsewhere: true}, Silence: questionGap},
+			Verdict{Input, true},
+		},
+		"a REPL that reads keys while it evaluates": {
+			Evidence{Phase: Executing, Asked: "jshell> ", Sight: Sight{Wait: Reading, Discipline: Raw}, Silence: time.Second},
+			Verdict{},
+		},
+	} {
+		if got := Decide(test.Evidence); got != test.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
+		}
+	}
+}
+
 func TestSpansHoldWhatWasAdded(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func() Span {

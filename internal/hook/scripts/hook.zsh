@@ -25,6 +25,9 @@ __ptyctl_start() { __ptyctl_mark C }
 __ptyctl_ready() {
 	local code=$?
 	emulate -L zsh
+	# ptyctl's pastes go past the user's widgets: oh-my-zsh's would quote what follows a URL.
+	builtin bindkey -M main '^X^^^[[200~' .bracketed-paste
+	builtin bindkey -M vicmd '^X^^^[[200~' .bracketed-paste
 	case $CONTEXT in
 	cont) __ptyctl_mark M ;;
 	start)
