@@ -4,6 +4,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/presets"
@@ -31,6 +32,24 @@ func (c call) session(id string) (*ptycore.Session, error) {
 
 // machine is this computer as the caller sees it.
 func (c call) machine() launchers.Machine { return launchers.Local(c.Env, c.Dir) }
+
+// getenv returns one of the caller's variables, by its exact name.
+func (c call) getenv(key string) (value string) {
+	for _, entry := range c.machine().Env {
+		if v, ok := strings.CutPrefix(entry, key+"="); ok {
+			value = v
+		}
+	}
+	return value
+}
+
+// patient shortens a default timeout to the caller's patience.
+func (c call) patient(timeout time.Duration) time.Duration {
+	if c.Patience > 0 {
+		return min(timeout, c.Patience)
+	}
+	return timeout
+}
 
 // config reads the caller's config. With an error it still returns the settings
 // that were good, over the defaults.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/spawn"
 )
 
 // maxNamed bounds the presets that a description lists.
@@ -30,7 +31,7 @@ func (c call) survey(entries []Entry) survey {
 	machine := c.machine()
 	s := survey{entries: entries, config: c.limits(), os: machine.OS}
 	if len(entries) == 0 {
-		s.entries = c.workingEntries()
+		s.entries = c.workingEntries(s.config)
 	}
 	s.ownShell = machine.Default(s.config)
 	for _, f := range machine.Find(s.config) {
@@ -42,8 +43,16 @@ func (c call) survey(entries []Entry) survey {
 }
 
 // workingEntries returns the entries that can work on the caller's machine.
-func (c call) workingEntries() []Entry {
-	return []Entry{PTY, Terminal}
+func (c call) workingEntries(config presets.Config) []Entry {
+	entries := []Entry{PTY, Terminal, Shell}
+	_, noClient := c.machine().Resolve(config, launchers.Request{Program: []string{"ssh"}}) // which reads the user's ssh config
+	if noClient == nil && (spawn.Mode(config.Sandbox) == spawn.FullAccess || config.AllowUnconfined) {
+		entries = append(entries, SSH)
+	}
+	if c.bridge(config).works() {
+		entries = append(entries, WSL)
+	}
+	return entries
 }
 
 // presetName returns how a model names a finding, if it can use it.
@@ -99,4 +108,18 @@ func (s survey) choices() string {
 		text += " and more"
 	}
 	return text
+}
+
+// tailorAlias spares a model a second description of a pty tool that it has.
+func tailorAlias(original operation) func(*offer, survey) {
+	return func(o *offer, here survey) {
+		if here.has(original.entry) {
+			o.description = "The same as " + original.name + "."
+			for _, p := range o.input.Properties {
+				p.Description = ""
+			}
+		} else if original.tailor != nil {
+			original.tailor(o, here)
+		}
+	}
 }

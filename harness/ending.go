@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -31,6 +32,25 @@ func (h *Host) prepare() {
 			}
 		}
 	})
+}
+
+// announce tells the host when a new job, if there is one, has ended.
+func (c call) announce(jobID string) {
+	if jobID == "" || c.host.OnEnd == nil {
+		return
+	}
+	job, err := c.job(jobID)
+	if err != nil { // its owner has just been disposed of
+		return
+	}
+	go func() {
+		<-job.Done()
+		var ran api.Ran
+		if exit := job.Info().Exit; exit != nil {
+			ran.ExitCode, ran.Signal = &exit.Code, exit.Signal
+		}
+		c.host.OnEnd(Ending{Owner: c.Owner, JobID: jobID, Text: "[job " + jobID + " ended]\n" + ranText(ran)})
+	}()
 }
 
 // A lifetime ends when its Host is closed.

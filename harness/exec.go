@@ -16,27 +16,6 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-func shellTool() operation {
-	return defineTool(api.ShellTool, tool[api.ShellToolInput, api.Ran]{
-		entry: Shell,
-		description: "Run a command to its end, and return its output and exit code. Its input is empty, and nothing persists " +
-			"between calls unless session is given. What it leaves running is ended: use run_in_background for a server.",
-		handle: func(ctx context.Context, c call, in api.ShellToolInput) (api.Ran, error) {
-			in.Shell, in.Workdir, in.Distro, in.User = unblank(in.Shell), unblank(in.Workdir), unblank(in.Distro), unblank(in.User)
-			in.Session, in.Sandbox, in.Justification = unblank(in.Session), unblank(in.Sandbox), unblank(in.Justification)
-			config, err := c.config()
-			if err != nil {
-				return api.Ran{}, err
-			}
-			if in.Shell != "" && !config.AllowShellChoice {
-				return api.Ran{}, invalid("the shell cannot be chosen, because allow_shell_choice is off; leave it out")
-			}
-			return c.execute(ctx, config, api.ExecInput{ShellToolInput: in})
-		},
-		text: func(_ api.ShellToolInput, ran api.Ran) string { return ranText(ran) },
-	})
-}
-
 func execute(ctx context.Context, c call, in api.ExecInput) (api.Ran, error) {
 	config, err := c.config()
 	if err != nil {
@@ -92,6 +71,7 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	if err != nil {
 		return api.Ran{}, withLastWords(err, result, streams)
 	}
+	c.announce(result.JobID)
 	ran := e.describe(result, cmd.Timeout)
 	ran.Notes = e.notes()
 	if streams {

@@ -1,7 +1,7 @@
 // Package harness defines every operation of ptyctl, once, and lets a Go program
 // mount them as tools for a model, with no daemon.
 //
-// A [Host] holds the sessions. [Host.Tools] returns the tools of the entries
+// A [Host] holds the sessions. [Host.Mount] returns the tools of the entries
 // that the program chooses to offer, and [Tool.Call] carries one out for a
 // [Caller]. The command line, the daemon and the MCP server are clients of the
 // same table.
@@ -13,6 +13,8 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/presets"
@@ -67,6 +69,10 @@ type Caller struct {
 	// Approved is a wider mode that a person has granted to this one call, in
 	// answer to an [Error.Approval]. It must never come from a model.
 	Approved spawn.Mode
+
+	// Patience, if set, shortens a command's default timeout, for a caller that gives
+	// up on slow calls. Where it can, a command that outlasts it goes on as a job.
+	Patience time.Duration
 }
 
 // A Request asks for one operation.
@@ -136,7 +142,9 @@ func (h *Host) CloseOwner(owner string) error {
 	owner = cmp.Or(owner, defaultOwner)
 	defer h.cleanups.finish(func(c *cleanup) bool { return c.owner == owner })
 	defer h.connections.CloseOwner(owner)
-	defer h.commands.CloseOwner(owner)
+	var commands sync.WaitGroup // so that the two graces do not add up
+	defer commands.Wait()
+	commands.Go(func() { h.commands.CloseOwner(owner) })
 	return h.sessions.CloseOwner(owner)
 }
 
@@ -146,7 +154,9 @@ func (h *Host) Close() error {
 	h.endLife()
 	defer h.cleanups.finish(func(*cleanup) bool { return true })
 	defer h.connections.Close()
-	defer h.commands.Close()
+	var commands sync.WaitGroup
+	defer commands.Wait()
+	commands.Go(h.commands.Close)
 	return h.sessions.Close()
 }
 

@@ -91,9 +91,9 @@ func TestInputsAreStrict(t *testing.T) {
 }
 
 func TestToolsAreThoseOfTheirEntryAndAreDescribed(t *testing.T) {
-	var host harness.Host
+	a := newAgent(t)
 	for entry, prefix := range map[harness.Entry]string{harness.PTY: "pty_", harness.Terminal: "shell_"} {
-		tools := host.Tools(entry)
+		tools := a.mount(nil, entry)
 		if len(tools) == 0 {
 			t.Errorf("%s has no tools", entry)
 		}
@@ -103,7 +103,7 @@ func TestToolsAreThoseOfTheirEntryAndAreDescribed(t *testing.T) {
 			}
 		}
 	}
-	if tools := host.Tools(""); len(tools) != 0 {
+	if tools := a.mount(nil, ""); len(tools) != 0 {
 		t.Errorf("operations that are no tools were mounted: %v", tools)
 	}
 }

@@ -23,6 +23,9 @@ func openTool() operation {
 		},
 		handle: func(ctx context.Context, c call, in api.OpenToolInput) (api.Opened, error) {
 			command := unblank(in.Command)
+			if len(in.Args) > 0 && command == "" {
+				return api.Opened{}, invalid("args need a command: the program that gets them")
+			}
 			if len(in.Args) > 0 {
 				return openForModel(ctx, c, api.OpenInput{Program: append([]api.Text{command}, in.Args...), Setup: in.Setup})
 			}
@@ -35,7 +38,12 @@ func openTool() operation {
 			}
 			return openForModel(ctx, c, api.OpenInput{Line: command, Setup: in.Setup})
 		},
-		text: openedText[api.OpenToolInput],
+		text: func(in api.OpenToolInput, opened api.Opened) string {
+			if words := strings.Fields(string(in.Command)); len(words) > 0 && len(in.Args) == 0 {
+				opened.Preset = words[0] // rather than the shell that runs the line
+			}
+			return openedText(in, opened)
+		},
 	})
 }
 

@@ -30,11 +30,19 @@ func operations() []operation {
 		forSSH(sendTool()),
 		forSSH(tailTool()),
 		forSSH(closeTool()),
+		winListTool(),
+		winReadTool(),
+		winWriteTool(),
+		winRunTool(),
+		winOpenTool(),
+		winPathTool(),
+		winDrivesTool(),
 
 		define(api.Open, open),
 		define(api.Send, withCode(send)),
 		define(api.Wait, withCode(wait)),
 		define(api.Tail, tail),
+		define(api.Screen, screen),
 		define(api.Watch, watch),
 		define(api.Attach, attach),
 		define(api.Type, typeKeys),
@@ -113,4 +121,5 @@ const (
 	PTY      Entry = "pty"      // run programs on terminals, and converse with them
 	Terminal Entry = "terminal" // open shells by name, for the pty tools to drive
 	Shell    Entry = "shell"    // run one command at a time, or as a job
+	WSL      Entry = "wsl"      // from inside WSL, reach the files and programs of Windows
 )

@@ -87,7 +87,7 @@ func TestOwnersCannotTouchEachOthersSessions(t *testing.T) {
 func TestMountingAgainKeepsTheCap(t *testing.T) {
 	a := withShell(t)
 	a.write("config.toml", "max_sessions = 1\n")
-	for _, tool := range a.host.Tools(harness.PTY, harness.Terminal) {
+	for _, tool := range a.mount(nil, harness.PTY, harness.Terminal) {
 		if tool.Name != "pty_open" && tool.Name != "shell_open" {
 			continue
 		}

@@ -17,7 +17,8 @@ const (
 	// that make a terminal show the session. Its result is how that ended.
 	Watch Op[WatchInput, ptycore.Status] = "watch"
 
-	Screen Op[ScreenInput, ptycore.Screen] = "pty_screen"
+	Screen     Op[ScreenInput, ptycore.Screen] = "screen"
+	ScreenTool Op[ScreenInput, ptycore.Screen] = "pty_screen"
 )
 
 // TailToolInput selects output that no reply has returned yet.

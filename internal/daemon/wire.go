@@ -10,6 +10,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -65,6 +66,7 @@ type callFrame struct {
 	Stderr    bool            `json:"stderr,omitempty"`
 	Sandbox   spawn.Mode      `json:"sandbox,omitempty"`
 	Approved  spawn.Mode      `json:"approved,omitempty"`
+	Patience  time.Duration   `json:"patience,omitempty"`
 }
 
 type stopFrame struct {
@@ -84,7 +86,7 @@ func newCallFrame(req harness.Request) callFrame {
 	return callFrame{
 		Protocol: protocol, Operation: req.Operation, Input: req.Input, Stream: req.Output != nil,
 		Owner: req.Caller.Owner, Env: env, Dir: []byte(req.Caller.Dir),
-		Stderr: req.Stderr != nil, Sandbox: req.Caller.Sandbox, Approved: req.Caller.Approved,
+		Stderr: req.Stderr != nil, Sandbox: req.Caller.Sandbox, Approved: req.Caller.Approved, Patience: req.Caller.Patience,
 	}
 }
 
@@ -97,7 +99,9 @@ func (f callFrame) request(conn io.Writer) harness.Request {
 	}
 	req := harness.Request{
 		Operation: f.Operation, Input: f.Input,
-		Caller: harness.Caller{Owner: f.Owner, Env: env, Dir: string(f.Dir), Sandbox: f.Sandbox, Approved: f.Approved},
+		Caller: harness.Caller{
+			Owner: f.Owner, Env: env, Dir: string(f.Dir), Sandbox: f.Sandbox, Approved: f.Approved, Patience: f.Patience,
+		},
 	}
 	writing := new(sync.Mutex)
 	if f.Stream {

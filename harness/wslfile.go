@@ -1,0 +1,214 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/wslpath"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// entryBytes is what a listing takes for an entry, besides its name.
+const entryBytes = 80
+
+func winListTool() operation {
+	return defineTool(api.WinList, tool[api.WinListInput, api.WinListing]{
+		entry:       WSL,
+		description: `List a Windows folder, such as C:\Users.`,
+		readOnly:    true,
+		handle:      bridged(bridge.list),
+		text: func(_ api.WinListInput, list api.WinListing) string {
+			var text strings.Builder
+			for _, entry := range list.Entries {
+				if entry.Dir {
+					fmt.Fprintf(&text, "%s\\\n", entry.Name)
+				} else {
+					fmt.Fprintf(&text, "%s\t%d\t%s\n", entry.Name, entry.Size, entry.Modified.Format(time.DateTime))
+				}
+			}
+			return paged(text.String(), list.Next)
+		},
+	})
+}
+
+func winReadTool() operation {
+	return defineTool(api.WinRead, tool[api.WinReadInput, api.WinText]{
+		entry:       WSL,
+		description: "Read a Windows text file.",
+		readOnly:    true,
+		handle:      bridged(bridge.readFile),
+		text:        func(_ api.WinReadInput, page api.WinText) string { return paged(page.Content, page.Next) },
+	})
+}
+
+func winWriteTool() operation {
+	return defineTool(api.WinWrite, tool[api.WinWriteInput, api.WinWritten]{
+		entry:       WSL,
+		description: "Write a Windows file as UTF-8, creating its folders.",
+		tailor:      offerEscalation,
+		handle:      bridged(bridge.writeFile),
+		text: func(_ api.WinWriteInput, done api.WinWritten) string {
+			return fmt.Sprintf("[wrote %d bytes to %s]", done.Bytes, shown(done.Path))
+		},
+	})
+}
+
+func paged(text string, next int) string {
+	if next > 0 {
+		return withMarkers(text, fmt.Sprintf("more follows; call again with offset=%d", next))
+	}
+	return cmp.Or(text, "[empty]")
+}
+
+func (b bridge) list(_ context.Context, in api.WinListInput) (api.WinListing, error) {
+	p, info, err := b.existing(in.Path)
+	if err := cmp.Or(err, notNegative("offset", in.Offset)); err != nil {
+		return api.WinListing{}, err
+	}
+	if !info.IsDir() {
+		return api.WinListing{}, invalid("%s is not a folder; win_read reads a file", shown(p))
+	}
+	entries, err := os.ReadDir(p.Linux)
+	list, room := api.WinListing{Path: p, Entries: []api.WinEntry{}}, b.settings.MaxOutputBytes
+	for i := in.Offset; i < len(entries); i++ {
+		entry := api.WinEntry{Name: entries[i].Name(), Dir: entries[i].IsDir()}
+		if room -= len(entry.Name) + entryBytes; room < 0 && i > in.Offset {
+			list.Next = i
+			break
+		}
+		if info, err := os.Stat(filepath.Join(p.Linux, entry.Name)); err == nil {
+			entry.Dir, entry.Size, entry.Modified = info.IsDir(), info.Size(), info.ModTime().Truncate(time.Second)
+		}
+		list.Entries = append(list.Entries, entry)
+	}
+	return list, err
+}
+
+func (b bridge) readFile(_ context.Context, in api.WinReadInput) (api.WinText, error) {
+	p, info, err := b.existing(in.Path)
+	if err := cmp.Or(err, notNegative("offset", in.Offset)); err != nil {
+		return api.WinText{}, err
+	}
+	if !info.Mode().IsRegular() {
+		return api.WinText{}, invalid("%s is not a file; win_ls lists a folder", shown(p))
+	}
+	file, err := os.Open(p.Linux)
+	if err != nil {
+		return api.WinText{}, err
+	}
+	defer file.Close()
+
+	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	if _, err := io.CopyN(io.Discard, text, int64(in.Offset)); err != nil && !errors.Is(err, io.EOF) {
+		return api.WinText{}, err
+	}
+	limit := max(b.settings.MaxOutputBytes, utf8.UTFMax)
+	content, err := io.ReadAll(io.LimitReader(text, int64(limit)+1))
+	page := api.WinText{Path: p}
+	if len(content) > limit {
+		end := limit
+		for end > limit-utf8.UTFMax+1 && !utf8.RuneStart(content[end]) {
+			end--
+		}
+		content, page.Next = content[:end], in.Offset+end
+	}
+	if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+		return page, invalid("%s is not UTF-8 or UTF-16 text at offset %d; for the system's code page, such as GBK, "+
+			"use Get-Content in win_run with shell=powershell", shown(p), in.Offset)
+	}
+	page.Content = string(content)
+	return page, err
+}
+
+func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWritten, error) {
+	p, err := b.locate(in.Path)
+	if err != nil {
+		return api.WinWritten{}, err
+	}
+	if in.Content == nil {
+		return api.WinWritten{}, invalid(`content is missing; to empty the file, give ""`)
+	}
+	if info, err := os.Stat(p.Linux); err == nil && !info.Mode().IsRegular() || strings.ContainsAny(in.Path[len(in.Path)-1:], `/\`) {
+		return api.WinWritten{}, invalid("%s is not a file; add the file's name", shown(p))
+	}
+	if in.Append && isUTF16(p.Linux) {
+		return api.WinWritten{}, invalid("%s is UTF-16, and appending UTF-8 would garble it; write it whole", shown(p))
+	}
+	policy, err := b.policy(b.settings, unblank(in.Sandbox))
+	if err != nil {
+		return api.WinWritten{}, err
+	}
+	create, err := b.creator(policy, p)
+	if err == nil {
+		err = policy.approve(ctx, Approval{
+			Preset: string(api.WinWrite), Cwd: b.machine().Dir, Justification: unblank(in.Justification),
+			Command: fmt.Sprintf("write %d bytes to %s", len(*in.Content), shown(p)),
+		})
+	}
+	if err != nil {
+		return api.WinWritten{}, err
+	}
+
+	flag := os.O_TRUNC
+	if in.Append {
+		flag = os.O_APPEND
+	}
+	file, err := create(os.O_WRONLY | os.O_CREATE | flag)
+	if err != nil {
+		return api.WinWritten{}, err
+	}
+	n, err := file.WriteString(*in.Content)
+	return api.WinWritten{Path: p, Bytes: n}, errors.Join(err, file.Close())
+}
+
+// creator returns how to open a file, and make its folders, within a sandbox.
+// This process does the writing, so no confiner is needed.
+func (b bridge) creator(policy *policy, p wslpath.Path) (func(flag int) (*os.File, error), error) {
+	workspace := b.machine().Dir
+	name, err := filepath.Rel(workspace, p.Linux)
+	switch mode := policy.sandbox.Mode; {
+	case mode == spawn.FullAccess:
+		return func(flag int) (*os.File, error) { return createIn(os.MkdirAll, os.OpenFile, p.Linux, flag) }, nil
+	case mode == spawn.ReadOnly || err != nil || !filepath.IsLocal(name):
+		return nil, &Error{Code: "SANDBOX_DENIED", Message: fmt.Sprintf("%s was not written: the sandbox is %s, and the workspace %s; "+
+			"to ask the user for more, give sandbox_permissions and a justification", shown(p), mode, workspace)}
+	}
+	return func(flag int) (*os.File, error) {
+		root, err := os.OpenRoot(workspace) // which follows no link out of it
+		if err != nil {
+			return nil, err
+		}
+		defer root.Close()
+		return createIn(root.MkdirAll, root.OpenFile, name, flag)
+	}, policy.checkWorkspace()
+}
+
+func createIn(mkdirAll func(string, os.FileMode) error, open func(string, int, os.FileMode) (*os.File, error), name string, flag int) (*os.File, error) {
+	if err := mkdirAll(filepath.Dir(name), 0o777); err != nil {
+		return nil, err
+	}
+	return open(name, flag, 0o666)
+}
+
+func isUTF16(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	mark, _ := io.ReadAll(io.LimitReader(file, 2))
+	return string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff"
+}
