@@ -1,0 +1,98 @@
+package mcp
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/oneshot"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+func newOwner() string { return "mcp-" + strings.ToLower(rand.Text()[:10]) }
+
+// A lease ties an owner to this process, by a call that stays open. However the
+// process ends, the daemon sees the call's connection close, and disposes of the
+// owner. The methods of a nil lease do nothing.
+type lease struct {
+	backend Backend
+	caller  harness.Caller
+
+	mu     sync.Mutex
+	cancel context.CancelFunc
+	over   chan struct{} // closed when the call has returned; nil before the first
+	broken bool          // a daemon has gone, and taken sessions with it
+}
+
+// renew makes sure that the call is open, which starts a daemon if there is none.
+func (l *lease) renew(ctx context.Context) error {
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.over != nil {
+		select {
+		case <-l.over:
+			l.cancel()
+			l.over, l.broken = nil, true
+		default:
+			return nil
+		}
+	}
+
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	held, over := make(signal, 1), make(chan struct{})
+	var err error
+	go func() {
+		defer close(over)
+		_, err = l.backend(ctx, harness.Request{Caller: l.caller, Operation: string(api.Hold), Output: held})
+	}()
+	select {
+	case <-held:
+		l.cancel, l.over = cancel, over
+		return nil
+	case <-over:
+		cancel()
+		return err
+	}
+}
+
+// explain adds the likely reason to an error about an unknown session or job.
+func (l *lease) explain(err error) error {
+	if l == nil || !errors.Is(err, ptycore.ErrNoSession) && !errors.Is(err, oneshot.ErrNoJob) {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.broken {
+		return fmt.Errorf("%w; ptyctl's daemon was restarted, which ended all that it ran, so start it again", err)
+	}
+	return err
+}
+
+// end disposes of the owner, and returns when its processes are gone.
+func (l *lease) end() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.over != nil {
+		l.cancel()
+		<-l.over
+	}
+}
+
+// A signal is a writer that only tells that it was written to.
+type signal chan struct{}
+
+func (s signal) Write(p []byte) (int, error) {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+	return len(p), nil
+}

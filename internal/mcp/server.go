@@ -1,0 +1,163 @@
+// Package mcp offers harness tools to one client of the Model Context Protocol.
+// The sessions are not here: it passes each call on, usually to the daemon.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ptyctl/ptyctl/harness"
+)
+
+const (
+	// Patience stays below the minute after which many clients give up, with room
+	// for a command's grace.
+	Patience = 50 * time.Second
+
+	progressInterval = 5 * time.Second
+)
+
+// A Backend carries out operations, as harness.Host.Call does. When a call is
+// cancelled, it still returns any result that there is.
+type Backend func(context.Context, harness.Request) (harness.Result, error)
+
+// Options say what a client is offered.
+type Options struct {
+	Version string
+	Tools   []harness.Tool // only their descriptions are used
+	Backend Backend
+
+	// Caller is who calls are made for. With no Owner, the connection is an owner
+	// of its own, and is disposed of when it ends.
+	Caller harness.Caller
+
+	progressInterval time.Duration
+}
+
+type server struct {
+	Options
+	lease  *lease // nil if the owner outlives the connection
+	ledger ledger
+
+	questions sync.Map // the calls that await the user's approval, by ticket
+}
+
+// Serve talks to a client until it hangs up or ctx is done.
+func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Options) error {
+	s := &server{Options: opts}
+	s.Caller.Patience = cmp.Or(s.Caller.Patience, Patience)
+	if s.Caller.Owner == "" {
+		s.Caller.Owner = newOwner()
+		s.lease = &lease{backend: s.Backend, caller: s.Caller}
+		defer s.lease.end()
+	}
+
+	protocol := sdk.NewServer(&sdk.Implementation{Name: "ptyctl", Version: s.Version}, &sdk.ServerOptions{
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	protocol.AddReceivingMiddleware(s.ledger.noteCancellations, s.withProgress)
+	for _, tool := range s.Tools {
+		offered := &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}
+		if tool.ReadOnly {
+			offered.Annotations = &sdk.ToolAnnotations{ReadOnlyHint: true}
+		}
+		protocol.AddTool(offered, s.handle)
+	}
+	if err := protocol.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out}); err != nil {
+		return fmt.Errorf("the MCP connection failed: %w; a client must send one JSON-RPC message on each line", err)
+	}
+	return nil
+}
+
+// handle answers a tool call. Every failure is a result, which a model can read.
+func (s *server) handle(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	entry := s.ledger.open(req.ID)
+	defer s.ledger.close(entry)
+	if req.Params.RequestState != "" {
+		result, err := s.resume(ctx, req.Params)
+		return s.ledger.reply(ctx, entry, newAnswer(req.Params.Name, result, err)), nil
+	}
+	call := harness.Request{Caller: s.Caller, Operation: req.Params.Name, Input: req.Params.Arguments}
+	result, err := s.call(ctx, call)
+	if question := s.ask(req, call, err); question != nil {
+		return question, nil
+	}
+	return s.ledger.reply(ctx, entry, newAnswer(req.Params.Name, result, err)), nil
+}
+
+func (s *server) call(ctx context.Context, req harness.Request) (harness.Result, error) {
+	if err := cmp.Or(ctx.Err(), s.lease.renew(ctx)); err != nil {
+		return harness.Result{}, err
+	}
+	result, err := s.Backend(ctx, req)
+	if err == nil {
+		_ = s.lease.renew(ctx) // the call may have started another daemon; if that failed too, nothing is left to hold
+	}
+	return result, s.lease.explain(err)
+}
+
+// withProgress is middleware, so that it also covers the SDK's wait for a user.
+func (s *server) withProgress(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+		if call, ok := req.(*sdk.CallToolRequest); ok && call.Params != nil {
+			defer s.reportProgress(ctx, call)()
+		}
+		return next(ctx, method, req)
+	}
+}
+
+// reportProgress tells the client that a call goes on, if it wants to know.
+func (s *server) reportProgress(ctx context.Context, req *sdk.CallToolRequest) (stop func()) {
+	token := req.Params.GetProgressToken()
+	if token == nil {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		started, ticks := time.Now(), time.Tick(cmp.Or(s.progressInterval, progressInterval))
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+			}
+			waited := time.Since(started)
+			_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ // if the client has gone, ctx says so
+				ProgressToken: token, Progress: waited.Seconds(),
+				Message: fmt.Sprintf("%s has waited %v", req.Params.Name, waited.Round(time.Second)),
+			})
+		}
+	}()
+	return func() { cancel(); <-stopped }
+}
+
+// An answer is what one call gave.
+type answer struct {
+	Tool   string          `json:"tool"`
+	Result json.RawMessage `json:"result"` // an object
+
+	text   string
+	failed bool
+}
+
+func newAnswer(tool string, result harness.Result, err error) answer {
+	value, marshalErr := json.Marshal(result.Value)
+	if err = errors.Join(err, marshalErr); err == nil {
+		return answer{Tool: tool, Result: value, text: cmp.Or(result.Text, "[no output]")}
+	}
+	failure := harness.Classify(err)
+	value, _ = json.Marshal(struct { // two strings always encode
+		Error *harness.Error `json:"error"`
+	}{failure})
+	return answer{Tool: tool, Result: value, text: failure.Code + ": " + failure.Message, failed: true}
+}
