@@ -99,19 +99,30 @@ func TestReaderThatLeavesBreaksTheCommandsPipe(t *testing.T) {
 	}
 }
 
-// BenchmarkTrue reports the cost of Run as a multiple of that of os/exec.
+// BenchmarkTrue reports the cost of Run as a multiple of that of os/exec: as it
+// comes, and with the session of its own that Run gives a command too.
 func BenchmarkTrue(b *testing.B) {
 	path := testenv.Need(b, "true")
-	var ours, theirs time.Duration
-	for b.Loop() {
-		start := time.Now()
-		_, err := oneshot.Run(b.Context(), oneshot.Command{Spec: spawn.Spec{Executable: path}})
-		between := time.Now()
-		_, peerErr := exec.Command(path).Output()
-		ours, theirs = ours+between.Sub(start), theirs+time.Since(between)
-		if err != nil || peerErr != nil {
-			b.Fatal(err, peerErr)
-		}
+	var ours, plain, session time.Duration
+	peer := func(attr *syscall.SysProcAttr) error {
+		_, err := (&exec.Cmd{Path: path, SysProcAttr: attr}).Output()
+		return err
 	}
-	b.ReportMetric(float64(ours)/float64(theirs), "x-os/exec")
+	timed := func(total *time.Duration, f func() error) {
+		start := time.Now()
+		if err := f(); err != nil {
+			b.Fatal(err)
+		}
+		*total += time.Since(start)
+	}
+	for b.Loop() {
+		timed(&ours, func() error {
+			_, err := oneshot.Run(b.Context(), oneshot.Command{Spec: spawn.Spec{Executable: path}})
+			return err
+		})
+		timed(&plain, func() error { return peer(nil) })
+		timed(&session, func() error { return peer(&syscall.SysProcAttr{Setsid: true}) })
+	}
+	b.ReportMetric(float64(ours)/float64(plain), "x-exec")
+	b.ReportMetric(float64(ours)/float64(session), "x-exec-setsid")
 }
