@@ -152,6 +152,9 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 		phase = turn.Unmarked
 	}
 	s.shell = turn.NewShell(phase, string(opts.Hook), nonce, s.log.peek, &s.drawn)
+	if term, ok := s.term.(paintingTerminal); ok {
+		s.shell.Lagging = term.lags()
+	}
 	s.recorder = newRecorder(opts.Record, opts.Size, s.openedAt)
 	s.lastOutput = time.Now()
 	close(s.started)

@@ -51,6 +51,12 @@ type visibleTerminal interface {
 	eofChar() byte
 }
 
+// A paintingTerminal sends text as frames of a screen that it keeps.
+type paintingTerminal interface {
+	// lags reports whether it lets a mark overtake the text of the current frame.
+	lags() bool
+}
+
 // A remoteTerminal is one from Options.Start that can help to tell turns.
 type remoteTerminal interface {
 	// Nonce returns that of the hook which it gives its shell, if it gives one.

@@ -44,6 +44,9 @@ func (t *typist) command(ctx context.Context, text string, enter bool) error {
 	s := t.session
 	s.mu.Lock()
 	editor, fresh, announces := hook.Editor(s.shell.Name), s.shell.Phase == turn.Ready, s.shell.Announces
+	if !announces && presets.Hook(editor) == presets.HookFish {
+		editor = "" // Its hook decodes nothing that is typed line by line.
+	}
 	pastes := announces && (s.shell.Pastes || t.seen.Editing)
 	var input string
 	if fresh && s.input.answered {
@@ -60,6 +63,7 @@ func (t *typist) command(ctx context.Context, text string, enter bool) error {
 	if enter && (!t.seen.Sight.Discipline.Lines() || presets.Hook(editor) == presets.HookPowerShell) {
 		text = editor.Literal(text, pastes, fresh)
 	}
+	edit := turn.Edit{Text: text}
 	switch {
 	case pastes && text != "":
 		text = editor.BeforePaste(t.seen.Escaped) + paste(text)
@@ -69,7 +73,12 @@ func (t *typist) command(ctx context.Context, text string, enter bool) error {
 	if input += text; enter {
 		input += editor.Enter()
 	}
-	t.begin(true, enter, func(int64) {})
+	t.begin(true, enter, func(offset int64) {
+		if s.shell.Lagging { // The echo may come after the mark that ends it.
+			edit.Prompt, edit.Size = t.seen.Line, s.size
+			s.echo.ExpectEdit(offset, edit)
+		}
+	})
 	return t.write(ctx, input)
 }
 

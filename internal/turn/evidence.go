@@ -12,6 +12,9 @@ type Evidence struct {
 	// Phase is where the shell's marks say that it is.
 	Phase Phase
 
+	// Lagging says that text may still be on its way after a mark.
+	Lagging bool
+
 	// TypedAhead says that the shell may yet take more commands from what was
 	// typed, so that its prompt is not the last word.
 	TypedAhead bool

@@ -48,6 +48,10 @@ type Shell struct {
 	// Name is the kind of shell, as its hook gives it.
 	Name string
 
+	// Lagging says that text may arrive after marks that were printed later. What
+	// follows a command's end is then not sure to be the prompt, save its last line.
+	Lagging bool
+
 	nonce  string
 	serial int
 	output Output
@@ -59,6 +63,7 @@ type Shell struct {
 	pasteOn  int64  // where the line editor last took the terminal
 	pasteOff *int64 // where it has since let go
 	suspect  *int64 // where a prompt may have begun that had no marks
+	endedAt  *int64 // where a command was said to end, if its text may lag
 	guessed  bool   // a shell with no marks is taken to be at its prompt
 }
 
@@ -127,7 +132,11 @@ func (s *Shell) done(m mark, span Span) {
 	s.endEcho(span.From)
 	s.Phase, s.ExitCode, s.Cwd = Finishing, m.code, m.cwd
 	s.Commands++
-	s.beginDrawing(s.preamble(m, span.From))
+	if s.Lagging {
+		s.endedAt = &span.From
+	} else {
+		s.beginDrawing(s.preamble(m, span.From))
+	}
 	s.suspect = nil
 }
 
@@ -159,7 +168,7 @@ func (s *Shell) Paste(on bool, span Span) {
 	if s.pasteOff = nil; on {
 		s.pasteOn = span.From
 	}
-	if on || !s.Phase.AtPrompt() && s.Phase != Editing {
+	if on || s.Lagging || !s.Phase.AtPrompt() && s.Phase != Editing {
 		return
 	}
 	s.pasteOff = &span.To
@@ -220,51 +229,13 @@ func (s *Shell) Rest(offset int64) {
 			s.HideLine(offset)
 		}
 	}
+	if s.Phase == Ready && s.endedAt != nil {
+		s.hidden.Add(Span{s.preamble(mark{}, max(*s.endedAt, s.lineStart(offset))), offset})
+	}
 	if s.Phase > Executing {
 		s.endDrawing(offset)
 	}
-	s.drawing = nil
-}
-
-// HideLine hides what the line that ends at offset shows after the prompt.
-func (s *Shell) HideLine(offset int64) { s.hidden.Add(s.lineAfterPrompt(offset)) }
-
-func (s *Shell) lineAfterPrompt(offset int64) Span {
-	return Span{max(s.typedAt, s.lineStart(offset)), offset}
-}
-
-// Guess notes that the line that ends at offset seems to be the prompt of a
-// shell with no marks.
-func (s *Shell) Guess(offset int64) {
-	start := s.lineStart(offset)
-	if !s.guessed {
-		s.guessed = true
-		s.Commands++
-		start = s.preamble(mark{}, start)
-	}
-	s.hidden.Add(Span{start, offset})
-}
-
-// Guessed reports whether nothing has been typed since a Guess.
-func (s *Shell) Guessed() bool { return s.guessed }
-
-// Suspect notes that the output up to offset may end in a prompt that has lost
-// its hook, and that a hook with this nonce may report it. Readline shows exactly
-// where that began, for it takes the terminal first.
-func (s *Shell) Suspect(offset int64, nonce string, readline bool) {
-	s.suspect = new(s.lineStart(offset))
-	if readline {
-		*s.suspect = s.pasteOn
-	}
-	if nonce != s.nonce {
-		s.nonce, s.serial = nonce, 0
-	}
-}
-
-// lineStart returns where the line that ends at offset begins.
-func (s *Shell) lineStart(offset int64) int64 {
-	line := s.output(Span{offset - longestPrompt, offset})
-	return offset - int64(len(line)-bytes.LastIndexByte(line, '\n')-1)
+	s.drawing, s.endedAt = nil, nil
 }
 
 func (s *Shell) beginDrawing(offset int64) {

@@ -58,6 +58,8 @@ const (
 // last the look of the line.
 func Decide(e Evidence) Verdict {
 	switch {
+	case e.Phase.AtPrompt() && e.Lagging && e.Silence < redrawGap:
+		return Verdict{}
 	case e.Phase.AtPrompt() && !e.TypedAhead && (e.Sight.Wait != Busy || e.Silence >= redrawGap):
 		return e.atShell(true)
 	case e.Sight.Unread:
