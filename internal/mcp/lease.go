@@ -3,22 +3,18 @@ package mcp
 import (
 	"context"
 	"crypto/rand"
-	"errors"
-	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/internal/api"
-	"github.com/ptyctl/ptyctl/oneshot"
-	"github.com/ptyctl/ptyctl/ptycore"
 )
 
 func newOwner() string { return "mcp-" + strings.ToLower(rand.Text()[:10]) }
 
 // A lease ties an owner to this process, by a call that stays open. However the
 // process ends, the daemon sees the call's connection close, and disposes of the
-// owner. The methods of a nil lease do nothing.
+// owner. A nil lease needs no renewing.
 type lease struct {
 	backend Backend
 	caller  harness.Caller
@@ -63,17 +59,13 @@ func (l *lease) renew(ctx context.Context) error {
 	}
 }
 
-// explain adds the likely reason to an error about an unknown session or job.
-func (l *lease) explain(err error) error {
-	if l == nil || !errors.Is(err, ptycore.ErrNoSession) && !errors.Is(err, oneshot.ErrNoJob) {
-		return err
+func (l *lease) wasBroken() bool {
+	if l == nil {
+		return false
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.broken {
-		return fmt.Errorf("%w; ptyctl's daemon was restarted, which ended all that it ran, so start it again", err)
-	}
-	return err
+	return l.broken
 }
 
 // end disposes of the owner, and returns when its processes are gone.

@@ -15,6 +15,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/oneshot"
+	"github.com/ptyctl/ptyctl/ptycore"
 )
 
 const (
@@ -98,10 +100,14 @@ func (s *server) call(ctx context.Context, req harness.Request) (harness.Result,
 		return harness.Result{}, err
 	}
 	result, err := s.Backend(ctx, req)
-	if err == nil {
-		_ = s.lease.renew(ctx) // the call may have started another daemon; if that failed too, nothing is left to hold
+	unknownID := errors.Is(err, ptycore.ErrNoSession) || errors.Is(err, oneshot.ErrNoJob)
+	if err == nil || unknownID {
+		_ = s.lease.renew(ctx) // the call may have started another daemon; if that has gone too, nothing is left to hold
 	}
-	return result, s.lease.explain(err)
+	if unknownID && s.lease.wasBroken() {
+		err = fmt.Errorf("%w; ptyctl's daemon was restarted, which ended every earlier session and job, so start yours again", err)
+	}
+	return result, err
 }
 
 // withProgress is middleware, so that it also covers the SDK's wait for a user.
