@@ -80,7 +80,7 @@ func (c call) remoteStart(launch launchers.Launch, forModel bool) *remoteStart {
 	if forModel { // What ptyctl adds for a model must not keep it from a router or a Windows server.
 		added, _ := environment(unattended(nil))
 		r.shell.Env = slices.DeleteFunc(r.shell.Env, func(entry string) bool { return slices.Contains(added, entry) })
-		r.shell.OptionalEnv = append(added, "PAGER=cat")
+		r.shell.OptionalEnv = append([]string{"PAGER=cat"}, added...) // even from Windows, which has no cat
 	}
 	return &r
 }

@@ -13,10 +13,10 @@ import (
 )
 
 // withHost returns an agent whose user's ssh config has a host "prod".
-func withHost(t *testing.T, opts sshtest.Options) (agent, *sshtest.Server) {
+func withHost(t *testing.T) (agent, *sshtest.Server) {
 	t.Helper()
 	t.Parallel()
-	server, client := sshtest.Start(t, opts), sshtest.NewClient(t)
+	server, client := sshtest.Start(t, sshtest.Options{}), sshtest.NewClient(t)
 	client.Add(t, "prod", server)
 	a := newAgent(t)
 	a.Env = append(a.Env, "HOME="+client.Home)
@@ -24,7 +24,7 @@ func withHost(t *testing.T, opts sshtest.Options) (agent, *sshtest.Server) {
 }
 
 func TestTheSSHEntryIsEnoughToConverse(t *testing.T) {
-	a, _ := withHost(t, sshtest.Options{})
+	a, _ := withHost(t)
 	var names []string
 	for _, tool := range a.host.Mount(harness.Settings{Env: a.Env}, harness.SSH) {
 		names = append(names, tool.Name)
@@ -44,20 +44,20 @@ func TestTheSSHEntryIsEnoughToConverse(t *testing.T) {
 }
 
 func TestAModelCanOpenAServerThatTakesNoVariables(t *testing.T) {
-	a, _ := withHost(t, sshtest.Options{})
+	a, _ := withHost(t)
 	a.call("ssh_start", `{"host": "prod", "shell": "none"}`)
 	a.wantRefusal("ssh_start", `{"host": "prod", "shell": "none", "env": {"A": "1"}}`, "INVALID_ARGS", "variables")
 }
 
 func TestSSHStartRunsNothingOnThisMachine(t *testing.T) {
-	a, _ := withHost(t, sshtest.Options{})
+	a, _ := withHost(t)
 	a.wantRefusal("ssh_start", `{"host": "prod", "options": [" proxycommand true"]}`, "INVALID_ARGS", "ProxyCommand")
 	a.wantRefusal("ssh_start", `{"host": "prod", "options": ["LocalCommand=true"]}`, "INVALID_ARGS", "LocalCommand")
 	a.wantRefusal("ssh_start", `{"host": "-oProxyCommand=true"}`, "INVALID_ARGS", "looks like an option")
 }
 
 func TestAnOwnersCommandsShareAConnectionUntilItIsDisposedOf(t *testing.T) {
-	a, server := withHost(t, sshtest.Options{})
+	a, server := withHost(t)
 	const command = `{"shell": "ssh:prod", "command": "echo hi"}`
 	a.call("shell", command)
 	a.want("shell", command, "hi\n[exit code: 0]")

@@ -33,6 +33,9 @@ func (m Machine) Check(ctx context.Context, cfg presets.Config, preset string) (
 	if err != nil {
 		return Report{}, err
 	}
+	if p.isSSH() {
+		return Report{}, invalid("%s is on another machine, which package sshsess reaches", p.name)
+	}
 	hit, err := p.locate(m.Dir)
 	if err != nil {
 		return Report{}, err

@@ -19,6 +19,8 @@ func (p *plan) locate(cwd string) (*search, error) {
 	config := cmp.Or(p.cfg.Path, "the config")
 
 	switch {
+	case p.isSSH():
+		s.found, s.foundIn = sshFamily, "config"
 	case len(p.req.Program) > 0:
 		s.Dir = cwd
 		return s, s.program(p.req.Program[0])

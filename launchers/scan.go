@@ -24,7 +24,7 @@ const scanTimeout = 5 * time.Second
 // A Finding is what a scan learned about one preset or terminal program.
 type Finding struct {
 	Name    string `json:"name"`
-	Group   string `json:"group"` // as in presets.Descriptor, or "custom" or "terminal"
+	Group   string `json:"group"` // as in presets.Descriptor, or "custom", "ssh" or "terminal"
 	Summary string `json:"summary,omitempty"`
 
 	// Usable says that it is installed and that ptyctl can start it.
@@ -51,6 +51,7 @@ func (m Machine) Find(cfg presets.Config) []Finding {
 		f.Name, f.Group = name, "custom"
 		found = append(found, f)
 	}
+	found = append(found, m.sshFindings()...)
 	for _, t := range m.terminals(cfg) {
 		found = append(found, m.findTerminal(cfg, t))
 	}
@@ -113,7 +114,7 @@ func (m Machine) Scan(ctx context.Context, cfg presets.Config) []Finding {
 	var wg sync.WaitGroup
 	for i, f := range found {
 		groups[i] = []Finding{f}
-		if !f.Usable || f.Group == "terminal" {
+		if !f.Usable || f.Group == "terminal" || f.Group == sshFamily {
 			continue
 		}
 		switch p, err := m.choose(cfg, Request{Preset: f.Name}); {

@@ -17,6 +17,7 @@ ptyctl doctor podman:alpine`,
 		maxArgs: 1,
 		define: noFlags(func(c *cli, args []string) error {
 			c.host = localHost()
+			defer c.host.Close()
 			diagnosis, err := call(c, api.Doctor, api.DoctorInput{Preset: cmp.Or(args...)})
 			if err != nil {
 				return err

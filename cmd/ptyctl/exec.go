@@ -84,6 +84,7 @@ func (c *cli) exec(in api.ExecInput, withStdin bool) error {
 	interruption := func() int { return 0 }
 	if !inDaemon { // there, a hang-up ends the command
 		c.host = localHost()
+		defer c.host.Close() // or an ssh ProxyCommand could outlive this process
 		interruption = c.catchSignals()
 	}
 
