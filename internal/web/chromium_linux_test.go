@@ -54,7 +54,7 @@ func startChromium(t *testing.T) *chromium {
 	}
 	defer theirCommands.Close()
 	defer theirAnswers.Close()
-	cmd.Env = append(testenv.Env(home), "DBUS_SESSION_BUS_ADDRESS=disabled:", "DBUS_SYSTEM_BUS_ADDRESS=disabled:")
+	cmd.Env = append(testenv.Env(home), "TMPDIR="+home, "DBUS_SESSION_BUS_ADDRESS=disabled:", "DBUS_SYSTEM_BUS_ADDRESS=disabled:")
 	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{theirCommands, theirAnswers}, &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)

@@ -54,6 +54,9 @@ func saveLandsWhole(p *tab) {
 	const config = "# mine\nmax_sessions = 4\ngrace = \"1s\"\n"
 	p.settings(config)
 	p.shows("#resolved", "auto is bash, at /")
+	for _, setting := range agent(p.site, api.ConfigShow, struct{}{}).Settings {
+		p.until("$(%s).checkVisibility()", field(setting.Key))
+	}
 	p.fill("max_sessions", "12")
 	p.fill("grace", "")
 	p.fill("msys_root", `D:\工具\msys64`)

@@ -201,7 +201,8 @@ func focusNeverPassesOn(p *tab) {
 	p.visit(id)
 	agent(p.site, api.Close, api.CloseInput{ID: id})
 	p.shows("#name", "other")
-	p.focusIsOn("#sessions")
+	p.enter("night owl")
+	p.focusIsOn("#terminals")
 
 	p.start(other, "echo farewell; exit 3")
 	p.shows("#status", "Exited (3)")

@@ -52,7 +52,7 @@ function schedule(frame) {
 function draw() {
   if (!pending) return;
   const { size, title, cursor, cursorVisible, lines } = pending;
-  const first = drawn.length === 0;
+  const moved = drawn.length === 0 || grid.style.getPropertyValue("--row") !== String(cursor.row);
   pending = undefined;
 
   while (rows.children.length > lines.length) rows.lastChild?.remove();
@@ -67,7 +67,7 @@ function draw() {
   byId("cursor").hidden = !cursorVisible;
 
   if (drawnSize !== (drawnSize = JSON.stringify(size))) fit();
-  if (first) revealCursor();
+  if (moved) revealCursor();
 }
 
 /**

@@ -60,8 +60,8 @@ export function select(id = selected) {
 function draw() {
   if (!sessions) return;
   if (!current()) {
-    // What is being typed for a session that has gone must not reach the next.
-    if (byId("session").contains(document.activeElement)) list.focus();
+    // The rest of what is being typed for a session that has gone must do nothing.
+    if (byId("session").contains(document.activeElement)) view.focus();
     selected = sessions[0]?.sessionId ?? "";
   }
   const address = `#terminals/${selected}`;
@@ -145,7 +145,7 @@ keyboard.listen(list.focus);
 document.addEventListener("visibilitychange", draw);
 
 addEventListener("keydown", (event) => {
-  const typing = event.target instanceof Element && event.target.closest("#screen, dialog");
+  const typing = event.target === view || (event.target instanceof Element && event.target.closest("#screen, dialog"));
   if (event.key !== "n" || view.hidden || typing || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   opener.ask();
