@@ -13,7 +13,7 @@ const lineBytes = 4 << 10
 // whether nothing happened meanwhile.
 func (s *Session) gather() (e turn.Evidence, current bool) {
 	e = turn.Evidence{
-		Phase: s.shell.Phase, Lagging: s.shell.Lagging,
+		Phase: s.shell.Phase, Lagging: s.shell.Lags(),
 		TypedAhead: s.input.ahead, Submitted: s.input.submitted, Escaped: s.input.escaped,
 		Asked: s.input.asked, ShellPrompt: s.input.shellPrompt,
 		FullScreen: s.painting != nil, Editing: s.scanner.Modes().BracketedPaste,

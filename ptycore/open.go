@@ -153,7 +153,7 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	}
 	s.shell = turn.NewShell(phase, string(opts.Hook), nonce, s.log.peek, &s.drawn)
 	if term, ok := s.term.(paintingTerminal); ok {
-		s.shell.Lagging = term.lags()
+		s.shell.Painted = term.lags()
 	}
 	s.recorder = newRecorder(opts.Record, opts.Size, s.openedAt)
 	s.lastOutput = time.Now()

@@ -61,6 +61,16 @@ func TestALongLineToAProgramIsNotCut(t *testing.T) {
 	d.finished(d.send(strings.Repeat("b", 100_000)), "109001\n", 0)
 }
 
+func TestThousandsOfLinesReachAProgramWithoutTheirEcho(t *testing.T) {
+	needProbe(t)
+	d := drive(t, cleanShell(t, "bash"))
+	d.is(d.send("wc -l"), Input)
+	if reply := d.send(strings.Repeat("a line\n", 5000)); reply.Status.Kind != Input || reply.Output != "" {
+		t.Fatalf("got %+v with output %s", reply.Status, brief(reply.Output))
+	}
+	d.finished(d.keys("C-d"), "5000\n", 0)
+}
+
 func TestRacingSendsDoNotInterleave(t *testing.T) {
 	opts := script(t, "stty raw -echo; printf '> '; head -c 160000 >file")
 	d := drive(t, opts)

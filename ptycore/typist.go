@@ -84,6 +84,20 @@ func (t *typist) write(ctx context.Context, input string) error {
 	return err
 }
 
+func (t *typist) end() int64 {
+	t.session.mu.Lock()
+	defer t.session.mu.Unlock()
+	return t.session.end
+}
+
+// onlyEchoed reports whether all the output since an offset is echo.
+func (t *typist) onlyEchoed(since int64) bool {
+	s := t.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.drawn.Outside(turn.Span{From: since, To: s.end})) == 0
+}
+
 func (t *typist) commands() int {
 	t.session.mu.Lock()
 	defer t.session.mu.Unlock()

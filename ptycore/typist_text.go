@@ -11,7 +11,13 @@ import (
 	"github.com/ptyctl/ptyctl/presets"
 )
 
-const pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+const (
+	pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
+
+	// A program that has taken sinkLines without a word, as cat >file does, is
+	// waited for only after every sinkBytes.
+	sinkLines, sinkBytes = 16, 500
+)
 
 // text gives text in the way that suits whoever reads the terminal.
 func (t *typist) text(ctx context.Context, text string, enter bool) error {
@@ -74,7 +80,7 @@ func (t *typist) command(ctx context.Context, text string, enter bool) error {
 		input += editor.Enter()
 	}
 	t.begin(true, enter, func(offset int64) {
-		if s.shell.Lagging { // The echo may come after the mark that ends it.
+		if s.shell.Lags() { // The echo may come after the mark that ends it.
 			edit.Prompt, edit.Size = t.seen.Line, s.size
 			s.echo.ExpectEdit(offset, edit)
 		}
@@ -85,13 +91,17 @@ func (t *typist) command(ctx context.Context, text string, enter bool) error {
 // lines types each line when the program is ready for it, so that it is given,
 // and echoed, in the mode that the program has for it.
 func (t *typist) lines(ctx context.Context, text string, enter bool) error {
-	for {
+	start, silent := t.end(), true
+	for count, unchecked := 1, 0; ; count++ {
 		line, rest, more := strings.Cut(text, "\n")
 		if err := t.line(ctx, line, line, enter || more); err != nil || !more {
 			return err
 		}
 		text = rest
-		t.next(ctx)
+		if unchecked += len(line) + 1; count < sinkLines || unchecked > sinkBytes || !silent {
+			t.next(ctx)
+			unchecked, silent = 0, silent && t.seen.Sight.Discipline.Lines() && t.onlyEchoed(start)
+		}
 	}
 }
 

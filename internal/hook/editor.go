@@ -1,6 +1,8 @@
 package hook
 
 import (
+	"bytes"
+	"compress/flate"
 	"encoding/base64"
 	"fmt"
 	"net/url"
@@ -63,7 +65,7 @@ func (e Editor) Literal(text string, pasted, fresh bool) string {
 		return "#ptyctl-" + verb + ":" + strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
 	case pasted || !fresh:
 	case e.is(presets.HookPowerShell) && (hasKeys || len(text) > longestTyped || strings.ContainsFunc(text, isAstral)):
-		return "#ptyctl:" + base64.StdEncoding.EncodeToString([]byte(text))
+		return "#ptyctl:" + base64.StdEncoding.EncodeToString(deflate(text))
 	case e.is(presets.HookBash) && hasKeys,
 		e.is(presets.HookSh) && (len(text) > longestTyped || strings.ContainsFunc(text, isUnprintable)):
 		return evalOf(text)
@@ -72,6 +74,15 @@ func (e Editor) Literal(text string, pasted, fresh bool) string {
 }
 
 func (e Editor) is(kind presets.Hook) bool { return presets.Hook(e) == kind }
+
+// deflate shortens text for PSReadLine, whose time grows with the square of a line.
+func deflate(text string) []byte {
+	var packed bytes.Buffer
+	w, _ := flate.NewWriter(&packed, flate.BestCompression) // The level is valid, and a Buffer never fails.
+	_, _ = w.Write([]byte(text))
+	_ = w.Close()
+	return packed.Bytes()
+}
 
 // isAstral reports whether r takes two UTF-16 units, which a console delivers as two keys.
 func isAstral(r rune) bool { return r > 0xffff }

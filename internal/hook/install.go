@@ -33,7 +33,7 @@ func (h *Installed) installBash(spec *spawn.Spec) (bool, error) {
 		// With --rcfile bash would read the system's rc file, so this runs as the
 		// first prompt command. Left unconfigured, bash would also cut the user's
 		// history down to 500 lines.
-		file, err := h.write("bashrc", "unset PROMPT_COMMAND\n"+startup+h.script()+"__ptyctl_first\n")
+		file, err := h.write("bashrc", "unset PROMPT_COMMAND\n"+startup+h.script()+"__ptyctl_prompt\n")
 		spec.Args = append([]string{"--noprofile", "--norc"}, spec.Args...)
 		spec.Env = append(spec.Env, "PROMPT_COMMAND=. "+quotePOSIX(file), "HISTFILE=")
 		return true, err

@@ -30,6 +30,7 @@ type mark struct {
 	shell     string // shell=NAME: the kind of shell
 	announces bool   // exec: a commandStart will follow the next command's echo
 	pastes    bool   // paste: the line editor takes a bracketed paste
+	piped     bool   // piped: the shell's output goes through a pipe, as to tee
 	recovered bool   // late: the prompt was drawn before the hook could run
 }
 
@@ -51,6 +52,8 @@ func parseMark(payload, nonce string) (m mark, genuine bool) {
 			m.announces = true
 		case "paste":
 			m.pastes = true
+		case "piped":
+			m.piped = true
 		case "late":
 			m.recovered = true
 		default:

@@ -48,9 +48,8 @@ type Shell struct {
 	// Name is the kind of shell, as its hook gives it.
 	Name string
 
-	// Lagging says that text may arrive after marks that were printed later. What
-	// follows a command's end is then not sure to be the prompt, save its last line.
-	Lagging bool
+	// Painted says that the terminal lets marks overtake text.
+	Painted bool
 
 	nonce  string
 	serial int
@@ -64,6 +63,8 @@ type Shell struct {
 	pasteOff *int64 // where it has since let go
 	suspect  *int64 // where a prompt may have begun that had no marks
 	endedAt  *int64 // where a command was said to end, if its text may lag
+	piped    bool   // the shell's output goes through a pipe, and its commandDone does not
+	overdue  bool   // the last commandStart came after a commandDone, with no prompt between
 	guessed  bool   // a shell with no marks is taken to be at its prompt
 }
 
@@ -71,6 +72,10 @@ type Shell struct {
 func NewShell(phase Phase, name, nonce string, output Output, hidden *Spans) *Shell {
 	return &Shell{Phase: phase, Name: name, nonce: nonce, output: output, hidden: hidden}
 }
+
+// Lags reports whether text may arrive after marks that were printed later. What
+// follows a command's end is then not sure to be the prompt, save its last line.
+func (s *Shell) Lags() bool { return s.Painted || s.piped }
 
 // Undecided returns the offset from which output may yet turn out to be the
 // shell's drawing. At a prompt that is so if a command was typed ahead.
@@ -96,7 +101,7 @@ func (s *Shell) Mark(payload []byte, span Span) {
 			s.endPrompt(span.To)
 		}
 	case promptReady:
-		if s.Phase == Finishing {
+		if s.Phase == Finishing || s.Phase == Executing && s.overdue {
 			s.Phase, s.Announces, s.Pastes, s.Name = Ready, m.announces, m.pastes, cmp.Or(m.shell, s.Name)
 		}
 		s.endPrompt(span.To)
@@ -110,7 +115,7 @@ func (s *Shell) Mark(payload []byte, span Span) {
 		}
 		s.endDrawing(span.To)
 		if s.Phase > Executing {
-			s.Phase = Executing
+			s.Phase, s.overdue = Executing, s.Phase == Finishing && s.piped
 		}
 	case commandDone:
 		s.done(m, span)
@@ -131,8 +136,9 @@ func (s *Shell) done(m mark, span Span) {
 	}
 	s.endEcho(span.From)
 	s.Phase, s.ExitCode, s.Cwd = Finishing, m.code, m.cwd
+	s.piped, s.overdue = m.piped, false
 	s.Commands++
-	if s.Lagging {
+	if s.Lags() {
 		s.endedAt = &span.From
 	} else {
 		s.beginDrawing(s.preamble(m, span.From))
@@ -168,7 +174,7 @@ func (s *Shell) Paste(on bool, span Span) {
 	if s.pasteOff = nil; on {
 		s.pasteOn = span.From
 	}
-	if on || s.Lagging || !s.Phase.AtPrompt() && s.Phase != Editing {
+	if on || s.Lags() || !s.Phase.AtPrompt() && s.Phase != Editing {
 		return
 	}
 	s.pasteOff = &span.To
@@ -199,7 +205,7 @@ func (s *Shell) endEcho(offset int64) {
 // of a command is hidden from the start; that of keys only once they run
 // something, so that a completion can be read.
 func (s *Shell) Type(offset int64, command bool) {
-	s.guessed = false
+	s.guessed, s.overdue = false, false
 	if s.Phase.AtPrompt() {
 		s.Phase, s.typedAt, s.pasteOff = Editing, offset, nil
 	}

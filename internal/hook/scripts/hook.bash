@@ -5,33 +5,35 @@
 
 __ptyctl_count=0
 __ptyctl_version=${__ptyctl_version:-$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))}
-__ptyctl_before='{ __ptyctl_done && : "$_"; } >/dev/null 2>&1'
+__ptyctl_before='{ __ptyctl_done && : "$_"; } 2>/dev/null 9>&1 >/dev/null'
 __ptyctl_after='{ __ptyctl_prompt && : "$_"; } >/dev/null 2>&1'
 
 # Says that a command has ended with status $1.
 __ptyctl_say() {
 	if [[ -n ${PTYCTL_NO_HISTORY-} ]]; then HISTFILE=; fi # Each time, since an rc file may be read again.
-	__ptyctl_count=$((__ptyctl_count + 1))
+	__ptyctl_count=$((__ptyctl_count + 1)) __ptyctl_said=1
 	builtin printf '\033]133;D;%s;ptyctl=@NONCE@;n=%s%s;cwd=%s\007' \
 		"$1" "$__ptyctl_count" "$2" "${PWD//[[:cntrl:]]/?}" >/dev/tty
 }
 
 # Runs before the user's prompt commands, and hands them the status.
 __ptyctl_done() {
-	builtin local status="$?" echoed=
+	builtin local status="$?" options=
+	if [[ -p /dev/fd/9 ]]; then options=';piped'; fi # That is the shell's own output.
 	if [[ $- == *v* ]]; then # The shell has just printed this command.
-		echoed=";back=$((${#__ptyctl_before} + 2))"
+		options+=";back=$((${#__ptyctl_before} + 2))"
 	fi
-	__ptyctl_say "$status" "$echoed"
+	__ptyctl_say "$status" "$options"
 	return "$status"
 }
 
 # Runs after the user's prompt commands, which may have replaced the prompts.
 __ptyctl_prompt() {
 	builtin local status="$?"
-	if [[ ${PROMPT_COMMAND-} != "$__ptyctl_before"* ]]; then
+	if [[ -z ${__ptyctl_said-} ]]; then # The first prompt command was replaced, or failed.
 		__ptyctl_say "$status" ''
 	fi
+	__ptyctl_said=
 	__ptyctl_hook
 	builtin set +H
 
@@ -76,12 +78,6 @@ __ptyctl_hook() {
 	fi
 }
 
-# Stands in for both prompt commands, when the hook is loaded as one.
-__ptyctl_first() {
-	__ptyctl_say 0 ''
-	__ptyctl_prompt
-}
-
 # Reports a prompt that was drawn without the hook.
 __ptyctl_late() {
 	__ptyctl_say "${1-0}" ';late'
@@ -99,7 +95,7 @@ __ptyctl_knock() {
 {
 	__ptyctl_hook
 	builtin export -nf __ptyctl_say __ptyctl_done __ptyctl_prompt __ptyctl_wrap __ptyctl_hook \
-		__ptyctl_first __ptyctl_late __ptyctl_knock
+		__ptyctl_late __ptyctl_knock
 	for __ptyctl_keymap in emacs vi-insert; do
 		builtin bind -m "$__ptyctl_keymap" -x '"\C-x\C-^": { __ptyctl_knock; } >/dev/null 2>&1' || :
 	done
