@@ -3,8 +3,10 @@ package harness
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/ptyctl/ptyctl/presets"
@@ -49,13 +51,16 @@ func newDialogue(launch cleared, answers []string, grace time.Duration) (*dialog
 
 // Start leaves a failure to start for Wait to report, because Open returns only
 // at the first turn, and End must work before that.
-func (d *dialogue) Start(_ context.Context, _ io.Reader, stdout, _ io.Writer) error {
+func (d *dialogue) Start(_ context.Context, _ io.Reader, stdout, stderr io.Writer) error {
 	d.done = make(chan struct{})
 	go func() {
 		defer close(d.done)
-		status, err := d.converse(context.Background(), stdout)
+		status, err := d.converse(context.Background(), stdout, stderr)
 		code, ok := status.Code()
-		if err == nil && !ok {
+		switch {
+		case errors.Is(err, syscall.EPIPE): // as the command would have ended on a pipe
+			code, status.Signal, err = 128+int(syscall.SIGPIPE), "SIGPIPE", nil
+		case err == nil && !ok:
 			err = errors.New("the command's exit status is unknown: " + status.Reason)
 		}
 		d.exit, d.err = spawn.Exit{Code: code, Signal: status.Signal}, errors.Join(err, d.sessions.Close())
@@ -63,31 +68,55 @@ func (d *dialogue) Start(_ context.Context, _ io.Reader, stdout, _ io.Writer) er
 	return nil
 }
 
-func (d *dialogue) converse(ctx context.Context, output io.Writer) (ptycore.Status, error) {
+// converse takes turns until the command ends. Replies only tell it whose turn
+// it is: the output is the transcript, which has an answer if the terminal showed it.
+func (d *dialogue) converse(ctx context.Context, stdout, stderr io.Writer) (ptycore.Status, error) {
 	session, reply, err := d.sessions.Open(ctx, "", d.options)
-	if err != nil {
-		return reply.Status, err
-	}
-	next := ptycore.WaitOptions{Timeout: dialoguePace, Output: output}
-	reply, err = session.Wait(ctx, next)
-	for err == nil && reply.Status.Kind != ptycore.Exited {
-		switch asked := reply; {
-		case asked.Status.Kind == ptycore.Running:
-			reply, err = session.Wait(ctx, next)
-		case len(d.answers) > 0:
+	next := ptycore.WaitOptions{Timeout: dialoguePace, Output: io.Discard}
+	for err == nil {
+		asked := reply
+		waits := asked.Status.Kind != ptycore.Running && asked.Status.Kind != ptycore.Exited
+		if waits && len(d.answers) > 0 { // The question goes out with its answer, since a line editor may redraw it.
 			reply, err = session.Send(ctx, d.answers[0], ptycore.SendOptions{WaitOptions: next})
 			if d.answers = d.answers[1:]; errors.Is(err, ptycore.ErrExited) {
 				reply, err = session.Wait(ctx, next)
 			}
+			continue
+		}
+		switch err = transcribe(session, stdout, stderr); {
+		case err != nil || asked.Status.Kind == ptycore.Exited:
+			return asked.Status, err
+		case !waits:
+			reply, err = session.Wait(ctx, next)
 		default:
-			reply, err = session.Wait(ctx, ptycore.WaitOptions{Timeout: questionPatience, Exit: true, Output: output})
-			if asked.Status.Certain && reply.Status.Kind == asked.Status.Kind && reply.Cursor == asked.Cursor {
-				d.unanswered = true
-				go d.End(d.options.Grace) //nolint:errcheck // Wait reports it
+			reply, err = session.Wait(ctx, ptycore.WaitOptions{Timeout: questionPatience, Exit: true, Output: io.Discard})
+			if !d.unanswered && asked.Status.Certain && reply.Status.Kind == asked.Status.Kind && reply.Cursor == asked.Cursor {
+				err = d.giveUp(session, stdout)
 			}
 		}
 	}
 	return reply.Status, err
+}
+
+// transcribe passes on what is new in a session's transcript.
+func transcribe(session *ptycore.Session, stdout, stderr io.Writer) error {
+	page, err := session.Tail(ptycore.TailOptions{Output: stdout})
+	if err == nil && page.Dropped > 0 {
+		_, err = fmt.Fprintf(stderr, "[%d bytes of output came too fast, and were dropped]\n", page.Dropped)
+	}
+	return err
+}
+
+// giveUp ends a command that waits for an answer. If its question is on a full
+// screen, which no transcript has, that is shown first.
+func (d *dialogue) giveUp(session *ptycore.Session, stdout io.Writer) error {
+	screen, err := session.Screen(ptycore.ScreenText)
+	if err == nil && screen.FullScreen {
+		_, err = io.WriteString(stdout, screen.Text)
+	}
+	d.unanswered = true
+	go d.End(d.options.Grace) //nolint:errcheck // Wait reports it
+	return err
 }
 
 func (d *dialogue) Wait() (spawn.Exit, error) {

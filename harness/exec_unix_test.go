@@ -5,6 +5,7 @@ package harness_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -87,6 +88,26 @@ func TestKeptShellTakesALaterFolderAndVariables(t *testing.T) {
 	}
 }
 
+func TestKeptShellIsQuietAboutADeletedFolder(t *testing.T) {
+	t.Parallel()
+	for _, preset := range []string{"bash", "zsh", "dash", "fish", "tcsh"} {
+		t.Run(preset, func(t *testing.T) {
+			a := newSpeaker(t)
+			a.shell(api.ShellToolInput{Shell: preset, Session: "k", Command: "mkdir d; cd d; rmdir ../d"})
+			if ran := a.shell(api.ShellToolInput{Shell: preset, Session: "k", Command: "echo ok"}); ran.Stdout+ran.Stderr != "ok\n" {
+				t.Errorf("got %+v", ran)
+			}
+		})
+	}
+}
+
+func TestUnansweredFullScreenQuestionIsShown(t *testing.T) {
+	ran := withBash(t).shell(api.ShellToolInput{Command: `read; printf '\e[?1049h\e[5;5HProceed?'; read`, Send: []api.Text{""}, TimeoutMs: 10_000})
+	if ran.Unanswered && !strings.Contains(ran.Stdout, "Proceed?") || !ran.Unanswered && runtime.GOOS == "linux" {
+		t.Errorf("got %+v", ran)
+	}
+}
+
 func TestKeptPowerShellNeverReportsAStaleCode(t *testing.T) {
 	a := newSpeaker(t)
 	for _, step := range []struct {
@@ -103,7 +124,7 @@ func TestAnswersAreGivenOneAtEachQuestion(t *testing.T) {
 	a := withBash(t)
 	const asks = `read -p 'Name: ' n; sleep 0.3; read -sp 'Password: ' p </dev/tty; echo; echo "$n has ${#p}"; exit 3`
 	ran := a.shell(api.ShellToolInput{Command: asks, Send: []api.Text{"安", "hunter2", "spare"}})
-	if !strings.HasSuffix(ran.Stdout, "安 has 7\n") || strings.Contains(ran.Stdout, "hunter2") || *ran.ExitCode != 3 || ran.Unanswered {
+	if ran.Stdout != "Name: 安\nPassword: \n安 has 7\n" || *ran.ExitCode != 3 || ran.Unanswered {
 		t.Errorf("got %+v", ran)
 	}
 	if ran := a.shell(api.ShellToolInput{Command: asks, Send: []api.Text{"Ann"}, TimeoutMs: 10_000}); !ran.Unanswered && !ran.TimedOut || !strings.Contains(ran.Stdout, "Password:") {

@@ -93,14 +93,16 @@ func quoteFish(s string) string {
 }
 
 // requestCShell uses source for the same reasons, but tcsh needs a file for it.
+// sh runs in the root folder, since it complains of one that was deleted.
 func requestCShell(m mark, command string) string {
-	return fmt.Sprintf(`set __ptyctl_file = "`+"`/bin/sh -c 'command -p mktemp'`"+`"
+	return fmt.Sprintf(`set __ptyctl_file = "`+"`chdir /; /bin/sh -c 'command -p mktemp'`"+`"
 /bin/cat >! $__ptyctl_file:q << '%[2]s'
 /bin/rm -f $__ptyctl_file:q
 %[1]s
 '%[2]s'
 source $__ptyctl_file:q < /dev/null
-/bin/sh -c 'for fd in 1 2; do echo "$1$2 $3" >&$fd; done' sh %[2]s %[3]s $status
+set __ptyctl_status = $status
+(chdir /; /bin/sh -c 'for fd in 1 2; do echo "$1$2 $3" >&$fd; done' sh %[2]s %[3]s $__ptyctl_status)
 `, command, m[0], m[1])
 }
 
