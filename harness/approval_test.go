@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -83,5 +84,14 @@ func TestWiderSandboxNeedsAJustificationAndAYes(t *testing.T) {
 	a.call("shell", `{"command": "echo hi", "sandbox_permissions": "read-only"}`)
 	if asked != 3 || confiner.started.Load() != 2 {
 		t.Errorf("asked %d times, and confined %d", asked, confiner.started.Load())
+	}
+}
+
+func TestApprovalShowsTheAnswersToo(t *testing.T) {
+	a := newSpeaker(t)
+	a.Sandbox = spawn.ReadOnly
+	_, err := a.try("shell", `{"command": "sh", "send": ["mkdir ran"], "sandbox_permissions": "danger-full-access", "justification": "to show it"}`)
+	if !errors.Is(err, harness.ErrApprovalRequired) || !strings.Contains(harness.Classify(err).Approval.Command, "mkdir ran") {
+		t.Errorf("got %+v", err)
 	}
 }

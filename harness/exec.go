@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -75,6 +76,9 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	ran := e.describe(result, cmd.Timeout)
 	ran.Notes = e.notes()
 	if streams {
+		if result.JobID == "" { // only a job would have been read from these
+			_, _ = os.Remove(ran.Spill.Stdout), os.Remove(ran.Spill.Stderr)
+		}
 		ran.Stdout, ran.Stderr, ran.Truncated, ran.Spill = "", "", false, api.Spill{}
 	}
 	return ran, nil
@@ -116,7 +120,7 @@ func (c call) prepare(ctx context.Context, p *policy, in api.ExecInput) (executi
 	if in.Session != "" {
 		request.Mode = launchers.Pipe
 	}
-	launch, err := p.resolve(ctx, request, Approval{Command: string(in.Command), Justification: in.Justification})
+	launch, err := p.resolve(ctx, request, Approval{Command: whatRuns(in), Justification: in.Justification})
 	if err != nil {
 		return execution{}, err
 	}
@@ -146,6 +150,15 @@ func (c call) prepare(ctx context.Context, p *policy, in api.ExecInput) (executi
 		c.moveRemote(&e, launch.Launch)
 	}
 	return e, err
+}
+
+// whatRuns is what a person is asked to approve. Answers are part of it: typed
+// into a shell, they are commands.
+func whatRuns(in api.ExecInput) string {
+	if len(in.Send) == 0 {
+		return string(in.Command)
+	}
+	return fmt.Sprintf("%s\n# and types into it: %q", in.Command, in.Send)
 }
 
 // input is text and then the request's reader, or nil if there is neither.

@@ -3,7 +3,6 @@ package harness
 import (
 	"cmp"
 	"context"
-	"os"
 	"strings"
 	"time"
 
@@ -47,7 +46,7 @@ func (p *policy) resolve(ctx context.Context, request launchers.Request, questio
 func (l cleared) release() {
 	l.Release()
 	if l.temp != "" {
-		_ = os.RemoveAll(l.temp) // at worst it stays in the temporary folder
+		removeTemp(l.temp)
 	}
 	if spec := l.Cleanup; spec != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)

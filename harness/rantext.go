@@ -6,7 +6,6 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/ptycore"
-	"github.com/ptyctl/ptyctl/spawn"
 )
 
 // ranText gives a model a command's output and then markers, the exit code last.
@@ -46,16 +45,12 @@ func ranText(ran api.Ran) string {
 }
 
 func sandboxMarkers(box api.Sandbox) []string {
-	wider := spawn.FullAccess
-	if box.Mode == spawn.ReadOnly {
-		wider = spawn.WorkspaceWrite
-	}
 	switch {
 	case box.Unconfined():
 		return []string{fmt.Sprintf("sandbox: unconfined, because %s cannot be enforced here and allow_unconfined is set", box.Mode)}
 	case box.Denied:
 		return []string{fmt.Sprintf("sandbox: access was probably denied by %s; to ask the user for more, "+
-			"call shell with sandbox_permissions=%q and a justification", box.Mode, wider)}
+			"call shell with sandbox_permissions=%q and a justification", box.Mode, box.Wider())}
 	}
 	return nil
 }
@@ -67,12 +62,17 @@ func (h *Host) withSandbox(result Result) Result {
 	if !ok || result.Text == "" {
 		return result
 	}
-	if box, ok := h.cleanups.sandbox(reply.SessionID); ok {
-		code, _ := reply.Status.Code()
-		box.Denied = denied(box, code, reply.Output)
-		for _, marker := range sandboxMarkers(box) {
-			result.Text = "[" + marker + "]\n" + result.Text
-		}
+	for _, marker := range sandboxMarkers(h.sandboxOf(reply, "")) {
+		result.Text = "[" + marker + "]\n" + result.Text
 	}
 	return result
+}
+
+// sandboxOf describes the sandbox of a reply's session, if it was to have one.
+// streamed is the end of the output that the reply does not carry itself.
+func (h *Host) sandboxOf(reply ptycore.Reply, streamed string) api.Sandbox {
+	box, ok := h.cleanups.sandbox(reply.SessionID)
+	code, _ := reply.Status.Code()
+	box.Denied = ok && denied(box, code, reply.Output+streamed)
+	return box
 }

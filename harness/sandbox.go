@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"runtime"
 	"slices"
@@ -107,6 +108,24 @@ func (p *policy) enclose(spec *spawn.Spec) (temp string, err error) {
 	return temp, nil
 }
 
+// removeTemp removes a private temporary folder, also if it has read-only
+// folders, as Go's module cache does. At worst it stays.
+func removeTemp(temp string) {
+	if os.RemoveAll(temp) == nil {
+		return
+	}
+	if root, err := os.OpenRoot(temp); err == nil { // no link in it leads out
+		_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_ = root.Chmod(path, 0o700)
+			}
+			return nil
+		})
+		_ = root.Close()
+	}
+	_ = os.RemoveAll(temp)
+}
+
 // terms says what a process that outlives the call may write to.
 func (p *policy) terms() string {
 	switch {
@@ -149,7 +168,7 @@ func (c call) prober(config presets.Config, preset string, confinable bool) (lau
 		if err != nil {
 			return nil, nil, err
 		}
-		defer os.RemoveAll(temp)
+		defer removeTemp(temp)
 		return probe(ctx, spec, stdin)
 	}
 	return machine, err

@@ -127,3 +127,11 @@ func TestApprovalForOneCallDoesNotLastInAKeptShell(t *testing.T) {
 		t.Errorf("first: %v; second: %v", exists(home, "first"), exists(home, "second"))
 	}
 }
+
+func TestTemporaryFolderGoesEvenWithReadOnlyFoldersInIt(t *testing.T) {
+	a, _ := inWorkspace(t)
+	ran := a.shell(api.ShellToolInput{Command: `cd $TMPDIR && mkdir -p a/b/c && chmod 500 a/b && chmod 0 a && printf %s $TMPDIR`})
+	if *ran.ExitCode != 0 || exists(ran.Stdout, ".") {
+		t.Errorf("got %+v", ran)
+	}
+}

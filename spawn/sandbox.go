@@ -58,6 +58,9 @@ func (s Spec) Start(start func(Spec) error, devices ...string) error {
 	if box == nil {
 		return start(s)
 	}
+	if box.Confiner == nil {
+		return fmt.Errorf("%w: it has no Confiner", ErrSandboxUnavailable)
+	}
 	s.Sandbox = nil
 	started := false
 	var programErr error

@@ -40,6 +40,7 @@ func takeTurn[In any](c *cli, op api.Op[In, api.Turn], in In, wait api.WaitInput
 	}
 	turn.Reply.Output = held.String()
 	c.status = turnStatus(turn, wait)
+	c.noteSandbox(turn.Sandbox)
 	c.noteTurn(turn.Reply, wait)
 	return c.print(turn.Reply, "")
 }

@@ -29,11 +29,11 @@ const AskedByFlag = "asked for with --sandbox"
 type ShellToolInput struct {
 	Command       Text   `json:"command" jsonschema:"the command to run"`
 	Description   string `json:"description,omitempty" jsonschema:"what it does, in a few words"`
-	Shell         string `json:"shell,omitempty" jsonschema:"such as bash, pwsh, msys2, python or wsl:Debian; omit it for the user's shell"`
+	Shell         string `json:"shell,omitempty"`
 	Workdir       Text   `json:"workdir,omitempty" jsonschema:"folder to run in"`
 	Distro        string `json:"distro,omitempty" jsonschema:"for wsl"`
 	User          string `json:"user,omitempty" jsonschema:"for wsl"`
-	TimeoutMs     int64  `json:"timeoutMs,omitempty" jsonschema:"the command is ended after this long; default 120000, at most 600000"`
+	TimeoutMs     int64  `json:"timeoutMs,omitempty"`
 	Background    bool   `json:"run_in_background,omitempty" jsonschema:"return a job id at once; a job has no deadline"`
 	Promote       bool   `json:"promote_on_timeout,omitempty" jsonschema:"on timeout, go on as a job"`
 	Session       string `json:"session,omitempty" jsonschema:"run in a kept shell of this name, whose folder and variables persist"`
@@ -117,6 +117,14 @@ type Sandbox struct {
 // Unconfined reports whether a sandbox was asked for and not enforced.
 func (s Sandbox) Unconfined() bool {
 	return s.Mode != spawn.FullAccess && s.Enforcement == spawn.Unenforced
+}
+
+// Wider is the mode to ask for after a denial.
+func (s Sandbox) Wider() spawn.Mode {
+	if s.Mode == spawn.ReadOnly {
+		return spawn.WorkspaceWrite
+	}
+	return spawn.FullAccess
 }
 
 // Jobs lists an owner's jobs, oldest first.

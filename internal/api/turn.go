@@ -16,6 +16,8 @@ const (
 type Turn struct {
 	Reply ptycore.Reply `json:"reply"`
 	Code  *int          `json:"code,omitempty"`
+
+	Sandbox Sandbox `json:"sandbox,omitzero"` // of a live session that was to have one
 }
 
 // WaitToolInput says which session to wait for, and until when.
