@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"time"
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/internal/api"
@@ -35,6 +36,10 @@ type cli struct {
 
 	// home, if an action sets it, selects the daemon in place of the environment.
 	home daemon.Home
+
+	// linger, if an action sets it, is how long a cancelled call to the daemon
+	// still waits for its result.
+	linger time.Duration
 }
 
 // call carries out an operation.
@@ -64,14 +69,14 @@ func (c *cli) do(req harness.Request) (harness.Result, error) {
 	if c.host != nil {
 		return c.host.Call(c.ctx, req)
 	}
-	if c.home != "" {
-		return daemon.Client{Home: c.home}.Call(c.ctx, req)
+	client := daemon.Client{Home: c.home, Linger: c.linger}
+	if client.Home == "" {
+		var err error
+		if client.Home, err = daemon.FindHome(); err != nil {
+			return harness.Result{}, err
+		}
 	}
-	home, err := daemon.FindHome()
-	if err != nil {
-		return harness.Result{}, err
-	}
-	return daemon.Client{Home: home}.Call(c.ctx, req)
+	return client.Call(c.ctx, req)
 }
 
 // caller describes this process. A folder that was deleted is still named, so

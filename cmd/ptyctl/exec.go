@@ -16,6 +16,10 @@ import (
 	"github.com/ptyctl/ptyctl/internal/api"
 )
 
+// endingTime is how long an interrupted exec waits for the daemon to end its
+// command: enough for the grace period, and for a container's removal.
+const endingTime = time.Minute
+
 func execCommand() command {
 	cmd := command{
 		name:    "exec",
@@ -81,21 +85,28 @@ func (c *cli) exec(in api.ExecInput, withStdin bool) error {
 		req.Output, req.Stderr = c.stdout, c.commandStderr()
 		in.Combine = !in.Background && !in.Promote && sameFile(c.stdout.w, c.stderr)
 	}
-	interruption := func() int { return 0 }
-	if !inDaemon { // there, a hang-up ends the command
+	if inDaemon {
+		c.linger = endingTime
+	} else {
 		c.host = localHost()
-		defer c.host.Close() // or an ssh ProxyCommand could outlive this process
-		interruption = c.catchSignals()
+		defer c.host.Close()                                    // or an ssh ProxyCommand could outlive this process
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the command gets it instead
 	}
+	interruption := c.catchSignals()
 
 	ran, err := request(c, api.Exec, in, req)
 	if err != nil {
-		return err
+		c.fail(err)
+		c.status = cmp.Or(interruption(), c.status)
+		return nil
+	}
+	if !withStdin && inputWaits(c.stdin) {
+		ran.Notes = append(ran.Notes, unusedInput(in))
+	}
+	if in.Background && in.TimeoutMs > 0 {
+		ran.Notes = append(ran.Notes, "a job has no deadline, so --timeout will not end it; `ptyctl jobs kill` does")
 	}
 	c.noteAll(ran.Notes)
-	if !withStdin && !in.Background && inputWaits(c.stdin) {
-		c.note("there is input on stdin, which the command did not get; pass it on with --stdin")
-	}
 	if in.Background {
 		c.noteSandbox(ran.Sandbox)
 		return c.print(ran, ran.JobID)
@@ -105,10 +116,17 @@ func (c *cli) exec(in api.ExecInput, withStdin bool) error {
 	return c.print(ran, "")
 }
 
+func unusedInput(in api.ExecInput) string {
+	const note = "there is input on stdin, which the command did not get; "
+	if in.Session != "" || len(in.Send) > 0 {
+		return note + "with --keep or --answer there is no --stdin, so redirect it from a file in the command"
+	}
+	return note + "pass it on with --stdin"
+}
+
 // catchSignals makes a signal cancel c.ctx, so that the command's processes end
 // before this one does. It returns a way to get the exit status that is then due.
 func (c *cli) catchSignals() (status func() int) {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the command gets it instead
 	signals := make(chan os.Signal, 1)
 	for _, sig := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
 		if !signal.Ignored(sig) {
@@ -120,6 +138,9 @@ func (c *cli) catchSignals() (status func() int) {
 	var caught syscall.Signal
 	go func() {
 		caught = (<-signals).(syscall.Signal)
+		if c.host == nil { // the daemon ends the command even if a second signal ends this process
+			signal.Stop(signals)
+		}
 		cancel()
 	}()
 	return func() int {

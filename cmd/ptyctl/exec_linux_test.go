@@ -45,18 +45,20 @@ func TestExecTakesLittleMemoryForAGigabyte(t *testing.T) {
 
 func TestCtrlCEndsTheCommandsTree(t *testing.T) {
 	t.Parallel()
-	cmd := newUser(t).command("exec", "--shell=sh", "trap 'echo bye; exit' TERM; sleep 300 & echo $!; wait")
-	stdout, err := cmd.StdoutPipe()
-	if err != nil || cmd.Start() != nil {
-		t.Fatal("it did not start")
-	}
-	output := bufio.NewReader(stdout)
-	pid, _ := output.ReadString('\n')
-	_ = cmd.Process.Signal(syscall.SIGINT)
-	rest, _ := io.ReadAll(output)
-	status, _ := exitStatus(cmd.Wait())
-	if cmdline, _ := os.ReadFile("/proc/" + strings.TrimSpace(pid) + "/cmdline"); status != 130 || string(rest) != "bye\n" || len(cmdline) > 0 {
-		t.Errorf("status %d, last words %q, still running %q", status, rest, cmdline)
+	for _, flag := range []string{"--promote=false", "--promote", "--keep=k"} {
+		cmd := newUser(t).command("exec", "--shell=sh", flag, "trap 'echo bye; exit' TERM; sleep 300 & echo $!; wait")
+		stdout, err := cmd.StdoutPipe()
+		if err != nil || cmd.Start() != nil {
+			t.Fatal("it did not start")
+		}
+		output := bufio.NewReader(stdout)
+		pid, _ := output.ReadString('\n')
+		_ = cmd.Process.Signal(syscall.SIGINT)
+		rest, _ := io.ReadAll(output)
+		status, _ := exitStatus(cmd.Wait())
+		if cmdline, _ := os.ReadFile("/proc/" + strings.TrimSpace(pid) + "/cmdline"); status != 130 || string(rest) != "bye\n" || len(cmdline) > 0 {
+			t.Errorf("%s: status %d, last words %q, still running %q", flag, status, rest, cmdline)
+		}
 	}
 }
 
@@ -111,8 +113,8 @@ func TestWorkspaceWriteHoldsInExecAndInOpen(t *testing.T) {
 		t.Errorf("the job's status is %d: %s", status, notes)
 	}
 	opened := runJSON[api.Opened](u, "open", "--sandbox=workspace-write")
-	if output, _, status := u.try("send", opened.SessionID, "touch open ~/open"); status != 1 || opened.Sandbox.Unconfined() {
-		t.Errorf("status %d: %s; %+v", status, output, opened.Sandbox)
+	if _, notes, status := u.try("send", opened.SessionID, "touch open ~/open"); status != 1 || !strings.Contains(notes, "--sandbox danger-full-access") {
+		t.Errorf("status %d: %s; %+v", status, notes, opened.Sandbox)
 	}
 	wantFiles(t, u.dir, map[string]bool{"exec": true, "open": true})
 	wantFiles(t, home, map[string]bool{"exec": false, "open": false})

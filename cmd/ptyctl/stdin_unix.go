@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/ptyctl/ptyctl/internal/proc"
 )
 
-// inputWaits reports whether stdin is a pipe or a file with something to read.
+// inputWaits reports whether stdin is a pipe, a socket or a file with something to read.
 func inputWaits(stdin *os.File) bool {
 	switch info, err := stdin.Stat(); {
 	case err != nil:
@@ -18,6 +20,9 @@ func inputWaits(stdin *os.File) bool {
 	case info.Mode().IsRegular():
 		at, err := stdin.Seek(0, io.SeekCurrent)
 		return err == nil && at < info.Size()
+	case info.Mode()&fs.ModeSocket != 0: // what Node gives a child for a pipe
+		n, _, _ := unix.Recvfrom(int(stdin.Fd()), make([]byte, 1), unix.MSG_PEEK|unix.MSG_DONTWAIT)
+		return n > 0
 	default:
 		return info.Mode()&fs.ModeNamedPipe != 0 && proc.Readable(int(stdin.Fd()))
 	}
