@@ -35,7 +35,8 @@ type Command struct {
 
 	// Stdout and Stderr, if set, get every byte as it comes, until the call
 	// returns. They may be written to at the same time. If a write fails, the
-	// command finds that pipe broken.
+	// command finds that pipe broken. If one blocks, the command's processes can
+	// still be ended, but the call, and whoever closes its owner, wait for it.
 	Stdout, Stderr io.Writer
 
 	// Combine makes stderr part of stdout, in the order of writing.

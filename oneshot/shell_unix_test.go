@@ -120,6 +120,26 @@ func TestLineThatGivesUpWaitingLeavesTheBusyShellAlone(t *testing.T) {
 	}
 }
 
+func TestResetKeepsItsDeadlineBehindAStalledReader(t *testing.T) {
+	k := newKept(t)
+	stalled, reads, ended := make(chan struct{}), make(chan struct{}), make(chan oneshot.Result)
+	busy := k
+	busy.cmd.Stdout = &watcher{want: "busy", seen: func() {
+		close(stalled)
+		<-reads
+	}}
+	go func() { ended <- busy.run("echo busy; sleep 300") }()
+	<-stalled
+	k.line.Reset, k.cmd.Timeout = true, 20*time.Millisecond
+	if _, err := k.try(t.Context(), "true"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	close(reads)
+	if got := <-ended; !got.ShellEnded {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestKeptShellIsRefusedOnOtherTerms(t *testing.T) {
 	k := newKept(t)
 	k.run("true")

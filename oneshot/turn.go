@@ -51,11 +51,10 @@ func (t *turn) acquire(ctx context.Context) (err error) {
 			return err
 		}
 		s := t.shell
-		if t.line.Reset || s.life.Err() != nil {
-			s.close()
-			continue
+		if t.line.Reset {
+			s.stop()
 		}
-		if s.terms != t.line.Terms {
+		if s.terms != t.line.Terms && s.life.Err() == nil {
 			return refuse(ErrInvalid, "the kept shell %s was started with %s, and this call has %s; reset it, or use another name", s.name, s.terms, t.line.Terms)
 		}
 		select {
@@ -63,7 +62,7 @@ func (t *turn) acquire(ctx context.Context) (err error) {
 			if s.idle.Stop() && s.life.Err() == nil {
 				return nil
 			}
-			s.close()
+			s.stop()
 		case <-s.done:
 		case <-ctx.Done():
 			return refuse(ctx.Err(), "the kept shell %s is still busy with another command; wait, reset it, or use another name", s.name)
