@@ -33,7 +33,7 @@ var (
 
 // withNotes keeps a failure from hiding what happened before it.
 func withNotes(err error, notes []string) error {
-	if len(notes) == 0 {
+	if err == nil || len(notes) == 0 {
 		return err
 	}
 	return fmt.Errorf("%w\nnote: %s", err, strings.Join(notes, "\nnote: "))

@@ -128,3 +128,10 @@ func TestAnAuthorityVouchesForAHost(t *testing.T) {
 	authority.Certify(t, key, "-h", "-n", "127.0.0.1", "-V", "20200101:20200102")
 	r.refuses(sshsess.ErrHostKey, "expired")
 }
+
+func TestANewHostIsReportedEvenIfTheCommandCannotRun(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd())
+	r.shell.Dir = "/missing"
+	r.refuses(sshsess.ErrInvalid, "/missing", "new host")
+}

@@ -204,3 +204,18 @@ func TestTheAgentIsForwardedOnlyWhenAskedFor(t *testing.T) {
 	r.target.Options = []string{"ForwardAgent=yes"}
 	contains(t, r.run("ssh-add -L").stdout, key.Public)
 }
+
+func TestACommandPassesASecondStepThatAsksNothing(t *testing.T) {
+	t.Parallel()
+	opts := sshd("UsePAM yes", "KbdInteractiveAuthentication yes", "AuthenticationMethods publickey,keyboard-interactive")
+	opts.Password, opts.PAM = true, "pam_permit.so"
+	newRig(t, opts).connects()
+}
+
+func TestAKeyFileWithAnUnknownCipherIsNotBlamedOnThePassphrase(t *testing.T) {
+	t.Parallel()
+	key := sshtest.NewKey(t, "ed25519", "right", "-Z", "aes128-ctr")
+	r := withKey(t, key)
+	r.target.Identities = []string{key.File}
+	contains(t, r.open(ptycore.Secret).send("right", ptycore.Exited).Output, "a cipher that ptyctl lacks")
+}

@@ -69,9 +69,10 @@ func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.
 	if err := checkLength(p.line, maxCommand); err != nil {
 		return err
 	}
+	defer func() { err = withNotes(err, p.notes) }()
 	p.lease, err = p.pool.open(ctx, p.key, p.target, nil, func(note string) { p.notes = append(p.notes, note) })
 	if err != nil {
-		return withNotes(err, p.notes)
+		return err
 	}
 	nonce := newNonce()
 	command, err := p.command(nonce)
@@ -149,7 +150,8 @@ func (p *Process) run(command, nonce string, stdin io.Reader, stdout, stderr io.
 
 // Wait blocks until the command has ended and its output is written. An error
 // means that there is no exit code: see [ErrConnectionLost] and [ErrInvalid].
-func (p *Process) Wait() (spawn.Exit, error) {
+func (p *Process) Wait() (_ spawn.Exit, err error) {
+	defer func() { err = withNotes(err, p.notes) }()
 	defer p.release()
 	defer p.output.stop()
 	if !p.await(p.exited) {

@@ -195,3 +195,13 @@ func kill(t *testing.T, pid string) {
 		_ = process.Kill()
 	}
 }
+
+func TestAlgorithmsThatCannotBeHadAreNamed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd("Ciphers aes128-cbc"))
+	r.refuses(sshsess.ErrUnreachable, "shares no", "it takes aes128-cbc")
+	r.target.Options = []string{"Ciphers=aes256-cbc"}
+	r.refuses(sshsess.ErrInvalid, "none of the Ciphers", "aes256-cbc")
+	r.target.Options = []string{"Ciphers=+aes128-cbc", "KexAlgorithms=curve25519-sha256@libssh.org"}
+	r.connects()
+}

@@ -28,15 +28,20 @@ func (s Shell) sessionCommand(nonce string, limit int) string {
 	}
 }
 
+// utf8Locale tells a shell with no locale what its terminal speaks. Otherwise bash
+// and fish garble a folder's name, and bash's prompt can then move the cursor.
+const utf8Locale = `[ "$LC_ALL$LC_CTYPE$LANG" ] || [ "$(LC_CTYPE=C.UTF-8 locale charmap 2>&1)" != UTF-8 ] || export LC_CTYPE=C.UTF-8` + "\n"
+
 func (s Shell) hookedCommand(nonce string, kinds []presets.Hook) string {
 	hooked := hook.Remote{Nonce: nonce, Kinds: kinds, Env: s.env(), Clean: s.Clean}.Script()
+	prepare := s.prepare(nonce) + utf8Locale
 	if s.Clean {
-		return viaSh(s.prepare(nonce) + hooked + `case ${1##*/} in *csh) exec "$1" -f ;; esac; exec "$1"`)
+		return viaSh(prepare + hooked + `case ${1##*/} in *csh) exec "$1" -f ;; esac; exec "$1"`)
 	}
 	// sshd keeps the login message from those who give it a command.
 	const loginMessage = "[ -e ~/.hushlogin ] || cat /run/motd.dynamic /etc/motd 2>/dev/null\n"
 	const unhooked = `case ${1##*/} in *sh | ksh* | nu) exec "$1" -l ;; esac; exec "$1"`
-	return viaSh(s.prepare(nonce) + loginMessage + hooked + unhooked)
+	return viaSh(prepare + loginMessage + hooked + unhooked)
 }
 
 // command returns the command that runs a line. Where it can, it leaves the line

@@ -78,7 +78,7 @@ func Open(ctx context.Context, target Target, shell Shell, size spawn.Size) (*Te
 	t.cancel()
 	_, _ = io.Copy(io.Discard, t) // It ends with the connection.
 	if ctx.Err() != nil {
-		return nil, sshconn.GaveUp(ctx, target.Host)
+		return nil, withNotes(sshconn.GaveUp(ctx, target.Host), t.Notes())
 	}
 	return nil, withNotes(t.failure, t.Notes())
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -196,4 +197,20 @@ func TestFiftyMegabytesPassThroughASessionWithNoByteLost(t *testing.T) {
 	equal(t, code(s.check(reply, err, ptycore.Exited)), 0)
 	equal(t, reply.Dropped, 0)
 	equal(t, bytes.HasSuffix(got.Bytes(), data), true)
+}
+
+func TestAShellWithNoLocaleSpeaksUTF8(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("other systems may lack C.UTF-8")
+	}
+	for _, shell := range []string{"bash", "fish"} {
+		r := newRig(t, sshd())
+		dir := filepath.Join(r.server.Home, "目录")
+		equal(t, os.Mkdir(dir, 0o700), nil)
+		r.shell = sshsess.Shell{Program: testenv.Need(t, shell), Dir: dir, Env: []string{"LANG="}, Clean: true}
+		s := r.open(ptycore.Prompt)
+		equal(t, s.opened.Status.Cwd, dir)
+		equal(t, s.send("locale charmap", ptycore.Prompt).Output, "UTF-8\n")
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha1"
 	"encoding/hex"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 )
@@ -32,8 +33,12 @@ func (r resolver) expand(s *Settings, o options) {
 		return list
 	}
 	s.Identities, s.Certificates = paths(o.all("identityfile")), paths(o.all("certificatefile"))
-	s.UserKnownHosts = paths(splitPaths(o.get("userknownhostsfile")))
-	s.GlobalKnownHosts = paths(splitPaths(o.get("globalknownhostsfile")))
+	own := splitPaths(o.get("userknownhostsfile"))
+	s.KnownHosts = r.withCallersFiles(paths(own))
+	if path(own[0]) != "" {
+		s.RecordIn = s.KnownHosts[0]
+	}
+	s.KnownHosts = append(s.KnownHosts, paths(splitPaths(o.get("globalknownhostsfile")))...)
 	s.RevokedHostKeys = path(o.get("revokedhostkeys"))
 
 	socket := func(text string) string {
@@ -43,8 +48,8 @@ func (r resolver) expand(s *Settings, o options) {
 		return path(text)
 	}
 	s.Agent = cmp.Or(r.Getenv("SSH_AUTH_SOCK"), defaultAgent)
-	if own := o.all("identityagent"); own != nil && own[0] != "SSH_AUTH_SOCK" {
-		s.Agent = socket(own[0])
+	if agents := o.all("identityagent"); agents != nil && agents[0] != "SSH_AUTH_SOCK" {
+		s.Agent = socket(agents[0])
 	}
 	switch {
 	case o.on("forwardagent"):
@@ -52,6 +57,19 @@ func (r resolver) expand(s *Settings, o options) {
 	case !o.off("forwardagent"):
 		s.ForwardAgent = socket(o.get("forwardagent"))
 	}
+}
+
+// withCallersFiles puts a file of the caller's .ssh before its namesake in the
+// account's. ssh -G has already read ~ as the account's home, whatever HOME says.
+func (r resolver) withCallersFiles(files []string) (all []string) {
+	home := r.account().HomeDir
+	for _, file := range files {
+		if filepath.Dir(file) == filepath.Join(home, ".ssh") && r.home != home && !sameFile(r.home, home) {
+			all = append(all, filepath.Join(r.home, ".ssh", filepath.Base(file)))
+		}
+		all = append(all, file)
+	}
+	return all
 }
 
 // tokens replaces those that ssh_config(5) lists.
@@ -82,6 +100,11 @@ func (r resolver) path(path string) string {
 	switch slashed := filepath.ToSlash(path); {
 	case slashed == "~" || strings.HasPrefix(slashed, "~/"):
 		return filepath.Join(r.home, path[1:])
+	case strings.HasPrefix(path, "~"):
+		name, rest, _ := strings.Cut(slashed[1:], "/")
+		if account, err := user.Lookup(name); err == nil {
+			return filepath.Join(account.HomeDir, rest)
+		}
 	case strings.HasPrefix(path, programData):
 		return filepath.Join(r.Getenv("ProgramData"), path[len(programData):])
 	case windows && strings.HasPrefix(path, "/") && !strings.HasPrefix(path, "//"):

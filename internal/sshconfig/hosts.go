@@ -38,10 +38,11 @@ type userRule struct {
 
 // include reads a file, whose first lines belong to the block with these patterns.
 func (l *lister) include(file string, patterns []string) {
-	if l.read[file] {
+	reading := file + "\n" + strings.Join(patterns, " ") // Several blocks may share a file.
+	if l.read[reading] {
 		return
 	}
-	l.read[file] = true
+	l.read[reading] = true
 	data, _ := os.ReadFile(file) // To ssh too, a missing file is an empty one.
 	for line := range strings.Lines(strings.TrimPrefix(string(data), "\ufeff")) {
 		key, value := splitOption(line)

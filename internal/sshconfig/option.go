@@ -89,7 +89,8 @@ func (o option) check() error {
 			return Invalid("the ssh option %s takes a number, not %q", o.key, o.value)
 		}
 	case "batchmode", "identitiesonly", "hashknownhosts", "nohostauthenticationforlocalhost", "tcpkeepalive",
-		"pubkeyauthentication", "passwordauthentication", "kbdinteractiveauthentication", "clearallforwardings":
+		"pubkeyauthentication", "passwordauthentication", "kbdinteractiveauthentication", "challengeresponseauthentication",
+		"clearallforwardings":
 		return o.only("yes no true false")
 	case "stricthostkeychecking":
 		return o.only("yes accept-new no true false off")

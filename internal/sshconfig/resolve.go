@@ -133,6 +133,8 @@ func (r resolver) assume(host string, given options, identities []string) (effec
 		switch {
 		case isOneOf(o.key, "proxycommand remotecommand"):
 			effective = append(effective, o)
+		case isOneOf(o.key, "challengeresponseauthentication"):
+			effective = append(effective, option{"kbdinteractiveauthentication", o.value})
 		case isOneOf(o.key, "sendenv setenv"):
 			for _, word := range words(o.value) {
 				effective = append(effective, option{o.key, word})

@@ -199,3 +199,52 @@ func TestHostsFollowsIncludeAndLeavesOutPatternsAndGit(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestHostsReadsAFileForEachBlockThatIncludesIt(t *testing.T) {
+	home := t.TempDir()
+	config := filepath.Join(home, ".ssh", "config")
+	sshtest.Append(t, config, "Host hub", "Include git", "Host lab", "Include git", "Host prod")
+	sshtest.Append(t, filepath.Join(home, ".ssh", "git"), "User git")
+	if got := Hosts(home); !slices.Equal(got, []Host{{"prod", config}}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestANewKeyGoesIntoTheFirstFileOrNowhere(t *testing.T) {
+	needClient(t)
+	r := request(t, "prod")
+	home := r.LocalDir
+	for files, want := range map[string]string{
+		"~/.ssh/known_hosts ~/.ssh/known_hosts2": home + "/.ssh/known_hosts", // not the account's
+		"/dev/null /other":                       "",
+		"/first /dev/null":                       "/first",
+		"none":                                   "",
+	} {
+		r.Options = []string{"UserKnownHostsFile=" + files}
+		for _, r := range []Request{r, withoutClient(r)} {
+			if got := resolve(t, r).RecordIn; got != want {
+				t.Errorf("with %s it goes into %q, want %q", files, got, want)
+			}
+		}
+	}
+}
+
+func TestAPathMayStartWithAUsersHome(t *testing.T) {
+	needClient(t)
+	account := Local{}.account()
+	s := resolve(t, request(t, "prod", "IdentityFile ~"+account.Username+"/key"))
+	if want := filepath.Join(account.HomeDir, "key"); !slices.Equal(s.Identities, []string{want}) {
+		t.Errorf("got %q, want %q", s.Identities, want)
+	}
+}
+
+func TestTheOldNameOfKbdInteractiveAuthenticationIsHonoured(t *testing.T) {
+	needClient(t)
+	r := request(t, "prod")
+	r.Options = []string{"ChallengeResponseAuthentication=no"}
+	for _, r := range []Request{r, withoutClient(r)} {
+		if got := resolve(t, r).Methods; !slices.Equal(got, []string{"publickey", "password"}) {
+			t.Errorf("got %q", got)
+		}
+	}
+}

@@ -35,13 +35,13 @@ type Settings struct {
 	// Algorithms, as ssh_config lists them. Empty means the defaults.
 	Ciphers, KeyExchanges, MACs, HostKeyAlgorithms string
 
-	HostKeyAlias     string
-	UserKnownHosts   []string // a new key goes into the first
-	GlobalKnownHosts []string
-	RevokedHostKeys  string
-	Strict           string // the setting that forbids trusting a new host, if one does
-	HashKnownHosts   bool
-	TrustLocalhost   bool
+	HostKeyAlias    string
+	KnownHosts      []string // the user's files, and then the system's
+	RecordIn        string   // where a new key goes, if anywhere
+	RevokedHostKeys string
+	Strict          string // the setting that forbids trusting a new host, if one does
+	HashKnownHosts  bool
+	TrustLocalhost  bool
 
 	Methods        []string // of authentication, best first
 	Preferred      []string // identity files that were given explicitly

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strings"
 	"time"
 
@@ -131,44 +130,29 @@ func unreachable(caller context.Context, s *sshconfig.Settings, err error) error
 }
 
 func handshake(link *link, s *sshconfig.Settings, dialog Dialog) (*ssh.Client, error) {
+	offer, err := algorithms(s)
+	if err != nil {
+		return nil, err
+	}
 	trust, err := loadTrust(link.life, s, dialog)
 	if err != nil {
 		return nil, err
 	}
 	login := newLogin(link.life, s, dialog)
 	defer login.keys.close()
-	supported := ssh.SupportedAlgorithms()
 	conn, channels, requests, err := ssh.NewClientConn(link, s.Address(), &ssh.ClientConfig{
-		Config: ssh.Config{
-			Ciphers:      algorithms(s.Ciphers, supported.Ciphers),
-			KeyExchanges: algorithms(s.KeyExchanges, supported.KeyExchanges),
-			MACs:         algorithms(s.MACs, supported.MACs),
-		},
+		Config:            ssh.Config{Ciphers: offer.Ciphers, KeyExchanges: offer.KeyExchanges, MACs: offer.MACs},
 		User:              s.User,
-		HostKeyAlgorithms: trust.prefer(algorithms(s.HostKeyAlgorithms, supported.HostKeys)),
+		HostKeyAlgorithms: trust.prefer(offer.HostKeys),
 		HostKeyCallback:   func(_ string, _ net.Addr, key ssh.PublicKey) error { return trust.check(key) },
 		BannerCallback:    func(banner string) error { dialog.show(banner); return nil },
 		AuthCallback:      login.next,
 	})
+	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
+		return nil, noCommonAlgorithm(s, mismatch)
+	}
 	if err != nil {
 		return nil, login.explain(err)
 	}
 	return ssh.NewClient(conn, channels, requests), nil
-}
-
-// algorithms reads a list of ssh_config, which may add to the defaults (+), take
-// from them (-) or go before them (^). The library skips those that it lacks.
-func algorithms(list string, defaults []string) []string {
-	names := strings.Split(strings.TrimLeft(list, "+-^"), ",")
-	switch {
-	case list == "":
-		return defaults
-	case list[0] == '+':
-		return append(defaults, names...)
-	case list[0] == '^':
-		return append(names, defaults...)
-	case list[0] == '-':
-		return slices.DeleteFunc(defaults, func(name string) bool { return sshconfig.MatchList(names, name) })
-	}
-	return names
 }

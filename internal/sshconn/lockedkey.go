@@ -3,6 +3,7 @@ package sshconn
 import (
 	"errors"
 	"io"
+	"strings"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -42,6 +43,7 @@ func (k *lockedKey) unlock() error {
 // askPassphrase gives up at an empty answer, as ssh does.
 func (k *lockedKey) askPassphrase() error {
 	question := "Enter passphrase for key '" + k.file + "': "
+	trouble := k.file + " was not unlocked"
 	for range max(1, k.keyring.settings.Prompts) {
 		passphrase, err := k.keyring.ask("the passphrase of "+k.file, question)
 		if err != nil {
@@ -50,14 +52,17 @@ func (k *lockedKey) askPassphrase() error {
 		if passphrase == "" {
 			break
 		}
-		signer, _ := ssh.ParsePrivateKeyWithPassphrase(k.data, []byte(passphrase))
+		signer, err := ssh.ParsePrivateKeyWithPassphrase(k.data, []byte(passphrase))
 		if signer, ok := signer.(ssh.AlgorithmSigner); ok {
 			k.signer, k.public = signer, signer.PublicKey()
 			return nil
 		}
+		if err != nil && strings.Contains(err.Error(), "unknown cipher") { // The library has no type for this.
+			trouble = k.file + " has a cipher that ptyctl lacks; load it with ssh-add"
+			break
+		}
 		question = "Wrong passphrase.\nEnter passphrase for key '" + k.file + "': "
 	}
-	trouble := k.file + " was not unlocked"
 	k.keyring.troubles = append(k.keyring.troubles, trouble)
 	return errors.New(trouble)
 }

@@ -63,7 +63,18 @@ func (l *login) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 			return method, nil
 		}
 	}
+	// A second step may ask nothing, as for a user who is exempt from one-time codes.
+	if l.passed > 0 && l.dialog.Ask == nil && l.settings.Prompts > 0 && l.rounds["keyboard-interactive"] == 1 {
+		return ssh.KeyboardInteractive(l.answerNothing), nil
+	}
 	return nil, l.refusal("")
+}
+
+func (l *login) answerNothing(_, _ string, questions []string, _ []bool) ([]string, error) {
+	if len(questions) > 0 {
+		l.gaveUp = l.refusal("")
+	}
+	return nil, l.gaveUp
 }
 
 // attempt returns nil when a method has nothing more to try.

@@ -34,7 +34,7 @@ func loadTrust(ctx context.Context, s *sshconfig.Settings, dialog Dialog) (*trus
 	if t.name = t.host; s.HostKeyAlias == "" && s.Port != "22" {
 		t.name = "[" + t.host + "]:" + s.Port
 	}
-	entries, err := readKnownHosts(slices.Concat(s.UserKnownHosts, s.GlobalKnownHosts))
+	entries, err := readKnownHosts(s.KnownHosts)
 	for _, e := range entries {
 		switch {
 		case e.marker == markRevoked:
@@ -136,9 +136,9 @@ func (t *trust) admit(key ssh.PublicKey) error {
 		name = knownhosts.HashHostname(name)
 	}
 	outcome := "it is not recorded, since there is no known hosts file"
-	if len(s.UserKnownHosts) > 0 {
-		outcome = "recorded in " + s.UserKnownHosts[0]
-		if err := appendLine(s.UserKnownHosts[0], name+" "+string(ssh.MarshalAuthorizedKey(key))); err != nil {
+	if s.RecordIn != "" {
+		outcome = "recorded in " + s.RecordIn
+		if err := appendLine(s.RecordIn, name+" "+string(ssh.MarshalAuthorizedKey(key))); err != nil {
 			outcome = "it could not be recorded: " + err.Error()
 		}
 	}

@@ -1,6 +1,7 @@
 package sshtest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -14,7 +15,7 @@ const passwordHash = "$6$ptyctl$B84Es9Y2FCASezaB4DI9hAkyqsxXIz1YdA0vz/VTaY6YaJwS
 
 // isolate gives the calling goroutine, and the processes that it starts, a mount
 // namespace with their own accounts, PAM rules and logs. Its thread ends with it.
-func isolate(dir string, s *Server, shell string) error {
+func isolate(dir string, s *Server, opts Options) error {
 	runtime.LockOSThread()
 	if err := syscall.Unshare(syscall.CLONE_NEWNS); err != nil {
 		return fmt.Errorf("unshare: %w", err)
@@ -31,9 +32,9 @@ func isolate(dir string, s *Server, shell string) error {
 		os.WriteFile("/run/motd.dynamic", []byte(LoginMessage+"\n"), 0o644),
 	}
 	for target, content := range map[string]string{
-		"/etc/passwd":     fmt.Sprintf("%s:x:0:0::%s:%s\nsshd:x:100:65534::/run/sshd:/bin/false\n", s.User, s.Home, shell),
+		"/etc/passwd":     fmt.Sprintf("%s:x:0:0::%s:%s\nsshd:x:100:65534::/run/sshd:/bin/false\n", s.User, s.Home, cmp.Or(opts.Shell, "/bin/bash")),
 		"/etc/shadow":     s.User + ":" + passwordHash + ":19000::::::\n",
-		"/etc/pam.d/sshd": "auth required pam_unix.so nodelay\naccount required pam_permit.so\nsession required pam_permit.so\n",
+		"/etc/pam.d/sshd": "auth required " + cmp.Or(opts.PAM, "pam_unix.so nodelay") + "\naccount required pam_permit.so\nsession required pam_permit.so\n",
 	} {
 		file := filepath.Join(dir, filepath.Base(target))
 		errs = append(errs, os.WriteFile(file, []byte(content), 0o644), syscall.Mount(file, target, "", syscall.MS_BIND, ""))

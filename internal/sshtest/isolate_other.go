@@ -4,4 +4,4 @@ package sshtest
 
 import "errors"
 
-func isolate(string, *Server, string) error { return errors.ErrUnsupported }
+func isolate(string, *Server, Options) error { return errors.ErrUnsupported }

@@ -28,6 +28,10 @@ type Options struct {
 	// its own in a mount namespace. Elsewhere the test is skipped.
 	Shell    string
 	Password bool
+
+	// PAM, with Password, is the module that keyboard-interactive logins must pass.
+	// The default asks for the password.
+	PAM string
 }
 
 // What a private account has.
@@ -83,7 +87,7 @@ func Start(t testing.TB, opts Options) *Server {
 
 	isolated := make(chan error)
 	s.running.Go(func() {
-		err := isolate(dir, s, cmp.Or(opts.Shell, "/bin/bash"))
+		err := isolate(dir, s, opts)
 		if isolated <- err; err == nil || opts.Shell == "" && !opts.Password {
 			s.serve(sshd, config)
 		}
