@@ -38,7 +38,7 @@ type dialogue struct {
 }
 
 func newDialogue(launch cleared, answers []string, grace time.Duration) (*dialogue, error) {
-	if launch.Stdin != "" || launch.Remote != nil {
+	if launch.Stdin != "" {
 		return nil, invalid("%s cannot run one command on a terminal; open a session, and send the command and the answers", launch.Preset)
 	}
 	spec := launch.Spec

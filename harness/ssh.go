@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -67,6 +68,7 @@ func (c call) destination(launch launchers.Launch) (sshsess.Target, sshsess.Shel
 type remoteStart struct {
 	target   sshsess.Target
 	shell    sshsess.Shell
+	line     string // to run in place of an interactive shell
 	terminal *sshsess.Terminal
 }
 
@@ -75,7 +77,7 @@ func (c call) remoteStart(launch launchers.Launch, forModel bool) *remoteStart {
 	if launch.Remote == nil {
 		return nil
 	}
-	var r remoteStart
+	r := remoteStart{line: launch.Remote.Command}
 	r.target, r.shell = c.destination(launch)
 	if forModel { // What ptyctl adds for a model must not keep it from a router or a Windows server.
 		added, _ := environment(unattended(nil))
@@ -90,12 +92,21 @@ func (r *remoteStart) start() func(context.Context, spawn.Size) (ptycore.Termina
 	if r == nil {
 		return nil
 	}
-	return func(ctx context.Context, size spawn.Size) (_ ptycore.Terminal, err error) {
-		if r.terminal, err = sshsess.Open(ctx, r.target, r.shell, size); err != nil {
+	return func(ctx context.Context, size spawn.Size) (ptycore.Terminal, error) {
+		if err := r.open(ctx, size); err != nil {
 			return nil, err
 		}
 		return r.terminal, nil
 	}
+}
+
+func (r *remoteStart) open(ctx context.Context, size spawn.Size) (err error) {
+	if r.line == "" {
+		r.terminal, err = sshsess.Open(ctx, r.target, r.shell, size)
+	} else {
+		r.terminal, err = sshsess.OpenCommand(ctx, r.target, r.shell, r.line, size)
+	}
+	return err
 }
 
 func (r *remoteStart) notes() []string {
@@ -112,14 +123,45 @@ func (c call) remoteProcess(launch launchers.Launch) *sshsess.Process {
 
 // moveRemote has an execution that was prepared for this machine run over ssh.
 func (c call) moveRemote(e *execution, launch launchers.Launch) {
-	r := launch.Remote
+	if e.dialogue != nil {
+		remote := c.remoteStart(launch, false)
+		remote.shell.OptionalEnv = []string{"PAGER=cat", "GIT_PAGER=cat"}
+		e.cmd.Process = remoteDialogue{e.dialogue, remote}
+		return
+	}
 	e.cmd.Process = c.remoteProcess(launch)
-	e.line.Terms += fmt.Sprintf(" and the ssh settings %+v", r.SSH)
+	e.line.Terms += fmt.Sprintf(" and the ssh settings %+v", launch.Remote.SSH)
 }
+
+// A remoteDialogue is a dialogue on another machine.
+type remoteDialogue struct {
+	*dialogue
+	remote *remoteStart
+}
+
+// Start connects first, so that the command's deadline covers that.
+func (d remoteDialogue) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
+	d.options.Size = spawn.Size{Cols: 120, Rows: 40}
+	if err := d.remote.open(ctx, d.options.Size); err != nil {
+		return err
+	}
+	d.options.Start = func(context.Context, spawn.Size) (ptycore.Terminal, error) { return d.remote.terminal, nil }
+	return d.dialogue.Start(ctx, stdin, stdout, stderr)
+}
+
+func (d remoteDialogue) Wait() (spawn.Exit, error) {
+	exit, err := d.dialogue.Wait()
+	if err != nil && d.remote.terminal.Wait().Reason == "connection-lost" {
+		err = fmt.Errorf("%w to %s; the command may have run, or still be running", sshsess.ErrConnectionLost, d.remote.target.Host)
+	}
+	return exit, err
+}
+
+func (d remoteDialogue) Notes() []string { return d.remote.notes() }
 
 // notes returns what there is to say of how a command got to run.
 func (e execution) notes() []string {
-	if remote, ok := e.cmd.Process.(*sshsess.Process); ok {
+	if remote, ok := e.cmd.Process.(interface{ Notes() []string }); ok {
 		return remote.Notes()
 	}
 	return nil
@@ -139,7 +181,11 @@ func (c call) checkRemote(ctx context.Context, config presets.Config, preset str
 		return launchers.Report{}, err
 	}
 	report := launchers.Report{Preset: launch.Preset, Executable: launch.Spec.Executable, Tested: true}
-	result, err := c.host.commands.Run(ctx, c.Owner, oneshot.Command{Process: c.remoteProcess(launch), Timeout: timeout, MaxSpill: -1})
+	process := c.remoteProcess(launch)
+	result, err := c.host.commands.Run(ctx, c.Owner, oneshot.Command{Process: process, Timeout: timeout, MaxSpill: -1})
+	if err == nil { // An error has them in it.
+		report.Notes = process.Notes()
+	}
 	if err == nil && !slices.Contains(strings.Fields(result.Stdout.Text), want) {
 		err = fmt.Errorf("it printed %.100q, not %q", result.Stdout.Text+result.Stderr.Text, want)
 	}

@@ -23,6 +23,9 @@ type Report struct {
 	Version    string `json:"version,omitempty"`
 	Tested     bool   `json:"tested"` // the test command ran; false where a preset takes none
 	Problem    string `json:"problem,omitempty"`
+
+	// Notes say what else happened, such as that an ssh host's key was recorded.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Check asks a preset for its version, and runs a fixed command in it just as

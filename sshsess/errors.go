@@ -31,6 +31,10 @@ var (
 	ErrConnectionLost = errors.New("ssh connection lost")
 )
 
+func refusesCommands(host string) error {
+	return sshconn.Errorf(ErrUnreachable, "%s does not run commands; open a session instead", host)
+}
+
 // withNotes keeps a failure from hiding what happened before it.
 func withNotes(err error, notes []string) error {
 	if err == nil || len(notes) == 0 {

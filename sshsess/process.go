@@ -10,17 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/sshconfig"
-	"github.com/ptyctl/ptyctl/internal/sshconn"
 	"github.com/ptyctl/ptyctl/spawn"
-)
-
-const (
-	// maxCommand is the longest argument that Linux passes to a shell.
-	maxCommand = 128<<10 - 1
-
-	// maxDropbearCommand is where that server would hang up instead.
-	maxDropbearCommand = 9000
 )
 
 // A Process is a command on another machine, as package oneshot drives it. It
@@ -60,13 +50,7 @@ func (p *Process) Notes() []string { return p.notes }
 // Start connects if need be, and sends the command. A nil stdin is empty. The
 // context bounds only the start.
 func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) (err error) {
-	if err := p.shell.check(); err != nil {
-		return err
-	}
-	if hasNUL(p.line) {
-		return sshconfig.Invalid("a command cannot contain a NUL character")
-	}
-	if err := checkLength(p.line, maxCommand); err != nil {
+	if err := p.shell.check(p.line); err != nil {
 		return err
 	}
 	defer func() { err = withNotes(err, p.notes) }()
@@ -75,44 +59,13 @@ func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.
 		return err
 	}
 	nonce := newNonce()
-	command, err := p.command(nonce)
+	command, err := p.shell.commandFor(p.conn, p.line, nonce)
 	if err != nil {
 		p.channel.Close()
 		p.release()
 		return err
 	}
 	go p.run(command, nonce, stdin, stdout, stderr)
-	return nil
-}
-
-func (p *Process) command(nonce string) (command string, _ error) {
-	switch bare, err := p.shell.bare(p.conn); {
-	case err != nil:
-		return "", err
-	case !bare:
-		command = p.shell.command(p.line, nonce)
-	case p.shell.Program != "" && p.shell.Program != NoShell:
-		return "", sshconfig.Invalid("%s runs Windows, where commands go to its default shell; name another in the command", p.target.Host)
-	case p.line == "":
-		command = " " // None at all would ask for a shell.
-	default:
-		command = p.line
-	}
-	return command, checkLength(command, commandLimit(p.conn))
-}
-
-func commandLimit(conn *sshconn.Conn) int {
-	if conn.Serves("dropbear") {
-		return maxDropbearCommand
-	}
-	return maxCommand
-}
-
-func checkLength(command string, limit int) error {
-	if len(command) > limit {
-		return sshconfig.Invalid("the command and its variables come to %d bytes, and the far side takes %d; "+
-			"pass the bulk on stdin", len(command), limit)
-	}
 	return nil
 }
 
@@ -168,7 +121,7 @@ func (p *Process) Wait() (_ spawn.Exit, err error) {
 
 	switch {
 	case whole && p.refused:
-		return spawn.Exit{}, sshconn.Errorf(ErrUnreachable, "%s does not run commands; open a session instead", p.target.Host)
+		return spawn.Exit{}, refusesCommands(p.target.Host)
 	case p.exit == nil:
 		return spawn.Exit{}, fmt.Errorf("%w; the command may have run, or still be running", p.loss())
 	case p.cut.Load() && isClosed(p.greeted): // Routers hang up after every command.

@@ -1,13 +1,24 @@
 package sshsess
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/internal/sshconn"
 	"github.com/ptyctl/ptyctl/presets"
+)
+
+const (
+	// maxCommand is the longest argument that Linux passes to a shell.
+	maxCommand = 128<<10 - 1
+
+	// maxDropbearCommand is where that server would hang up instead.
+	maxDropbearCommand = 9000
 )
 
 // A server hands its one command to the user's login shell, which may be fish or
@@ -42,6 +53,36 @@ func (s Shell) hookedCommand(nonce string, kinds []presets.Hook) string {
 	const loginMessage = "[ -e ~/.hushlogin ] || cat /run/motd.dynamic /etc/motd 2>/dev/null\n"
 	const unhooked = `case ${1##*/} in *sh | ksh* | nu) exec "$1" -l ;; esac; exec "$1"`
 	return viaSh(prepare + loginMessage + hooked + unhooked)
+}
+
+// commandFor returns what a server is sent to have it run a line.
+func (s Shell) commandFor(conn *sshconn.Conn, line, nonce string) (command string, _ error) {
+	switch bare, err := s.bare(conn); {
+	case err != nil:
+		return "", err
+	case !bare:
+		command = s.command(line, nonce)
+	case s.Program != "" && s.Program != NoShell:
+		return "", sshconfig.Invalid("%s runs Windows, where commands go to its default shell; name another in the command", conn.Settings.Alias)
+	default:
+		command = cmp.Or(line, " ") // None at all would ask for a shell.
+	}
+	return command, checkLength(command, commandLimit(conn))
+}
+
+func commandLimit(conn *sshconn.Conn) int {
+	if conn.Serves("dropbear") {
+		return maxDropbearCommand
+	}
+	return maxCommand
+}
+
+func checkLength(command string, limit int) error {
+	if len(command) > limit {
+		return sshconfig.Invalid("the command and its variables come to %d bytes, and the far side takes %d; "+
+			"pass the bulk on stdin", len(command), limit)
+	}
+	return nil
 }
 
 // command returns the command that runs a line. Where it can, it leaves the line

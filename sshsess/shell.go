@@ -66,12 +66,16 @@ func (t *Terminal) ending(p *program) spawn.Exit {
 // connect leaves the connection open until the terminal's life ends, since Hangup
 // needs it even after the shell has exited.
 func (t *Terminal) connect() (*startedShell, error) {
-	conn, err := t.target.dial(t.life, sshconn.Dialog{Note: t.note, Show: t.say, Ask: t.ask})
+	dialog, start := sshconn.Dialog{Note: t.announce, Show: t.say, Ask: t.ask}, t.startShell
+	if t.line != "" {
+		dialog, start = sshconn.Dialog{Note: t.note}, t.startLine
+	}
+	conn, err := t.target.dial(t.life, dialog)
 	if err != nil {
 		return nil, err
 	}
 	context.AfterFunc(t.life, conn.Close)
-	started, err := t.startShell(conn)
+	started, err := start(conn)
 	if err != nil {
 		conn.Close()
 		if started != nil {
@@ -86,9 +90,32 @@ func (t *Terminal) connect() (*startedShell, error) {
 
 func (t *Terminal) note(text string) {
 	t.mu.Lock()
+	defer t.mu.Unlock()
 	t.notes = append(t.notes, text)
-	t.mu.Unlock()
+}
+
+func (t *Terminal) announce(text string) {
+	t.note(text)
 	t.say("ptyctl: " + text + "\n")
+}
+
+// startLine starts the command of [OpenCommand].
+func (t *Terminal) startLine(conn *sshconn.Conn) (*startedShell, error) {
+	command, err := t.shell.commandFor(conn, t.line, t.nonce)
+	if err != nil {
+		return nil, err
+	}
+	started, err := t.start(conn, command)
+	if errors.Is(err, errRefused) {
+		err = refusesCommands(t.target.Host)
+	}
+	if bare, _ := t.shell.bare(conn); err != nil || bare {
+		return started, err
+	}
+	if started.awaitGreeting(); isClosed(started.greeted) {
+		err = started.greeting.err(t.target.Host, t.shell)
+	}
+	return started, err
 }
 
 // startShell starts a shell with a hook if it can, and else a plain one.
@@ -107,7 +134,7 @@ func (t *Terminal) startShell(conn *sshconn.Conn) (*startedShell, error) {
 			return nil, sshconfig.Invalid("%s has a restricted shell, or one that is not Unix's, so ptyctl cannot set "+
 				"a shell, a folder, variables or --clean there; open it without them", t.target.Host)
 		}
-		t.note(t.target.Host + " does not run ptyctl's start-up command, so this session reports no exit codes")
+		t.announce(t.target.Host + " does not run ptyctl's start-up command, so this session reports no exit codes")
 	}
 	if t.shell.Program != "" && t.shell.Program != NoShell {
 		command = t.shell.Program

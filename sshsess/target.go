@@ -47,17 +47,17 @@ type Shell struct {
 	Dir     string   // a remote path, which may start with ~ or be relative to it
 	Env     []string // KEY=VALUE, over the remote environment
 
-	// OptionalEnv is like Env, but a Terminal does without it where the server lets
-	// none be set, and does not fail.
+	// OptionalEnv is like Env, but is left out where the server lets none be set.
 	OptionalEnv []string
 
-	Clean bool // a Terminal skips the user's start-up files
-	Login bool // a command reads them, as a Terminal otherwise does
+	Clean bool // an interactive shell skips the user's start-up files
+	Login bool // a command reads them, as an interactive shell otherwise does
 }
 
-func (s Shell) check() error {
-	if slices.ContainsFunc(append(s.env(), s.Program, s.Dir), hasNUL) {
-		return sshconfig.Invalid("a shell, folder or variable cannot contain a NUL character")
+// check refuses what no server could take of s and the line that it is to run.
+func (s Shell) check(line string) error {
+	if slices.ContainsFunc(append(s.env(), s.Program, s.Dir, line), hasNUL) {
+		return sshconfig.Invalid("a command, shell, folder or variable cannot contain a NUL character")
 	}
 	for _, entry := range s.env() {
 		if name, _, ok := strings.Cut(entry, "="); !ok || !isIdentifier(name) {
@@ -67,7 +67,7 @@ func (s Shell) check() error {
 	if s.Program == NoShell && s.needsScript() {
 		return sshconfig.Invalid("with the remote shell %s there is nothing to take a folder, variables, --clean or --login", NoShell)
 	}
-	return nil
+	return checkLength(line, maxCommand)
 }
 
 func (s Shell) env() []string { return slices.Concat(s.OptionalEnv, s.Env) }

@@ -2,6 +2,7 @@ package sshsess
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,7 @@ const queuedChunks = 32
 type Terminal struct {
 	target Target
 	shell  Shell
+	line   string // empty for an interactive shell
 	nonce  string
 
 	life    context.Context // done when the connection is to end
@@ -55,11 +57,23 @@ type Terminal struct {
 // with the reason "connect-failed". The context bounds only the call.
 func Open(ctx context.Context, target Target, shell Shell, size spawn.Size) (*Terminal, error) {
 	shell.Login = false
-	if err := shell.check(); err != nil {
+	return open(ctx, target, shell, "", size)
+}
+
+// OpenCommand is like [Open], but hands the shell a line, and the terminal ends
+// with that. Like a [Process] it never asks for a secret, and keeps notes and the
+// server's banner out of the output.
+func OpenCommand(ctx context.Context, target Target, shell Shell, line string, size spawn.Size) (*Terminal, error) {
+	shell.Clean = false
+	return open(ctx, target, shell, cmp.Or(line, " "), size)
+}
+
+func open(ctx context.Context, target Target, shell Shell, line string, size spawn.Size) (*Terminal, error) {
+	if err := shell.check(line); err != nil {
 		return nil, err
 	}
 	t := &Terminal{
-		target: target, shell: shell, size: size, nonce: newNonce(),
+		target: target, shell: shell, line: line, size: size, nonce: newNonce(),
 		ready: make(chan struct{}), ended: make(chan struct{}), changed: make(chan struct{}),
 		output: make(chan []byte, queuedChunks), keys: make(chan []byte), resized: make(chan struct{}, 1),
 	}
@@ -84,15 +98,21 @@ func Open(ctx context.Context, target Target, shell Shell, size spawn.Size) (*Te
 }
 
 // Notes returns what the user should know so far, such as that a new host key was
-// recorded. Each note is in the output too.
+// recorded. After [Open], each note is in the output too.
 func (t *Terminal) Notes() []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return slices.Clone(t.notes)
 }
 
-// Nonce returns that of the shell's marks. It is for package ptycore.
-func (t *Terminal) Nonce() string { return t.nonce }
+// Nonce returns that of the shell's marks, which a command lacks. It is for
+// package ptycore.
+func (t *Terminal) Nonce() string {
+	if t.line != "" {
+		return ""
+	}
+	return t.nonce
+}
 
 // Sight says whether the terminal is connecting or asks for a secret, and how much
 // output goes with that. It is for package ptycore.
@@ -227,12 +247,13 @@ func (t *Terminal) Wait() spawn.Exit {
 // outlast grace, and disconnects. Where it cannot, the server's own hangup remains.
 func (t *Terminal) Hangup(grace time.Duration) error {
 	defer func() { <-t.ended }()
-	defer t.cancel()
 	p := t.running()
 	if p == nil {
+		t.cancel()
 		return nil
 	}
 	defer p.conn.Close()
+	defer t.cancel() // first, or the connection would count as lost
 	leader, ok := p.leader()
 	if !ok {
 		return nil

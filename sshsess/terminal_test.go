@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/hex"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -213,4 +214,17 @@ func TestAShellWithNoLocaleSpeaksUTF8(t *testing.T) {
 		equal(t, s.opened.Status.Cwd, dir)
 		equal(t, s.send("locale charmap", ptycore.Prompt).Output, "UTF-8\n")
 	}
+}
+
+func TestAHangupIsNotALostConnection(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd())
+	terminal, err := sshsess.OpenCommand(t.Context(), r.target, sshsess.Shell{Program: sshsess.NoShell}, "cat", spawn.Size{Cols: 80, Rows: 24})
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, terminal.Hangup(0), nil)
+	equal(t, terminal.Wait(), spawn.Exit{Code: 129, Signal: "SIGHUP"})
+	output, _ := io.ReadAll(terminal)
+	equal(t, string(output), "") // not even the note on the new host
 }

@@ -24,6 +24,7 @@ ptyctl doctor podman:alpine`,
 			}
 			var rows [][]string
 			for _, report := range diagnosis.Presets {
+				c.noteAll(report.Notes)
 				verdict, remark := "ok", report.Version
 				if !report.OK {
 					verdict, remark = "FAILED", report.Problem

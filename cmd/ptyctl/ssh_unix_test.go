@@ -179,3 +179,18 @@ func TestPresetsListsHostsAndDialsNone(t *testing.T) {
 		t.Errorf("%d connections were made", accepted)
 	}
 }
+
+func TestARemoteCommandTakesAnswers(t *testing.T) {
+	u := newSSHUser(t, sshtest.Options{})
+	const quiz = `printf 'Name: '; read a; stty -echo; printf 'Password: '; read b; echo; echo "$a ${#b} $PWD"; exit 3`
+	u.expect(onProd("--cwd", "/usr", "--answer", "ada", "--answer", "hush", quiz), 3, "Name: ada\nPassword: \nada 4 /usr\n", "new host")
+	u.expectError("INVALID_ARGS", "/missing", onProd("--cwd", "/missing", "--answer", "y", "true")...)
+	u.expectError("SSH_CONNECTION_LOST", "may have run", onProd("--answer", "y", "--remote-shell", "sh", "kill -9 $PPID")...)
+}
+
+func TestDoctorReportsAHostThatItRecords(t *testing.T) {
+	u := newSSHUser(t, sshtest.Options{})
+	if _, notes, status := u.try("doctor", "ssh:prod"); status != 0 || !strings.Contains(notes, "new host") {
+		t.Errorf("got %d and %q", status, notes)
+	}
+}
