@@ -17,6 +17,7 @@ import (
 
 // configured returns the options for a shell that reads these files from its home.
 func configured(t *testing.T, shell string, files map[string]string, args ...string) Options {
+	t.Helper()
 	opts := cleanShell(t, shell)
 	opts.Spec.Args = args
 	home := strings.TrimPrefix(opts.Spec.Env[0], "HOME=")

@@ -106,6 +106,7 @@ func TestAProgramMayCloseItsTerminalAndOpenItAgain(t *testing.T) {
 
 // alive reports whether a process exists and is more than a zombie.
 func alive(t *testing.T, pid string) bool {
+	t.Helper()
 	state, _ := exec.Command(testenv.Need(t, "ps"), "-o", "state=", "-p", pid).Output()
 	return len(state) > 0 && !strings.Contains(string(state), "Z")
 }

@@ -25,7 +25,10 @@ func init() {
 	children["quit"] = func() { fmt.Println("bye") }
 }
 
-func asker(t *testing.T) Options { return Options{Spec: childSpec(t, "ask")} }
+func asker(t *testing.T) Options {
+	t.Helper()
+	return Options{Spec: childSpec(t, "ask")}
+}
 
 func TestRacingOpensAdmitExactlyTheCap(t *testing.T) {
 	r, opts := newRegistry(t), asker(t)

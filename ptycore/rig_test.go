@@ -79,7 +79,10 @@ type driver struct {
 }
 
 // drive opens a session in a registry of its own.
-func drive(t testing.TB, opts Options) *driver { return driveIn(t, newRegistry(t), opts) }
+func drive(t testing.TB, opts Options) *driver {
+	t.Helper()
+	return driveIn(t, newRegistry(t), opts)
+}
 
 func driveIn(t testing.TB, r *Registry, opts Options) *driver {
 	t.Helper()

@@ -64,10 +64,12 @@ func TestTurnsWithoutTheProbe(t *testing.T) {
 }
 
 func shellScenarios(t *testing.T, blind bool) []scenario {
+	t.Helper()
 	return slices.DeleteFunc(readScenarios(t, "shells"), func(s scenario) bool { return blind && s.Kind == "probe" })
 }
 
 func readScenarios(t *testing.T, name string) []scenario {
+	t.Helper()
 	data, err := os.ReadFile("../testdata/turns/" + name + ".jsonl")
 	if err != nil {
 		t.Fatal(err)
@@ -85,6 +87,7 @@ func readScenarios(t *testing.T, name string) []scenario {
 
 // play runs several scenarios at a time, since they mostly sleep.
 func play(t *testing.T, shell string, noProbe bool, scenarios []scenario) {
+	t.Helper()
 	testenv.Need(t, shell)
 	slots := make(chan struct{}, 4)
 	var playing sync.WaitGroup
@@ -99,6 +102,7 @@ func play(t *testing.T, shell string, noProbe bool, scenarios []scenario) {
 }
 
 func (s scenario) play(t *testing.T, shell string, noProbe bool) {
+	t.Helper()
 	family := strings.TrimSuffix(shell, "4")
 	if reason := s.Skip[family]; reason != "" {
 		t.Skip(reason)

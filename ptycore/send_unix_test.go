@@ -92,12 +92,12 @@ func TestRacingSendsDoNotInterleave(t *testing.T) {
 
 func TestCommandsSentWithoutWaitingAllRun(t *testing.T) {
 	d := drive(t, cleanShell(t, "bash"))
-	want := ""
+	var want strings.Builder
 	for i := range 20 {
 		d.start(fmt.Sprint("echo ", i))
-		want += fmt.Sprintln(i)
+		fmt.Fprintln(&want, i)
 	}
-	d.finished(d.wait(WaitOptions{}), want, 0)
+	d.finished(d.wait(WaitOptions{}), want.String(), 0)
 }
 
 func TestTextWithoutEnterWaitsInTheLine(t *testing.T) {

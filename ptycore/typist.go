@@ -90,8 +90,12 @@ func (t *typist) end() int64 {
 	return t.session.end
 }
 
-// onlyEchoed reports whether all the output since an offset is echo.
-func (t *typist) onlyEchoed(since int64) bool {
+// readsSilently reports whether a program reads whole lines, and all the output
+// since an offset is their echo. A shell never does: its prompts are only hidden.
+func (t *typist) readsSilently(since int64) bool {
+	if t.seen.Phase != turn.Executing && t.seen.Phase != turn.NoShell || !t.seen.Sight.Discipline.Lines() {
+		return false
+	}
 	s := t.session
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -100,7 +100,7 @@ func (t *typist) lines(ctx context.Context, text string, enter bool) error {
 		text = rest
 		if unchecked += len(line) + 1; count < sinkLines || unchecked > sinkBytes || !silent {
 			t.next(ctx)
-			unchecked, silent = 0, silent && t.seen.Sight.Discipline.Lines() && t.onlyEchoed(start)
+			unchecked, silent = 0, silent && t.readsSilently(start)
 		}
 	}
 }

@@ -81,7 +81,7 @@ func (t thread) decode(text string) call {
 // by device, since the terminal need not be descriptor 0, nor 0 the terminal.
 func (t thread) waitsOn(fds []int, wait turn.Wait, timeout time.Duration) call {
 	c := call{timeout: timeout}
-	for i := 0; i < min(len(fds), maxWatched); i++ {
+	for i := 0; i < len(fds) && i < maxWatched; i++ { // An epoll descriptor adds its set to fds.
 		var file unix.Stat_t
 		if unix.Stat(t.dir+"/fd/"+strconv.Itoa(fds[i]), &file) != nil {
 			continue
