@@ -1,6 +1,7 @@
 package harness_test
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"os"
@@ -11,6 +12,12 @@ import (
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/internal/testenv"
 )
+
+// TestMain keeps the examples, which mount with no settings, from the user's config.
+func TestMain(m *testing.M) {
+	os.Setenv("PTYCTL_HOME", filepath.Join(os.TempDir(), "ptyctl-"+rand.Text()))
+	m.Run()
+}
 
 // An agent calls tools as a model would.
 type agent struct {
@@ -43,13 +50,6 @@ func (a agent) call(operation, input string) string {
 		a.t.Fatalf("%s %s: %v", operation, input, err)
 	}
 	return result.Text
-}
-
-func (a agent) want(operation, input, text string) {
-	a.t.Helper()
-	if got := a.call(operation, input); got != text {
-		a.t.Errorf("%s %s = %q, want %q", operation, input, got, text)
-	}
 }
 
 func (a agent) wantRefusal(operation, input, code, text string) {

@@ -75,12 +75,13 @@ func TestAllToolsTogetherTakeUnder3000Tokens(t *testing.T) {
 
 func TestDescriptionsNameTheUsersShellAndItsSyntax(t *testing.T) {
 	a := newAgent(t)
-	a.write("config.toml", "[presets.work]\nbase = 'pwsh'\n")
 	for shell, want := range map[string]string{
 		"zsh": "POSIX syntax", "fish": "fish syntax", "cmd": "%NAME%", "pwsh": "$env:NAME", "powershell": "no &&",
 		"msys2:mingw64": "C:/dir", "wsl:Debian": `C:\ is /mnt/c`, "work": "PowerShell syntax",
 	} {
-		got := a.mount(func(config *presets.Config) { config.DefaultShell = shell }, harness.Shell)["shell"].Description
+		got := a.mount(func(config *presets.Config) {
+			config.DefaultShell, config.Presets = shell, map[string]presets.Custom{"work": {Base: "pwsh"}}
+		}, harness.Shell)["shell"].Description
 		if !strings.Contains(got, want) || strings.Contains(got, "pty_open") {
 			t.Errorf("with %s, and no pty entry: %s", shell, got)
 		}

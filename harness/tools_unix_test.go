@@ -24,6 +24,13 @@ func withShell(t *testing.T) agent {
 	return a
 }
 
+func (a agent) want(operation, input, text string) {
+	a.t.Helper()
+	if got := a.call(operation, input); got != text {
+		a.t.Errorf("%s %s = %q, want %q", operation, input, got, text)
+	}
+}
+
 func TestTextForAModelEndsWithWhoseTurnItIs(t *testing.T) {
 	a := withShell(t)
 	a.want("pty_send", `{"id": "sh", "data": "echo $GREETING; false", "until": " "}`, "你好\n[exit code: 1]")

@@ -33,7 +33,7 @@ func (u user) nodeAgent(task string) *exec.Cmd {
 		u.t.Fatal(err)
 	}
 	cmd := exec.Command(node, script, task)
-	cmd.Dir, cmd.Env = u.dir, append(u.env, "NODE_PATH="+modules)
+	cmd.Dir, cmd.Env = u.dir, append([]string{"NODE_PATH=" + modules}, u.env...)
 	return cmd
 }
 
@@ -169,18 +169,19 @@ func TestCallsCancelledAtAnyMomentLoseNoOutput(t *testing.T) {
 	u := newUser(t)
 	a := u.agent()
 	a.openShell()
-	seen := a.call("pty_send", fmt.Sprintf(`{"id": "sh", "data": "for i in $(seq %d); do echo line-$i.; sleep 0.002; done", "timeoutMs": 1}`, lines), "")
+	var seen strings.Builder
+	seen.WriteString(a.call("pty_send", fmt.Sprintf(`{"id": "sh", "data": "for i in $(seq %d); do echo line-$i.; sleep 0.002; done", "until": "line-1"}`, lines), ""))
 	random := rand.New(rand.NewPCG(1, 2))
 	for range lines {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(random.IntN(4000))*time.Microsecond)
 		text, _ := a.try(ctx, "pty_wait", `{"id": "sh", "timeoutMs": 1}`)
 		cancel()
-		seen += text
+		seen.WriteString(text)
 	}
-	seen += a.call("pty_wait", `{"id": "sh"}`, "[exit code: 0]")
-	seen += a.call("pty_send", `{"id": "sh", "data": "sleep 0.1"}`, "[exit code: 0]") // this client sends its cancellations late
+	seen.WriteString(a.call("pty_wait", `{"id": "sh"}`, "[exit code: 0]"))
+	seen.WriteString(a.call("pty_send", `{"id": "sh", "data": "sleep 0.1"}`, "[exit code: 0]")) // this client sends its cancellations late
 	for i := range lines {
-		if n := strings.Count(seen, fmt.Sprintf("line-%d.", i+1)); n != 1 {
+		if n := strings.Count(seen.String(), fmt.Sprintf("line-%d.", i+1)); n != 1 {
 			t.Errorf("line %d came %d times", i+1, n)
 		}
 	}

@@ -81,7 +81,7 @@ type WinRunInput struct {
 	Command   string   `json:"command"`
 	Shell     string   `json:"shell,omitempty" jsonschema:"default cmd, as a batch file; direct runs the program in command with args"`
 	Args      []string `json:"args,omitempty"`
-	Workdir   string   `json:"workdir,omitempty"`
+	Workdir   string   `json:"workdir,omitempty" jsonschema:"default your folder; for cmd, C: if that is on no drive"`
 	TimeoutMs int64    `json:"timeoutMs,omitempty"`
 	Escalation
 }

@@ -3,7 +3,9 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -61,10 +63,22 @@ func (l *ledger) noteCancellations(next sdk.MethodHandler) sdk.MethodHandler {
 // reply returns a call's own answer, after any that were missed.
 func (l *ledger) reply(ctx context.Context, e *entry, own answer) *sdk.CallToolResult {
 	missed := l.takeMissed(ctx)
-	if e.answers = missed; !own.failed {
+	if e.answers = missed; own.hasNews() {
 		e.answers = append(slices.Clip(missed), own)
 	}
 	return combine(own, missed)
+}
+
+// hasNews reports whether an answer says what no later call would. An error does
+// not, nor does a session's reply that has only its status.
+func (a answer) hasNews() bool {
+	var reply struct {
+		Output          *string
+		Dropped, Unsent int
+		Executable      string // of a session that is new
+	}
+	_ = json.Unmarshal(a.Result, &reply) // a result of another shape leaves it empty
+	return !a.failed && (reply.Output == nil || *reply.Output != "" || reply.Dropped+reply.Unsent > 0 || reply.Executable != "")
 }
 
 func (l *ledger) close(e *entry) {
@@ -104,9 +118,9 @@ func (l *ledger) takeMissed(ctx context.Context) (answers []answer) {
 // combine puts missed answers into the text and the structured content alike,
 // since a client may show a model only one of them.
 func combine(own answer, missed []answer) *sdk.CallToolResult {
-	var text string
+	var text strings.Builder
 	for _, m := range missed {
-		text += "[an earlier " + m.Tool + " was cancelled; this is its result]\n" + m.text + "\n[end of that result]\n"
+		fmt.Fprintf(&text, "[an earlier %s was cancelled; this is its result]\n%s\n[end of that result]\n", m.Tool, m.text)
 	}
 	structured := own.Result
 	if len(missed) > 0 {
@@ -116,6 +130,6 @@ func combine(own answer, missed []answer) *sdk.CallToolResult {
 		structured, _ = json.Marshal(fields)
 	}
 	return &sdk.CallToolResult{
-		Content: []sdk.Content{&sdk.TextContent{Text: text + own.text}}, StructuredContent: structured, IsError: own.failed,
+		Content: []sdk.Content{&sdk.TextContent{Text: text.String() + own.text}}, StructuredContent: structured, IsError: own.failed,
 	}
 }

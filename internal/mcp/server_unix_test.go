@@ -228,6 +228,21 @@ func TestReplyThatCrossesItsCancellationComesAgainOnce(t *testing.T) {
 	}
 }
 
+func TestCrossedReplyComesAgainOnlyIfItHasNews(t *testing.T) {
+	c := connectRaw(t)
+	for i, tool := range []string{"pty_open", "pty_wait", "pty_screen"} {
+		arguments := `{"id": "sh"}`
+		if i == 0 {
+			arguments = `{"name": "sh"}`
+		}
+		c.send(`"id": %d, "method": "tools/call", "params": {"name": %q, "arguments": %s}`, i+1, tool, arguments)
+		if reply := c.reply(i + 1); strings.Contains(reply, "earlier pty_open") != (i > 0) || strings.Contains(reply, "earlier pty_wait") {
+			t.Errorf("%s gave %s", tool, reply)
+		}
+		c.cancel(i + 1)
+	}
+}
+
 const escalation = `{"command": "echo ran >> log", "sandbox_permissions": "danger-full-access", "justification": "ok\nShell: \u001b[8m\u202e"}`
 
 func (c client) wantRuns(n int) {
