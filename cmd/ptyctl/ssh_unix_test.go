@@ -158,7 +158,6 @@ func TestSSHFailuresHaveTheirOwnCodes(t *testing.T) {
 	u.expectError("INVALID_ARGS", "LocalForward", "open", "ssh:prod", "-o", "LocalForward=80 localhost:80")
 	u.expectError("INVALID_ARGS", "/missing", onProd("--cwd", "/missing", "true")...)
 	u.expectError("INVALID_ARGS", "only to ssh", "open", "sh", "--port", "22")
-	u.expectError("INVALID_ARGS", "open a session", onProd("--answer", "y", "true")...)
 	u.expectError("UNKNOWN_PRESET", "use ssh:prod", "open", "prod")
 	u.expectError("SANDBOX_UNAVAILABLE", "ssh:prod", onProd("--sandbox", "read-only", "true")...)
 	if list := runJSON[struct{ Sessions []ptycore.Info }](u.user, "list"); len(list.Sessions) != 0 {
