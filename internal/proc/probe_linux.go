@@ -68,9 +68,20 @@ func probe(tty TTY, relays int) turn.Sight {
 	case sight.Wait == turn.Busy && denied:
 		sight.Wait = turn.Unseen
 	case sight.Wait != turn.Busy && inner >= 0 && sight.Discipline == turn.Transparent && relays > 0:
-		return probeInner(inner, relays-1, sight)
+		sight = probeInner(inner, relays-1, sight)
+		if sight.Waiting() && !relayRests(tty) {
+			sight.Wait, sight.Working = turn.Busy, true
+		}
 	}
 	return sight
+}
+
+// relayRests reports whether a relay has nothing left to pass on, such as a
+// question that was asked since it was last seen.
+func relayRests(tty TTY) bool {
+	time.Sleep(time.Millisecond) // The kernel wakes it from a work queue.
+	sight := probe(tty, 0)
+	return sight.Waiting() && !sight.Working
 }
 
 // probeInner judges the terminal to which the foreground relays, as script does.
