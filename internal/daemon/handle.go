@@ -38,11 +38,19 @@ func (s *server) handle(conn net.Conn) {
 		k = kindFailure
 		payload, _ = json.Marshal(harness.Classify(err)) // two strings always encode
 	}
-	_ = writeFrame(conn, k, payload) // there is nobody to tell if the client has gone
+	_ = conn.SetWriteDeadline(time.Time{}) // closing the sessions may have outlasted it
+	_ = writeFrame(conn, k, payload)       // there is nobody to tell if the client has gone
 }
 
-// dismiss hangs up on a client that would keep a stopped daemon alive.
+// dismiss keeps a client from holding up a daemon that is leaving. One that
+// takes no output would block the end of the command that writes it.
 func (s *server) dismiss(served context.Context, conn net.Conn) {
+	select {
+	case <-served.Done():
+		return
+	case <-s.leaving.Done():
+		_ = conn.SetWriteDeadline(time.Now().Add(farewell))
+	}
 	select {
 	case <-served.Done():
 	case <-s.closed:

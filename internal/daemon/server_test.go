@@ -25,6 +25,7 @@ import (
 type stubHost struct {
 	call       func(context.Context, harness.Request) (harness.Result, error)
 	live, held int
+	closing    <-chan struct{} // if set, Close waits for it
 }
 
 func (h stubHost) Call(ctx context.Context, req harness.Request) (harness.Result, error) {
@@ -35,7 +36,13 @@ func (h stubHost) Call(ctx context.Context, req harness.Request) (harness.Result
 }
 
 func (h stubHost) Usage() (live, held int) { return h.live, h.held }
-func (stubHost) Close() error              { return nil }
+
+func (h stubHost) Close() error {
+	if h.closing != nil {
+		<-h.closing
+	}
+	return nil
+}
 
 // newServer returns a server that is not yet listening.
 func newServer(t *testing.T, host stubHost) *server {
@@ -208,6 +215,27 @@ func TestStopIsRefusedWhileSessionsLive(t *testing.T) {
 	<-left
 	if stopped, err := client.Stop(t.Context(), true); stopped || err != nil {
 		t.Errorf("stop with no daemon = %v, %v", stopped, err)
+	}
+}
+
+func TestAClientThatTakesNoOutputDoesNotHoldUpStop(t *testing.T) {
+	t.Parallel()
+	writing, ended := make(chan struct{}), make(chan struct{})
+	client, _ := start(t, newServer(t, stubHost{closing: ended, call: func(_ context.Context, req harness.Request) (harness.Result, error) {
+		defer close(ended)
+		close(writing)
+		for {
+			if _, err := req.Output.Write(make([]byte, 1<<20)); err != nil {
+				return harness.Result{}, err
+			}
+		}
+	}}))
+	unread, stalled := io.Pipe()
+	defer unread.Close()
+	go func() { _, _ = client.Call(t.Context(), harness.Request{Operation: "any", Output: stalled}) }()
+	<-writing
+	if stopped, err := client.Stop(t.Context(), true); !stopped || err != nil {
+		t.Errorf("stop gave %v, %v", stopped, err)
 	}
 }
 
