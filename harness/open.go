@@ -139,7 +139,7 @@ func environment(variables map[string]api.Text) (env []string, err error) {
 // there is one, to its fate.
 func (c call) start(ctx context.Context, launch cleared, record string, opts ptycore.Options) (session *ptycore.Session, reply ptycore.Reply, err error) {
 	defer func() { c.host.cleanups.add(c.Owner, session, launch) }()
-	if launch.Stdin != "" || launch.Remote != nil && launch.Remote.Command != "" {
+	if launch.Stdin != "" {
 		return nil, reply, invalid("%s cannot run a command line on a terminal; open it, then send the line", launch.Preset)
 	}
 	if record != "" {
