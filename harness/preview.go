@@ -19,17 +19,20 @@ func configPreview(_ context.Context, c call, in api.ConfigEdits) (api.Preview, 
 	out := api.Preview{Defaults: new(presets.Document).Settings(), Problems: []api.Problem{}, Presets: []launchers.Finding{}}
 	config, _ := doc.Config() // its problems are listed below
 	d := draft{machine: c.machine(), edits: in.Edits, steps: []presets.Config{config}}
+	old, uneditable := doc.Problems(), false
 	for _, edit := range in.Edits {
-		if p, ok := errors.AsType[*presets.ConfigError](stage(doc, edit)); ok {
-			out.Problems = append(out.Problems, api.Problem{Key: edit.Key, Message: p.Message, New: true})
+		switch p, refused := errors.AsType[*presets.ConfigError](stage(doc, edit)); {
+		case refused && len(old) > 0 && *p == *old[0]: // The file is not TOML, which is no fault of the edit's.
+			uneditable = true
+		case refused:
+			out.Problems = append(out.Problems, api.Problem{Key: edit.Key, Message: p.Message, Blocks: true})
 		}
 		config, _ = doc.Config()
 		d.steps = append(d.steps, config)
 	}
-	brought := doc.NewProblems()
 	for _, p := range doc.Problems() {
-		isNew := slices.ContainsFunc(brought, func(b *presets.ConfigError) bool { return *b == *p })
-		out.Problems = append(out.Problems, api.Problem{Key: p.Key, Line: p.Line, Message: p.Message, New: isNew})
+		isOld := slices.ContainsFunc(old, func(o *presets.ConfigError) bool { return o.Key == p.Key && o.Message == p.Message })
+		out.Problems = append(out.Problems, api.Problem{Key: p.Key, Line: p.Line, Message: p.Message, Blocks: uneditable || !isOld})
 	}
 	if len(out.Problems) == 0 { // Otherwise a preset might fail only for a key that was left out.
 		out.Problems = append(out.Problems, d.brokenPresets()...)
@@ -73,7 +76,7 @@ func (d draft) brokenPresets() (problems []api.Problem) {
 		}
 		for i, edit := range slices.Backward(d.edits) {
 			if _, before := d.opening(d.steps[i], preset); before != refusal {
-				problems = append(problems, api.Problem{Key: edit.Key, Message: refusal, New: true})
+				problems = append(problems, api.Problem{Key: edit.Key, Message: refusal, Blocks: true})
 				break
 			}
 		}

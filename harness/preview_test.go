@@ -39,7 +39,7 @@ func TestAPreviewBlamesTheEditThatBringsARefusalAndSavesNothing(t *testing.T) {
 		}
 		problems, got := result.Value.(api.Preview).Problems, ""
 		for _, problem := range problems {
-			if problem.New {
+			if problem.Blocks {
 				got += problem.Key
 			}
 		}

@@ -21,7 +21,7 @@ func (d *Document) Save() error {
 	if newDocument(d.path, d.read).text == d.text {
 		return nil
 	}
-	if err := joinProblems(d.NewProblems()); err != nil {
+	if err := joinProblems(d.newProblems()); err != nil {
 		return fmt.Errorf("not saved, because of what the change would leave: %w", err)
 	}
 	if d.path == "" {
@@ -38,9 +38,8 @@ func (d *Document) Save() error {
 	return nil
 }
 
-// NewProblems lists the problems that the staged edits bring, for which Save
-// would refuse.
-func (d *Document) NewProblems() []*ConfigError {
+// newProblems lists the problems that the staged edits bring.
+func (d *Document) newProblems() []*ConfigError {
 	old := newDocument(d.path, d.read).Problems()
 	return slices.DeleteFunc(d.Problems(), func(p *ConfigError) bool {
 		return slices.ContainsFunc(old, func(o *ConfigError) bool { return o.Key == p.Key && o.Message == p.Message })

@@ -61,7 +61,7 @@ type Problem struct {
 	Key     string `json:"key"`
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message"`
-	New     bool   `json:"new"` // the edits bring it, so they should not be saved
+	Blocks  bool   `json:"blocks"` // the edits should not be saved while it stands
 }
 
 // An Opening is what a preset's name would start. It is empty if nothing would.

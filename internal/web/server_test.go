@@ -126,7 +126,7 @@ func TestOnlyThePageItselfIsAdmitted(t *testing.T) {
 		{"the Host of another port", s.URL(), []string{"Host", "127.0.0.1:1"}, 403},
 	} {
 		before := s.calls.Load()
-		for name, method := range map[string]string{"": "GET", "main.js": "GET", "call/list_all": "POST"} {
+		for name, method := range map[string]string{"": "GET", "main.js": "GET", "call/list_all": "POST", "call/watch": "POST"} {
 			got := s.request(method, tt.base+name, "{}", tt.headers...)
 			if got.status != tt.status || strings.Contains(got.body, s.token) {
 				t.Errorf("%s: %s /%s gave %d, want %d:\n%.200s", tt.name, method, name, got.status, tt.status, got.body)

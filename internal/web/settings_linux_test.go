@@ -122,6 +122,7 @@ func presetsAreEdited(p *tab) {
 	p.insert(name)
 	p.press("Enter")
 	p.focusIsOn(field(table + ".base"))
+	p.insert("sh")
 	p.fill(table+".base", "")
 	p.insert("bash")
 	p.fill(table+".args", "-o vi")
@@ -148,6 +149,36 @@ func brokenConfigIsMended(p *tab) {
 	p.fill("max_sessions", "8")
 	p.save()
 	p.configIs("max_sessions = 8\ngrace = 5\ntail_lnes = 5\n")
+}
+
+func editsOutlastBadSyntax(p *tab) {
+	p.settings("max_sessions = 3\n[presets.a\n")
+	p.fill("tail_lines", "5")
+	p.shows("#save-state", "Mend the file")
+	p.shows("#file-problems", "Line 2: ")
+	p.until(`!$("[aria-invalid=true]")`)
+
+	p.write(configName, "max_sessions = 3\n")
+	p.press("Ctrl+s")
+	p.shows("#save-state", "the file changed meanwhile (max_sessions)")
+	p.shows("#shells", "bash")
+	p.save()
+	p.configIs("max_sessions = 3\ntail_lines = 5\n")
+}
+
+// A base would turn a built-in preset, or any other program, into that shell.
+func newPresetHasNoBase(p *tab) {
+	p.settings("")
+	for _, name := range []string{"unwanted", "sh"} {
+		p.click("#add-preset input")
+		p.enter(name)
+		p.focusIsOn(field("presets." + name + ".base"))
+	}
+	p.click("#presets details:last-child .danger")
+	p.until(`$("#presets").children.length === 1`)
+	p.fill("presets.sh.cwd", "/")
+	p.save()
+	p.configIs("[presets.sh]\ncwd = \"/\"\n")
 }
 
 func shellsAreTested(p *tab) {

@@ -24,7 +24,7 @@ func newTab(t *testing.T, browser *chromium) *tab {
 	p := &tab{site: newSite(t), browser: browser}
 	var target struct{ TargetID, SessionID string }
 	for _, method := range []string{"Target.createTarget", "Target.attachToTarget"} {
-		args := params{"url": "about:blank", "newWindow": true, "targetId": target.TargetID, "flatten": true}
+		args := params{"url": "about:blank", "targetId": target.TargetID, "flatten": true}
 		if err := browser.call("", method, args, &target); err != nil {
 			t.Fatal(err)
 		}
@@ -106,7 +106,10 @@ func (p *tab) focusIsOn(selector string) {
 	p.until("document.activeElement.matches(%s)", selector)
 }
 
-func (p *tab) click(selector string) {
+type point struct{ x, y float64 }
+
+// middleOf waits for an element, and scrolls to it.
+func (p *tab) middleOf(selector string) point {
 	p.t.Helper()
 	p.until("$(%s).checkVisibility()", selector)
 	var box struct{ X, Y, Width, Height float64 }
@@ -114,9 +117,19 @@ func (p *tab) click(selector string) {
 	if err := json.Unmarshal([]byte(got), &box); err != nil {
 		p.t.Fatal(got)
 	}
-	for _, kind := range []string{"mousePressed", "mouseReleased"} {
-		p.do("Input.dispatchMouseEvent", params{"type": kind, "x": box.X + box.Width/2, "y": box.Y + box.Height/2, "button": "left", "clickCount": 1})
-	}
+	return point{box.X + box.Width/2, box.Y + box.Height/2}
+}
+
+func (p *tab) mouse(event string, at point) {
+	p.t.Helper()
+	p.do("Input.dispatchMouseEvent", params{"type": event, "x": at.x, "y": at.y, "button": "left", "clickCount": 1})
+}
+
+func (p *tab) click(selector string) {
+	p.t.Helper()
+	at := p.middleOf(selector)
+	p.mouse("mousePressed", at)
+	p.mouse("mouseReleased", at)
 }
 
 // press presses keys, named as a browser names them, with any of Ctrl+ and Shift+.
@@ -166,6 +179,7 @@ func TestPage(t *testing.T) {
 		"ChineseIsComposedAtTheCursor":         chineseAtTheCursor,
 		"WatchingTakesNothingFromTheAgent":     watchingTakesNothing,
 		"TheFocusNeverPassesToAnotherSession":  focusNeverPassesOn,
+		"AClickOutlastsAChangeOfStatus":        clickOutlastsChange,
 		"SelectedTextIsCopiedAndPasted":        copyAndPaste,
 		"AReloadKeepsItsPlace":                 reloadKeepsPlace,
 		"NoTokenAForeignHostOrOriginIsRefused": othersAreRefused,
@@ -174,6 +188,8 @@ func TestPage(t *testing.T) {
 		"ARefusedValueBlocksSave":              refusedValueBlocksSave,
 		"PresetsAreAddedEditedAndRemoved":      presetsAreEdited,
 		"ABrokenConfigCanBeMended":             brokenConfigIsMended,
+		"EditsOutlastAFileThatIsNotTOML":       editsOutlastBadSyntax,
+		"ANewPresetIsGivenNoBase":              newPresetHasNoBase,
 		"ShellsHaveAVersionAndATest":           shellsAreTested,
 	} {
 		t.Run(name, func(t *testing.T) {

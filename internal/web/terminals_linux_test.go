@@ -201,14 +201,31 @@ func focusNeverPassesOn(p *tab) {
 	p.visit(id)
 	agent(p.site, api.Close, api.CloseInput{ID: id})
 	p.shows("#name", "other")
+	p.shows("#notice", "closing is gone")
 	p.enter("night owl")
 	p.focusIsOn("#terminals")
+	p.press("Escape", "Enter")
+	p.focusIsOn("#keyboard")
 
 	p.start(other, "echo farewell; exit 3")
 	p.shows("#status", "Exited (3)")
 	p.hasRow("farewell")
-	p.click("#close")
+	p.press("Shift+Tab") // which a program would have kept
+	p.focusIsOn("#close")
+	p.press("Enter")
 	p.shows("#empty", "No terminals")
+	p.until(`!$("#notice").textContent.includes("other")`)
+}
+
+func clickOutlastsChange(p *tab) {
+	p.shell("first")
+	id := p.shell("busy")
+	at := p.middleOf("#" + id + " strong")
+	p.mouse("mousePressed", at)
+	p.start(id, "while :; do sleep 60; done")
+	p.shows("#"+id, "Running")
+	p.mouse("mouseReleased", at)
+	p.shows("#name", "busy")
 }
 
 func reloadKeepsPlace(p *tab) {
@@ -217,6 +234,11 @@ func reloadKeepsPlace(p *tab) {
 	p.eval("window.old = true")
 	p.do("Page.reload", nil)
 	p.until(`!window.old && $("#name").textContent === "second" && document.cookie === ""`)
+	p.click("#to-settings")
+	p.focusIsOn("#scroller")
+	p.click("#to-terminals")
+	p.focusIsOn("#sessions")
+	p.shows("#name", "second")
 	p.stop()
 	p.shows("#offline", "does not answer")
 }

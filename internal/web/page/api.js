@@ -41,7 +41,7 @@
  *
  * @typedef {{key: string, value: string, default: boolean}} Setting
  * @typedef {{key: string, value?: string}} Edit with no value, it unsets the key
- * @typedef {{key: string, line?: number, message: string, new: boolean}} Problem
+ * @typedef {{key: string, line?: number, message: string, blocks: boolean}} Problem
  * @typedef {{preset: string, executable: string}} Opening
  *
  * @typedef {object} Preview

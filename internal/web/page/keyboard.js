@@ -61,9 +61,12 @@ export function listen(leave) {
     const key = keyName(event, hasSelection(screen));
     // After a selection the focus is on the screen, where only copying works.
     if (key || (event.key.length === 1 && !event.ctrlKey && !event.metaKey)) focus();
-    if (!key) return;
+    // With no program to take them, the keys are the browser's again.
+    const exited = session?.status.kind === "exited";
+    const leaves = key === leaveKey || (exited && key === "Escape");
+    if (!key || (exited && !leaves)) return;
     event.preventDefault();
-    if (key === leaveKey) leave();
+    if (leaves) leave();
     else send({ key: key === "C-M-]" ? leaveKey : key });
   };
 }

@@ -1,7 +1,7 @@
 // The list of sessions, with those that wait for a person first.
 
 /** @import {Session} from "./api.js" */
-import { byId, make } from "./dom.js";
+import { byId, make, reconcile, setText } from "./dom.js";
 import { ageOf, classOf, describe, nameOf, waits } from "./status.js";
 
 // A shell keeps its place as it goes between its prompt and its commands.
@@ -9,6 +9,12 @@ const rank = { secret: 0, input: 1, running: 2, prompt: 2, exited: 3 };
 const headings = ["Waiting for you", "Waiting for you", "Open", "Exited"];
 
 const list = byId("sessions");
+const groups = [...new Set(headings)].map((heading) => {
+  const [count, body] = [make("span", {}), make("div", {})];
+  const element = make("div", { role: "group", ariaLabel: heading, hidden: true }, make("h3", { ariaHidden: "true" }, heading, count), body);
+  list.append(element);
+  return { heading, element, count, body, rows: new Map() };
+});
 
 /**
  * @param {Session[]} sessions
@@ -21,16 +27,13 @@ export const byUrgency = (sessions) => sessions.toSorted((a, b) => rank[a.status
  * @param {string} selected
  */
 export function draw(sessions, selected) {
-  const groups = make("div", {});
-  for (const heading of new Set(headings)) {
-    const rows = sessions.filter((s) => headings[rank[s.status.kind]] === heading).map((s) => row(s, selected));
-    if (rows.length > 0) {
-      const title = make("h3", { ariaHidden: "true" }, heading, make("span", {}, String(rows.length)));
-      groups.append(make("div", { role: "group", ariaLabel: heading }, title, ...rows));
-    }
+  for (const { heading, element, count, body, rows } of groups) {
+    const members = new Map(sessions.filter((s) => headings[rank[s.status.kind]] === heading).map((s) => [s.sessionId, s]));
+    element.hidden = members.size === 0;
+    setText(count, String(members.size));
+    reconcile(body, rows, [...members.keys()], (id) => ({ element: make("div", { id, role: "option" }) }));
+    for (const [id, session] of members) fill(rows.get(id).element, session, id === selected);
   }
-  // A row that is replaced loses a click that has begun on it.
-  if (!groups.isEqualNode(list.firstChild)) list.replaceChildren(groups);
   if (list.getAttribute("aria-activedescendant") !== selected) {
     list.setAttribute("aria-activedescendant", selected);
     document.getElementById(selected)?.scrollIntoView({ block: "nearest", inline: "nearest" });
@@ -38,22 +41,22 @@ export function draw(sessions, selected) {
 }
 
 /**
+ * @param {HTMLElement} row
  * @param {Session} session
- * @param {string} selected
- * @returns {HTMLElement}
+ * @param {boolean} isSelected
  */
-function row(session, selected) {
-  const { sessionId: id, status } = session;
+function fill(row, session, isSelected) {
+  const { status } = session;
   const question = waits(session) && status.prompt?.trim();
-  return make(
-    "div",
-    { id, role: "option", ariaSelected: String(id === selected) },
+  const cells = [
     make("strong", {}, nameOf(session)),
     make("span", { className: classOf(status) }, describe(status)),
     make("small", {}, session.owner),
     make("small", { className: "age" }, ageOf(session)),
-    question ? make("code", {}, question) : "",
-  );
+    ...(question ? [make("code", {}, question)] : []),
+  ];
+  row.ariaSelected = String(isSelected);
+  if (row.textContent !== cells.map((cell) => cell.textContent).join("")) row.replaceChildren(...cells);
 }
 
 /**

@@ -1,6 +1,7 @@
 // Shows the view that the address names: #settings, or #terminals/ID.
 
 import { byId } from "./dom.js";
+import * as list from "./list.js";
 import * as settings from "./settings.js";
 import * as terminals from "./terminals.js";
 
@@ -13,6 +14,7 @@ function route() {
   }
   terminals.select(id);
   if (shown === "settings") settings.enter();
+  else list.focus();
 }
 
 addEventListener("hashchange", route);

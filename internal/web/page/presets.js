@@ -8,7 +8,7 @@ import { adder, field, focusField } from "./field.js";
 
 /** @type {Record<string, Look>} */
 export const presetKeys = {
-  base: { label: "Base", help: "The preset to start from, or ssh", list: "preset-names" },
+  base: { label: "Base", help: "The preset to start from, or ssh", example: "told by the name or the executable", list: "preset-names" },
   executable: { label: "Executable", help: "A path, or a list of candidates", example: "searched for" },
   login: { label: "Login shell", help: "Read the profile when a terminal opens", flag: true },
   args: { label: "Arguments", help: 'A list, such as ["-o", "vi"]' },
@@ -27,30 +27,42 @@ export function presetCards(draft) {
   const parent = byId("presets");
   /** @type {Map<string, Part>} */
   const cards = new Map();
+  /** @type {Set<string>} added, with no key yet: ptyctl infers a base from the name or the executable */
+  const blank = new Set();
 
   const add = adder("Add preset", (name) => {
-    const key = joinKey("presets", name, "base");
-    if (!cards.has(name)) draft.set(key, "auto");
-    focusField(parent, key);
+    blank.add(name);
+    update();
+    focusField(parent, joinKey("presets", name, "base"));
   });
   byId("add-preset").append(add);
 
-  return () => {
+  /** @param {string} name */
+  function remove(name) {
+    add.querySelector("input")?.focus();
+    blank.delete(name);
+    draft.remove(joinKey("presets", name));
+    update();
+  }
+
+  function update() {
+    const set = draft.names("presets");
+    for (const name of set) blank.delete(name);
     // A card stays while its only key is being retyped.
-    const inUse = [...cards].filter(([, { element }]) => element.querySelector("input:focus")).map(([name]) => name);
-    const names = [...new Set([...draft.names("presets"), ...inUse])].sort();
-    reconcile(parent, cards, names, (name) => card(draft, name, () => add.querySelector("input")?.focus()));
-    for (const { update } of cards.values()) update();
-  };
+    const inUse = [...cards].filter(([, { element }]) => element.contains(document.activeElement)).map(([name]) => name);
+    reconcile(parent, cards, [...new Set([...set, ...blank, ...inUse])].sort(), (name) => card(draft, name, () => remove(name)));
+    for (const part of cards.values()) part.update();
+  }
+  return update;
 }
 
 /**
  * @param {Draft} draft
  * @param {string} name
- * @param {() => void} leave takes the focus out of the card
+ * @param {() => void} remove
  * @returns {Part}
  */
-function card(draft, name, leave) {
+function card(draft, name, remove) {
   const table = joinKey("presets", name);
   /** @type {(looks: Record<string, Look>) => Part[]} */
   const fields = (looks) => Object.entries(looks).map(([key, look]) => field(draft, `${table}.${key}`, look));
@@ -59,22 +71,18 @@ function card(draft, name, leave) {
   const parts = [base, ...sshParts, ...rest, members(draft, `${table}.env`, "Variables", "Add variable")];
   const found = make("code", {});
   const problem = make("p", { className: "problem", role: "alert" });
-  const onclick = () => {
-    leave();
-    draft.remove(table);
-  };
   const element = make(
     "details",
     { className: "card" },
     make("summary", {}, make("strong", {}, name), found),
     problem,
     ...parts.map((part) => part.element),
-    make("div", { className: "actions" }, make("button", { className: "danger", onclick }, "Remove preset")),
+    make("div", { className: "actions" }, make("button", { className: "danger", onclick: remove }, "Remove preset")),
   );
 
   function update() {
     const finding = draft.preview?.presets.find((f) => f.name === name);
-    setText(found, finding?.executable ?? finding?.note ?? "");
+    setText(found, draft.names(table).length === 0 ? "nothing is set yet" : (finding?.executable ?? finding?.note ?? ""));
     setText(problem, draft.problems.find((p) => p.key === table)?.message ?? "");
     element.classList.toggle("edited", draft.isEdited(table));
     element.open ||= draft.problems.some((p) => isWithin(p.key, table));

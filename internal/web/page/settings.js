@@ -24,6 +24,8 @@ const parts = [field(draft, "default_shell", { label: "Shell", help: "A preset, 
 const defaultParts = new Map();
 /** @type {{text: string, tone: string} | undefined} of the last save, until the next edit */
 let outcome;
+/** @type {string | undefined} the version of the file for which the shells are listed */
+let scanned;
 let saving = false;
 let timer = 0;
 
@@ -37,13 +39,14 @@ for (const [title, keys] of Object.entries(groups)) {
 }
 
 export function enter() {
+  scanned = undefined;
   catchUp();
-  scan();
+  byId("scroller").focus();
 }
 
 /** Edits stay on the version that they were made to, so that Save notices a change. */
 function catchUp() {
-  if (draft.size === 0 && !view.hidden) draft.read().catch(fail);
+  if (!view.hidden) (draft.size === 0 ? draft.read() : draft.judge()).catch(fail);
 }
 
 /** @param {unknown} error */
@@ -64,6 +67,10 @@ function draw() {
   const lines = others.map((p) => [p.line && `Line ${p.line}`, p.key, p.message].filter(Boolean).join(": "));
   showText(byId("file-problems"), lines.join("\n"));
   drawFooter();
+
+  const version = draft.preview?.version ?? "";
+  if (version !== scanned) scan();
+  scanned = version;
 }
 
 /**
@@ -86,12 +93,13 @@ function drawDefault() {
   for (const part of defaultParts.values()) part.update();
 }
 
-const refusals = () => draft.problems.filter((p) => p.new);
+const refusals = () => draft.problems.filter((p) => p.blocks);
 
 function drawFooter() {
   const refused = refusals().length;
   let state = { text: "No changes", tone: "" };
-  if (refused > 0) state = { text: `Fix ${refused === 1 ? "the refused value" : `${refused} refused values`} to save`, tone: "bad" };
+  if (refusals().some((p) => !p.key)) state = { text: "Mend the file in an editor to save", tone: "bad" };
+  else if (refused > 0) state = { text: `Fix ${refused === 1 ? "the refused value" : `${refused} refused values`} to save`, tone: "bad" };
   else if (draft.size > 0) state = { text: `${draft.size} unsaved ${draft.size === 1 ? "change" : "changes"}`, tone: "staged" };
   setText(byId("save-state"), (outcome ?? state).text);
   byId("save-state").className = (outcome ?? state).tone;
@@ -104,9 +112,11 @@ function drawFooter() {
 
 async function save() {
   if (saving || draft.size === 0) return;
-  saving = true;
+  [saving, outcome] = [true, undefined];
   try {
-    while (!draft.judged) await draft.judge();
+    // The file and the machine may have changed since the last verdict.
+    do await draft.judge();
+    while (!draft.judged);
     const [refusal] = refusals();
     if (refusal) focusField(view, refusal.key);
     else await commit();
@@ -127,7 +137,6 @@ async function commit() {
     const what = changed.length > 0 ? ` (${changed.join(", ")})` : "";
     outcome = { text: `Not saved: the file changed meanwhile${what}. Your edits are kept; Save puts them over it.`, tone: "bad" };
   }
-  scan();
 }
 
 draft.addEventListener("judged", draw);

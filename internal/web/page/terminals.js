@@ -4,6 +4,7 @@
 import { call, reason } from "./api.js";
 import { byId, setText, showText } from "./dom.js";
 import * as keyboard from "./keyboard.js";
+import { keyName, leaveKey } from "./keys.js";
 import * as list from "./list.js";
 import { report } from "./notice.js";
 import * as opener from "./opener.js";
@@ -20,6 +21,7 @@ const closer = byId("closer", HTMLDialogElement);
 /** @type {Session[] | undefined} */
 let sessions;
 let selected = "";
+let closing = ""; // the session that this page closed last
 let reading = false; // the transcript, in place of the screen
 let listed = Promise.resolve();
 
@@ -27,11 +29,9 @@ const current = () => sessions?.find((s) => s.sessionId === selected);
 
 /** Lists the sessions for as long as the page is open. */
 export async function follow() {
-  await refresh();
-  if (!view.hidden) list.focus();
   for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, pause[document.visibilityState]));
     await refresh();
+    await new Promise((resolve) => setTimeout(resolve, pause[document.visibilityState]));
   }
 }
 
@@ -42,13 +42,25 @@ export async function follow() {
 function refresh() {
   return (listed = listed.then(async () => {
     try {
-      sessions = list.byUrgency((await call("list_all", {})).sessions);
+      const listing = await call("list_all", {});
+      const shown = current();
+      sessions = list.byUrgency(listing.sessions);
+      if (shown && !current()) lose(shown);
       showText(byId("offline"), "");
       draw();
     } catch (error) {
       showText(byId("offline"), reason(error));
     }
   }));
+}
+
+/** @param {Session} session the selected one, which is no longer listed */
+function lose(session) {
+  if (view.hidden || session.sessionId === closing) return;
+  // The rest of what is being typed for it must do nothing.
+  const typing = byId("session").contains(document.activeElement);
+  if (typing) view.focus();
+  report(`${nameOf(session)} is gone: it was closed elsewhere, or the daemon ended.${typing ? " Esc returns to the list." : ""}`);
 }
 
 /** @param {string} [id] */
@@ -59,11 +71,7 @@ export function select(id = selected) {
 
 function draw() {
   if (!sessions) return;
-  if (!current()) {
-    // The rest of what is being typed for a session that has gone must do nothing.
-    if (byId("session").contains(document.activeElement)) view.focus();
-    selected = sessions[0]?.sessionId ?? "";
-  }
+  if (!current()) selected = sessions[0]?.sessionId ?? "";
   const address = `#terminals/${selected}`;
   if (!view.hidden && location.hash !== address) history.replaceState(null, "", address);
 
@@ -116,6 +124,7 @@ function enter(read = reading) {
 
 /** @param {string} id */
 function close(id) {
+  closing = id;
   call("close_any", { id }).then(refresh, report);
   list.focus();
 }
@@ -145,6 +154,7 @@ keyboard.listen(list.focus);
 document.addEventListener("visibilitychange", draw);
 
 addEventListener("keydown", (event) => {
+  if (event.target === view && ["Escape", leaveKey].includes(keyName(event, false))) list.focus();
   const typing = event.target === view || (event.target instanceof Element && event.target.closest("#screen, dialog"));
   if (event.key !== "n" || view.hidden || typing || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
