@@ -9,14 +9,14 @@ var usingStatements = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^(?:(?:\s|#.*\n)*using\s+(?:namespace|module|assembly)\s[^;\n]*[;\n])*`)
 })
 
-// powerShellScript wraps a command so that its pipes carry UTF-8, and its exit
-// code is that of its last statement.
+// powerShellScript wraps a command so that its pipes carry UTF-8 with no colours,
+// and its exit code is that of its last statement.
 func powerShellScript(command string) string {
 	const (
 		full = `$ExecutionContext.SessionState.LanguageMode -eq 'FullLanguage'`
 
 		// Constrained language forbids this, and without a console it may throw.
-		utf8 = `if (` + full + `) { $OutputEncoding = [Text.UTF8Encoding]::new($false); ` +
+		utf8 = `if (` + full + `) { if ($PSStyle) { $PSStyle.OutputRendering = 'PlainText' }; $OutputEncoding = [Text.UTF8Encoding]::new($false); ` +
 			`try { [Console]::OutputEncoding = $OutputEncoding; [Console]::InputEncoding = $OutputEncoding } catch { $Error.Clear() } }; `
 
 		// $LASTEXITCODE is stale if the failure was PowerShell's own, which leaves
