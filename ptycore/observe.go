@@ -27,6 +27,16 @@ type observation struct {
 
 // observe looks once at whose turn it is.
 func (s *Session) observe() observation {
+	now := s.weigh()
+	if status := &now.status; status.Kind == Input && status.FullScreen && status.Certain {
+		screen := s.snapshot()
+		status.Certain = !turn.ShowsSecretField(screen.Text(), screen.Cursor.Row)
+	}
+	return now
+}
+
+// weigh is observe without the screen, whose lock comes before the session's.
+func (s *Session) weigh() observation {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.input.typing && (s.atPrompt() || time.Since(s.lastActive()) >= firstPause) {

@@ -265,6 +265,28 @@ func TestATimeoutKillsNothingAndTheNextWaitGoesOn(t *testing.T) {
 	d.finished(d.wait(WaitOptions{}), "", 4)
 }
 
+func TestAVeryShortTimeoutStillEntersTheText(t *testing.T) {
+	d := drive(t, cleanShell(t, "bash"))
+	d.is(d.send("read -ep '> ' x; echo $x$x"), Input)
+	first := d.must(d.Send(t.Context(), "ab", SendOptions{WaitOptions: WaitOptions{Timeout: time.Nanosecond}}))
+	last := d.wait(WaitOptions{})
+	last.Output = first.Output + last.Output
+	d.finished(last, "abab\n", 0)
+}
+
+func TestWhatMayBeASecretOrAPromptIsNotCertainlyInput(t *testing.T) {
+	needProbe(t)
+	for command, certain := range map[string]bool{
+		`tput smcup; printf '| Password |\n|\n| '; read -rsn9`: false,
+		`tput smcup; printf '| Name |\n|\n| '; read -rsn9`:     true,
+		"exec env -i bash --norc":                              false,
+	} {
+		if got := drive(t, cleanShell(t, "bash")).send(command).Status; got.Kind != Input || got.Certain != certain {
+			t.Errorf("%s: got %+v", command, got)
+		}
+	}
+}
+
 func TestACancelledCallConsumesNothing(t *testing.T) {
 	d := drive(t, cleanShell(t, "bash"))
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)

@@ -90,6 +90,15 @@ func (t *typist) end() int64 {
 	return t.session.end
 }
 
+// lineEnded reports whether a newline has been output since the last input.
+func (t *typist) lineEnded() bool {
+	s := t.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, found := s.log.lastLineEnd(turn.Span{From: s.input.offset, To: s.end})
+	return found
+}
+
 // readsSilently reports whether a program reads whole lines, and all the output
 // since an offset is their echo. A shell never does: its prompts are only hidden.
 func (t *typist) readsSilently(since int64) bool {

@@ -49,15 +49,17 @@ func (t *typist) press(ctx context.Context, keys string) error {
 
 // enter presses Enter once the text before it has been taken, because a program
 // may read an Enter within a burst as part of a paste. It presses nothing if the
-// text alone has ended the command, as q ends a pager.
-func (t *typist) enter(ctx context.Context, commandsBefore int) error {
+// text alone has ended the command, as q ends a pager, or was the one key that a
+// question took.
+func (t *typist) enter(ctx context.Context, commandsBefore int, oneKey bool) error {
+	oneKey = oneKey && t.seen.Sight.Wait == turn.Reading && !t.seen.FullScreen && !t.seen.Editing
 	patience := firstPatience
 	if t.seen.Sight.Waiting() { // The kernel will tell when it listens again.
 		patience = nextPatience
 	}
 	seen, listens := t.session.settle(ctx, patience)
 	t.seen.Sight, t.listens = seen.Sight, listens || t.listens && seen.Sight.Wait == turn.Unseen
-	if t.commands() != commandsBefore || !t.session.live() {
+	if t.commands() != commandsBefore || !t.session.live() || oneKey && t.lineEnded() {
 		return nil
 	}
 	return t.press(ctx, "\r")

@@ -32,7 +32,7 @@ func (t *typist) text(ctx context.Context, text string, enter bool) error {
 		if err := t.press(ctx, text); err != nil || !enter {
 			return err
 		}
-		return t.enter(ctx, t.commands())
+		return t.enter(ctx, t.commands(), false)
 	}
 	switch {
 	case !t.listens:
@@ -132,7 +132,7 @@ func (t *typist) line(ctx context.Context, line, input string, enter bool) error
 	if err := t.write(ctx, input); err != nil || !enter {
 		return err
 	}
-	return t.enter(ctx, commands)
+	return t.enter(ctx, commands, utf8.RuneCountInString(line) == 1)
 }
 
 // cookedLine types a line that the kernel collects. The kernel drops what does

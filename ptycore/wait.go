@@ -11,6 +11,9 @@ import (
 const (
 	defaultTimeout = 30 * time.Second
 
+	// leastTypingTime keeps a very short timeout from leaving a command half typed.
+	leastTypingTime = time.Second
+
 	// afterMatch lets a command that printed the match and is about to end do so,
 	// which saves its caller another call.
 	afterMatch = 20 * time.Millisecond
@@ -20,7 +23,7 @@ const (
 // zero value it returns at the user's next turn, or after 30 seconds.
 type WaitOptions struct {
 	// Timeout bounds the call. When it runs out the reply says TimedOut, nothing
-	// is killed, and the next call goes on from there.
+	// is killed, and the next call goes on from there. Input gets at least a second.
 	Timeout time.Duration
 
 	// Until waits past input turns for output that matches, never the echo of
@@ -60,7 +63,8 @@ func (s *Session) converse(ctx context.Context, opts WaitOptions, input func(con
 	case input != nil && !s.live():
 		return Reply{}, s.errExited()
 	}
-	waitCtx, cancel := context.WithTimeout(ctx, cmp.Or(opts.Timeout, defaultTimeout))
+	timeout := cmp.Or(opts.Timeout, defaultTimeout)
+	waitCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	from := s.position(replies)
@@ -69,8 +73,10 @@ func (s *Session) converse(ctx context.Context, opts WaitOptions, input func(con
 		s.mu.Lock()
 		from = s.whole()
 		s.mu.Unlock()
+		inputCtx, cancel := context.WithTimeout(ctx, max(timeout, leastTypingTime))
+		defer cancel()
 		var err error
-		if unsent, err = input(waitCtx); err != nil && waitCtx.Err() == nil && s.life.Err() == nil {
+		if unsent, err = input(inputCtx); err != nil && inputCtx.Err() == nil && s.life.Err() == nil {
 			return Reply{}, err
 		}
 	}

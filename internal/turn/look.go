@@ -77,3 +77,13 @@ func resemblesPrompt(line, known string) bool {
 func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
+
+// ShowsSecretField reports whether a screen may have the cursor in a field for a
+// password: one of the rows that lead up to it asks for one.
+func ShowsSecretField(screen string, row int) bool {
+	const labelRows = 4
+	rows := strings.Split(screen, "\n")
+	return slices.ContainsFunc(rows[max(0, row+1-labelRows):min(row+1, len(rows))], func(text string) bool {
+		return asksForSecret(strings.TrimRight(text, " │|") + ":")
+	})
+}

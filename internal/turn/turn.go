@@ -161,6 +161,9 @@ func (e Evidence) question() Verdict {
 	case asksForSecret(e.Line):
 		return Verdict{Secret, false}
 	}
+	if e.Phase == Executing && e.Sight.Leader && !e.FullScreen && looksLikePrompt(e.Line) {
+		return Verdict{Input, false} // It may be the shell's prompt, beyond the hook's reach.
+	}
 	// The program echoes for itself, and might mask what is typed at "Code: ".
 	return Verdict{Input, e.FullScreen || !endsInColon(e.Line)}
 }
