@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/ptyctl/ptyctl/internal/api"
@@ -12,7 +11,7 @@ import (
 )
 
 // sessionVariable holds the id of the session in which a process runs.
-const sessionVariable = "PTYCTL_SESSION="
+const sessionVariable = "PTYCTL_SESSION"
 
 func attach(_ context.Context, c call, in api.AttachInput) (ptycore.Info, error) {
 	session, err := c.host.sessions.Find(c.Owner, in.ID)
@@ -56,13 +55,7 @@ type view struct {
 }
 
 func (c call) viewOf(session *ptycore.Session) view {
-	v := view{shown: session.ID()}
-	for _, entry := range c.Env {
-		if id, ok := strings.CutPrefix(entry, sessionVariable); ok {
-			v.inside = id
-		}
-	}
-	return v
+	return view{shown: session.ID(), inside: c.getenv(sessionVariable)}
 }
 
 // views are a host's open views. They never form a ring, in which output would

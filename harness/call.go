@@ -3,6 +3,7 @@ package harness
 import (
 	"io"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -41,6 +42,18 @@ func (c call) getenv(key string) (value string) {
 		}
 	}
 	return value
+}
+
+// tempDir is the caller's temporary folder. Empty means this process's.
+func (c call) tempDir() string {
+	key := "TMPDIR"
+	if runtime.GOOS == "windows" {
+		key = "TEMP"
+	}
+	if dir := c.getenv(key); dir != "" {
+		return c.path(dir)
+	}
+	return ""
 }
 
 // patient shortens a default timeout to the caller's patience.

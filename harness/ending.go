@@ -1,10 +1,6 @@
 package harness
 
 import (
-	"context"
-	"sync"
-	"time"
-
 	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
@@ -21,21 +17,8 @@ type Ending struct {
 	Text string
 }
 
-// prepare connects the parts of a zero Host, at its first use.
-func (h *Host) prepare() {
-	h.prepared.Do(func() {
-		h.life, h.endLife = context.WithCancel(context.Background())
-		if h.OnEnd != nil {
-			h.sessions.OnExit = func(info ptycore.Info) {
-				text := replyText(ptycore.Reply{Status: info.Status}, "session "+sessionName(info))
-				h.OnEnd(Ending{Owner: info.Owner, SessionID: info.SessionID, Text: text})
-			}
-		}
-	})
-}
-
-// announce tells the host when a new job, if there is one, has ended.
-func (c call) announce(jobID string) {
+// announceJob tells the host when a new job, if there is one, has ended.
+func (c call) announceJob(jobID string) {
 	if jobID == "" || c.host.OnEnd == nil {
 		return
 	}
@@ -53,27 +36,8 @@ func (c call) announce(jobID string) {
 	}()
 }
 
-// A lifetime ends when its Host is closed.
-type lifetime struct {
-	prepared sync.Once
-	life     context.Context
-	endLife  context.CancelFunc
-}
-
-// straggleTime is ample for a call that was on its way when its client died.
-const straggleTime = time.Second
-
-// hold disposes of the caller's owner when the call is cancelled.
-func hold(ctx context.Context, c call, _ struct{}) (none struct{}, err error) {
-	if c.output == nil {
-		return none, invalid("hold needs a request with an Output")
-	}
-	_, _ = c.output.Write([]byte{'\n'}) // if the client has gone, ctx says so
-	select {
-	case <-c.host.life.Done():
-		return none, nil
-	case <-ctx.Done():
-		time.AfterFunc(straggleTime, func() { _ = c.host.CloseOwner(c.Owner) })
-		return none, c.host.CloseOwner(c.Owner)
-	}
+// announceSession tells the host that a session has ended.
+func (h *Host) announceSession(info ptycore.Info) {
+	text := replyText(ptycore.Reply{Status: info.Status}, "session "+sessionName(info))
+	h.OnEnd(Ending{Owner: info.Owner, SessionID: info.SessionID, Text: text})
 }

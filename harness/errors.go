@@ -17,12 +17,13 @@ import (
 // CodeInvalidArgs is the code for input that is wrong in itself.
 const CodeInvalidArgs = "INVALID_ARGS"
 
-// codeFailed is the code of an error that has no other.
-const codeFailed = "FAILED"
-
+// The codes that are given here, and not only to a sentinel.
 const (
 	codeSandbox  = "SANDBOX_UNAVAILABLE"
+	codeDenied   = "SANDBOX_DENIED"
 	codeApproval = "APPROVAL_REQUIRED"
+	codeNotFound = "NOT_FOUND"
+	codeFailed   = "FAILED" // for an error that has no other
 )
 
 type coding struct {
@@ -105,4 +106,8 @@ func (e *Error) Is(target error) bool {
 
 func invalid(format string, args ...any) error {
 	return &Error{Code: CodeInvalidArgs, Message: fmt.Sprintf(format, args...)}
+}
+
+func unavailable(format string, args ...any) error {
+	return &Error{Code: codeSandbox, Message: fmt.Sprintf(format, args...)}
 }

@@ -16,7 +16,7 @@ func Example() {
 	defer host.Close()
 
 	tools := map[string]harness.Tool{}
-	for _, tool := range host.Tools(harness.PTY, harness.Terminal) {
+	for _, tool := range host.Mount(harness.Settings{}, harness.PTY, harness.Terminal) {
 		tools[tool.Name] = tool
 	}
 

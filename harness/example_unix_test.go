@@ -13,7 +13,7 @@ import (
 )
 
 // Mount two entries, and carry out the calls that a model makes.
-func ExampleHost_Tools() {
+func ExampleHost_Mount() {
 	ctx, agent := context.Background(), exampleCaller()
 	defer os.RemoveAll(agent.Dir)
 
@@ -21,7 +21,7 @@ func ExampleHost_Tools() {
 	defer host.Close()
 
 	tools := map[string]harness.Tool{}
-	for _, tool := range host.Tools(harness.PTY, harness.Terminal) {
+	for _, tool := range host.Mount(harness.Settings{}, harness.PTY, harness.Terminal) {
 		tools[tool.Name] = tool // give the model its Name, Description and InputSchema
 	}
 	answer := func(name, arguments string) string {
@@ -40,7 +40,7 @@ func ExampleHost_Tools() {
 }
 
 // Give an entry its own settings, and hear when a job ends.
-func ExampleHost_Mount() {
+func ExampleSettings() {
 	ctx, agent := context.Background(), exampleCaller()
 	defer os.RemoveAll(agent.Dir)
 

@@ -56,10 +56,8 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	}
 	e.command, e.description, e.sandbox = string(in.Command), in.Description, p.sandbox
 
-	cmd := e.cmd
+	cmd := c.withLimits(e.cmd, config, timeout)
 	cmd.Tag, cmd.Combine = e.origin, in.Combine
-	cmd.Timeout, cmd.Grace = min(cmp.Or(timeout, config.Timeout), config.MaxTimeout), max(config.Grace, time.Nanosecond)
-	cmd.MaxOutput, cmd.MaxSpill, cmd.SpillDir = config.MaxOutputBytes, cmp.Or(config.MaxSpillBytes, -1), c.tempDir()
 	streams := c.streams() && !in.Background
 	if streams {
 		cmd.Stdout, cmd.Stderr = c.output, c.stderr
@@ -72,7 +70,7 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	if err != nil {
 		return api.Ran{}, withLastWords(err, result, streams)
 	}
-	c.announce(result.JobID)
+	c.announceJob(result.JobID)
 	ran := e.describe(result, cmd.Timeout)
 	ran.Notes = e.notes()
 	if streams {
@@ -82,6 +80,13 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 		ran.Stdout, ran.Stderr, ran.Truncated, ran.Spill = "", "", false, api.Spill{}
 	}
 	return ran, nil
+}
+
+// withLimits bounds a command's time and output. A zero timeout means the config's.
+func (c call) withLimits(cmd oneshot.Command, config presets.Config, timeout time.Duration) oneshot.Command {
+	cmd.Timeout, cmd.Grace = min(cmp.Or(timeout, config.Timeout), config.MaxTimeout), max(config.Grace, time.Nanosecond)
+	cmd.MaxOutput, cmd.MaxSpill, cmd.SpillDir = config.MaxOutputBytes, cmp.Or(config.MaxSpillBytes, -1), c.tempDir()
+	return cmd
 }
 
 func (c call) checkExec(config presets.Config, in api.ExecInput) error {

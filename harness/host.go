@@ -3,8 +3,8 @@
 //
 // A [Host] holds the sessions. [Host.Mount] returns the tools of the entries
 // that the program chooses to offer, and [Tool.Call] carries one out for a
-// [Caller]. The command line, the daemon and the MCP server are clients of the
-// same table.
+// [Caller]. That is all that an agent loop needs. [Host.Call] serves ptyctl's
+// own front ends: the command line, the daemon, the MCP server and the web page.
 package harness
 
 import (
@@ -38,16 +38,30 @@ type Host struct {
 	// must not be able to change. A workspace that contains one is refused.
 	Protected []string
 
-	commands oneshot.Registry
 	// OnEnd, if set, hears of each session and job that has ended, for whatever
 	// reason, in a goroutine of its own. Set it before the first call.
 	OnEnd func(Ending)
 
-	lifetime
+	initOnce   sync.Once
+	closed     chan struct{}
+	markClosed func()
+
 	sessions    ptycore.Registry
+	commands    oneshot.Registry
 	cleanups    cleanups
 	connections sshsess.Pool
 	views       views
+}
+
+// init connects the parts of a zero Host, at its first use.
+func (h *Host) init() {
+	h.initOnce.Do(func() {
+		h.closed = make(chan struct{})
+		h.markClosed = sync.OnceFunc(func() { close(h.closed) })
+		if h.OnEnd != nil {
+			h.sessions.OnExit = h.announceSession
+		}
+	})
 }
 
 // A Caller is whoever a call is made for.
@@ -75,7 +89,7 @@ type Caller struct {
 	Patience time.Duration
 }
 
-// A Request asks for one operation.
+// A Request asks [Host.Call] for one operation.
 type Request struct {
 	Caller    Caller
 	Operation string
@@ -110,7 +124,7 @@ func (h *Host) Call(ctx context.Context, req Request) (Result, error) {
 }
 
 func (h *Host) call(ctx context.Context, req Request, configure func(*presets.Config)) (Result, error) {
-	h.prepare()
+	h.init()
 	table := operations()
 	i := slices.IndexFunc(table, func(op operation) bool { return op.name == req.Operation })
 	if i < 0 {
@@ -148,10 +162,10 @@ func (h *Host) CloseOwner(owner string) error {
 	return h.sessions.CloseOwner(owner)
 }
 
-// Close does so for every owner, and refuses new sessions and commands.
+// Close is CloseOwner for every owner. After it, nothing new can be started.
 func (h *Host) Close() error {
-	h.prepare()
-	h.endLife()
+	h.init()
+	h.markClosed()
 	defer h.cleanups.finish(func(*cleanup) bool { return true })
 	defer h.connections.Close()
 	var commands sync.WaitGroup

@@ -8,6 +8,18 @@ import (
 	"github.com/ptyctl/ptyctl/presets"
 )
 
+// An Entry is a group of tools that are offered together.
+type Entry string
+
+// The entries.
+const (
+	PTY      Entry = "pty"      // run programs on terminals, and converse with them
+	Terminal Entry = "terminal" // open shells by name, for the pty tools to drive
+	Shell    Entry = "shell"    // run one command at a time, or as a job
+	SSH      Entry = "ssh"      // converse with shells on other machines
+	WSL      Entry = "wsl"      // from inside WSL, reach the files and programs of Windows
+)
+
 // Settings are those of the entries that are mounted with them. The zero value
 // follows the user's config file.
 type Settings struct {
@@ -27,12 +39,10 @@ type Tool struct {
 	InputSchema json.RawMessage // a JSON Schema of type object
 	ReadOnly    bool            // it changes nothing but how far output has been read
 
-	host     *Host
-	settings Settings
+	host      *Host
+	settings  Settings
+	operation string // Name is the embedder's to change
 }
-
-// Tools is [Host.Mount] with the zero Settings.
-func (h *Host) Tools(entries ...Entry) []Tool { return h.Mount(Settings{}, entries...) }
 
 // Mount returns the tools of some entries, or of all that can work on this
 // machine if none is named. They are described for the machine and the config as
@@ -50,16 +60,21 @@ func (h *Host) Mount(settings Settings, entries ...Entry) []Tool {
 			op.tailor(&o, here)
 		}
 		schema, _ := json.Marshal(o.input) // it holds only strings
-		tools = append(tools, Tool{op.name, o.description, schema, op.readOnly, h, settings})
+		tools = append(tools, Tool{op.name, o.description, schema, op.readOnly, h, settings, op.name})
 	}
 	return tools
 }
 
-// Call carries out the tool with a model's JSON arguments, as [Host.Call] does.
-// The message of an error is written for the model.
+// Call carries out the tool with a model's JSON arguments. An error is an [*Error],
+// whose message is written for the model. Cancelling ctx ends the call and no
+// session. The zero Tool, which a map gives for a name that a model made up,
+// refuses every call.
 func (t Tool) Call(ctx context.Context, caller Caller, input json.RawMessage) (Result, error) {
+	if t.host == nil {
+		return Result{}, invalid("there is no such tool; call one of those that were offered")
+	}
 	if caller.Env == nil {
 		caller.Env = t.settings.Env
 	}
-	return t.host.call(ctx, Request{Caller: caller, Operation: t.Name, Input: input}, t.settings.Configure)
+	return t.host.call(ctx, Request{Caller: caller, Operation: t.operation, Input: input}, t.settings.Configure)
 }

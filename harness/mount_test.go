@@ -115,3 +115,19 @@ func TestOnlyToolsThatChangeNothingAreReadOnly(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestToolThatAModelMadeUpIsAnError(t *testing.T) {
+	a := newAgent(t)
+	if _, err := a.mount(nil, harness.PTY)["pty_read"].Call(t.Context(), a.Caller, nil); err == nil || !strings.Contains(err.Error(), "no such tool") {
+		t.Errorf("error = %v", err)
+	}
+}
+
+func TestRenamedToolDoesWhatItDid(t *testing.T) {
+	a := newAgent(t)
+	tool := a.mount(nil, harness.PTY)["pty_list"]
+	tool.Name = "terminal_" + tool.Name
+	if result, err := tool.Call(t.Context(), a.Caller, nil); err != nil || result.Text != "[no sessions]" {
+		t.Errorf("got %q, %v", result.Text, err)
+	}
+}

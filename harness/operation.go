@@ -112,14 +112,3 @@ func defineTool[In, Out any](name api.Op[In, Out], t tool[In, Out]) operation {
 		},
 	}
 }
-
-// An Entry is a group of tools that are offered together.
-type Entry string
-
-// The entries.
-const (
-	PTY      Entry = "pty"      // run programs on terminals, and converse with them
-	Terminal Entry = "terminal" // open shells by name, for the pty tools to drive
-	Shell    Entry = "shell"    // run one command at a time, or as a job
-	WSL      Entry = "wsl"      // from inside WSL, reach the files and programs of Windows
-)

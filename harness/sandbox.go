@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/internal/sandbox"
@@ -137,20 +135,6 @@ func (p *policy) terms() string {
 	return string(p.sandbox.Mode)
 }
 
-// tempDir is the caller's temporary folder. Empty means this process's.
-func (c call) tempDir() string {
-	key := "TMPDIR="
-	if runtime.GOOS == "windows" {
-		key = "TEMP="
-	}
-	for _, entry := range slices.Backward(c.Env) {
-		if dir, ok := strings.CutPrefix(entry, key); ok && dir != "" {
-			return c.path(dir)
-		}
-	}
-	return ""
-}
-
 // prober is the caller's machine, with its probes in the sandbox that is in
 // force: the programs that they run may come from a workspace.
 func (c call) prober(config presets.Config, preset string, confinable bool) (launchers.Machine, error) {
@@ -179,25 +163,4 @@ func (c call) prober(config presets.Config, preset string, confinable bool) (lau
 func (c call) scanner(config presets.Config) launchers.Machine {
 	machine, _ := c.prober(config, "it", false)
 	return machine
-}
-
-// check is Machine.Check, in the sandbox.
-func (c call) check(ctx context.Context, config presets.Config, preset string) (launchers.Report, error) {
-	name, confinable := preset, true
-	_, _ = c.machine().Resolve(config, launchers.Request{Preset: preset, Mode: launchers.Version, Admit: func(n string, ok bool) error {
-		name, confinable = n, ok
-		return errors.ErrUnsupported // that is all that was wanted
-	}})
-	machine, err := c.prober(config, name, confinable)
-	if err != nil {
-		return launchers.Report{}, err
-	}
-	if c.isRemote(config, preset) {
-		return c.checkRemote(ctx, config, preset)
-	}
-	return machine.Check(ctx, config, preset)
-}
-
-func unavailable(format string, args ...any) error {
-	return &Error{Code: codeSandbox, Message: fmt.Sprintf(format, args...)}
 }

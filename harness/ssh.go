@@ -18,9 +18,6 @@ import (
 	"github.com/ptyctl/ptyctl/sshsess"
 )
 
-// SSH is the entry whose tools converse with shells on other machines.
-const SSH Entry = "ssh"
-
 func sshStartTool() operation {
 	return defineTool(api.SSHStart, tool[api.SSHStartInput, api.Opened]{
 		entry: SSH,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 
 	"github.com/ptyctl/ptyctl/internal/api"
@@ -35,33 +34,6 @@ func tailTool() operation {
 	})
 }
 
-func screenTool() operation {
-	return defineTool(api.ScreenTool, tool[api.ScreenInput, ptycore.Screen]{
-		entry:       PTY,
-		description: "See a session's screen as a person would, for editors, menus and other full-screen programs.",
-		readOnly:    true,
-		handle: func(ctx context.Context, c call, in api.ScreenInput) (ptycore.Screen, error) {
-			shown, err := screen(ctx, c, in)
-			if limit := c.limits().MaxOutputBytes; len(shown.Text) > limit {
-				return ptycore.Screen{}, invalid("the screen takes %d bytes, and a reply at most %d; ask for text, or shrink it with pty_resize",
-					len(shown.Text), limit)
-			}
-			return shown, err
-		},
-		text: func(_ api.ScreenInput, screen ptycore.Screen) string {
-			return withMarkers(screen.Text, fmt.Sprintf("cursor: row %d, col %d", screen.Cursor.Row, screen.Cursor.Col))
-		},
-	})
-}
-
-func screen(_ context.Context, c call, in api.ScreenInput) (ptycore.Screen, error) {
-	session, err := c.session(in.ID)
-	if err != nil {
-		return ptycore.Screen{}, err
-	}
-	return session.Screen(cmp.Or(unblank(in.Format), ptycore.ScreenText))
-}
-
 func tail(_ context.Context, c call, in api.TailInput) (ptycore.Reply, error) {
 	session, err := c.session(in.ID)
 	if err != nil {
@@ -74,40 +46,6 @@ func tail(_ context.Context, c call, in api.TailInput) (ptycore.Reply, error) {
 	opts.Output = c.output
 	reply, err := session.Tail(opts)
 	return forJSON(reply, in.Raw), err
-}
-
-func watch(ctx context.Context, c call, in api.WatchInput) (none ptycore.Status, err error) {
-	if c.output == nil {
-		return none, invalid("watch needs a request with an Output")
-	}
-	session, err := c.session(in.ID)
-	if in.AnyOwner {
-		session, err = c.host.sessions.Find(c.Owner, in.ID)
-	}
-	if err != nil {
-		return none, err
-	}
-	if in.Frames {
-		return c.frames(ctx, session)
-	}
-	if in.Mirror {
-		return c.mirror(ctx, session, in)
-	}
-	opts, err := tailOptions(session, in.TailInput)
-	if err != nil {
-		return none, err
-	}
-	lines := json.NewEncoder(c.output)
-	lines.SetEscapeHTML(false)
-	for page, err := range session.Follow(ctx, opts) {
-		if err == nil {
-			err = lines.Encode(forJSON(page, in.Raw))
-		}
-		if err != nil {
-			return none, err
-		}
-	}
-	return session.Info().Status, nil
 }
 
 func tailOptions(session *ptycore.Session, in api.TailInput) (ptycore.TailOptions, error) {

@@ -30,7 +30,7 @@ func openWindow(ctx context.Context, c call, in api.WindowInput) (api.OpenedWind
 	}
 	machine := c.machine()
 	// The window is a terminal of its own, even if the caller sits in a session.
-	machine.Env = slices.DeleteFunc(slices.Clone(machine.Env), func(entry string) bool { return strings.HasPrefix(entry, sessionVariable) })
+	machine.Env = slices.DeleteFunc(slices.Clone(machine.Env), func(entry string) bool { return strings.HasPrefix(entry, sessionVariable+"=") })
 	windowFor := func(id string) (launchers.Window, error) {
 		return machine.Window(config, in.Terminal, []string{string(in.Ptyctl), "attach", id, string(in.Daemon)})
 	}

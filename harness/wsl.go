@@ -90,7 +90,7 @@ func (b bridge) existing(name string) (wslpath.Path, fs.FileInfo, error) {
 	}
 	info, err := os.Stat(p.Linux)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = &Error{Code: "NOT_FOUND", Message: shown(p) + " does not exist; win_ls lists a folder"}
+		err = &Error{Code: codeNotFound, Message: shown(p) + " does not exist; win_ls lists a folder"}
 	}
 	return p, info, err
 }

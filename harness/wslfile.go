@@ -183,7 +183,7 @@ func (b bridge) creator(policy *policy, p wslpath.Path) (func(flag int) (*os.Fil
 	case mode == spawn.FullAccess:
 		return func(flag int) (*os.File, error) { return createIn(os.MkdirAll, os.OpenFile, p.Linux, flag) }, nil
 	case mode == spawn.ReadOnly || err != nil || !filepath.IsLocal(name):
-		return nil, &Error{Code: "SANDBOX_DENIED", Message: fmt.Sprintf("%s was not written: the sandbox is %s, and the workspace %s; "+
+		return nil, &Error{Code: codeDenied, Message: fmt.Sprintf("%s was not written: the sandbox is %s, and the workspace %s; "+
 			"to ask the user for more, give sandbox_permissions and a justification", shown(p), mode, workspace)}
 	}
 	return func(flag int) (*os.File, error) {

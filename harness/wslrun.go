@@ -106,7 +106,7 @@ func (b bridge) run(ctx context.Context, in api.WinRunInput) (api.Ran, error) {
 			return api.Ran{}, err
 		}
 	}
-	return b.carryOut(ctx, e, min(cmp.Or(timeout, b.patient(b.settings.Timeout)), b.settings.MaxTimeout))
+	return b.carryOut(ctx, e, cmp.Or(timeout, b.patient(b.settings.Timeout)))
 }
 
 func (b bridge) open(ctx context.Context, in api.WinOpenInput) (api.Ran, error) {
@@ -239,12 +239,10 @@ func (b bridge) powerShellArgs(preset, executable, command string) ([]string, er
 }
 
 func (b bridge) carryOut(ctx context.Context, e excursion, timeout time.Duration) (api.Ran, error) {
-	result, err := b.host.commands.Run(ctx, b.Owner, oneshot.Command{
-		Spec: e.spec, Timeout: timeout, Grace: max(b.settings.Grace, time.Nanosecond),
-		MaxOutput: b.settings.MaxOutputBytes, MaxSpill: cmp.Or(b.settings.MaxSpillBytes, -1), SpillDir: b.tempDir(),
-	})
+	cmd := b.withLimits(oneshot.Command{Spec: e.spec}, b.settings, timeout)
+	result, err := b.host.commands.Run(ctx, b.Owner, cmd)
 	if err != nil {
 		return api.Ran{}, withLastWords(err, result, false)
 	}
-	return e.describe(result, timeout), nil
+	return e.describe(result, cmd.Timeout), nil
 }

@@ -60,7 +60,7 @@ func mount(names []string) ([]harness.Tool, error) {
 	var host harness.Host
 	entries := make([]harness.Entry, len(names))
 	for i, name := range names {
-		if entries[i] = harness.Entry(strings.TrimSpace(name)); len(host.Tools(entries[i])) == 0 {
+		if entries[i] = harness.Entry(strings.TrimSpace(name)); len(host.Mount(harness.Settings{}, entries[i])) == 0 {
 			return nil, usageError("mcp: unknown entry %q; there are pty, terminal, shell, ssh and wsl", name)
 		}
 	}

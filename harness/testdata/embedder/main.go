@@ -13,7 +13,7 @@ func main() {
 	var host harness.Host
 	defer host.Close()
 	tools := map[string]harness.Tool{}
-	for _, tool := range host.Tools(harness.PTY, harness.Terminal) {
+	for _, tool := range host.Mount(harness.Settings{}, harness.PTY, harness.Terminal) {
 		tools[tool.Name] = tool
 	}
 

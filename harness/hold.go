@@ -1,0 +1,24 @@
+package harness
+
+import (
+	"context"
+	"time"
+)
+
+// straggleTime is ample for a call that was on its way when its client died.
+const straggleTime = time.Second
+
+// hold disposes of the caller's owner when the call is cancelled.
+func hold(ctx context.Context, c call, _ struct{}) (none struct{}, err error) {
+	if c.output == nil {
+		return none, invalid("hold needs a request with an Output")
+	}
+	_, _ = c.output.Write([]byte{'\n'}) // if the client has gone, ctx says so
+	select {
+	case <-c.host.closed:
+		return none, nil
+	case <-ctx.Done():
+		time.AfterFunc(straggleTime, func() { _ = c.host.CloseOwner(c.Owner) })
+		return none, c.host.CloseOwner(c.Owner)
+	}
+}

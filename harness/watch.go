@@ -1,0 +1,45 @@
+package harness
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+// watch streams a session until it ends: as frames, for a terminal, or as pages
+// of its transcript.
+func watch(ctx context.Context, c call, in api.WatchInput) (none ptycore.Status, err error) {
+	if c.output == nil {
+		return none, invalid("watch needs a request with an Output")
+	}
+	session, err := c.session(in.ID)
+	if in.AnyOwner {
+		session, err = c.host.sessions.Find(c.Owner, in.ID)
+	}
+	if err != nil {
+		return none, err
+	}
+	if in.Frames {
+		return c.frames(ctx, session)
+	}
+	if in.Mirror {
+		return c.mirror(ctx, session, in)
+	}
+	opts, err := tailOptions(session, in.TailInput)
+	if err != nil {
+		return none, err
+	}
+	lines := json.NewEncoder(c.output)
+	lines.SetEscapeHTML(false)
+	for page, err := range session.Follow(ctx, opts) {
+		if err == nil {
+			err = lines.Encode(forJSON(page, in.Raw))
+		}
+		if err != nil {
+			return none, err
+		}
+	}
+	return session.Info().Status, nil
+}
