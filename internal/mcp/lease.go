@@ -78,13 +78,18 @@ func (l *lease) end() {
 	}
 }
 
-// A signal is a writer that only tells that it was written to.
+// A signal tells that something has happened, once or more. It has room for one.
 type signal chan struct{}
 
-func (s signal) Write(p []byte) (int, error) {
+func (s signal) raise() {
 	select {
 	case s <- struct{}{}:
 	default:
 	}
+}
+
+// Write raises the signal.
+func (s signal) Write(p []byte) (int, error) {
+	s.raise()
 	return len(p), nil
 }

@@ -73,8 +73,8 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Optio
 		}
 		protocol.AddTool(offered, s.handle)
 	}
-	if err := protocol.Run(ctx, &sdk.IOTransport{Reader: in, Writer: out}); err != nil {
-		return fmt.Errorf("the MCP connection failed: %w; a client must send one JSON-RPC message on each line", err)
+	if err := protocol.Run(ctx, newTransport(in, out)); err != nil {
+		return fmt.Errorf("the MCP connection failed: %w", err)
 	}
 	return nil
 }
