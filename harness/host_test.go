@@ -90,6 +90,13 @@ func TestInputsAreStrict(t *testing.T) {
 	}
 }
 
+func TestWrongTypeIsBlamedOnTheFieldOrItsValues(t *testing.T) {
+	a := newAgent(t)
+	a.wantRefusal("pty_open", `{"env": {"PORT": 80}}`, "INVALID_ARGS", "each value in env must be a string")
+	a.wantRefusal("pty_send", `{"keys": [1]}`, "INVALID_ARGS", "each value in keys must be a string")
+	a.wantRefusal("pty_send", `{"keys": "C-c"}`, "INVALID_ARGS", "keys must be an array")
+}
+
 func TestToolsAreThoseOfTheirEntryAndAreDescribed(t *testing.T) {
 	a := newAgent(t)
 	for entry, prefix := range map[harness.Entry]string{harness.PTY: "pty_", harness.Terminal: "shell_"} {

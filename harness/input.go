@@ -8,6 +8,7 @@ import (
 	"math"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -28,9 +29,25 @@ func decode[In any](input json.RawMessage) (in In, err error) {
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		if isElement(reflect.TypeFor[In](), field, wrong.Type) {
+			field = "each value in " + field
+		}
 		return in, invalid("%s must be %s, not %s", cmp.Or(field, "the input"), jsonKind(wrong.Type), wrong.Value)
 	}
 	return in, invalid("%s; the fields are: %s", strings.TrimPrefix(err.Error(), "json: "), fieldNames(reflect.TypeFor[In]()))
+}
+
+// isElement reports whether an input's field is an array or object of values of type t.
+func isElement(input reflect.Type, name string, t reflect.Type) bool {
+	return slices.ContainsFunc(reflect.VisibleFields(input), func(field reflect.StructField) bool {
+		kind := field.Type.Kind()
+		return jsonName(field) == name && (kind == reflect.Slice || kind == reflect.Map) && t.Kind() != kind
+	})
+}
+
+func jsonName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
 }
 
 func jsonKind(t reflect.Type) string {
@@ -51,7 +68,7 @@ func jsonKind(t reflect.Type) string {
 func fieldNames(t reflect.Type) string {
 	var names []string
 	for _, field := range reflect.VisibleFields(t) {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+		if name := jsonName(field); name != "" {
 			names = append(names, name)
 		}
 	}

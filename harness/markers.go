@@ -38,12 +38,11 @@ func replyText(reply ptycore.Reply, first ...string) string {
 	if gap := reply.Omitted; gap != nil {
 		m.addIf(true, "output truncated; read the %d bytes in the middle with pty_tail since=%d", gap.Bytes, gap.Cursor)
 	}
-	m.addIf(reply.More && reply.Omitted == nil, "more output follows cursor %d; call pty_tail", reply.Cursor)
 	m.addIf(reply.Unsent > 0, "the last %d bytes were not sent: the program is not reading", reply.Unsent)
 	m.addIf(reply.Matched, "matched")
 	m.addIf(status.Kind == ptycore.Running, "still running")
-	m.addIf(status.Kind == ptycore.Input, "waiting for input")
-	m.addIf(status.Kind == ptycore.Secret, "waiting for input that is not shown, such as a password")
+	m.addIf(status.Kind == ptycore.Secret, "what is typed will be hidden, as for a password")
+	m.addIf(status.Kind == ptycore.Input || status.Kind == ptycore.Secret, "waiting for input")
 	m.addIf(status.Kind == ptycore.Prompt && status.ExitCode == nil, "at the prompt")
 	m.addIf(status.Kind == ptycore.Exited, "session ended: %s", status.Reason)
 	m.addIf(status.Signal != "", "killed by signal: %s", status.Signal)
@@ -84,26 +83,27 @@ func ranText(ran api.Ran) string {
 	return withMarkers(output, m...)
 }
 
-func sandboxMarkers(box api.Sandbox) []string {
+func sandboxMarkers(box api.Sandbox) markers {
 	switch {
 	case box.Unconfined():
-		return []string{fmt.Sprintf("sandbox: unconfined, because %s cannot be enforced here and allow_unconfined is set", box.Mode)}
+		return markers{fmt.Sprintf("sandbox: unconfined, because %s cannot be enforced here and allow_unconfined is set", box.Mode)}
 	case box.Denied:
-		return []string{fmt.Sprintf("sandbox: access was probably denied by %s; to ask the user for more, "+
+		return markers{fmt.Sprintf("sandbox: access was probably denied by %s; to ask the user for more, "+
 			"call shell with sandbox_permissions=%q and a justification", box.Mode, box.Wider())}
 	}
 	return nil
 }
 
-// withSandbox starts the text of a session's reply with what there is to say
-// about that session's sandbox.
+// withSandbox adds to a session's reply, between its output and its markers, what
+// there is to say about that session's sandbox.
 func (h *Host) withSandbox(result Result) Result {
 	reply, ok := result.Value.(ptycore.Reply)
 	if !ok || result.Text == "" {
 		return result
 	}
-	for _, marker := range sandboxMarkers(h.sandboxOf(reply, "")) {
-		result.Text = "[" + marker + "]\n" + result.Text
+	if m := sandboxMarkers(h.sandboxOf(reply, "")); len(m) > 0 {
+		rest := strings.TrimPrefix(result.Text[len(reply.Output):], "\n")
+		result.Text = withMarkers(reply.Output, m...) + "\n" + rest
 	}
 	return result
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,7 +33,7 @@ func openTool() operation {
 			}
 			// A shell that is opened as a preset reports its exit codes.
 			if !strings.ContainsAny(string(command), " \t\n") {
-				opened, err := openForModel(ctx, c, api.OpenInput{Preset: string(command), Setup: in.Setup})
+				opened, err := openForModel(ctx, c, api.OpenInput{Preset: c.presetAt(string(command)), Setup: in.Setup})
 				if command == "" || !errors.Is(err, launchers.ErrUnknownPreset) {
 					return opened, err
 				}
@@ -45,6 +47,26 @@ func openTool() operation {
 			return openedText(in, opened)
 		},
 	})
+}
+
+// presetAt returns the preset that starts the shell at a path, such as /bin/bash.
+// Any other word is returned as it is.
+func (c call) presetAt(word string) string {
+	if !filepath.IsAbs(word) {
+		return word
+	}
+	name := strings.TrimSuffix(filepath.Base(word), ".exe")
+	launch, err := c.machine().Resolve(c.limits(), launchers.Request{Preset: name})
+	if err != nil {
+		return word
+	}
+	defer launch.Release()
+	given, _ := os.Stat(word) // what is missing is the same as no other file
+	found, _ := os.Stat(launch.Spec.Executable)
+	if launch.Hook != "" && os.SameFile(given, found) {
+		return name
+	}
+	return word
 }
 
 func shellOpenTool() operation {
@@ -67,7 +89,12 @@ func openForModel(ctx context.Context, c call, in api.OpenInput) (api.Opened, er
 
 func openedText[In any](_ In, opened api.Opened) string {
 	session := "session " + opened.SessionID + ": " + cmp.Or(opened.Preset, opened.Executable)
-	return replyText(opened.Reply, append(sandboxMarkers(opened.Sandbox), session)...)
+	if opened.Status.Kind == ptycore.Prompt {
+		opened.Status.ExitCode = nil // no command has run, and a model would take the shell for gone
+	}
+	m := append(sandboxMarkers(opened.Sandbox), session)
+	m.addIf(opened.More && opened.Omitted == nil, "more follows; call pty_tail")
+	return replyText(opened.Reply, m...)
 }
 
 // open reads the config once, resolves the input to one launch, and starts that.

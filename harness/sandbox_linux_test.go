@@ -51,7 +51,7 @@ func TestEveryKindOfCommandWritesOnlyInTheWorkspace(t *testing.T) {
 			temp := t.TempDir()
 			a.Env = append(a.Env, "INSIDE="+a.Dir, "TMPDIR="+temp)
 			text := call(a)
-			if !exists(a.Dir, "in") || exists(home, "out") || !strings.Contains(text, "/out") ||
+			if !exists(a.Dir, "in") || exists(home, "out") || !strings.Contains(text, "/out") || strings.HasPrefix(text, "[sandbox") ||
 				!strings.Contains(text, "denied by workspace-write") || !strings.HasSuffix(text, "[exit code: 1]") {
 				t.Errorf("got %q", text)
 			}

@@ -30,8 +30,17 @@ func tailTool() operation {
 				MaxLines: cmp.Or(in.Lines, limits.TailLines), MaxBytes: limits.MaxOutputBytes,
 			})
 		},
-		text: func(_ api.TailToolInput, reply ptycore.Reply) string { return replyText(reply) },
+		text: tailText,
 	})
+}
+
+// tailText says how to go on, which differs for a read that moved no position.
+func tailText(in api.TailToolInput, reply ptycore.Reply) string {
+	var m markers
+	again := in.Since != nil || unblank(in.Grep) != ""
+	m.addIf(reply.More && again, "more follows; call pty_tail again with since=%d", reply.Cursor)
+	m.addIf(reply.More && !again, "more follows; call pty_tail again")
+	return replyText(reply, m...)
 }
 
 func tail(_ context.Context, c call, in api.TailInput) (ptycore.Reply, error) {

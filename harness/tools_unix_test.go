@@ -45,6 +45,47 @@ func TestTextForAModelEndsWithWhoseTurnItIs(t *testing.T) {
 	a.want("pty_close", `{"id": "sh"}`, "[no such session]")
 }
 
+func TestPasswordPromptIsWaitingForInputToo(t *testing.T) {
+	withShell(t).want("pty_send", `{"id": "sh", "data": "read -sp 'PIN: '"}`,
+		"PIN: \n[what is typed will be hidden, as for a password]\n[waiting for input]")
+}
+
+func TestCommandThatEndsBeforeItsMatchSaysSo(t *testing.T) {
+	withShell(t).want("pty_send", `{"id": "sh", "data": "echo bye", "until": "listening"}`, "bye\n[until did not match]\n[exit code: 0]")
+}
+
+func TestSendWithABadKeyTypesNothing(t *testing.T) {
+	a := withShell(t)
+	a.wantRefusal("pty_send", `{"id": "sh", "data": "echo one", "keys": ["Carriage"]}`, "INVALID_ARGS", "Enter")
+	a.want("pty_send", `{"id": "sh", "data": "echo two", "keys": [""]}`, "two\n[exit code: 0]")
+}
+
+func TestReadingAgainSaysFromWhereToGoOn(t *testing.T) {
+	a := withShell(t)
+	a.call("pty_send", `{"id": "sh", "data": "seq 4"}`)
+	for _, filter := range []string{`"since": 0`, `"grep": "[0-9]"`} {
+		first, rest, _ := strings.Cut(a.call("pty_tail", `{"id": "sh", "lines": 2, `+filter+`}`), "[more follows; call pty_tail again with since=")
+		since, _, _ := strings.Cut(rest, "]")
+		if got := first + a.call("pty_tail", `{"id": "sh", "since": `+since+`}`); got != "1\n2\n3\n4\n[exit code: 0]" {
+			t.Errorf("with %s, the pages are %q", filter, got)
+		}
+	}
+}
+
+func TestShellThatIsOpenedByItsPathReportsExitCodes(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t)
+	if text := a.call("pty_open", `{"command": "`+testenv.Need(t, "bash")+`", "name": "sh"}`); !strings.HasSuffix(text, "]\n[at the prompt]") {
+		t.Errorf("pty_open = %q", text)
+	}
+	a.want("pty_send", `{"id": "sh", "data": "false"}`, "[exit code: 1]")
+
+	a.write("bash", "#!/bin/sh\necho another program")
+	if text := a.call("pty_open", `{"command": "`+a.Dir+`/bash"}`); !strings.HasPrefix(text, "another program") {
+		t.Errorf("pty_open = %q", text)
+	}
+}
+
 func TestToolRepliesAreBoundedAndSayWhereTheRestIs(t *testing.T) {
 	a := withShell(t)
 	text := a.call("pty_send", `{"id": "sh", "data": "seq 100000"}`)

@@ -3,9 +3,10 @@ package harness
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"slices"
 
 	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/vt"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -18,6 +19,7 @@ func sendTool() operation {
 		description: "Type text or press keys in a session. Returns as soon as the command finishes or waits for input, " +
 			"with the new output and the exit code. No need to sleep or poll.",
 		handle: func(ctx context.Context, c call, in api.SendToolInput) (ptycore.Reply, error) {
+			in.Keys = slices.DeleteFunc(in.Keys, func(key string) bool { return key == "" })
 			return send(ctx, c, api.SendInput{WaitInput: c.bounded(in.WaitToolInput), Typing: in.Typing})
 		},
 		text: func(in api.SendToolInput, reply ptycore.Reply) string { return turnText(in.WaitToolInput, reply) },
@@ -44,10 +46,11 @@ func (c call) bounded(in api.WaitToolInput) api.WaitInput {
 }
 
 func turnText(in api.WaitToolInput, reply ptycore.Reply) string {
-	if reply.TimedOut {
-		return replyText(reply, fmt.Sprintf("timed out after %dms", cmp.Or(in.TimeoutMs, toolTimeoutMs)))
-	}
-	return replyText(reply)
+	var m markers
+	m.addIf(reply.More && reply.Omitted == nil, "more follows; call pty_tail")
+	m.addIf(unblank(in.Until) != "" && !reply.Matched, "until did not match")
+	m.addIf(reply.TimedOut, "timed out after %dms", cmp.Or(in.TimeoutMs, toolTimeoutMs))
+	return replyText(reply, m...)
 }
 
 func send(ctx context.Context, c call, in api.SendInput) (ptycore.Reply, error) {
@@ -63,6 +66,11 @@ func send(ctx context.Context, c call, in api.SendInput) (ptycore.Reply, error) 
 		return session.Send(ctx, string(in.Data), ptycore.SendOptions{WaitOptions: opts, NoEnter: !enter})
 	}
 	if in.Data != "" {
+		for _, key := range in.Keys { // or the text would stay on the line, ahead of the next try
+			if _, err := vt.Key(key, vt.Modes{}); err != nil {
+				return ptycore.Reply{}, invalid("nothing was typed: %v", err)
+			}
+		}
 		typeOnly := ptycore.WaitOptions{Timeout: opts.Timeout, NoWait: true}
 		reply, err := session.Send(ctx, string(in.Data), ptycore.SendOptions{WaitOptions: typeOnly, NoEnter: !enter})
 		if err != nil || reply.Unsent > 0 {

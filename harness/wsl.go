@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/internal/wslpath"
@@ -89,7 +90,7 @@ func (b bridge) existing(name string) (wslpath.Path, fs.FileInfo, error) {
 		return p, nil, err
 	}
 	info, err := os.Stat(p.Linux)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		err = &Error{Code: codeNotFound, Message: shown(p) + " does not exist; win_ls lists a folder"}
 	}
 	return p, info, err

@@ -121,17 +121,23 @@ func TestWindowsEffectsObeyTheSandbox(t *testing.T) {
 	a.Sandbox = spawn.WorkspaceWrite
 	a.call("win_write", `{"path": "C:/Users/new/x", "content": ""}`)
 	a.wantRefusal("win_write", `{"path": "D:/x", "content": ""}`, "SANDBOX_DENIED", "sandbox_permissions")
-	a.wantRefusal("win_write", `{"path": "C:/Users/link/x", "content": ""}`, "FAILED", "escapes")
+	a.wantRefusal("win_write", `{"path": "C:/Users/link/x", "content": ""}`, "SANDBOX_DENIED", "sandbox_permissions")
+	if err := errors.Join(os.Symlink(outside+"/x", a.Dir+"/dangling"), os.Symlink(a.Dir+"/new", a.Dir+"/inside")); err != nil {
+		t.Fatal(err)
+	}
+	a.wantRefusal("win_write", `{"path": "C:/Users/dangling", "content": ""}`, "FAILED", "escapes")
+	a.call("win_write", `{"path": "C:/Users/inside/y", "content": ""}`)
+	a.wantRefusal("win_read", `{"path": "C:/Users/new/y/z"}`, "NOT_FOUND", "win_ls")
 	a.wantRefusal("win_run", `{"command": "dir"}`, "SANDBOX_UNAVAILABLE", "a Windows program")
 	a.wantRefusal("win_open", `{"path": "C:/Users"}`, "SANDBOX_UNAVAILABLE", "a Windows program")
-	const wider = `{"path": "D:/x", "content": "", "sandbox_permissions": "danger-full-access", "justification": "to save it"}`
+	const wider = `{"path": "D:/x", "content": "text", "sandbox_permissions": "danger-full-access", "justification": "to save it"}`
 	a.wantRefusal("win_write", wider, "APPROVAL_REQUIRED", "")
 	a.want("win_ls", `{"path": "D:"}`, "[empty]")
 
 	a.host.Approver = func(_ context.Context, _ harness.Caller, q harness.Approval) (bool, error) {
-		return strings.Contains(q.Command, `D:\x`), nil
+		return strings.Contains(q.Command, `D:\x`) && strings.HasSuffix(q.Command, "\ntext"), nil
 	}
-	a.want("win_write", wider, `[wrote 0 bytes to D:\x]`)
+	a.want("win_write", wider, `[wrote 4 bytes to D:\x]`)
 }
 
 // withWine returns an agent for which Wine stands in for WSL's interop: drive C

@@ -21,8 +21,13 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// entryBytes is what a listing takes for an entry, besides its name.
-const entryBytes = 80
+const (
+	// entryBytes is what a listing takes for an entry, besides its name.
+	entryBytes = 80
+
+	// previewRunes is how much of a file a person sees before they approve it.
+	previewRunes = 2000
+)
 
 func winListTool() operation {
 	return defineTool(api.WinList, tool[api.WinListInput, api.WinListing]{
@@ -151,21 +156,21 @@ func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWri
 	if err != nil {
 		return api.WinWritten{}, err
 	}
+	flag, verb := os.O_TRUNC, "write"
+	if in.Append {
+		flag, verb = os.O_APPEND, "append"
+	}
 	create, err := b.creator(policy, p)
 	if err == nil {
 		err = policy.approve(ctx, Approval{
 			Preset: string(api.WinWrite), Cwd: b.machine().Dir, Justification: unblank(in.Justification),
-			Command: fmt.Sprintf("write %d bytes to %s", len(*in.Content), shown(p)),
+			Command: fmt.Sprintf("%s %d bytes to %s, starting:\n%.*s", verb, len(*in.Content), shown(p), previewRunes, *in.Content),
 		})
 	}
 	if err != nil {
 		return api.WinWritten{}, err
 	}
 
-	flag := os.O_TRUNC
-	if in.Append {
-		flag = os.O_APPEND
-	}
 	file, err := create(os.O_WRONLY | os.O_CREATE | flag)
 	if err != nil {
 		return api.WinWritten{}, err
@@ -177,8 +182,8 @@ func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWri
 // creator returns how to open a file, and make its folders, within a sandbox.
 // This process does the writing, so no confiner is needed.
 func (b bridge) creator(policy *policy, p wslpath.Path) (func(flag int) (*os.File, error), error) {
-	workspace := b.machine().Dir
-	name, err := filepath.Rel(workspace, p.Linux)
+	workspace := followLinks(b.machine().Dir)
+	name, err := filepath.Rel(workspace, followLinks(p.Linux))
 	switch mode := policy.sandbox.Mode; {
 	case mode == spawn.FullAccess:
 		return func(flag int) (*os.File, error) { return createIn(os.MkdirAll, os.OpenFile, p.Linux, flag) }, nil
@@ -187,13 +192,24 @@ func (b bridge) creator(policy *policy, p wslpath.Path) (func(flag int) (*os.Fil
 			"to ask the user for more, give sandbox_permissions and a justification", shown(p), mode, workspace)}
 	}
 	return func(flag int) (*os.File, error) {
-		root, err := os.OpenRoot(workspace) // which follows no link out of it
+		root, err := os.OpenRoot(workspace) // which holds also for a link that dangles, or is new
 		if err != nil {
 			return nil, err
 		}
 		defer root.Close()
 		return createIn(root.MkdirAll, root.OpenFile, name, flag)
 	}, policy.checkWorkspace()
+}
+
+// followLinks resolves as much of an absolute path as exists.
+func followLinks(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(followLinks(parent), filepath.Base(path))
+	}
+	return path
 }
 
 func createIn(mkdirAll func(string, os.FileMode) error, open func(string, int, os.FileMode) (*os.File, error), name string, flag int) (*os.File, error) {

@@ -51,7 +51,7 @@ const tasks = {
   async password() {
     fs.writeFileSync('login.py', 'import getpass\nprint("welcome" if getpass.getpass() == "芝麻开门" else "denied")\n');
     await call('shell_open', { name: 'sh', preset: 'bash' }, /\[session pty-/);
-    await call('pty_send', { id: 'sh', data: 'python3 login.py' }, /^Password: \n\[waiting for input.*password\]$/);
+    await call('pty_send', { id: 'sh', data: 'python3 login.py' }, /^Password: \n\[.*password\]\n\[waiting for input\]$/);
     await call('pty_send', { id: 'sh', data: '芝麻开门' }, /^\s*welcome\n\[exit code: 0\]$/);
     assert.doesNotMatch(await call('pty_tail', { id: 'sh', since: 0 }, /welcome/), /芝麻/);
   },
