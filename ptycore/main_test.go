@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 
 // childSpec runs the test binary as one of the children.
 //
-//nolint:unparam // Only the tests for Windows pass arguments.
+//nolint:unparam,nolintlint // Only the tests for Windows pass arguments.
 func childSpec(t testing.TB, name string, args ...string) spawn.Spec {
 	t.Helper()
 	self, err := os.Executable()
