@@ -23,14 +23,13 @@ func (c call) announceJob(jobID string) {
 		return
 	}
 	job, err := c.job(jobID)
-	if err != nil { // its owner has just been disposed of
-		return
-	}
 	go func() {
-		<-job.Done()
 		var ran api.Ran
-		if exit := job.Info().Exit; exit != nil {
-			ran.ExitCode, ran.Signal = &exit.Code, exit.Signal
+		if err == nil { // else its owner has just been disposed of
+			<-job.Done()
+			if exit := job.Info().Exit; exit != nil {
+				ran.ExitCode, ran.Signal = &exit.Code, exit.Signal
+			}
 		}
 		c.host.OnEnd(Ending{Owner: c.Owner, JobID: jobID, Text: "[job " + jobID + " ended]\n" + ranText(ran)})
 	}()

@@ -23,6 +23,7 @@ type lease struct {
 	cancel context.CancelFunc
 	over   chan struct{} // closed when the call has returned; nil before the first
 	broken bool          // a daemon has gone, and taken sessions with it
+	ended  bool          // for good
 }
 
 // renew makes sure that the call is open, which starts a daemon if there is none.
@@ -32,6 +33,9 @@ func (l *lease) renew(ctx context.Context) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.ended {
+		return context.Canceled
+	}
 	if l.over != nil {
 		select {
 		case <-l.over:
@@ -72,7 +76,7 @@ func (l *lease) wasBroken() bool {
 func (l *lease) end() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.over != nil {
+	if l.ended = true; l.over != nil {
 		l.cancel()
 		<-l.over
 	}

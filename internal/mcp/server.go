@@ -56,9 +56,12 @@ type server struct {
 func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Options) error {
 	s := &server{Options: opts}
 	s.Caller.Patience = cmp.Or(s.Caller.Patience, Patience)
+	connected, hangUp := context.WithCancel(ctx)
+	defer hangUp()
 	if s.Caller.Owner == "" {
 		s.Caller.Owner = newOwner()
 		s.lease = &lease{backend: s.Backend, caller: s.Caller}
+		context.AfterFunc(connected, s.lease.end) // while calls wind up, so that their grace and the sessions' do not add up
 		defer s.lease.end()
 	}
 
@@ -73,7 +76,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Optio
 		}
 		protocol.AddTool(offered, s.handle)
 	}
-	if err := protocol.Run(ctx, newTransport(in, out)); err != nil {
+	if err := protocol.Run(ctx, newTransport(in, out, hangUp)); err != nil {
 		return fmt.Errorf("the MCP connection failed: %w", err)
 	}
 	return nil

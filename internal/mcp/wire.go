@@ -41,11 +41,13 @@ type wire struct {
 
 	pending  sync.Map // the ids of the calls that have no answer yet
 	answered signal
+	ended    func()
 	close    func() error
 }
 
-func newTransport(in io.ReadCloser, out io.WriteCloser) sdk.Transport {
-	w := &wire{lines: bufio.NewReader(in), out: out, answered: make(signal, 1)}
+// newTransport calls ended when it lets the end of the input through.
+func newTransport(in io.ReadCloser, out io.WriteCloser, ended func()) sdk.Transport {
+	w := &wire{lines: bufio.NewReader(in), out: out, ended: ended, answered: make(signal, 1)}
 	w.close = sync.OnceValue(func() error { return errors.Join(in.Close(), out.Close()) })
 	return &sdk.IOTransport{Reader: w, Writer: w, MaxLineLength: -1}
 }
@@ -61,6 +63,7 @@ func (w *wire) Read(p []byte) (int, error) {
 			w.unread = append(line, '\n')
 		} else if err != nil {
 			w.drain()
+			w.ended()
 			return 0, err
 		}
 	}
