@@ -28,11 +28,12 @@ type site struct {
 	stop  context.CancelFunc
 }
 
-func newSite(t *testing.T) *site {
+func newSite(t *testing.T, env ...string) *site {
 	t.Helper()
 	s := &site{t: t, home: t.TempDir()}
+	env = append(append(testenv.Env(s.home), "SHELL=/bin/bash"), env...)
 	var err error
-	if s.Server, err = Listen(0, s, harness.Caller{Env: append(testenv.Env(s.home), "SHELL=/bin/bash"), Dir: s.home}); err != nil {
+	if s.Server, err = Listen(0, s, harness.Caller{Env: env, Dir: s.home}); err != nil {
 		t.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(t.Context())

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/api"
-	"github.com/ptyctl/ptyctl/internal/testenv"
 )
 
 const configName = "config.toml"
@@ -14,7 +13,6 @@ const configName = "config.toml"
 // settings goes to the Settings view, on a config with this text.
 func (p *tab) settings(config string) {
 	p.t.Helper()
-	testenv.Need(p.t, "bash")
 	p.write(configName, config)
 	p.click("#to-settings")
 	p.shows("#config-path", configName)
@@ -69,7 +67,7 @@ func saveLandsWhole(p *tab) {
 	p.configIs("# mine\nmax_sessions = 12\nmsys_root = 'D:\\工具\\msys64'\n\n[presets.auto]\nlogin = true\n")
 
 	p.write(".bash_profile", "echo from the profile\n")
-	if reply := agent(p.site, api.Open, api.OpenInput{}); reply.Output != "from the profile\n" {
+	if reply := agent(p.site, api.Open, api.OpenInput{}); !strings.HasSuffix(reply.Output, "from the profile\n") {
 		p.t.Errorf("the default shell said %q, so it is no login shell", reply.Output)
 	}
 

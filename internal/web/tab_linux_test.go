@@ -3,9 +3,13 @@ package web
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/testenv"
 )
 
 // patience is how long a page gets to show something, on a busy machine.
@@ -21,7 +25,7 @@ type tab struct {
 // newTab opens the page of a new site. An uncaught exception fails the test.
 func newTab(t *testing.T, browser *chromium) *tab {
 	t.Helper()
-	p := &tab{site: newSite(t), browser: browser}
+	p := &tab{site: newSite(t, "PATH="+fewPrograms(t)), browser: browser}
 	var target struct{ TargetID, SessionID string }
 	for _, method := range []string{"Target.createTarget", "Target.attachToTarget"} {
 		args := params{"url": "about:blank", "targetId": target.TargetID, "flatten": true}
@@ -45,6 +49,19 @@ func newTab(t *testing.T, browser *chromium) *tab {
 	p.do("Page.navigate", params{"url": p.URL()})
 	p.shows("#empty", "No terminals")
 	return p
+}
+
+// fewPrograms returns a folder with what the tests run. The Settings view would
+// start every shell that is on the machine's own PATH.
+func fewPrograms(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	for _, name := range []string{"bash", "sh", "cat", "false", "head", "seq", "sleep", "stty", "yes"} {
+		if err := os.Symlink(testenv.Need(t, name), filepath.Join(dir, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
 }
 
 func (p *tab) do(method string, args params) {
@@ -175,6 +192,8 @@ func TestPage(t *testing.T) {
 		"APasswordPromptRisesToTheTop":         passwordPromptRises,
 		"MarkupStaysText":                      markupStaysText,
 		"AFloodLeavesThePageResponsive":        floodLeavesPageResponsive,
+		"AnEndlessLineIsLaidOutInPieces":       endlessLineIsRead,
+		"AHiddenCursorIsNotFollowed":           hiddenCursorIsNotFollowed,
 		"KeysAndPastesFollowTheModes":          keysFollowModes,
 		"ChineseIsComposedAtTheCursor":         chineseAtTheCursor,
 		"WatchingTakesNothingFromTheAgent":     watchingTakesNothing,

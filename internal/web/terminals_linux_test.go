@@ -51,7 +51,6 @@ func (p *tab) hasRow(text string) {
 }
 
 func openTypeReadAndClose(p *tab) {
-	testenv.Need(p.t, "bash")
 	p.press("n")
 	p.enter("bsah")
 	p.shows("#opener-problem", `unknown preset "bsah"`)
@@ -67,7 +66,9 @@ func openTypeReadAndClose(p *tab) {
 	p.focusIsOn("#sessions")
 	p.press("Tab", "Tab", "Enter")
 	p.shows("#transcript", "\n42\n")
-	p.press("Shift+Tab", "Enter")
+	p.press("Escape")
+	p.focusIsOn("#sessions")
+	p.press("Enter", "Shift+Tab", "Enter")
 	p.shows("#closer", "Close bash?")
 	p.press("Tab", "Enter")
 	p.shows("#empty", "No terminals")
@@ -134,6 +135,33 @@ func floodLeavesPageResponsive(p *tab) {
 	p.until(`$("#rows").children.length === 24`)
 }
 
+func endlessLineIsRead(p *tab) {
+	p.write("line", strings.Repeat("洪水 abc", 45000)+"\n")
+	id := p.shell("minified")
+	p.start(id, "cat line; echo $((6*7))")
+	p.hasRow("42")
+	p.click("#show-transcript")
+	p.shows("#transcript", "abc\n42\n")
+	p.until(`$("#transcript-text").textContent.includes("\n" + "洪水 abc".repeat(45000) + "\n")`)
+	p.until(`[...$("#transcript-text").querySelectorAll(".piece")].map((e) => e.textContent.length).sort((a, b) => b - a)[0] === 4000`)
+	p.turn(id)
+	p.start(id, "echo $((6*8))")
+	p.shows("#transcript", "\n48\n")
+}
+
+func hiddenCursorIsNotFollowed(p *tab) {
+	p.resize(800, 300, 1)
+	id := p.shell("top")
+	p.start(id, `printf '\e[?25l\e[H\e[2Jheading\e[24;80H'; read -sn1; printf '\e[?25h'; read`)
+	p.turn(id)
+	p.visit(p.shell("other"))
+	p.visit(id)
+	p.hasRow("heading")
+	p.until(`$("#screen").scrollTop === 0`)
+	p.press("x")
+	p.until(`$("#screen").scrollTop > 0`)
+}
+
 func keysFollowModes(p *tab) {
 	id := p.shell("keys")
 	p.visit(id)
@@ -153,6 +181,8 @@ func keysFollowModes(p *tab) {
 		p.hasRow(tt.want)
 		p.turn(id)
 	}
+	paste(strings.Repeat("x", ptycore.MaxInput+1))
+	p.shows("#notice", "at most 1 MiB")
 }
 
 func chineseAtTheCursor(p *tab) {

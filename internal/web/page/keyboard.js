@@ -12,6 +12,9 @@ import { revealCursor } from "./screen.js";
 // patience is how long a program may leave its input unread, in milliseconds.
 const patience = 15_000;
 
+// The server hangs up on a request that is far past its limit, and so cannot say why.
+const maxPaste = 1 << 20;
+
 const screen = byId("screen");
 const box = byId("keyboard", HTMLTextAreaElement);
 
@@ -55,21 +58,15 @@ function sendText() {
   if (text) send({ text });
 }
 
-/** @param {() => void} leave takes the focus out of the terminal */
-export function listen(leave) {
-  screen.onkeydown = (event) => {
-    const key = keyName(event, hasSelection(screen));
-    // After a selection the focus is on the screen, where only copying works.
-    if (key || (event.key.length === 1 && !event.ctrlKey && !event.metaKey)) focus();
-    // With no program to take them, the keys are the browser's again.
-    const exited = session?.status.kind === "exited";
-    const leaves = key === leaveKey || (exited && key === "Escape");
-    if (!key || (exited && !leaves)) return;
-    event.preventDefault();
-    if (leaves) leave();
-    else send({ key: key === "C-M-]" ? leaveKey : key });
-  };
-}
+screen.addEventListener("keydown", (event) => {
+  const key = keyName(event, hasSelection(screen));
+  // After a selection the focus is on the screen, where only copying works.
+  if (key || (event.key.length === 1 && !event.ctrlKey && !event.metaKey)) focus();
+  // With no program to take them, the keys are the page's again.
+  if (!key || key === leaveKey || session?.status.kind === "exited") return;
+  event.preventDefault();
+  send({ key: key === "C-M-]" ? leaveKey : key });
+});
 
 // Text that never enters the box cannot be brought back by Undo.
 box.addEventListener("beforeinput", (event) => {
@@ -92,7 +89,8 @@ box.oninput = () => {
 screen.addEventListener("paste", (event) => {
   event.preventDefault();
   const paste = event.clipboardData?.getData("text/plain");
-  if (paste) send({ paste });
+  if (paste && paste.length > maxPaste) report("A paste is at most 1 MiB, so put it in a file.");
+  else if (paste) send({ paste });
   focus();
 });
 

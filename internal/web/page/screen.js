@@ -39,6 +39,7 @@ export function show(id) {
 function clear() {
   [pending, drawn] = [undefined, []];
   rows.replaceChildren();
+  screen.scrollTo(0, 0);
   setText(byId("title"), "");
   byId("cursor").hidden = true;
 }
@@ -52,7 +53,7 @@ function schedule(frame) {
 function draw() {
   if (!pending) return;
   const { size, title, cursor, cursorVisible, lines } = pending;
-  const moved = drawn.length === 0 || grid.style.getPropertyValue("--row") !== String(cursor.row);
+  const moved = drawn.length === 0 || grid.style.getPropertyValue("--row") !== String(cursor.row) || byId("cursor").hidden;
   pending = undefined;
 
   while (rows.children.length > lines.length) rows.lastChild?.remove();
@@ -80,8 +81,9 @@ function span({ text, width, fg = "", bg = "", ...attributes }) {
   return element;
 }
 
+/** A program that hides its cursor leaves it anywhere. */
 export function revealCursor() {
-  byId("keyboard").scrollIntoView({ block: "nearest", inline: "nearest" });
+  if (!byId("cursor").hidden) byId("keyboard").scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 function fit() {

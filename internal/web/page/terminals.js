@@ -150,13 +150,13 @@ opener.listen(async (id) => {
   if (current()) enter(false);
 });
 list.listen(select, enter);
-keyboard.listen(list.focus);
 document.addEventListener("visibilitychange", draw);
 
 addEventListener("keydown", (event) => {
-  if (event.target === view && ["Escape", leaveKey].includes(keyName(event, false))) list.focus();
-  const typing = event.target === view || (event.target instanceof Element && event.target.closest("#screen, dialog"));
-  if (event.key !== "n" || view.hidden || typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (view.hidden || event.defaultPrevented || document.querySelector("dialog[open]")) return;
+  const typing = event.target === view || byId("screen").contains(document.activeElement);
+  if (["Escape", leaveKey].includes(keyName(event, false))) list.focus();
+  else if (event.key.toLowerCase() === "n" && !(typing || event.ctrlKey || event.metaKey || event.altKey)) opener.ask();
+  else return;
   event.preventDefault();
-  opener.ask();
 });

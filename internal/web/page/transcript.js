@@ -3,7 +3,7 @@
 
 /** @import {Session} from "./api.js" */
 import { call } from "./api.js";
-import { byId, hasSelection, setText, showText } from "./dom.js";
+import { byId, hasSelection, make, setText, showText } from "./dom.js";
 import { report } from "./notice.js";
 
 const lengths = [2000, 10_000, 50_000]; // in lines
@@ -39,10 +39,23 @@ async function load(step) {
 
   const [offset, isLongest] = [fromBottom(), step === lengths.length - 1];
   reading.step = step;
-  setText(text, excerpt.text);
+  text.replaceChildren(...pieces(excerpt.text));
   byId("earlier").hidden = !excerpt.earlier || isLongest;
   showText(byId("earliest"), excerpt.earlier && isLongest ? `For earlier lines, run: ptyctl tail ${reading.id} --since 0, as its owner` : "");
   pane.scrollTop = pane.scrollHeight - pane.clientHeight - offset;
+}
+
+/**
+ * A browser takes quadratic time to wrap a line, so a long one is put in boxes,
+ * which add nothing to what is copied.
+ * @param {string} excerpt
+ * @returns {(HTMLElement | string)[]}
+ */
+function pieces(excerpt) {
+  return excerpt.split(/^(.{4000,})/m).map((part, i) => {
+    if (i % 2 === 0) return part;
+    return make("span", {}, ...(part.match(/.{1,4000}/gu) ?? []).map((piece) => make("span", { className: "piece" }, piece)));
+  });
 }
 
 byId("earlier").onclick = () => {
