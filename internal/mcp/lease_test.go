@@ -23,7 +23,7 @@ func TestOwnerIsDisposedOfWithoutWaitingForCallsToWindUp(t *testing.T) {
 			close(started)
 			<-disposed // as a command that ignores the request to end
 		}
-		return harness.Result{Value: struct{}{}}, nil
+		return harness.Result{Value: struct{}{}}, ctx.Err()
 	}
 	in, requests := io.Pipe()
 	replies, out := io.Pipe()

@@ -41,7 +41,7 @@ type Options struct {
 	// of its own, and is disposed of when it ends.
 	Caller harness.Caller
 
-	progressInterval time.Duration
+	progressInterval, drainTime time.Duration
 }
 
 type server struct {
@@ -76,7 +76,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Optio
 		}
 		protocol.AddTool(offered, s.handle)
 	}
-	if err := protocol.Run(ctx, newTransport(in, out, hangUp)); err != nil {
+	if err := protocol.Run(ctx, newTransport(in, out, cmp.Or(s.drainTime, drainTime), hangUp)); err != nil {
 		return fmt.Errorf("the MCP connection failed: %w", err)
 	}
 	return nil

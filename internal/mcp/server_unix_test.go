@@ -197,7 +197,7 @@ func TestCancelledCommandsOutputComesWithTheNextReply(t *testing.T) {
 	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	c.shell(1, "echo partial; : > started; sleep 300")
+	c.shell(1, "echo partial; : > started; exec sleep 300")
 	if _, err := os.ReadFile(fifo); err != nil {
 		t.Fatal(err)
 	}

@@ -39,15 +39,16 @@ type wire struct {
 	writing sync.Mutex
 	out     io.Writer
 
-	pending  sync.Map // the ids of the calls that have no answer yet
-	answered signal
-	ended    func()
-	close    func() error
+	pending   sync.Map // the ids of the calls that have no answer yet
+	answered  signal
+	drainTime time.Duration
+	ended     func()
+	close     func() error
 }
 
 // newTransport calls ended when it lets the end of the input through.
-func newTransport(in io.ReadCloser, out io.WriteCloser, ended func()) sdk.Transport {
-	w := &wire{lines: bufio.NewReader(in), out: out, ended: ended, answered: make(signal, 1)}
+func newTransport(in io.ReadCloser, out io.WriteCloser, drainTime time.Duration, ended func()) sdk.Transport {
+	w := &wire{lines: bufio.NewReader(in), out: out, drainTime: drainTime, ended: ended, answered: make(signal, 1)}
 	w.close = sync.OnceValue(func() error { return errors.Join(in.Close(), out.Close()) })
 	return &sdk.IOTransport{Reader: w, Writer: w, MaxLineLength: -1}
 }
@@ -60,7 +61,7 @@ func (w *wire) Read(p []byte) (int, error) {
 	for len(w.unread) == 0 {
 		line, err := w.readLine()
 		if len(line) > 0 && w.admit(line) {
-			w.unread = append(line, '\n')
+			w.unread = slices.Concat(line, []byte{'\n'})
 		} else if err != nil {
 			w.drain()
 			w.ended()
@@ -123,13 +124,14 @@ func isBatch(line []byte) bool {
 
 // refuse answers a line with an error, under its id if that can be read.
 func (w *wire) refuse(line []byte, code int64, message string) {
-	var reply struct {
-		Version string          `json:"jsonrpc"`
-		ID      json.RawMessage `json:"id"`
-		Error   jsonrpc.Error   `json:"error"`
-	}
-	_ = json.Unmarshal(line, &reply) // else the id is null
-	reply.Version, reply.Error = "2.0", jsonrpc.Error{Code: code, Message: message}
+	var request struct{ ID any }
+	_ = json.Unmarshal(line, &request)
+	id, _ := jsonrpc.MakeID(request.ID) // after either error, it is null
+	reply := struct {
+		Version string        `json:"jsonrpc"`
+		ID      any           `json:"id"`
+		Error   jsonrpc.Error `json:"error"`
+	}{"2.0", id.Raw(), jsonrpc.Error{Code: code, Message: message}}
 	w.writing.Lock()
 	defer w.writing.Unlock()
 	_ = json.NewEncoder(w.out).Encode(reply) // if the client has gone, its input ends too
@@ -149,7 +151,7 @@ func (w *wire) Write(p []byte) (int, error) {
 
 // drain waits a moment for the calls that have no answer yet.
 func (w *wire) drain() {
-	for timeout := time.After(drainTime); w.busy(); {
+	for timeout := time.After(w.drainTime); w.busy(); {
 		select {
 		case <-w.answered:
 		case <-timeout:

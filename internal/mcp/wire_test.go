@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -20,7 +21,7 @@ func pipeIn(t *testing.T, input string) (replies []string) {
 	output, w := io.Pipe()
 	served := make(chan error, 1)
 	go func() {
-		served <- Serve(t.Context(), io.NopCloser(strings.NewReader(input)), w, Options{Caller: harness.Caller{Owner: "agent"}})
+		served <- Serve(t.Context(), io.NopCloser(strings.NewReader(input)), w, Options{Caller: harness.Caller{Owner: "agent"}, drainTime: time.Minute})
 	}()
 	for decoder := json.NewDecoder(output); decoder.More(); {
 		var reply struct {
@@ -47,6 +48,7 @@ func TestBadLineGetsAnErrorAndTheConnectionGoesOn(t *testing.T) {
 		`{"jsonrpc": "2.0", "id": 7, "m`:  "null -32700",
 		`{"id": 7, "method": "ping"}`:     "7 -32600",
 		`[` + ping + `]`:                  "null -32600",
+		`{"id": {}}`:                      "null -32600",
 		`42`:                              "null -32600",
 		strings.Repeat("x", maxLine+9000): "null -32600",
 	} {
