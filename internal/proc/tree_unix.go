@@ -45,7 +45,7 @@ func FindTree(leader int) *Tree {
 // End sends every member sig, gives them grace to leave, and kills the rest.
 // It returns as soon as they are gone.
 func (t *Tree) End(sig syscall.Signal, grace time.Duration) error {
-	for _, p := range t.members {
+	for _, p := range t.parentsFirst() {
 		if sig == unix.SIGHUP && p.deaf {
 			_ = unix.Kill(p.pid, unix.SIGTERM)
 		}
@@ -63,8 +63,8 @@ func (t *Tree) End(sig syscall.Signal, grace time.Duration) error {
 func (t *Tree) await(limit time.Duration, sig syscall.Signal) bool {
 	deadline := time.Now().Add(limit)
 	for pause := 200 * time.Microsecond; len(t.members) > 0; pause = min(2*pause, 25*time.Millisecond) {
-		for pid := range t.members {
-			_ = unix.Kill(pid, sig)
+		for _, p := range t.parentsFirst() {
+			_ = unix.Kill(p.pid, sig)
 		}
 		if time.Now().After(deadline) {
 			return false
@@ -73,6 +73,19 @@ func (t *Tree) await(limit time.Duration, sig syscall.Signal) bool {
 		t.refresh()
 	}
 	return true
+}
+
+// parentsFirst returns the members in the order in which to signal them. A shell
+// whose child died first would go on to its next command.
+func (t *Tree) parentsFirst() []process {
+	return slices.SortedFunc(maps.Values(t.members), func(a, b process) int { return t.depth(a) - t.depth(b) })
+}
+
+func (t *Tree) depth(p process) (depth int) {
+	for ok := true; ok && depth <= len(t.members); depth++ {
+		p, ok = t.members[p.parent]
+	}
+	return depth
 }
 
 func (t *Tree) refresh() {
