@@ -6,14 +6,11 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/ptyctl/ptyctl/harness"
-	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/internal/testenv"
 )
 
@@ -28,6 +25,7 @@ type site struct {
 	stop  context.CancelFunc
 }
 
+//nolint:unparam,nolintlint // Only the browser tests, on Linux, pass variables.
 func newSite(t *testing.T, env ...string) *site {
 	t.Helper()
 	s := &site{t: t, home: t.TempDir()}
@@ -53,26 +51,6 @@ func (s *site) Call(ctx context.Context, req harness.Request) (harness.Result, e
 	s.busy.Add(1)
 	defer s.busy.Add(-1)
 	return s.host.Call(ctx, req)
-}
-
-// agent carries out an operation as an owner other than the page's.
-func agent[In, Out any](s *site, op api.Op[In, Out], in In) Out {
-	s.t.Helper()
-	req := harness.Request{Caller: s.caller, Operation: string(op)}
-	req.Caller.Owner = "agent"
-	req.Input, _ = op.Encode(in)
-	result, err := s.host.Call(s.t.Context(), req)
-	if err != nil {
-		s.t.Fatalf("%s: %v", op, err)
-	}
-	return result.Value.(Out)
-}
-
-func (s *site) write(name, text string) {
-	s.t.Helper()
-	if err := os.WriteFile(filepath.Join(s.home, name), []byte(text), 0o600); err != nil {
-		s.t.Fatal(err)
-	}
 }
 
 type response struct {

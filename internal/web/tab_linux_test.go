@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/internal/testenv"
 )
 
@@ -215,5 +217,25 @@ func TestPage(t *testing.T) {
 			t.Parallel()
 			test(newTab(t, browser))
 		})
+	}
+}
+
+// agent carries out an operation as an owner other than the page's.
+func agent[In, Out any](s *site, op api.Op[In, Out], in In) Out {
+	s.t.Helper()
+	req := harness.Request{Caller: s.caller, Operation: string(op)}
+	req.Caller.Owner = "agent"
+	req.Input, _ = op.Encode(in)
+	result, err := s.host.Call(s.t.Context(), req)
+	if err != nil {
+		s.t.Fatalf("%s: %v", op, err)
+	}
+	return result.Value.(Out)
+}
+
+func (s *site) write(name, text string) {
+	s.t.Helper()
+	if err := os.WriteFile(filepath.Join(s.home, name), []byte(text), 0o600); err != nil {
+		s.t.Fatal(err)
 	}
 }
