@@ -81,6 +81,7 @@ type lazyScreen struct {
 	screen  *vt.Screen
 	offset  int64    // how much of the log it has seen
 	resizes []resize // those it has not
+	buffer  []byte   // kept once the log overflows, or a flood would keep the collector busy
 }
 
 type resize struct {
@@ -91,6 +92,9 @@ type resize struct {
 func (l *lazyScreen) catchUp(offset int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.buffer == nil {
+		l.buffer = make([]byte, catchUpBytes)
+	}
 	l.advance(offset)
 }
 
@@ -119,7 +123,7 @@ func (l *lazyScreen) advance(offset int64) *vt.Screen {
 	if l.screen == nil {
 		l.screen = vt.NewScreen(l.size)
 	}
-	var chunk []byte
+	chunk := l.buffer
 	for {
 		for len(l.resizes) > 0 && l.resizes[0].offset <= l.offset {
 			l.screen.Resize(l.resizes[0].size)
