@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/presets"
 )
 
@@ -70,7 +71,7 @@ func (m Machine) choose(cfg presets.Config, req Request) (*plan, error) {
 	family, target := p.followBases(name)
 	if family == presets.Auto || family == "" && p.source == "custom" {
 		if target != "" {
-			return nil, refuse(ErrUnknownPreset, "%s takes no target: remove :%s", cmp.Or(p.name, family), target)
+			return nil, fault.Errorf(ErrUnknownPreset, "%s takes no target: remove :%s", cmp.Or(p.name, family), target)
 		}
 		if err := p.chooseAuto(family == presets.Auto); err != nil {
 			return nil, err
@@ -151,12 +152,12 @@ func (p *plan) adopt(family, target string) error {
 		distro, shell, _ := strings.Cut(target, "/")
 		p.target = distro
 		if shell != "" && !p.setInner(shell) {
-			return refuse(ErrUnknownPreset, "wsl has no shell %q; use one of %s", shell, strings.Join(d.Shells, ", "))
+			return fault.Errorf(ErrUnknownPreset, "wsl has no shell %q; use one of %s", shell, strings.Join(d.Shells, ", "))
 		}
 	case d.Dialect == presets.Container:
 		p.target = target
 	case target != "":
-		return refuse(ErrUnknownPreset, "%s takes no target: remove :%s", family, target)
+		return fault.Errorf(ErrUnknownPreset, "%s takes no target: remove :%s", family, target)
 	}
 	return nil
 }
@@ -191,5 +192,5 @@ func (p *plan) unknown(name string) error {
 		}
 	}
 	names = append(names, slices.Sorted(maps.Keys(p.cfg.Presets))...)
-	return refuse(ErrUnknownPreset, "unknown preset %q; these work here: %s; %s", name, strings.Join(names, ", "), hint)
+	return fault.Errorf(ErrUnknownPreset, "unknown preset %q; these work here: %s; %s", name, strings.Join(names, ", "), hint)
 }

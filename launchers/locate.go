@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/presets"
 )
 
@@ -31,33 +32,33 @@ func (p *plan) locate(cwd string) (*search, error) {
 			return s, err
 		}
 		if !s.first(p.custom.Executable) {
-			return s, refuse(ErrNotInstalled, "the executable that is set for %s is not there, or cannot be run: %s; correct it in %s",
+			return s, fault.Errorf(ErrNotInstalled, "the executable that is set for %s is not there, or cannot be run: %s; correct it in %s",
 				p.name, s.tried(), config)
 		}
 		s.foundIn = "config"
 	case p.Subsystems != nil && p.cfg.MSYSRoot != "" && p.m.windows():
 		if !s.first([]string{p.cfg.MSYSRoot + `\usr\bin\bash.exe`}) {
-			return s, refuse(ErrNotInstalled, "msys_root is not an MSYS2 folder: %s; correct it in %s", s.tried(), config)
+			return s, fault.Errorf(ErrNotInstalled, "msys_root is not an MSYS2 folder: %s; correct it in %s", s.tried(), config)
 		}
 		s.foundIn = "config"
 	case len(p.On(p.m.OS)) == 0:
 		if p.m.windows() {
-			return s, refuse(ErrNotInstalled, "%s does not run on Windows itself; try wsl:DISTRO/%s", p.name, p.Name)
+			return s, fault.Errorf(ErrNotInstalled, "%s does not run on Windows itself; try wsl:DISTRO/%s", p.name, p.Name)
 		}
-		return s, refuse(ErrNotInstalled, "%s runs only on Windows", p.name)
+		return s, fault.Errorf(ErrNotInstalled, "%s runs only on Windows", p.name)
 	default:
 		key := "presets." + cmp.Or(p.replaces, p.Name) + ".executable"
 		if p.Subsystems != nil {
 			key = "msys_root"
 		}
 		if s.marker = p.Marker; !s.first(p.On(p.m.OS)) {
-			return s, refuse(ErrNotInstalled, "%s is not installed: %s; install it, or set %s in %s", p.name, s.tried(), key, config)
+			return s, fault.Errorf(ErrNotInstalled, "%s is not installed: %s; install it, or set %s in %s", p.name, s.tried(), key, config)
 		}
 	}
 
 	if p.Subsystems != nil && p.inner != nil && programName(s.found) == "bash" {
 		if !s.try(s.join(s.found, "..", p.inner.Name+".exe"), s.foundIn) {
-			return s, refuse(ErrNotInstalled, "%s is not installed: %s; install it in MSYS2 with: pacman -S %s", p.name, s.tried(), p.inner.Name)
+			return s, fault.Errorf(ErrNotInstalled, "%s is not installed: %s; install it in MSYS2 with: pacman -S %s", p.name, s.tried(), p.inner.Name)
 		}
 	}
 	return s, nil
@@ -70,7 +71,7 @@ func (s *search) program(name string) error {
 		s.note(name + " on PATH")
 		hits := s.which(name)
 		if len(hits) == 0 {
-			return refuse(ErrNotInstalled, "%s is not installed: %s; install it, or give its path", name, s.tried())
+			return fault.Errorf(ErrNotInstalled, "%s is not installed: %s; install it, or give its path", name, s.tried())
 		}
 		file = hits[0]
 	}
@@ -78,9 +79,9 @@ func (s *search) program(name string) error {
 	case s.try(file, ""):
 		return nil
 	case s.exists(file):
-		return refuse(ErrNotInstalled, "%s is not an executable file; make it one, or run it with its interpreter", file)
+		return fault.Errorf(ErrNotInstalled, "%s is not an executable file; make it one, or run it with its interpreter", file)
 	}
-	return refuse(ErrNotInstalled, "the program %s does not exist", file)
+	return fault.Errorf(ErrNotInstalled, "the program %s does not exist", file)
 }
 
 // checkIdentity refuses a configured executable that is plainly another
@@ -90,13 +91,13 @@ func (p *plan) checkIdentity(config string) error {
 		other, claimed := p.m.claimant(candidate)
 		switch {
 		case p.m.windows() && isWSLLauncher(candidate):
-			return refuse(presets.ErrInvalidConfig, `%s: the executable of %s is %s, which only starts WSL; use base = "wsl" instead`,
+			return fault.Errorf(presets.ErrInvalidConfig, `%s: the executable of %s is %s, which only starts WSL; use base = "wsl" instead`,
 				config, p.name, candidate)
 		case programName(candidate) == "git-bash":
-			return refuse(presets.ErrInvalidConfig, `%s: the executable of %s is %s, which opens a window; use bin\bash.exe in that folder`,
+			return fault.Errorf(presets.ErrInvalidConfig, `%s: the executable of %s is %s, which opens a window; use bin\bash.exe in that folder`,
 				config, p.name, candidate)
 		case claimed && p.Name != "" && !claims(p.Descriptor, candidate) && !claims(p.shell(), candidate):
-			return refuse(presets.ErrInvalidConfig, "%s: the executable of %s is %s, which is %s and not %s; correct it, or set base = %q",
+			return fault.Errorf(presets.ErrInvalidConfig, "%s: the executable of %s is %s, which is %s and not %s; correct it, or set base = %q",
 				config, p.name, candidate, other.Name, p.Name, other.Name)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -17,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -27,20 +27,9 @@ var (
 	ErrInvalidRequest = errors.New("invalid request")
 )
 
-// A refusal matches a sentinel without repeating its words.
-type refusal struct {
-	kind    error
-	message string
+func invalid(format string, args ...any) error {
+	return fault.Errorf(ErrInvalidRequest, format, args...)
 }
-
-func (r *refusal) Error() string { return r.message }
-func (r *refusal) Unwrap() error { return r.kind }
-
-func refuse(kind error, format string, args ...any) error {
-	return &refusal{kind, fmt.Sprintf(format, args...)}
-}
-
-func invalid(format string, args ...any) error { return refuse(ErrInvalidRequest, format, args...) }
 
 // A Machine is a computer as one caller sees it.
 type Machine struct {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -17,7 +18,7 @@ func (p *plan) parseMSYS2(target string) error {
 		if _, ok := p.Subsystems[strings.ToUpper(part)]; ok {
 			p.subsystem = strings.ToUpper(part)
 		} else if part != "" && part != "bash" && !p.setInner(part) {
-			return refuse(ErrUnknownPreset, "msys2 has no %q; its subsystems are %s, and its shells %s, as in msys2:mingw64/zsh", part,
+			return fault.Errorf(ErrUnknownPreset, "msys2 has no %q; its subsystems are %s, and its shells %s, as in msys2:mingw64/zsh", part,
 				strings.ToLower(strings.Join(slices.Sorted(maps.Keys(p.Subsystems)), ", ")), strings.Join(p.Shells, ", "))
 		}
 	}

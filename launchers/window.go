@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -43,7 +44,7 @@ func (m Machine) Window(cfg presets.Config, host string, argv []string) (Window,
 	if host != "" && len(reasons) == 0 {
 		return Window{}, invalid("unknown terminal %q; use one of %s, or add [terminals.%s] to the config", host, strings.Join(names, ", "), host)
 	}
-	return Window{}, refuse(ErrNotInstalled, "no window can be opened (%s); use ptyctl attach in a terminal of your own", strings.Join(reasons, "; "))
+	return Window{}, fault.Errorf(ErrNotInstalled, "no window can be opened (%s); use ptyctl attach in a terminal of your own", strings.Join(reasons, "; "))
 }
 
 // terminals returns the terminal programs in the order of preference.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -129,7 +130,7 @@ func (c Command) withDefaults() Command {
 
 func (c Command) check() error {
 	if c.Timeout < 0 || c.Grace < 0 || c.MaxOutput < 0 {
-		return refuse(ErrInvalid, "the timeout, grace and output limit cannot be negative")
+		return fault.Errorf(ErrInvalid, "the timeout, grace and output limit cannot be negative")
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/presets"
 )
 
@@ -60,7 +61,7 @@ func (d dialect) script(line Line) (string, error) {
 	for _, entry := range line.Env {
 		key, value, _ := strings.Cut(entry, "=")
 		if key == "" || strings.Trim(key, nameCharacters) != "" {
-			return "", refuse(ErrInvalid, "%q cannot be set in a kept shell: a variable's name takes letters, digits and _", key)
+			return "", fault.Errorf(ErrInvalid, "%q cannot be set in a kept shell: a variable's name takes letters, digits and _", key)
 		}
 		fmt.Fprintf(&script, d.setenv+"\n", key, d.quote(value))
 	}

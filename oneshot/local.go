@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -65,7 +66,7 @@ func (l *local) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Wr
 	if err != nil {
 		l.closePipes()
 		if _, dirErr := os.Stat(l.spec.Dir); l.spec.Dir != "" && dirErr != nil {
-			return refuse(ErrInvalid, "the folder cannot be used: %v", dirErr)
+			return fault.Errorf(ErrInvalid, "the folder cannot be used: %v", dirErr)
 		}
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -37,7 +38,7 @@ func (t *tree) start(cmd *exec.Cmd, spec spawn.Spec) (err error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 	spec.Executable = cmd.Path
 	if cmd.Path, cmd.SysProcAttr.CmdLine, err = proc.CommandLine(spec); err != nil {
-		return refuse(ErrInvalid, "%v", err)
+		return fault.Errorf(ErrInvalid, "%v", err)
 	}
 	t.cmd = cmd
 	t.job, err = proc.StartInJob(cmd)

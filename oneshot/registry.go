@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/fault"
 )
 
 const (
@@ -127,7 +129,7 @@ func (r *Registry) add(j *Job) error {
 		}
 	}
 	if j.kind != foreground && len(running) >= maxJobs {
-		return refuse(ErrLimit, "%d jobs are running, which is the limit; kill one or wait for it: %s", len(running), strings.Join(running, ", "))
+		return fault.Errorf(ErrLimit, "%d jobs are running, which is the limit; kill one or wait for it: %s", len(running), strings.Join(running, ", "))
 	}
 	r.jobs = append(r.jobs, j)
 	return nil
@@ -169,9 +171,9 @@ func (r *Registry) Job(owner, id string) (*Job, error) {
 		ids = append(ids, j.id)
 	}
 	if len(ids) == 0 {
-		return nil, refuse(ErrNoJob, "no job %.40q: the owner %q has no jobs", id, owner)
+		return nil, fault.Errorf(ErrNoJob, "no job %.40q: the owner %q has no jobs", id, owner)
 	}
-	return nil, refuse(ErrNoJob, "no job %.40q; the newest are: %s", id, strings.Join(ids[max(0, len(ids)-maxJobs):], ", "))
+	return nil, fault.Errorf(ErrNoJob, "no job %.40q; the newest are: %s", id, strings.Join(ids[max(0, len(ids)-maxJobs):], ", "))
 }
 
 // Usage counts the commands and kept shells of every owner: those that live, and

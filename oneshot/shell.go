@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -107,7 +108,7 @@ func (r *Registry) shell(owner string, line Line) (s *keptShell, isNew bool, err
 		return nil, false, ErrClosed
 	}
 	if len(names) >= maxJobs {
-		return nil, false, refuse(ErrLimit, "%d shells are kept, which is the limit; use one of them, or reset it with no command: %s", len(names), strings.Join(names, ", "))
+		return nil, false, fault.Errorf(ErrLimit, "%d shells are kept, which is the limit; use one of them, or reset it with no command: %s", len(names), strings.Join(names, ", "))
 	}
 	m := mark{"@" + rand.Text()[:12], rand.Text()[:12]}
 	s = &keptShell{

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -26,9 +27,9 @@ func (t *turn) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Wri
 	dialect, ok := findDialect(t.line.Dialect)
 	switch {
 	case !ok:
-		return refuse(ErrInvalid, "a shell of the dialect %q cannot be kept", t.line.Dialect)
+		return fault.Errorf(ErrInvalid, "a shell of the dialect %q cannot be kept", t.line.Dialect)
 	case stdin != nil:
-		return refuse(ErrInvalid, "a command in a kept shell takes no input; redirect it from a file")
+		return fault.Errorf(ErrInvalid, "a command in a kept shell takes no input; redirect it from a file")
 	}
 	script, err := dialect.script(t.line)
 	if err != nil {
@@ -55,7 +56,7 @@ func (t *turn) acquire(ctx context.Context) (err error) {
 			s.stop()
 		}
 		if s.terms != t.line.Terms && s.life.Err() == nil {
-			return refuse(ErrInvalid, "the kept shell %s was started with %s, and this call has %s; reset it, or use another name", s.name, s.terms, t.line.Terms)
+			return fault.Errorf(ErrInvalid, "the kept shell %s was started with %s, and this call has %s; reset it, or use another name", s.name, s.terms, t.line.Terms)
 		}
 		select {
 		case <-s.free:
@@ -65,7 +66,7 @@ func (t *turn) acquire(ctx context.Context) (err error) {
 			s.stop()
 		case <-s.done:
 		case <-ctx.Done():
-			return refuse(ctx.Err(), "the kept shell %s is still busy with another command; wait, reset it, or use another name", s.name)
+			return fault.Errorf(ctx.Err(), "the kept shell %s is still busy with another command; wait, reset it, or use another name", s.name)
 		}
 	}
 }

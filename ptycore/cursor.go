@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/turn"
 )
 
@@ -32,7 +33,7 @@ func (s *Session) claim(r reader, choose func(from int64) turn.Span) (turn.Span,
 	defer s.reading.Unlock()
 	from, known := s.readers[r]
 	if !known && !r.replies && len(s.readers) >= maxReaders {
-		return turn.Span{}, errorf(ErrInvalid, "session %s has %d readers already; use one of those, or a cursor", s.id, maxReaders)
+		return turn.Span{}, fault.Errorf(ErrInvalid, "session %s has %d readers already; use one of those, or a cursor", s.id, maxReaders)
 	}
 	if s.readers == nil {
 		s.readers = map[reader]int64{}

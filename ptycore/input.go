@@ -3,6 +3,8 @@ package ptycore
 import (
 	"context"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/fault"
 )
 
 // inputState is what a session remembers of its input. That is never the text,
@@ -61,7 +63,7 @@ func (s *Session) write(ctx context.Context, p []byte) (int, error) {
 		// Only a terminal that is ending refuses input, and its status says more.
 		select {
 		case <-s.life.Done():
-			return n, errorf(ErrExited, "session %s has exited", s.id)
+			return n, fault.Errorf(ErrExited, "session %s has exited", s.id)
 		case <-ctx.Done():
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/vt"
 )
 
@@ -13,7 +14,7 @@ import (
 func (s *Session) Press(ctx context.Context, key string) error {
 	code, err := vt.Key(key, s.modes())
 	if err != nil {
-		return errorf(ErrInvalid, "%v", err)
+		return fault.Errorf(ErrInvalid, "%v", err)
 	}
 	if string(code) == "\x1b" {
 		defer time.Sleep(escapeGap)
@@ -25,7 +26,7 @@ func (s *Session) Press(ctx context.Context, key string) error {
 // paste takes the text literally; any other gets Enter for each line end.
 func (s *Session) Paste(ctx context.Context, text string) error {
 	if len(text) > MaxInput {
-		return errorf(ErrInvalid, "the paste is %d bytes long; the limit is %d, so put it in a file", len(text), MaxInput)
+		return fault.Errorf(ErrInvalid, "the paste is %d bytes long; the limit is %d, so put it in a file", len(text), MaxInput)
 	}
 	text = strings.NewReplacer("\r\n", "\r", "\n", "\r").Replace(text)
 	if s.modes().BracketedPaste {

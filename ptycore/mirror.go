@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/vt"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -43,7 +44,7 @@ type MirrorOptions struct {
 // It returns nil when the session has exited and all has been written.
 func (s *Session) Mirror(ctx context.Context, w io.Writer, opts MirrorOptions) error {
 	if err := opts.Size.Check(); err != nil && opts.Size != (spawn.Size{}) {
-		return errorf(ErrInvalid, "%v", err)
+		return fault.Errorf(ErrInvalid, "%v", err)
 	}
 	m := mirror{session: s, MirrorOptions: opts}
 	noticeOver := time.After(noticeTime)

@@ -17,6 +17,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/wine"
@@ -109,17 +110,17 @@ func (r *Registry) Open(ctx context.Context, owner string, opts Options) (*Sessi
 func (o Options) check() error {
 	switch err := o.Size.Check(); {
 	case err != nil:
-		return errorf(ErrInvalid, "%v", err)
+		return fault.Errorf(ErrInvalid, "%v", err)
 	case o.IdleTimeout < 0 || o.Grace < 0 || o.MaxSessions < 0:
-		return errorf(ErrInvalid, "the idle timeout, grace and session limit cannot be negative")
+		return fault.Errorf(ErrInvalid, "the idle timeout, grace and session limit cannot be negative")
 	case o.Start == nil && o.Spec.Executable == "":
-		return errorf(ErrInvalid, "there is no program to run")
+		return fault.Errorf(ErrInvalid, "there is no program to run")
 	case len(o.Name) > maxNameLength:
-		return errorf(ErrInvalid, "the name is %d bytes long; the limit is %d", len(o.Name), maxNameLength)
+		return fault.Errorf(ErrInvalid, "the name is %d bytes long; the limit is %d", len(o.Name), maxNameLength)
 	case strings.HasPrefix(o.Name, idPrefix) || strings.HasPrefix(o.Name, "-"):
-		return errorf(ErrInvalid, "the name %q would read as an id or a flag; start it with something else", o.Name)
+		return fault.Errorf(ErrInvalid, "the name %q would read as an id or a flag; start it with something else", o.Name)
 	case strings.ContainsFunc(o.Name, func(r rune) bool { return !unicode.IsPrint(r) }):
-		return errorf(ErrInvalid, "the name %q holds a character that does not print", o.Name)
+		return fault.Errorf(ErrInvalid, "the name %q holds a character that does not print", o.Name)
 	}
 	return nil
 }
@@ -185,15 +186,15 @@ func (s *Session) startProcess(opts Options) error {
 // complete fills in what a Spec leaves to its defaults.
 func complete(spec spawn.Spec, id string) (_ spawn.Spec, err error) {
 	if spec.Dir, err = filepath.Abs(spec.Dir); err != nil {
-		return spec, errorf(ErrInvalid, "the current folder is gone: %v", err)
+		return spec, fault.Errorf(ErrInvalid, "the current folder is gone: %v", err)
 	}
 	switch info, err := os.Stat(spec.Dir); {
 	case errors.Is(err, fs.ErrNotExist):
-		return spec, errorf(ErrInvalid, "the folder %s does not exist", spec.Dir)
+		return spec, fault.Errorf(ErrInvalid, "the folder %s does not exist", spec.Dir)
 	case err != nil:
-		return spec, errorf(ErrInvalid, "the folder cannot be used: %v", err)
+		return spec, fault.Errorf(ErrInvalid, "the folder cannot be used: %v", err)
 	case !info.IsDir():
-		return spec, errorf(ErrInvalid, "%s is not a folder", spec.Dir)
+		return spec, fault.Errorf(ErrInvalid, "%s is not a folder", spec.Dir)
 	}
 	switch {
 	case filepath.Base(spec.Executable) == spec.Executable:

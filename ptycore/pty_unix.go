@@ -17,6 +17,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -163,7 +164,7 @@ func (t *unixPTY) Resize(size spawn.Size) error {
 func (t *unixPTY) Signal(name string) error {
 	sig := unix.SignalNum(name)
 	if sig == 0 {
-		return errorf(errors.ErrUnsupported, "there is none of that name; try INT, TERM, HUP, KILL, QUIT, TSTP, CONT, USR1 or USR2")
+		return fault.Errorf(errors.ErrUnsupported, "there is none of that name; try INT, TERM, HUP, KILL, QUIT, TSTP, CONT, USR1 or USR2")
 	}
 	return unix.Kill(-t.foreground(), sig)
 }

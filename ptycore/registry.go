@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/fault"
 )
 
 const (
@@ -52,12 +54,12 @@ func (r *Registry) Get(owner, idOrName string) (*Session, error) {
 		return matches[i], nil
 	}
 	if len(matches) == 1 && matches[0].id == idOrName {
-		return nil, errorf(ErrOwned, "session %s belongs to another owner than %q", idOrName, owner)
+		return nil, fault.Errorf(ErrOwned, "session %s belongs to another owner than %q", idOrName, owner)
 	}
 	if own := r.where(ownedBy(owner)); len(own) > 0 {
-		return nil, errorf(ErrNoSession, "no session %q; there are %s", idOrName, describe(own))
+		return nil, fault.Errorf(ErrNoSession, "no session %q; there are %s", idOrName, describe(own))
 	}
-	return nil, errorf(ErrNoSession, "no session %q, and none is open", idOrName)
+	return nil, fault.Errorf(ErrNoSession, "no session %q, and none is open", idOrName)
 }
 
 // Find is Get for a person, who may look at any owner's session. A name means
@@ -68,7 +70,7 @@ func (r *Registry) Find(owner, idOrName string) (*Session, error) {
 	case len(matches) == 0 || slices.ContainsFunc(matches, ownedBy(owner)):
 		return r.Get(owner, idOrName)
 	case len(matches) > 1:
-		return nil, errorf(ErrInvalid, "several owners have a session %q; use an id: %s", idOrName, describe(matches))
+		return nil, fault.Errorf(ErrInvalid, "several owners have a session %q; use an id: %s", idOrName, describe(matches))
 	}
 	return matches[0], nil
 }
@@ -110,7 +112,7 @@ func (r *Registry) admit(s *Session, limit int) error {
 			continue
 		}
 		if s.name != "" && other.name == s.name {
-			return errorf(ErrInvalid, "the name %q is taken by session %s; close that, or choose another", s.name, other.id)
+			return fault.Errorf(ErrInvalid, "the name %q is taken by session %s; close that, or choose another", s.name, other.id)
 		}
 		if other.live() {
 			live = append(live, other)
@@ -118,7 +120,7 @@ func (r *Registry) admit(s *Session, limit int) error {
 	}
 	if limit = cmp.Or(limit, r.MaxSessions, defaultMaxSessions); len(live) >= limit {
 		slices.SortFunc(live, byAge)
-		return errorf(ErrLimit, "the limit of %d live sessions is reached; close one of %s", limit, describe(live))
+		return fault.Errorf(ErrLimit, "the limit of %d live sessions is reached; close one of %s", limit, describe(live))
 	}
 	if r.sessions == nil {
 		r.sessions = map[string]*Session{}

@@ -3,6 +3,7 @@ package ptycore
 import (
 	"sync"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/vt"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -53,7 +54,7 @@ func (s *Session) Screen(format ScreenFormat) (Screen, error) {
 	case ScreenSVG:
 		write = vt.Snapshot.SVG
 	default:
-		return Screen{}, errorf(ErrInvalid, "unknown screen format %q; there are text, ansi and svg", format)
+		return Screen{}, fault.Errorf(ErrInvalid, "unknown screen format %q; there are text, ansi and svg", format)
 	}
 	shot := s.snapshot()
 	s.mu.Lock()

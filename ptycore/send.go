@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/vt"
 )
@@ -26,7 +27,7 @@ type SendOptions struct {
 // program that is busy gets it typed ahead, as on any terminal.
 func (s *Session) Send(ctx context.Context, text string, opts SendOptions) (Reply, error) {
 	if len(text) > MaxInput {
-		return Reply{}, errorf(ErrInvalid, "the text is %d bytes long; the limit is %d, so put it in a file", len(text), MaxInput)
+		return Reply{}, fault.Errorf(ErrInvalid, "the text is %d bytes long; the limit is %d, so put it in a file", len(text), MaxInput)
 	}
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	enter := !opts.NoEnter
@@ -41,11 +42,11 @@ func (s *Session) Send(ctx context.Context, text string, opts SendOptions) (Repl
 // Enter, Escape, Up, F5, C-c and M-x, or are single characters.
 func (s *Session) Keys(ctx context.Context, keys []string, opts WaitOptions) (Reply, error) {
 	if len(keys) == 0 {
-		return Reply{}, errorf(ErrInvalid, "there is no key to press")
+		return Reply{}, fault.Errorf(ErrInvalid, "there is no key to press")
 	}
 	for _, name := range keys {
 		if _, err := vt.Key(name, vt.Modes{}); err != nil {
-			return Reply{}, errorf(ErrInvalid, "%v", err)
+			return Reply{}, fault.Errorf(ErrInvalid, "%v", err)
 		}
 	}
 	t := &typist{session: s, left: len(keys)}

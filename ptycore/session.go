@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/vt"
@@ -107,7 +108,7 @@ func (s *Session) Info() Info {
 // Resize changes the terminal's size.
 func (s *Session) Resize(size spawn.Size) error {
 	if err := size.Check(); err != nil {
-		return errorf(ErrInvalid, "%v", err)
+		return fault.Errorf(ErrInvalid, "%v", err)
 	}
 	if !s.live() {
 		return s.errExited()
@@ -135,7 +136,7 @@ func (s *Session) Signal(name string) error {
 	}
 	err := s.term.Signal("SIG" + cmp.Or(portable[name], strings.TrimPrefix(strings.ToUpper(name), "SIG")))
 	if errors.Is(err, errors.ErrUnsupported) {
-		return errorf(ErrInvalid, "cannot send signal %q: %v", name, err)
+		return fault.Errorf(ErrInvalid, "cannot send signal %q: %v", name, err)
 	}
 	s.mu.Lock()
 	s.input.note()
@@ -155,7 +156,7 @@ func (s *Session) Close() error {
 func (s *Session) live() bool { return !isClosed(s.exited) }
 
 func (s *Session) errExited() error {
-	return errorf(ErrExited, "session %s has exited (%s); read its output with tail, and open another", s.id, exitStatus(s.exit).ending())
+	return fault.Errorf(ErrExited, "session %s has exited (%s); read its output with tail, and open another", s.id, exitStatus(s.exit).ending())
 }
 
 // run sees a started session through to its end.

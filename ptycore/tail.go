@@ -6,6 +6,7 @@ import (
 	"iter"
 	"regexp"
 
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/turn"
 )
 
@@ -122,11 +123,11 @@ func (s *Session) planTail(opts TailOptions, now observation) (view, turn.Span, 
 	v := view{session: s, grep: opts.Grep}
 	switch {
 	case min(opts.Last, opts.MaxLines, opts.MaxBytes) < 0:
-		return v, all, errorf(ErrInvalid, "a number of lines or bytes cannot be negative")
+		return v, all, fault.Errorf(ErrInvalid, "a number of lines or bytes cannot be negative")
 	case len(opts.Reader) > maxNameLength:
-		return v, all, errorf(ErrInvalid, "the reader's name is %d bytes long; the limit is %d", len(opts.Reader), maxNameLength)
+		return v, all, fault.Errorf(ErrInvalid, "the reader's name is %d bytes long; the limit is %d", len(opts.Reader), maxNameLength)
 	case opts.Since != nil && (*opts.Since < 0 || *opts.Since > end):
-		return v, all, errorf(ErrInvalid, "cursor %d is outside the output of %s, which runs from 0 to %d", *opts.Since, s.id, all.To)
+		return v, all, fault.Errorf(ErrInvalid, "cursor %d is outside the output of %s, which runs from 0 to %d", *opts.Since, s.id, all.To)
 	case opts.Raw:
 		v.kind = rawView
 	case opts.Replies:

@@ -6,6 +6,8 @@ import (
 	"io"
 	"regexp"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/fault"
 )
 
 const (
@@ -57,9 +59,9 @@ func (s *Session) Wait(ctx context.Context, opts WaitOptions) (Reply, error) {
 func (s *Session) converse(ctx context.Context, opts WaitOptions, input func(context.Context) (unsent int, err error)) (Reply, error) {
 	switch {
 	case opts.Timeout < 0 || opts.MaxBytes < 0:
-		return Reply{}, errorf(ErrInvalid, "the timeout and the size limit cannot be negative")
+		return Reply{}, fault.Errorf(ErrInvalid, "the timeout and the size limit cannot be negative")
 	case opts.NoWait && (opts.Until != nil || opts.Exit):
-		return Reply{}, errorf(ErrInvalid, "a call cannot both wait for something and not wait")
+		return Reply{}, fault.Errorf(ErrInvalid, "a call cannot both wait for something and not wait")
 	case input != nil && !s.live():
 		return Reply{}, s.errExited()
 	}

@@ -4,24 +4,20 @@ package sshconfig
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"net/netip"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/ptyctl/ptyctl/internal/fault"
 )
 
 // ErrInvalid is the kind of every error that a request or a config causes.
 var ErrInvalid = errors.New("invalid ssh settings")
 
-type invalidError string
-
-func (e invalidError) Error() string      { return string(e) }
-func (invalidError) Is(target error) bool { return target == ErrInvalid }
-
 // Invalid returns an ErrInvalid with its own message.
-func Invalid(format string, args ...any) error { return invalidError(fmt.Sprintf(format, args...)) }
+func Invalid(format string, args ...any) error { return fault.Errorf(ErrInvalid, format, args...) }
 
 // A Request is sshsess.Target, which describes the fields.
 type Request struct {
