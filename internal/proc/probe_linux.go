@@ -128,7 +128,7 @@ func hasReader(slave int) bool {
 
 // inspect says what one thread is doing.
 func inspect(pid, tid int, device uint64) call {
-	t := thread{dir: procDir(pid) + "/task/" + strconv.Itoa(tid), device: device}
+	t := thread{dir: threadDir(pid, tid), device: device}
 	data, err := os.ReadFile(t.dir + "/syscall")
 	// The state is read second: a thread that has just stopped or died still
 	// shows its last call.

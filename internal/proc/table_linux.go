@@ -2,7 +2,9 @@ package proc
 
 import (
 	"bytes"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -43,6 +45,8 @@ func (s stat) number(field int) int {
 
 func procDir(pid int) string { return "/proc/" + strconv.Itoa(pid) }
 
+func threadDir(pid, tid int) string { return procDir(pid) + "/task/" + strconv.Itoa(tid) }
+
 // numbered returns the entries of a folder whose names are numbers.
 func numbered(path string) []int {
 	dir, err := os.Open(path)
@@ -63,40 +67,57 @@ func numbered(path string) []int {
 
 // relatives returns a part of the process table that includes the session, the
 // known processes and all their descendants. Reading a row is slow, so it reads
-// none when a cheaper call shows that nobody is left.
+// only theirs, or closing a thousand sessions would read a million.
 func relatives(session int, known map[int]process) []process {
-	pids := numbered("/proc")
-	alive := false
-	for _, pid := range pids {
+	everyone := numbered("/proc")
+	pids := slices.DeleteFunc(slices.Clone(everyone), func(pid int) bool {
 		sid, _ := unix.Getsid(pid)
-		if _, ok := known[pid]; ok || sid == session {
-			alive = true
-			break
-		}
+		_, isKnown := known[pid]
+		return !isKnown && sid != session
+	})
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil && len(pids) > 0 {
+		pids = everyone // This kernel does not list a process's children.
 	}
-	if !alive {
-		return nil
-	}
-	var table []process
-	for _, pid := range pids {
-		if sid, _ := unix.Getsid(pid); sid == 0 { // a thread of the kernel
+	table := map[int]process{}
+	for i := 0; i < len(pids); i++ {
+		if _, seen := table[pids[i]]; seen {
 			continue
 		}
-		s, ok := readStat(procDir(pid))
-		if !ok {
-			continue
+		if p, ok := readProcess(pids[i]); ok {
+			table[p.pid] = p
+			pids = append(pids, childrenOf(p.pid)...)
 		}
-		p := process{
-			pid: pid, parent: s.number(statParent), group: s.number(statGroup), session: s.number(statSession),
-			state: s.text(statState)[0], started: s.text(statStarted),
-			deaf: s.number(statIgnored)&(1<<(unix.SIGHUP-1)) != 0,
-		}
-		if p.state == 'Z' && s.number(statThreads) > 1 { // Only its first thread has ended.
-			p.state = 'S'
-		}
-		table = append(table, p)
 	}
-	return table
+	return slices.Collect(maps.Values(table))
+}
+
+func readProcess(pid int) (process, bool) {
+	s, ok := readStat(procDir(pid))
+	if !ok {
+		return process{}, false
+	}
+	p := process{
+		pid: pid, parent: s.number(statParent), group: s.number(statGroup), session: s.number(statSession),
+		state: s.text(statState)[0], started: s.text(statStarted),
+		deaf: s.number(statIgnored)&(1<<(unix.SIGHUP-1)) != 0,
+	}
+	if p.state == 'Z' && s.number(statThreads) > 1 { // Only its first thread has ended.
+		p.state = 'S'
+	}
+	return p, true
+}
+
+// childrenOf returns the children of all a process's threads.
+func childrenOf(pid int) []int {
+	var children []int
+	for _, tid := range numbered(procDir(pid) + "/task") {
+		data, _ := os.ReadFile(threadDir(pid, tid) + "/children")
+		for field := range strings.FieldsSeq(string(data)) {
+			child, _ := strconv.Atoi(field)
+			children = append(children, child)
+		}
+	}
+	return children
 }
 
 // ProgramOf returns what a process is running, if that can be seen.
