@@ -2,6 +2,7 @@ package presets
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -100,13 +101,46 @@ func TestBadConfigNamesTheFileTheKeyAndTheFix(t *testing.T) {
 		"[presets.sh]\nenv = ['A=1']":              `{ NAME = "value" }`,
 		"[presets.x]\nbase = 'x'":                  "based on itself",
 		"[presets.'a:b']\nbase = 'sh'":             "a name cannot",
-		strings.Repeat("#", maxConfigBytes+1):      "at most 256 KiB",
 	} {
 		path := configFile(t, content)
 		_, err := LoadConfig(path)
 		if !errors.Is(err, ErrInvalidConfig) || !strings.HasPrefix(err.Error(), path) || !strings.Contains(err.Error(), want) ||
 			strings.Contains(err.Error(), "\n") {
 			t.Errorf("%.40q: got %v, want one problem with %q", content, err, want)
+		}
+	}
+}
+
+func TestConfigTakesEachLimitAndNoMore(t *testing.T) {
+	number := func(key string) func(int64) string {
+		return func(n int64) string { return fmt.Sprint(key, " = ", n) }
+	}
+	keys := func(n int64) string {
+		var text strings.Builder
+		for i := range n {
+			fmt.Fprintf(&text, "presets.sh.env.K%d = 1\n", i)
+		}
+		return text.String()
+	}
+	for _, tc := range []struct {
+		content  func(int64) string
+		at, past int64
+		says     string
+	}{
+		{func(n int64) string { return strings.Repeat("#", int(n)) }, 256 << 10, 256<<10 + 1, "at most 256 KiB"},
+		{keys, 4096, 4097, "at most 4096 keys"},
+		{number("max_sessions"), 100_000, 100_001, "from 1 to 100000"},
+		{number("tail_lines"), 1<<31 - 1, 1 << 31, "from 1 to 2147483647"},
+		{number("max_output_bytes"), 1<<31 - 1, 1 << 31, "from 1 to 2147483647"},
+		{number("max_spill_bytes"), 1, 0, "from 1 to"},
+		{number("presets.sh.port"), 65535, 65536, "from 1 to 65535"},
+		{func(n int64) string { return fmt.Sprintf("grace = '%dns'", n) }, 1, 0, "above zero"},
+	} {
+		if _, err := LoadConfig(configFile(t, tc.content(tc.at))); err != nil {
+			t.Errorf("at the limit: %v", err)
+		}
+		if _, err := LoadConfig(configFile(t, tc.content(tc.past))); !errors.Is(err, ErrInvalidConfig) || !strings.Contains(err.Error(), tc.says) {
+			t.Errorf("past the limit: got %v, want %q", err, tc.says)
 		}
 	}
 }

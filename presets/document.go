@@ -179,8 +179,8 @@ func (d *Document) Settings() []Setting {
 	return settings
 }
 
-// encode returns the text in the encoding that the file came in.
-func (d *Document) encode() ([]byte, error) {
+// encode returns text in the encoding that the file came in.
+func (d *Document) encode(text string) ([]byte, error) {
 	encoding := unicode.UTF8
 	switch {
 	case bytes.HasPrefix(d.read, []byte("\xef\xbb\xbf")):
@@ -190,5 +190,5 @@ func (d *Document) encode() ([]byte, error) {
 	case bytes.HasPrefix(d.read, []byte("\xfe\xff")):
 		encoding = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
 	}
-	return encoding.NewEncoder().Bytes([]byte(d.text))
+	return encoding.NewEncoder().Bytes([]byte(text))
 }

@@ -56,12 +56,17 @@ func TestEditChangesOnlyWhatItMust(t *testing.T) {
 		{"[presets.sh.env]\nA = '1'\n", "presets.sh.env.B=2", "[presets.sh.env]\nA = '1'\nB = \"2\"\n"},
 		{"presets.sh.env = { A = '1' }\n", "presets.sh.env.B=2", "presets.sh.env = { A = '1', B = \"2\" }\n"},
 		{"presets.sh.args = [\n  '-a',\n] # c\n", `presets.sh.args=['-l', "-i"]`, "presets.sh.args = [\"-l\", \"-i\"] # c\n"},
+		{" presets.sh.args = [ # a\r\n'#', # b\r\n# c\r\n] # d", "presets.sh.args=[]", " # a\r\n # b\r\n # c\r\n presets.sh.args = [] # d"},
+		{"presets.sh = { args = [ # a\n] }\n", "presets.sh.args=[]", "presets.sh = { # a\nargs = [] }\n"},
 		{"", "wsl_distro=a\" # 'b", "wsl_distro = \"a\\\" # 'b\"\n"},
 
 		{"# top\ngrace = '1s' # why\ntail_lines = 5\n", "grace", "# top\n# why\ntail_lines = 5\n"},
 		{"presets.sh.env = { A = '1', B = '2' }\n", "presets.sh.env.B", "presets.sh.env = { A = '1' }\n"},
 		{"grace = '1s'\n\n[presets.x]\nbase = 'sh'\n\n[presets.x.env]\nA = 1\n", "presets.x", "grace = '1s'\n"},
 		{"[presets.x]\nbase = 'sh'\n", "presets.x.base", ""},
+		{"[presets.sh] # a\nargs = [ # b\n] # c\nenv = { # d\nA = '#' }\n", "presets.sh", "# a\n# b\n# c\n# d\n"},
+		{"presets.sh = { args = [ # a\n], cwd = '/' }\n", "presets.sh.args", "presets.sh = { # a\ncwd = '/' }\n"},
+		{"presets.sh = { cwd = '/', args = [ # a\n] }\n", "presets.sh.args", "presets.sh = { cwd = '/'# a\n }\n"},
 		{"grace = '1s'\n", "timeout", "grace = '1s'\n"},
 		{"nope = 1\nnor = 2\n", "nope", "nor = 2\n"},
 	} {
@@ -175,7 +180,7 @@ func TestEditsBehaveLikeAMap(t *testing.T) {
 	layouts := []string{
 		"# c", "# c\r\n[presets.sh]\r\ncwd = 'a'", "presets.sh.cwd = 'a' # c\n", "[presets]\nsh = { env = { A = 'a', B = 'b' }, cwd = 'a' } # c\n",
 		"[presets.sh.env] # c\nA = '''\na'''\n[presets.zsh]\n", "presets = { sh.cwd = 'a', sh.env.A = 'a', zsh = {} } # c\n",
-		"[presets.sh]\nenv = {\n  A = 'a',\n  B = 'b',\n} # c\n",
+		"[presets.sh]\nenv = {\n  A = 'a',\n  B = 'b',\n} # c\n", "[presets.sh]\nenv = {\n  A = 'a', # c\n  B = 'b',\n}\n",
 	}
 	keys := []string{"wsl_distro", "msys_root", "presets.sh.cwd", "presets.sh.env.A", "presets.sh.env.B", "presets.zsh.cwd", `presets.zsh.env."a.b"`}
 	rapid.Check(t, func(t *rapid.T) {
@@ -194,4 +199,17 @@ func TestEditsBehaveLikeAMap(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAnEditNeverMakesAFileTooLargeToRead(t *testing.T) {
+	const line = "\ntail_lines = 1"
+	for name, full := range map[string]string{
+		"UTF-8":  strings.Repeat("#", maxConfigBytes-len(line)) + line,
+		"UTF-16": utf16(strings.Repeat("#", maxConfigBytes/2-1-len(line)) + line),
+	} {
+		d := open(t, configFile(t, full), "tail_lines=9")
+		if err := d.Set("tail_lines", "10"); err == nil || !strings.Contains(err.Error(), "at most 256 KiB") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
 }

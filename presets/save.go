@@ -27,7 +27,7 @@ func (d *Document) Save() error {
 	if d.path == "" {
 		return &ConfigError{Message: "there is no place for a config; set PTYCTL_HOME or HOME"}
 	}
-	data, err := d.encode()
+	data, err := d.encode(d.text)
 	if err == nil {
 		err = d.replaceFile(data)
 	}

@@ -99,6 +99,24 @@ func valueOf(node *unstable.Node) value {
 	return v
 }
 
+// comments returns those in and after a header or an assignment.
+func comments(statement string) (found []string) {
+	var collect func(*unstable.Node)
+	collect = func(node *unstable.Node) {
+		for ; node.Valid(); node = node.Next() {
+			if node.Kind == unstable.Comment {
+				found = append(found, string(node.Data))
+			}
+			collect(node.Child())
+		}
+	}
+	parser := unstable.Parser{KeepComments: true}
+	for parser.Reset([]byte(statement)); parser.NextExpression(); {
+		collect(parser.Expression())
+	}
+	return found
+}
+
 // syntaxProblem adds the likely fix to the parser's complaint.
 func syntaxProblem(text string, err error) *ConfigError {
 	p := &ConfigError{Message: strings.TrimPrefix(err.Error(), "toml: ")}
