@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/presets"
@@ -31,13 +33,38 @@ func configEdit(_ context.Context, c call, in api.ConfigEdits) (api.Config, erro
 	if in.Version != "" && in.Version != doc.Version() {
 		return api.Config{}, fmt.Errorf("%s: %w; nothing was written, so read it again", path, presets.ErrConfigChanged)
 	}
+	before, _ := doc.Config()
 	for _, edit := range in.Edits {
 		err = errors.Join(err, stage(doc, edit))
+	}
+	if err == nil {
+		after, _ := doc.Config() // Save reports its problems
+		err = c.checkPresets(before, after)
 	}
 	if err == nil {
 		err = doc.Save()
 	}
 	return api.Config{Path: path, Version: doc.Version(), Settings: doc.Settings()}, err
+}
+
+// checkPresets refuses a change after which a preset's own keys would contradict
+// each other. A program or a folder that is missing may yet come, so that passes.
+func (c call) checkPresets(before, after presets.Config) error {
+	for _, preset := range configuredPresets(after) {
+		_, err := c.peek(after, preset)
+		if !errors.Is(err, presets.ErrInvalidConfig) {
+			continue
+		}
+		if _, old := c.peek(before, preset); old == nil || old.Error() != err.Error() {
+			return fmt.Errorf("not saved, because of what the change would leave: %w", err)
+		}
+	}
+	return nil
+}
+
+// configuredPresets names the config's own presets, and then the default one.
+func configuredPresets(config presets.Config) []string {
+	return append(slices.Sorted(maps.Keys(config.Presets)), "")
 }
 
 func stage(doc *presets.Document, edit api.Edit) error {

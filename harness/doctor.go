@@ -61,7 +61,7 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 // isLocal reports whether a preset opens here, and not in WSL, in a container or
 // over ssh.
 func (c call) isLocal(config presets.Config, preset string) bool {
-	launch, err := c.machine().Resolve(config, launchers.Request{Preset: preset})
+	launch, err := c.peek(config, preset)
 	return err == nil && launch.Confinable
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/presets"
 )
 
 func surfacesTool() operation {
@@ -49,4 +50,11 @@ func findingsText(_ api.SurfacesInput, found api.Findings) string {
 		text.WriteByte('\n')
 	}
 	return text.String() + "[default: " + found.Default + "]"
+}
+
+// peek returns what opening a preset would start, for a caller who starts nothing.
+func (c call) peek(config presets.Config, preset string) (launchers.Launch, error) {
+	launch, err := c.machine().Resolve(config, launchers.Request{Preset: preset})
+	launch.Release()
+	return launch, err
 }

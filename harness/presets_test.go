@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -58,5 +59,42 @@ func TestConfigEditsNeedTheVersionThatWasShown(t *testing.T) {
 	edits.Edits[0].Value = new("4")
 	if _, err := configEdit(t.Context(), c, edits); !errors.Is(err, presets.ErrConfigChanged) || c.limits().MaxSessions != 3 {
 		t.Errorf("with a stale version, got %v and %d sessions", err, c.limits().MaxSessions)
+	}
+}
+
+func TestConfigEditsRefuseWhatNoInstallationCouldMend(t *testing.T) {
+	c := withPrograms(t, nil)
+	for _, tc := range []struct{ key, value, refusal string }{
+		{"presets.pwsh.cwd", "not-made-yet", ""},
+		{"presets.pwsh.executable", "/not/installed/yet/pwsh", ""},
+		{"presets.pwsh.executable", "/opt/node", "is node and not pwsh"},
+		{"presets.pwsh.base", "perl", "is pwsh and not perl"},
+		{"presets.pwsh.port", "22", "settings for ssh"},
+	} {
+		before, _ := os.ReadFile(c.configPath())
+		_, err := configEdit(t.Context(), c, api.ConfigEdits{Edits: []api.Edit{{Key: tc.key, Value: &tc.value}}})
+		after, _ := os.ReadFile(c.configPath())
+		refused := errors.Is(err, presets.ErrInvalidConfig) && strings.Contains(err.Error(), tc.refusal) && bytes.Equal(before, after)
+		if tc.refusal == "" && err != nil || tc.refusal != "" && !refused {
+			t.Errorf("%s = %s: got %v, want %q", tc.key, tc.value, err, tc.refusal)
+		}
+	}
+
+	if err := os.WriteFile(c.configPath(), []byte("presets.pwsh.executable = 'node'"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := configEdit(t.Context(), c, api.ConfigEdits{Edits: []api.Edit{{Key: "grace", Value: new("1s")}}}); err != nil {
+		t.Errorf("an old mistake blocked another key: %v", err)
+	}
+}
+
+func TestAPreviewLeavesNoFileOfAContainersVariables(t *testing.T) {
+	c, temp := withPrograms(t, map[string]string{"podman": "exit 1"}), t.TempDir()
+	c.Env = append(c.Env, "TMPDIR="+temp)
+	preview, err := configPreview(t.Context(), c, api.ConfigEdits{Edits: []api.Edit{
+		{Key: "presets.dev.base", Value: new("podman:alpine")}, {Key: "presets.dev.env.TOKEN", Value: new("secret")},
+	}})
+	if left, _ := os.ReadDir(temp); err != nil || len(preview.Problems) > 0 || len(left) > 0 {
+		t.Errorf("got %v, %v, and the files %v", preview.Problems, err, left)
 	}
 }

@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/ptyctl/ptyctl/internal/api"
@@ -18,7 +17,7 @@ func configPreview(_ context.Context, c call, in api.ConfigEdits) (api.Preview, 
 	}
 	out := api.Preview{Defaults: new(presets.Document).Settings(), Problems: []api.Problem{}, Presets: []launchers.Finding{}}
 	config, _ := doc.Config() // its problems are listed below
-	d := draft{machine: c.machine(), edits: in.Edits, steps: []presets.Config{config}}
+	d := draft{call: c, edits: in.Edits, steps: []presets.Config{config}}
 	old, uneditable := doc.Problems(), false
 	for _, edit := range in.Edits {
 		switch p, refused := errors.AsType[*presets.ConfigError](stage(doc, edit)); {
@@ -41,7 +40,7 @@ func configPreview(_ context.Context, c call, in api.ConfigEdits) (api.Preview, 
 	out.Config = api.Config{Path: config.Path, Version: doc.Version(), Settings: doc.Settings()}
 	out.Default, _ = d.opening(config, "")
 	out.Auto, _ = d.opening(config, presets.Auto)
-	for _, f := range d.machine.Find(config) {
+	for _, f := range c.machine().Find(config) {
 		if f.Group == "custom" {
 			out.Presets = append(out.Presets, f)
 		}
@@ -51,14 +50,14 @@ func configPreview(_ context.Context, c call, in api.ConfigEdits) (api.Preview, 
 
 // A draft is a config on its way through edits.
 type draft struct {
-	machine launchers.Machine
-	edits   []api.Edit
-	steps   []presets.Config // before each edit, and after the last
+	call  call
+	edits []api.Edit
+	steps []presets.Config // before each edit, and after the last
 }
 
 // opening returns what a preset would start, or else why it would not.
 func (d draft) opening(config presets.Config, preset string) (_ api.Opening, refusal string) {
-	launch, err := d.machine.Resolve(config, launchers.Request{Preset: preset})
+	launch, err := d.call.peek(config, preset)
 	if err != nil && !errors.Is(err, launchers.ErrUnknownPreset) { // The config has checked its names.
 		return api.Opening{}, err.Error()
 	}
@@ -69,7 +68,7 @@ func (d draft) opening(config presets.Config, preset string) (_ api.Opening, ref
 // edit that brought the refusal.
 func (d draft) brokenPresets() (problems []api.Problem) {
 	final := d.steps[len(d.edits)]
-	for _, preset := range append(slices.Sorted(maps.Keys(final.Presets)), "") {
+	for _, preset := range configuredPresets(final) {
 		_, refusal := d.opening(final, preset)
 		if _, old := d.opening(d.steps[0], preset); refusal == "" || refusal == old {
 			continue

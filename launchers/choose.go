@@ -46,6 +46,10 @@ func (p *plan) shell() presets.Descriptor {
 	return d
 }
 
+// configName is what an error calls the config.
+func (p *plan) configName() string { return cmp.Or(p.cfg.Path, "the config") }
+
+// label is what an error calls the preset or program.
 func (p *plan) label() string {
 	if len(p.req.Program) > 0 {
 		return p.req.Program[0]
@@ -76,15 +80,14 @@ func (m Machine) choose(cfg presets.Config, req Request) (*plan, error) {
 		if err := p.chooseAuto(family == presets.Auto); err != nil {
 			return nil, err
 		}
-		p.customisePick()
-		return p, nil
+	} else {
+		if err := p.adopt(family, target); err != nil {
+			return nil, err
+		}
+		p.useStandIn()
 	}
-	if err := p.adopt(family, target); err != nil {
-		return nil, err
-	}
-	p.useStandIn()
 	p.customisePick()
-	return p, nil
+	return p, p.checkIdentity()
 }
 
 // followBases merges the custom presets that a name leads through, and returns

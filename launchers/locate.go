@@ -17,7 +17,7 @@ func (p *plan) locate(cwd string) (*search, error) {
 		env.prepend("PATH", p.m.listSeparator(), p.pathPrefix())
 	}
 	s := &search{Machine: p.m, path: env.get("PATH"), probed: slices.Clone(p.passedOver)}
-	config := cmp.Or(p.cfg.Path, "the config")
+	config := p.configName()
 
 	switch {
 	case p.isSSH():
@@ -28,9 +28,6 @@ func (p *plan) locate(cwd string) (*search, error) {
 	case p.loginShell != "":
 		s.try(p.loginShell, "SHELL")
 	case len(p.custom.Executable) > 0:
-		if err := p.checkIdentity(config); err != nil {
-			return s, err
-		}
 		if !s.first(p.custom.Executable) {
 			return s, fault.Errorf(ErrNotInstalled, "the executable that is set for %s is not there, or cannot be run: %s; correct it in %s",
 				p.name, s.tried(), config)
@@ -82,54 +79,6 @@ func (s *search) program(name string) error {
 		return fault.Errorf(ErrNotInstalled, "%s is not an executable file; make it one, or run it with its interpreter", file)
 	}
 	return fault.Errorf(ErrNotInstalled, "the program %s does not exist", file)
-}
-
-// checkIdentity refuses a configured executable that is plainly another
-// program, which would be started with this one's arguments.
-func (p *plan) checkIdentity(config string) error {
-	for _, candidate := range p.custom.Executable {
-		other, claimed := p.m.claimant(candidate)
-		switch {
-		case p.m.windows() && isWSLLauncher(candidate):
-			return fault.Errorf(presets.ErrInvalidConfig, `%s: the executable of %s is %s, which only starts WSL; use base = "wsl" instead`,
-				config, p.name, candidate)
-		case programName(candidate) == "git-bash":
-			return fault.Errorf(presets.ErrInvalidConfig, `%s: the executable of %s is %s, which opens a window; use bin\bash.exe in that folder`,
-				config, p.name, candidate)
-		case claimed && p.Name != "" && !claims(p.Descriptor, candidate) && !claims(p.shell(), candidate):
-			return fault.Errorf(presets.ErrInvalidConfig, "%s: the executable of %s is %s, which is %s and not %s; correct it, or set base = %q",
-				config, p.name, candidate, other.Name, p.Name, other.Name)
-		}
-	}
-	return nil
-}
-
-func claims(d presets.Descriptor, executable string) bool {
-	name := programName(executable)
-	return slices.ContainsFunc(slices.Concat(d.Unix, d.Windows), func(place string) bool { return programName(place) == name })
-}
-
-// claimant returns the built-in preset that an executable's name belongs to.
-// Of several, it is the one that fits this machine and this file best.
-func (m Machine) claimant(executable string) (best presets.Descriptor, ok bool) {
-	bestFit := 0
-	for _, d := range presets.Builtin() {
-		fit := 2
-		switch {
-		case !claims(d, executable):
-			continue
-		case len(d.On(m.OS)) == 0:
-			fit = 1
-		case d.Marker != "" && m.exists(m.join(executable, "..", d.Marker)):
-			fit = 3
-		case d.Marker != "":
-			fit = 1
-		}
-		if fit > bestFit {
-			best, bestFit = d, fit
-		}
-	}
-	return best, bestFit > 0
 }
 
 // overrode reports whether a custom preset hides a built-in one that is installed.

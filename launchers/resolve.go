@@ -102,8 +102,10 @@ func (m Machine) writeTemp(l *Launch, pattern string, data []byte) error {
 
 // Resolve decides exactly what a request runs on this machine. It starts no
 // process, and never falls back to another shell or folder. It refuses, in this
-// order: an unknown preset; an option that the preset cannot take; whatever
-// Request.Admit refuses; a bad folder; a missing executable.
+// order: an unknown preset; an executable that belongs to another preset; an
+// option that the preset cannot take; whatever Request.Admit refuses; a bad
+// folder; a missing executable. The caller must Release the launch, even if it
+// starts nothing.
 func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 	if req.Mode == Interactive {
 		m.Env = m.withoutCallersTerminal()
@@ -219,7 +221,7 @@ func (p *plan) folder() (string, error) {
 	}
 	dir, err := p.m.localFolder(cwd)
 	if err != nil && p.req.Cwd == "" && cwd != "" {
-		return "", fmt.Errorf("%w (it is the cwd of %s in %s)", err, p.name, cmp.Or(p.cfg.Path, "the config"))
+		return "", fmt.Errorf("%w (it is the cwd of %s in %s)", err, p.name, p.configName())
 	}
 	if p.Dialect == presets.Cmd && strings.HasPrefix(dir, `\\`) {
 		// cmd would start in the Windows folder instead.

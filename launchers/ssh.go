@@ -80,10 +80,10 @@ func (p *plan) checkSSH() error {
 	case !p.isSSH() && !p.req.SSH.isZero():
 		return invalid("a port, jump, identity, remote shell or ssh option applies only to ssh:HOST, not to %s", p.label())
 	case !p.isSSH() && (c.Host+c.Jump != "" || c.Port+len(c.Options) > 0):
-		return fault.Errorf(presets.ErrInvalidConfig, `%s: %s has settings for ssh, but another base; remove them, or set base = "ssh"`, p.cfg.Path, p.name)
+		return fault.Errorf(presets.ErrInvalidConfig, `%s: %s has settings for ssh, but another base; remove them, or set base = "ssh"`, p.configName(), p.name)
 	case !p.isSSH():
 	case c.Args != nil || len(c.PathPrefix) > 0 || len(c.Executable) > 1:
-		return fault.Errorf(presets.ErrInvalidConfig, "%s: %s is reached over ssh, so it takes no args or path_prefix, and one executable at most", p.cfg.Path, p.name)
+		return fault.Errorf(presets.ErrInvalidConfig, "%s: %s is reached over ssh, so it takes no args or path_prefix, and one executable at most", p.configName(), p.name)
 	case p.req.Mode == Pipe && p.req.Cwd != "" && !path.IsAbs(p.req.Cwd):
 		return invalid("a kept shell over ssh takes only an absolute folder, not %s; or use cd in the command", p.req.Cwd)
 	}
