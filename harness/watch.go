@@ -43,3 +43,14 @@ func watch(ctx context.Context, c call, in api.WatchInput) (none ptycore.Status,
 	}
 	return session.Info().Status, nil
 }
+
+// frames is the part of watch that serves a program that draws.
+func (c call) frames(ctx context.Context, session *ptycore.Session) (ptycore.Status, error) {
+	lines := json.NewEncoder(c.output)
+	for frame := range session.Frames(ctx) {
+		if err := lines.Encode(frame); err != nil {
+			return ptycore.Status{}, err
+		}
+	}
+	return session.Info().Status, ctx.Err()
+}

@@ -81,3 +81,28 @@ func (e *environment) prepend(key, separator string, items []string) {
 	}
 	e.set(key, value)
 }
+
+// extraEnv returns the variables that the user asked for, as KEY=VALUE.
+func (p *plan) extraEnv() []string {
+	var entries []string
+	for key, value := range p.custom.Env {
+		if !p.Unconfinable {
+			value = p.m.expandHome(value)
+		}
+		entries = append(entries, key+"="+value)
+	}
+	slices.Sort(entries)
+	return append(entries, p.req.Env...)
+}
+
+// pathPrefix returns the folders that the user wants at the front of PATH.
+func (p *plan) pathPrefix() (dirs []string) {
+	s := search{Machine: p.m, path: p.m.getenv("PATH")}
+	for _, prefix := range p.custom.PathPrefix {
+		paths, _ := s.expand(strings.TrimSpace(prefix))
+		for _, dir := range paths {
+			dirs = append(dirs, p.m.abs(p.m.Dir, p.m.nativePath(dir)))
+		}
+	}
+	return dirs
+}

@@ -3,7 +3,6 @@ package launchers
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/presets"
@@ -89,28 +88,4 @@ func (p *plan) overrode() bool {
 	plain := p.cfg
 	plain.Presets = nil
 	return p.m.find(plain, p.replaces).Executable != ""
-}
-
-// extraEnv returns the variables that the user asked for, as KEY=VALUE.
-func (p *plan) extraEnv() []string {
-	var entries []string
-	for key, value := range p.custom.Env {
-		if !p.Unconfinable {
-			value = p.m.expandHome(value)
-		}
-		entries = append(entries, key+"="+value)
-	}
-	slices.Sort(entries)
-	return append(entries, p.req.Env...)
-}
-
-func (p *plan) pathPrefix() (dirs []string) {
-	s := search{Machine: p.m, path: p.m.getenv("PATH")}
-	for _, prefix := range p.custom.PathPrefix {
-		paths, _ := s.expand(strings.TrimSpace(prefix))
-		for _, dir := range paths {
-			dirs = append(dirs, p.m.abs(p.m.Dir, p.m.nativePath(dir)))
-		}
-	}
-	return dirs
 }

@@ -6,15 +6,11 @@
 package launchers
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"runtime"
-	"strings"
-	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -62,40 +58,6 @@ func Local(env []string, dir string) Machine {
 		dir, _ = os.Getwd() // Resolve says so if it needs the folder and there is none
 	}
 	return Machine{OS: runtime.GOOS, Env: env, Dir: dir, Stat: os.Stat, Registry: localRegistry(), Probe: probe}
-}
-
-// pipeDelay bounds the wait for a grandchild that holds a probe's pipes.
-const pipeDelay = 200 * time.Millisecond
-
-func probe(ctx context.Context, spec spawn.Spec, stdin string) (stdout, stderr []byte, err error) {
-	var cmd *exec.Cmd
-	var out, errOut headBuffer
-	err = spec.Start(func(spec spawn.Spec) error {
-		cmd = exec.CommandContext(ctx, spec.Executable, spec.Args...)
-		cmd.Env, cmd.Dir, cmd.WaitDelay = spec.Env, spec.Dir, pipeDelay
-		cmd.Stdout, cmd.Stderr = &out, &errOut
-		if stdin != "" {
-			cmd.Stdin = strings.NewReader(stdin)
-		}
-		prepare(cmd, spec)
-		return cmd.Start()
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	if err = cmd.Wait(); errors.Is(err, exec.ErrWaitDelay) {
-		err = nil
-	}
-	return out.head.Bytes(), errOut.head.Bytes(), err
-}
-
-// A headBuffer keeps the start of what is written to it.
-type headBuffer struct{ head bytes.Buffer }
-
-func (b *headBuffer) Write(p []byte) (int, error) {
-	const limit = 1 << 20
-	b.head.Write(p[:min(len(p), limit-b.head.Len())])
-	return len(p), nil
 }
 
 func (m Machine) windows() bool { return m.OS == "windows" }

@@ -3,102 +3,12 @@ package launchers
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 )
-
-// A Mode is what a preset is started for.
-type Mode int
-
-// The modes.
-const (
-	Interactive Mode = iota // on a terminal
-	OneShot                 // to run Request.Command, over pipes
-	Pipe                    // to read one command after another from a pipe
-	Version                 // to print its version
-)
-
-// A Request asks for a preset or a program. The zero Request is the user's
-// default shell, on a terminal, in the caller's folder.
-type Request struct {
-	Preset  string   // NAME or FAMILY:TARGET
-	Program []string // in place of a preset: a program and its arguments, run as they are
-
-	Mode    Mode
-	Command string // for OneShot
-
-	Cwd   string   // relative to the caller's folder
-	Env   []string // KEY=VALUE, over the caller's and the preset's
-	Clean bool     // skip the user's start-up files; only Interactive reads them unasked
-	Login bool
-
-	Distro string // for wsl
-	User   string // for wsl
-	SSH    SSH
-
-	// Admit, if set, may refuse the request, and its error is returned as it is.
-	// It is the place for a sandbox's check: after the options, and before the
-	// folder and the executable.
-	Admit func(preset string, confinable bool) error
-}
-
-// A Launch is a resolved Request.
-type Launch struct {
-	Spec    spawn.Spec
-	Hook    presets.Hook    // the hook that fits an Interactive Spec, which does not have it yet
-	Dialect presets.Dialect // empty for a program that ptyctl knows nothing about
-
-	Preset   string   // the one that runs, so never "auto" for a known shell; empty for a program
-	Cwd      string   // the folder as the program sees it; empty for a container's own
-	Probed   []string // the places tried, in order; the last is the executable
-	Source   string   // "builtin" or "custom"; empty for a program
-	Overrode bool     // a custom preset replaced a built-in one that is installed
-
-	// Confinable is false if the work happens out of a local sandbox's reach.
-	Confinable bool
-
-	// Remote, if not nil, is what runs, and Spec only describes it.
-	Remote *Remote
-
-	// Stdin must be written to the process before any other input.
-	Stdin string
-	// Cleanup, if not nil, must be run once the process has ended or been
-	// killed. It removes the container, and may fail if that is gone already.
-	Cleanup *spawn.Spec
-	// TempFile, if not empty, holds the command or a container's variables.
-	// Release removes it.
-	TempFile string
-}
-
-// Release removes the launch's temporary file, if it has one. Call it once the
-// process has ended.
-func (l Launch) Release() {
-	if l.TempFile != "" {
-		_ = os.Remove(l.TempFile) // at worst it stays in the temporary folder
-	}
-}
-
-// writeTemp gives a launch its temporary file, in the caller's folder for those.
-func (m Machine) writeTemp(l *Launch, pattern string, data []byte) error {
-	dir := m.getenv("TMPDIR")
-	if m.windows() {
-		dir = cmp.Or(m.getenv("TEMP"), m.getenv("TMP"))
-	}
-	f, err := os.CreateTemp(dir, pattern)
-	if err == nil {
-		l.TempFile = f.Name()
-		_, err = f.Write(data)
-		err = cmp.Or(err, f.Close())
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write a temporary file for %s: %w", l.Preset, err)
-	}
-	return nil
-}
 
 // Resolve decides exactly what a request runs on this machine. It starts no
 // process, and never falls back to another shell or folder. It refuses, in this

@@ -1,17 +1,12 @@
 package launchers
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -190,34 +185,4 @@ func (m Machine) ask(ctx context.Context, d presets.Descriptor, executable, stdi
 	env.apply(d.Env)
 	spec := spawn.Spec{Executable: executable, Args: args, Env: env.entries}
 	return m.probeLines(ctx, scanTimeout, spec, stdin)
-}
-
-// probeLines runs a probe. Its error includes what the program had to say.
-func (m Machine) probeLines(ctx context.Context, timeout time.Duration, spec spawn.Spec, stdin string) ([]string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %v", timeout))
-	defer cancel()
-	stdout, stderr, err := m.Probe(ctx, spec, stdin)
-	switch said := slices.Concat(lines(stderr), lines(stdout)); {
-	case err == nil:
-		return lines(stdout), nil
-	case ctx.Err() != nil:
-		return nil, cmp.Or(context.Cause(ctx), err)
-	case len(said) > 0:
-		return nil, fmt.Errorf("%w: %.300s", err, strings.Join(said, " "))
-	}
-	return nil, err
-}
-
-// lines returns the lines of a probe's output that are not blank. An older
-// wsl.exe ignores WSL_UTF8 and prints UTF-16, whose line ends give it away.
-func lines(output []byte) (all []string) {
-	if bytes.IndexByte(output, 0) >= 0 {
-		output, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(output) // it cannot fail
-	}
-	for line := range strings.Lines(string(output)) {
-		if line = strings.TrimSpace(line); line != "" {
-			all = append(all, line)
-		}
-	}
-	return all
 }

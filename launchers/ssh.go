@@ -96,10 +96,10 @@ func (p *plan) remote() (Launch, error) {
 	r := &Remote{Host: p.target, SSH: req.SSH, Command: req.Command, Env: p.extraEnv(), Clean: req.Clean, Login: req.Login}
 	r.Shell = cmp.Or(r.Shell, cmp.Or(c.Executable...))
 	// The first of an option counts, and an option is as explicit as a flag.
-	if !slices.ContainsFunc(r.Options, names("port")) {
+	if !slices.ContainsFunc(r.Options, hasKeyPrefix("port")) {
 		r.Port = cmp.Or(r.Port, c.Port)
 	}
-	if !slices.ContainsFunc(r.Options, names("proxy")) {
+	if !slices.ContainsFunc(r.Options, hasKeyPrefix("proxy")) {
 		r.Jump = cmp.Or(r.Jump, c.Jump)
 	}
 	for _, key := range slices.Sorted(maps.Keys(c.Options)) {
@@ -123,7 +123,7 @@ func (p *plan) remote() (Launch, error) {
 	return l, nil
 }
 
-func names(prefix string) func(option string) bool {
+func hasKeyPrefix(prefix string) func(option string) bool {
 	return func(option string) bool { return strings.HasPrefix(strings.ToLower(option), prefix) }
 }
 

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"encoding/json"
 	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/api"
@@ -16,17 +15,6 @@ const (
 	// bytesPerLine bounds an excerpt of a transcript that has few line ends.
 	bytesPerLine = 256
 )
-
-// frames is the part of watch that serves a program that draws.
-func (c call) frames(ctx context.Context, session *ptycore.Session) (ptycore.Status, error) {
-	lines := json.NewEncoder(c.output)
-	for frame := range session.Frames(ctx) {
-		if err := lines.Encode(frame); err != nil {
-			return ptycore.Status{}, err
-		}
-	}
-	return session.Info().Status, ctx.Err()
-}
 
 func strokes(ctx context.Context, c call, in api.StrokesInput) (none struct{}, err error) {
 	session, err := c.host.sessions.Find(c.Owner, in.ID)

@@ -1,0 +1,36 @@
+package launchers
+
+// A Mode is what a preset is started for.
+type Mode int
+
+// The modes.
+const (
+	Interactive Mode = iota // on a terminal
+	OneShot                 // to run Request.Command, over pipes
+	Pipe                    // to read one command after another from a pipe
+	Version                 // to print its version
+)
+
+// A Request asks for a preset or a program. The zero Request is the user's
+// default shell, on a terminal, in the caller's folder.
+type Request struct {
+	Preset  string   // NAME or FAMILY:TARGET
+	Program []string // in place of a preset: a program and its arguments, run as they are
+
+	Mode    Mode
+	Command string // for OneShot
+
+	Cwd   string   // relative to the caller's folder
+	Env   []string // KEY=VALUE, over the caller's and the preset's
+	Clean bool     // skip the user's start-up files; only Interactive reads them unasked
+	Login bool
+
+	Distro string // for wsl
+	User   string // for wsl
+	SSH    SSH
+
+	// Admit, if set, may refuse the request, and its error is returned as it is.
+	// It is the place for a sandbox's check: after the options, and before the
+	// folder and the executable.
+	Admit func(preset string, confinable bool) error
+}
