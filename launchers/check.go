@@ -17,12 +17,12 @@ const checkTimeout = 30 * time.Second
 
 // A Report says whether a preset works.
 type Report struct {
-	Preset     string `json:"preset"`
-	OK         bool   `json:"ok"`
-	Executable string `json:"executable"`
-	Version    string `json:"version,omitempty"`
-	Tested     bool   `json:"tested"` // the test command ran; false where a preset takes none
-	Problem    string `json:"problem,omitempty"`
+	Preset     string `json:"preset"`            // as Launch.Preset
+	OK         bool   `json:"ok"`                // every probe that was tried succeeded
+	Executable string `json:"executable"`        // the one that was checked
+	Version    string `json:"version,omitempty"` // the first line of its answer, if it can be asked
+	Tested     bool   `json:"tested"`            // the test command ran; false where a preset takes none
+	Problem    string `json:"problem,omitempty"` // why it is not OK
 
 	// Notes say what else happened, such as that an ssh host's key was recorded.
 	Notes []string `json:"notes,omitempty"`

@@ -11,7 +11,7 @@ import (
 
 // A Launch is a resolved Request.
 type Launch struct {
-	Spec    spawn.Spec
+	Spec    spawn.Spec      // what to start
 	Hook    presets.Hook    // the hook that fits an Interactive Spec, which does not have it yet
 	Dialect presets.Dialect // empty for a program that ptyctl knows nothing about
 

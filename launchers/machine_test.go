@@ -26,18 +26,16 @@ func windows(files ...string) launchers.Machine {
 			`Path=C:\Windows\System32`, `PATHEXT=.COM;.EXE;.BAT;.CMD;.JS`, `SystemRoot=C:\Windows`, `ProgramFiles=C:\Program Files`,
 			`USERPROFILE=C:\Users\张 三`, `LOCALAPPDATA=C:\Users\张 三\AppData\Local`,
 		},
-		Stat: disk(append(files, `C:\Users\张 三\src\file`), func(p string) string {
-			return strings.Trim(strings.ToLower(strings.ReplaceAll(p, `\`, "/")), "/")
-		}),
-	}
+	}.WithDisk(disk(append(files, `C:\Users\张 三\src\file`), func(p string) string {
+		return strings.Trim(strings.ToLower(strings.ReplaceAll(p, `\`, "/")), "/")
+	}))
 }
 
 // linux describes a Linux machine that has these files.
 func linux(files ...string) launchers.Machine {
 	return launchers.Machine{
 		OS: "linux", Dir: "/home/me/src", Env: []string{"PATH=/usr/bin:/bin", "HOME=/home/me"},
-		Stat: disk(append(files, "/home/me/src/file"), func(p string) string { return strings.TrimPrefix(p, "/") }),
-	}
+	}.WithDisk(disk(append(files, "/home/me/src/file"), func(p string) string { return strings.TrimPrefix(p, "/") }))
 }
 
 func disk(files []string, key func(string) string) func(string) (fs.FileInfo, error) {
@@ -65,11 +63,6 @@ func (r registry) Subkeys(key string) (names []string) {
 		}
 	}
 	return names
-}
-
-func withRegistry(m launchers.Machine, r registry) launchers.Machine {
-	m.Registry = r
-	return m
 }
 
 func custom(name string, c presets.Custom) presets.Config {

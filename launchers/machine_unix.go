@@ -9,7 +9,7 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-func localRegistry() Registry { return nil }
+func localRegistry() registryReader { return nil }
 
 // prepare keeps a probe off the caller's terminal, and ends its children with it.
 func prepare(cmd *exec.Cmd, _ spawn.Spec) {

@@ -22,7 +22,7 @@ func prepare(cmd *exec.Cmd, spec spawn.Spec) {
 
 type systemRegistry struct{}
 
-func localRegistry() Registry { return systemRegistry{} }
+func localRegistry() registryReader { return systemRegistry{} }
 
 func (systemRegistry) open(key string) (registry.Key, error) {
 	root := registry.LOCAL_MACHINE

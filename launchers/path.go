@@ -119,7 +119,7 @@ func (m Machine) localFolder(cwd string) (string, error) {
 	if !m.isAbs(dir) {
 		return "", invalid("the current folder no longer exists; change to another, or give a full path with --cwd")
 	}
-	info, err := m.Stat(dir)
+	info, err := m.stat(dir)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}

@@ -17,17 +17,17 @@ type Request struct {
 	Preset  string   // NAME or FAMILY:TARGET
 	Program []string // in place of a preset: a program and its arguments, run as they are
 
-	Mode    Mode
+	Mode    Mode   // Interactive unless set
 	Command string // for OneShot
 
 	Cwd   string   // relative to the caller's folder
 	Env   []string // KEY=VALUE, over the caller's and the preset's
 	Clean bool     // skip the user's start-up files; only Interactive reads them unasked
-	Login bool
+	Login bool     // start a login shell
 
 	Distro string // for wsl
 	User   string // for wsl
-	SSH    SSH
+	SSH    SSH    // for ssh:HOST
 
 	// Admit, if set, may refuse the request, and its error is returned as it is.
 	// It is the place for a sandbox's check: after the options, and before the

@@ -37,8 +37,7 @@ func TestPresetIsFoundWhereItIsInstalled(t *testing.T) {
 		},
 		"a moved MSYS2, by the registry": {
 			preset: "msys2", want: `D:\开发 工具\msys\usr\bin\bash.exe`,
-			machine: withRegistry(windows(`D:\开发 工具\msys\usr\bin\bash.exe`),
-				registry{uninstall + "DisplayName": "MSYS2 64bit", uninstall + "InstallLocation": `D:\开发 工具\msys\`}),
+			machine: windows(`D:\开发 工具\msys\usr\bin\bash.exe`).WithRegistry(registry{uninstall + "DisplayName": "MSYS2 64bit", uninstall + "InstallLocation": `D:\开发 工具\msys\`}),
 		},
 		"msys_root before the usual place": {
 			machine: windows(msysBash, `D:\m\usr\bin\bash.exe`), cfg: presets.Config{MSYSRoot: "d:/m/"},
@@ -64,7 +63,7 @@ func TestPresetIsFoundWhereItIsInstalled(t *testing.T) {
 		"bash on Windows is never WSL's": {machine: windows(wslBash, msysBash), preset: "bash", want: msysBash},
 		"Cygwin by the registry": {
 			preset: "cygwin", want: `E:\cyg\bin\bash.exe`,
-			machine: withRegistry(windows(`E:\cyg\bin\bash.exe`, `E:\cyg\bin\cygwin1.dll`), registry{`HKLM\SOFTWARE\Cygwin\setup\rootdir`: `E:\cyg`}),
+			machine: windows(`E:\cyg\bin\bash.exe`, `E:\cyg\bin\cygwin1.dll`).WithRegistry(registry{`HKLM\SOFTWARE\Cygwin\setup\rootdir`: `E:\cyg`}),
 		},
 		"pwsh in Program Files before PATH": {machine: windows(pwshExe, `C:\Windows\System32\pwsh.exe`), preset: "pwsh", want: pwshExe},
 		"a script in PATHEXT is no program": {

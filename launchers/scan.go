@@ -18,18 +18,18 @@ const scanTimeout = 5 * time.Second
 
 // A Finding is what a scan learned about one preset or terminal program.
 type Finding struct {
-	Name    string `json:"name"`
-	Group   string `json:"group"` // as in presets.Descriptor, or "custom", "ssh" or "terminal"
-	Summary string `json:"summary,omitempty"`
+	Name    string `json:"name"`              // as Request.Preset or Machine.Window takes it
+	Group   string `json:"group"`             // as in presets.Descriptor, or "custom", "ssh" or "terminal"
+	Summary string `json:"summary,omitempty"` // a few words for a person
 
 	// Usable says that it is installed and that ptyctl can start it.
 	Usable     bool     `json:"usable"`
 	Executable string   `json:"executable,omitempty"` // empty if it is not installed
 	FoundIn    string   `json:"foundIn,omitempty"`    // "PATH", "registry", "config" and so on
-	Probed     []string `json:"probed,omitempty"`
-	Source     string   `json:"source"`
-	Overrode   bool     `json:"overrode"`
-	Note       string   `json:"note,omitempty"` // why it is not usable, or what else to know
+	Probed     []string `json:"probed,omitempty"`     // the places tried, in order
+	Source     string   `json:"source"`               // "builtin" or "custom"
+	Overrode   bool     `json:"overrode"`             // as Launch.Overrode
+	Note       string   `json:"note,omitempty"`       // why it is not usable, or what else to know
 }
 
 // Find lists every preset and terminal program, installed or not, as far as

@@ -75,8 +75,8 @@ func (s *search) expand(candidate string) (paths []string, origin string) {
 	case "registry":
 		origin = "registry"
 		s.note(name)
-		if i := strings.LastIndex(name, `\`); i > 0 && s.Registry != nil {
-			roots = []string{s.Registry.Value(name[:i], name[i+1:])}
+		if i := strings.LastIndex(name, `\`); i > 0 && s.registry != nil {
+			roots = []string{s.registry.Value(name[:i], name[i+1:])}
 		}
 	case "uninstall":
 		origin = "registry"
@@ -94,14 +94,14 @@ func (s *search) expand(candidate string) (paths []string, origin string) {
 }
 
 func (m Machine) installLocations(product string) (dirs []string) {
-	if m.Registry == nil {
+	if m.registry == nil {
 		return nil
 	}
 	for _, software := range []string{`HKCU\SOFTWARE`, `HKLM\SOFTWARE`, `HKLM\SOFTWARE\WOW6432Node`} {
 		uninstall := software + `\Microsoft\Windows\CurrentVersion\Uninstall`
-		for _, sub := range m.Registry.Subkeys(uninstall) {
-			if key := uninstall + `\` + sub; strings.HasPrefix(m.Registry.Value(key, "DisplayName"), product) {
-				dirs = append(dirs, m.Registry.Value(key, "InstallLocation"))
+		for _, sub := range m.registry.Subkeys(uninstall) {
+			if key := uninstall + `\` + sub; strings.HasPrefix(m.registry.Value(key, "DisplayName"), product) {
+				dirs = append(dirs, m.registry.Value(key, "InstallLocation"))
 			}
 		}
 	}
@@ -130,7 +130,7 @@ func (s *search) which(name string) (hits []string) {
 // add, or "" if there is none.
 func (m Machine) executable(p string) string {
 	if !m.windows() {
-		if info, err := m.Stat(p); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
+		if info, err := m.stat(p); err == nil && !info.IsDir() && info.Mode()&0o111 != 0 {
 			return p
 		}
 		return ""
@@ -143,7 +143,7 @@ func (m Machine) executable(p string) string {
 		exts = []string{""}
 	}
 	for _, ext := range exts {
-		if info, err := m.Stat(p + ext); err == nil && !info.IsDir() {
+		if info, err := m.stat(p + ext); err == nil && !info.IsDir() {
 			return p + ext
 		}
 	}
@@ -151,7 +151,7 @@ func (m Machine) executable(p string) string {
 }
 
 func (m Machine) exists(p string) bool {
-	_, err := m.Stat(p)
+	_, err := m.stat(p)
 	return err == nil
 }
 

@@ -16,14 +16,15 @@ import (
 // sshFamily is not in the table of presets, since it starts no program here.
 const sshFamily = "ssh"
 
-// SSH is what a request adds to the user's ssh settings.
+// SSH is what a request adds to the user's ssh settings. A zero field leaves
+// the setting as it is.
 type SSH struct {
-	Port       int      `json:"port,omitempty"`
-	Jump       string   `json:"jump,omitempty"`
-	Identities []string `json:"identities,omitempty"`
-	Options    []string `json:"options,omitempty"` // KEY=VALUE
-	ConfigFile string   `json:"configFile,omitempty"`
-	Shell      string   `json:"shell,omitempty"` // on the far side, in place of the login shell
+	Port       int      `json:"port,omitempty"`       // as ssh -p
+	Jump       string   `json:"jump,omitempty"`       // as ssh -J
+	Identities []string `json:"identities,omitempty"` // as ssh -i
+	Options    []string `json:"options,omitempty"`    // KEY=VALUE, as ssh -o
+	ConfigFile string   `json:"configFile,omitempty"` // as ssh -F
+	Shell      string   `json:"shell,omitempty"`      // on the far side, in place of the login shell
 }
 
 func (s SSH) isZero() bool {
@@ -32,12 +33,12 @@ func (s SSH) isZero() bool {
 
 // A Remote is a launch that package sshsess carries out. Its folder is Launch.Cwd.
 type Remote struct {
-	Host string
-	SSH
+	Host string // as ssh takes it
+	SSH         // the request's, over the preset's
 
 	Command      string   // for OneShot and Pipe
 	Env          []string // KEY=VALUE, over the remote environment
-	Clean, Login bool
+	Clean, Login bool     // as in Request
 }
 
 func sshDescriptor() presets.Descriptor {

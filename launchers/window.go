@@ -13,7 +13,7 @@ import (
 
 // A Window is a terminal program, ready to show one command.
 type Window struct {
-	Host string
+	Host string // the terminal program that was chosen
 
 	// Spec may end at once, as tmux and wt.exe do, or last as long as the
 	// window, as xterm does.

@@ -21,25 +21,25 @@ var (
 type Config struct {
 	Path string // the file, which need not exist
 
-	DefaultShell     string // a preset, or the path of a shell
-	MaxSessions      int    // live sessions for each owner
-	TailLines        int
+	DefaultShell     string        // a preset, or the path of a shell
+	MaxSessions      int           // live sessions for each owner
+	TailLines        int           // that pty_tail gives a model by default
 	Timeout          time.Duration // of a one-shot command
-	MaxTimeout       time.Duration
-	MaxOutputBytes   int
-	MaxSpillBytes    int
-	Grace            time.Duration
-	Sandbox          string // read-only, workspace-write or danger-full-access
-	AllowUnconfined  bool
-	AllowShellChoice bool
-	AllowBackground  bool
-	MSYSRoot         string
-	MSYSSubsystem    string
-	WSLDistro        string
-	WSLMountRoot     string
+	MaxTimeout       time.Duration // the longest that a caller may ask for
+	MaxOutputBytes   int           // in one result for a model
+	MaxSpillBytes    int           // of a one-shot command's output, kept in a file
+	Grace            time.Duration // for processes to end before they are killed
+	Sandbox          string        // read-only, workspace-write or danger-full-access
+	AllowUnconfined  bool          // run anyway where the sandbox cannot be enforced
+	AllowShellChoice bool          // a model may choose a one-shot command's shell
+	AllowBackground  bool          // one-shot commands may become jobs
+	MSYSRoot         string        // empty means that MSYS2 is searched for
+	MSYSSubsystem    string        // a value of MSYSTEM
+	WSLDistro        string        // empty means WSL's default
+	WSLMountRoot     string        // where WSL mounts Windows drives
 
-	Presets   map[string]Custom
-	Terminals map[string]CustomTerminal
+	Presets   map[string]Custom         // by name; nil if there are none
+	Terminals map[string]CustomTerminal // likewise
 }
 
 // A Custom is a preset from the config.
@@ -48,14 +48,14 @@ type Custom struct {
 	// Empty means the built-in one of the same name, or else the one that the
 	// executable's name belongs to.
 	Base       string
-	Executable []string // candidates, as in Places
-	Args       []string // replace Descriptor.Open unless nil; for a container, options of "run"
-	Env        map[string]string
-	PathPrefix []string
-	Cwd        string
-	Login      bool // open it as a login shell
+	Executable []string          // candidates, as in Places
+	Args       []string          // replace Descriptor.Open unless nil; for a container, options of "run"
+	Env        map[string]string // over the caller's variables
+	PathPrefix []string          // folders for the front of PATH, written as in Places
+	Cwd        string            // unless the request names a folder
+	Login      bool              // open it as a login shell
 
-	// For ssh.
+	// For ssh, as on its command line. A zero field leaves the ssh config's setting.
 	Host    string
 	Port    int
 	Jump    string
@@ -128,22 +128,23 @@ func configPath(goos string, env []string) string {
 
 // A ConfigError is one thing wrong with a config. It matches ErrInvalidConfig.
 type ConfigError struct {
-	Path    string
+	Path    string // of the file
 	Line    int    // 0 if it is on no line of the file
 	Key     string // empty if it concerns no one key
 	Message string // the cause, and the likely fix
 }
 
-func (p *ConfigError) Error() string {
-	where := p.Path
-	if p.Line > 0 {
-		where += fmt.Sprintf(":%d", p.Line)
+// Error returns PATH:LINE: KEY: MESSAGE, less the parts that are missing.
+func (e *ConfigError) Error() string {
+	where := e.Path
+	if e.Line > 0 {
+		where += fmt.Sprintf(":%d", e.Line)
 	}
-	if p.Key != "" {
-		where += ": " + p.Key
+	if e.Key != "" {
+		where += ": " + e.Key
 	}
-	return strings.TrimPrefix(where+": "+p.Message, ": ")
+	return strings.TrimPrefix(where+": "+e.Message, ": ")
 }
 
 // Unwrap returns ErrInvalidConfig.
-func (p *ConfigError) Unwrap() error { return ErrInvalidConfig }
+func (e *ConfigError) Unwrap() error { return ErrInvalidConfig }

@@ -38,11 +38,11 @@ const (
 // Lead, then Login and Clean where they apply, then one of Open, Run and Pipe.
 // A nil Login, Run or Pipe means that the program has no such mode.
 type Descriptor struct {
-	Name    string  `toml:"name"`
-	Summary string  `toml:"summary"`
-	Group   string  `toml:"group"` // shell, interpreter, wsl, container or reported
-	Dialect Dialect `toml:"dialect"`
-	Hook    Hook    `toml:"hook"`
+	Name    string  `toml:"name"`    // as a user types it
+	Summary string  `toml:"summary"` // a few words for a person
+	Group   string  `toml:"group"`   // shell, interpreter, wsl, container or reported
+	Dialect Dialect `toml:"dialect"` // how it takes a command
+	Hook    Hook    `toml:"hook"`    // none for what is not a shell
 
 	Places
 
@@ -52,14 +52,14 @@ type Descriptor struct {
 	// one product's bash.exe from another's.
 	Marker string `toml:"marker"`
 
-	Lead    []string `toml:"lead"`
-	Login   []string `toml:"login"`
-	Clean   []string `toml:"clean"` // skips start-up files; a command gets it unless it asks for login
-	Open    []string `toml:"open"`  // on a terminal
-	Run     []string `toml:"run"`   // followed by one command
-	Pipe    []string `toml:"pipe"`  // reads commands from a pipe
-	Version []string `toml:"version"`
-	Remove  []string `toml:"remove"` // followed by a container's name
+	Lead    []string `toml:"lead"`    // selects the shell in a program that has several uses
+	Login   []string `toml:"login"`   // makes it a login shell
+	Clean   []string `toml:"clean"`   // skips start-up files; a command gets it unless it asks for login
+	Open    []string `toml:"open"`    // on a terminal
+	Run     []string `toml:"run"`     // followed by one command
+	Pipe    []string `toml:"pipe"`    // reads commands from a pipe
+	Version []string `toml:"version"` // the whole command line that prints its version
+	Remove  []string `toml:"remove"`  // followed by a container's name
 
 	// LoginAlone is set where Login works only as the sole argument.
 	LoginAlone bool `toml:"login_alone"`
@@ -69,6 +69,7 @@ type Descriptor struct {
 	// Unconfinable is set where the work happens out of a local sandbox's reach.
 	Unconfinable bool `toml:"unconfinable"`
 
+	// Env is set whenever the program starts.
 	Env map[string]string `toml:"env"`
 	// CleanEnv goes with Clean. An empty value removes the variable.
 	CleanEnv map[string]string `toml:"clean_env"`
@@ -92,8 +93,8 @@ type Descriptor struct {
 //	${registry:KEY\VALUE} a value in the Windows registry
 //	${uninstall:NAME}     the folder of each installed product whose name starts so
 type Places struct {
-	Unix    []string `toml:"unix"`
-	Windows []string `toml:"windows"`
+	Unix    []string `toml:"unix"`    // empty if it does not run there
+	Windows []string `toml:"windows"` // likewise
 }
 
 // On returns the places for an operating system, named as by runtime.GOOS.
@@ -106,8 +107,8 @@ func (p Places) On(goos string) []string {
 
 // A Terminal is a program that can show a command in a window or tab.
 type Terminal struct {
-	Name    string `toml:"name"`
-	Summary string `toml:"summary"`
+	Name    string `toml:"name"`    // as a user types it
+	Summary string `toml:"summary"` // a few words for a person
 
 	Places
 

@@ -23,7 +23,8 @@ const (
 )
 
 // A Document is a config file's text, to be checked and edited. Edits are
-// staged in memory, and Save writes all of them or none.
+// staged in memory, and Save writes all of them or none. The zero Document is
+// empty, and has no file to be saved to. A Document is not safe for concurrent use.
 type Document struct {
 	path string
 	read []byte // the file as it was read or last saved
