@@ -73,6 +73,9 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	c.announceJob(result.JobID)
 	ran := e.describe(result, cmd.Timeout)
 	ran.Notes = e.notes()
+	if in.Session != "" && result.Exit == nil {
+		ran.Notes = append(ran.Notes, "the kept shell was busy with another command, so this one was not run; wait, reset it, or use another name")
+	}
 	if streams {
 		if result.JobID == "" { // only a job would have been read from these
 			_, _ = os.Remove(ran.Spill.Stdout), os.Remove(ran.Spill.Stderr)
@@ -217,7 +220,7 @@ func (o *origin) describe(result oneshot.Result, timeout time.Duration) api.Ran 
 		Stdout: stdout.Text, Stderr: stderr.Text, Truncated: stdout.Omitted+stderr.Omitted > 0,
 		Spill:    api.Spill{Stdout: stdout.Spill, Stderr: stderr.Spill, Incomplete: stdout.Incomplete || stderr.Incomplete},
 		TimedOut: result.TimedOut, Cancelled: result.Cancelled, Strays: result.Strays,
-		JobID: result.JobID, Running: result.Exit == nil, Shell: o.shell, Sandbox: o.sandbox,
+		JobID: result.JobID, Running: result.Exit == nil && result.JobID != "", Shell: o.shell, Sandbox: o.sandbox,
 	}
 	ran.Shell.Fresh, ran.Shell.Ended = result.Fresh, result.ShellEnded
 	if ran.TimedOut {

@@ -36,8 +36,8 @@ type Command struct {
 
 	// Stdout and Stderr, if set, get every byte as it comes, until the call
 	// returns. They may be written to at the same time. If a write fails, the
-	// command finds that pipe broken. If one blocks, the command's processes can
-	// still be ended, but the call, and whoever closes its owner, wait for it.
+	// command finds that pipe broken. If one blocks, this call waits for it, but
+	// a reset of its shell and the closing of its owner do not.
 	Stdout, Stderr io.Writer
 
 	// Combine makes stderr part of stdout, in the order of writing.
@@ -70,7 +70,8 @@ type Command struct {
 type Result struct {
 	Stdout, Stderr Output
 
-	// Exit is nil while the command runs on as a job, and if it was lost.
+	// Exit is nil while the command runs on as a job, if it was lost, and if it
+	// never got its turn in a kept shell.
 	Exit *spawn.Exit
 
 	// JobID names the job, if the command is one.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/ptyctl/ptyctl/spawn"
@@ -24,7 +25,10 @@ type Job struct {
 	life context.Context // done when the command is to end
 	stop context.CancelFunc
 
-	done   chan struct{} // closed when the processes are gone, and these are set:
+	gone    chan struct{} // closed when the processes are gone, and the command released
+	release func()        // does that, once
+
+	done   chan struct{} // closed when the output is written too, and these are set:
 	ended  time.Time
 	result Result // without the output
 	err    error
@@ -32,8 +36,8 @@ type Job struct {
 
 // A JobInfo describes a job.
 type JobInfo struct {
-	ID      string
-	Tag     any
+	ID      string // for [Registry.Job]
+	Tag     any    // the command's
 	Started time.Time
 	Running bool
 	Exit    *spawn.Exit // nil while it runs, and if it was lost
@@ -52,8 +56,12 @@ type ReadOptions struct {
 func newJob(owner string, cmd Command, kind kind) *Job {
 	j := &Job{
 		id: newID(), owner: owner, cmd: cmd, kind: kind, started: time.Now(),
-		written: make(chan struct{}, 1), done: make(chan struct{}),
+		written: make(chan struct{}, 1), gone: make(chan struct{}), done: make(chan struct{}),
 	}
+	j.release = sync.OnceFunc(func() {
+		cmd.Release()
+		close(j.gone)
+	})
 	j.stdout = newCapture(cmd, "stdout", cmd.Stdout, j.written)
 	j.stderr = newCapture(cmd, "stderr", cmd.Stderr, j.written)
 	j.life, j.stop = context.WithCancel(context.Background())
@@ -73,23 +81,14 @@ func (j *Job) start(ctx context.Context) error {
 		j.finish(err)
 		return err
 	}
-	go j.supervise()
+	go j.await()
 	return nil
 }
 
-func (j *Job) supervise() {
-	process := j.cmd.Process
-	ending := make(chan error, 1)
-	spare := context.AfterFunc(j.life, func() { ending <- process.End(j.cmd.Grace) })
-	exit, err := process.Wait()
-	if err == nil {
-		j.result.Exit = &exit
-	}
-	if !spare() {
-		j.result.Cancelled = true
-		err = cmp.Or(err, <-ending)
-	}
-	switch p := process.(type) {
+func (j *Job) await() {
+	var err error
+	j.result.Exit, j.result.Cancelled, err = supervise(j.life, j.cmd, j.release)
+	switch p := j.cmd.Process.(type) {
 	case *local:
 		j.result.Strays = p.strays && !j.result.Cancelled
 	case *turn:
@@ -102,7 +101,7 @@ func (j *Job) finish(err error) {
 	j.stop()
 	j.stdout.end()
 	j.stderr.end()
-	j.cmd.Release()
+	j.release()
 	j.ended, j.err = time.Now(), err
 	close(j.done)
 }

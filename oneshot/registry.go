@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -13,8 +14,9 @@ import (
 )
 
 const (
-	// maxJobs bounds an owner's running jobs, and likewise its kept shells.
-	maxJobs = 16
+	// What an owner may have running.
+	maxJobs   = 16
+	maxShells = 16
 
 	// An owner's newest finished jobs stay readable, for a day at most.
 	maxFinished = 64
@@ -38,6 +40,8 @@ type Registry struct {
 	jobs   []*Job // oldest first
 	shells []*keptShell
 	closed bool
+
+	shellIdle time.Duration // zero means defaultShellIdle
 }
 
 // Run is the package's Run, for a command that ends if its owner is disposed of.
@@ -60,6 +64,9 @@ func (r *Registry) run(ctx context.Context, owner string, cmd Command, kind kind
 	defer cancel()
 	if err := j.start(deadline); err != nil {
 		r.forget(j)
+		if errors.Is(err, errBusy) {
+			return Result{TimedOut: ctx.Err() == nil}, ctx.Err()
+		}
 		return Result{}, err
 	}
 	select {
@@ -154,14 +161,16 @@ func (r *Registry) forget(j *Job) {
 	r.jobs = slices.DeleteFunc(r.jobs, func(other *Job) bool { return other == j })
 }
 
-// Jobs returns an owner's jobs, oldest first.
+// Jobs returns an owner's jobs, oldest first: those that run, and the newest 64
+// that have ended within a day.
 func (r *Registry) Jobs(owner string) []*Job {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.prune()
 	return slices.DeleteFunc(slices.Clone(r.jobs), func(j *Job) bool { return j.owner != owner || j.kind != background })
 }
 
-// Job returns one of an owner's jobs.
+// Job returns one of an owner's jobs, or [ErrNoJob].
 func (r *Registry) Job(owner, id string) (*Job, error) {
 	var ids []string
 	for _, j := range r.Jobs(owner) {
@@ -214,7 +223,7 @@ func (r *Registry) dispose(chosen func(owner string) bool) (found bool) {
 			found = true
 			j.stop()
 			ending.Go(func() {
-				<-j.done
+				<-j.gone
 				r.forget(j)
 			})
 		}

@@ -1,12 +1,12 @@
 package oneshot
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
@@ -32,9 +32,6 @@ type Line struct {
 	// Reset ends the shell first, if there is one.
 	Reset bool
 
-	// Idle is how long the shell is kept with no command. Zero means 30 minutes.
-	Idle time.Duration
-
 	// Preamble is written to a new shell before anything else.
 	Preamble string
 
@@ -49,8 +46,11 @@ type Line struct {
 
 // Keep runs a line in a kept shell. cmd gives the line's limits and writers and,
 // if the shell has to be started, a program that reads commands from its input;
-// its Release then waits for the shell's end. Lines for one shell take turns. A
-// shell outlasts a syntax error and an exit, but not a timeout or a cancellation.
+// its Release then waits for the shell's end. A shell outlasts a syntax error and
+// an exit, but not a timeout, a cancellation or 30 idle minutes.
+//
+// Lines for one shell take turns. One whose time runs out before its turn has not
+// run, and leaves the shell alone: its result has TimedOut and no Exit.
 func (r *Registry) Keep(ctx context.Context, owner string, cmd Command, line Line) (Result, error) {
 	cmd.Combine = false // each stream needs its own mark
 	cmd = cmd.withDefaults()
@@ -87,8 +87,9 @@ type keptShell struct {
 
 	life context.Context
 	stop context.CancelFunc
-	done chan struct{} // closed when its processes are gone, and these are set:
-	exit spawn.Exit
+	gone chan struct{} // closed when its processes are gone, and its name is free
+	done chan struct{} // closed when its output is written too, and these are set:
+	exit *spawn.Exit
 	err  error
 }
 
@@ -107,13 +108,13 @@ func (r *Registry) shell(owner string, line Line) (s *keptShell, isNew bool, err
 	if r.closed {
 		return nil, false, ErrClosed
 	}
-	if len(names) >= maxJobs {
+	if len(names) >= maxShells {
 		return nil, false, fault.Errorf(ErrLimit, "%d shells are kept, which is the limit; use one of them, or reset it with no command: %s", len(names), strings.Join(names, ", "))
 	}
 	m := mark{"@" + rand.Text()[:12], rand.Text()[:12]}
 	s = &keptShell{
 		owner: owner, name: line.Shell, terms: line.Terms, mark: m, stdout: newSplitter(m), stderr: newSplitter(m),
-		free: make(chan struct{}, 1), done: make(chan struct{}),
+		free: make(chan struct{}, 1), gone: make(chan struct{}), done: make(chan struct{}),
 	}
 	s.life, s.stop = context.WithCancel(context.Background())
 	r.shells = append(r.shells, s)
@@ -124,31 +125,28 @@ func (r *Registry) shell(owner string, line Line) (s *keptShell, isNew bool, err
 func (r *Registry) startShell(ctx context.Context, s *keptShell, cmd Command, greeting string) error {
 	commands, input := io.Pipe()
 	s.input = input
-	finish := func() {
-		s.stop()
-		commands.Close()
-		s.stdout.flush()
-		s.stderr.flush()
+	context.AfterFunc(s.life, func() { input.Close() })
+	release := sync.OnceFunc(func() {
 		cmd.Release()
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.shells = slices.DeleteFunc(r.shells, func(other *keptShell) bool { return other == s })
+		close(s.gone)
+	})
+	finish := func() {
+		s.stop()
+		release()
+		s.stdout.flush()
+		s.stderr.flush()
 		close(s.done)
 	}
 	if err := cmd.Process.Start(ctx, io.MultiReader(strings.NewReader(greeting), commands), s.stdout, s.stderr); err != nil {
 		finish()
 		return err
 	}
-	ending := make(chan error, 1)
-	spare := context.AfterFunc(s.life, func() {
-		input.Close()
-		ending <- cmd.Process.End(cmd.Grace)
-	})
 	go func() {
 		defer finish()
-		if s.exit, s.err = cmd.Process.Wait(); !spare() {
-			s.err = cmp.Or(s.err, <-ending)
-		}
+		s.exit, _, s.err = supervise(s.life, cmd, release)
 	}()
 	return nil
 }
@@ -167,5 +165,5 @@ func (s *keptShell) await() (status int) {
 
 func (s *keptShell) close() {
 	s.stop()
-	<-s.done
+	<-s.gone
 }

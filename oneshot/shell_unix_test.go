@@ -111,8 +111,8 @@ func TestLineThatGivesUpWaitingLeavesTheBusyShellAlone(t *testing.T) {
 	<-started
 	hurried := k
 	hurried.cmd.Timeout = 20 * time.Millisecond
-	if _, err := hurried.try(t.Context(), "true"); err == nil || !strings.Contains(err.Error(), "busy") {
-		t.Errorf("got %v", err)
+	if got := hurried.run("true"); got != (oneshot.Result{TimedOut: true}) {
+		t.Errorf("got %+v", got)
 	}
 	k.line.Reset = true
 	if got, other := k.run("echo new"), <-ended; got.Stdout.Text != "new\n" || !got.Fresh || !other.ShellEnded {
@@ -120,24 +120,49 @@ func TestLineThatGivesUpWaitingLeavesTheBusyShellAlone(t *testing.T) {
 	}
 }
 
-func TestResetKeepsItsDeadlineBehindAStalledReader(t *testing.T) {
+func TestStalledReaderHoldsUpOnlyItsOwnCall(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(kept){
+		"reset": func(k kept) { k.line.Reset = true; k.run("true") },
+		"drop":  func(k kept) { k.registry.Drop("", k.line.Shell) },
+		"close": func(k kept) { k.registry.CloseOwner("") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			k := newKept(t)
+			pid := k.run("echo $$").Stdout.Text
+			stalled, reads, ended := make(chan struct{}), make(chan struct{}), make(chan oneshot.Result)
+			busy := k
+			busy.cmd.Stdout = &watcher{want: "busy", seen: func() {
+				close(stalled)
+				<-reads
+			}}
+			go func() { ended <- busy.run("echo busy; sleep 300") }()
+			<-stalled
+			end(k)
+			wantGone(t, pid)
+			if got := k.run("echo new"); got.Stdout.Text != "new\n" {
+				t.Errorf("the next line gave %+v", got)
+			}
+			close(reads)
+			if got := <-ended; !got.ShellEnded || got.Stdout.Text != "busy\n" {
+				t.Errorf("the stalled line gave %+v", got)
+			}
+		})
+	}
+}
+
+func TestOwnerKeepsSixteenShells(t *testing.T) {
 	k := newKept(t)
-	stalled, reads, ended := make(chan struct{}), make(chan struct{}), make(chan oneshot.Result)
-	busy := k
-	busy.cmd.Stdout = &watcher{want: "busy", seen: func() {
-		close(stalled)
-		<-reads
-	}}
-	go func() { ended <- busy.run("echo busy; sleep 300") }()
-	<-stalled
-	k.line.Reset, k.cmd.Timeout = true, 20*time.Millisecond
-	if _, err := k.try(t.Context(), "true"); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v", err)
+	for i := range 16 {
+		k.line.Shell = fmt.Sprint("k", i)
+		k.run("true")
 	}
-	close(reads)
-	if got := <-ended; !got.ShellEnded {
-		t.Errorf("got %+v", got)
+	k.line.Shell = "another"
+	if _, err := k.try(t.Context(), "true"); !errors.Is(err, oneshot.ErrLimit) || !strings.Contains(err.Error(), "k15") {
+		t.Errorf("past the limit: %v", err)
 	}
+	k.registry.Drop("", "k0")
+	k.run("true")
 }
 
 func TestKeptShellIsRefusedOnOtherTerms(t *testing.T) {
@@ -152,7 +177,8 @@ func TestKeptShellIsRefusedOnOtherTerms(t *testing.T) {
 func TestIdleShellClosesByItself(t *testing.T) {
 	k := newKept(t)
 	released := make(chan struct{})
-	k.line.Idle, k.cmd.Release = time.Millisecond, func() { close(released) }
+	k.registry.SetShellIdle(time.Millisecond)
+	k.cmd.Release = func() { close(released) }
 	pid := k.run("echo $$").Stdout.Text
 	<-released
 	wantGone(t, pid)

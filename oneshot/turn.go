@@ -3,12 +3,16 @@ package oneshot
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/spawn"
 )
+
+// errBusy says that a line gave up waiting for its turn.
+var errBusy = errors.New("the kept shell is busy")
 
 // A turn is one line's use of a kept shell, seen as a Process.
 type turn struct {
@@ -64,9 +68,9 @@ func (t *turn) acquire(ctx context.Context) (err error) {
 				return nil
 			}
 			s.stop()
-		case <-s.done:
+		case <-s.gone:
 		case <-ctx.Done():
-			return fault.Errorf(ctx.Err(), "the kept shell %s is still busy with another command; wait, reset it, or use another name", s.name)
+			return errBusy
 		}
 	}
 }
@@ -86,9 +90,12 @@ func (t *turn) Wait() (exit spawn.Exit, _ error) {
 	if s.life.Err() != nil { // even with a mark, which a dying shell may print
 		<-s.done
 		t.shellEnded = true
-		return s.exit, s.err
+		if s.exit != nil {
+			exit = *s.exit
+		}
+		return exit, s.err
 	}
-	s.idle = time.AfterFunc(cmp.Or(t.line.Idle, defaultShellIdle), s.stop)
+	s.idle = time.AfterFunc(cmp.Or(t.registry.shellIdle, defaultShellIdle), s.stop)
 	s.free <- struct{}{}
 	return exit, nil
 }

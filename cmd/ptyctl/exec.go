@@ -196,6 +196,8 @@ func (c *cli) noteRan(ran api.Ran, kept string) {
 	switch after := time.Duration(ran.TimeoutMs) * time.Millisecond; {
 	case ran.TimedOut && ran.Running:
 		c.note("still running after %v, as %[2]s; go on with `ptyctl jobs wait %[2]s`", after, ran.JobID)
+	case ran.TimedOut && ran.ExitCode == nil:
+		c.note("timed out after %v", after)
 	case ran.TimedOut:
 		c.note("timed out after %v, and the command was ended", after)
 	}

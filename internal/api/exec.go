@@ -70,7 +70,7 @@ type Ran struct {
 	Stdout string `json:"stdout"`
 	Stderr string `json:"stderr"`
 
-	ExitCode  *int   `json:"exitCode"` // 128+N after signal N; null while a job runs
+	ExitCode  *int   `json:"exitCode"` // 128+N after signal N; null while a job runs, and if a kept shell stayed busy
 	Signal    string `json:"signal,omitempty"`
 	TimedOut  bool   `json:"timedOut"`
 	TimeoutMs int64  `json:"timeoutMs,omitempty"` // the time that ran out
