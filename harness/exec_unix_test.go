@@ -101,6 +101,21 @@ func TestKeptShellIsQuietAboutADeletedFolder(t *testing.T) {
 	}
 }
 
+func TestKeptPOSIXShellOutlastsAHundredExits(t *testing.T) {
+	t.Parallel()
+	for _, preset := range []string{"bash", "zsh", "dash", "ksh", "mksh", "yash", "busybox"} {
+		t.Run(preset, func(t *testing.T) {
+			a := newSpeaker(t)
+			for i := 1; i <= 101; i++ {
+				ran := a.shell(api.ShellToolInput{Shell: preset, Session: "k", Command: "n=$((n + 1)); exit $n"})
+				if *ran.ExitCode != i || ran.Shell.Ended != (i == 101) || ran.Stdout+ran.Stderr != "" {
+					t.Fatalf("exit %d gave %+v, code %d", i, ran, *ran.ExitCode)
+				}
+			}
+		})
+	}
+}
+
 func TestUnansweredFullScreenQuestionIsShown(t *testing.T) {
 	ran := withBash(t).shell(api.ShellToolInput{Command: `read; printf '\e[?1049h\e[5;5HProceed?'; read`, Send: []api.Text{""}, TimeoutMs: 10_000})
 	if ran.Unanswered && !strings.Contains(ran.Stdout, "Proceed?") || !ran.Unanswered && runtime.GOOS == "linux" {

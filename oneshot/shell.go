@@ -47,7 +47,7 @@ type Line struct {
 // Keep runs a line in a kept shell. cmd gives the line's limits and writers and,
 // if the shell has to be started, a program that reads commands from its input;
 // its Release then waits for the shell's end. A shell outlasts a syntax error and
-// an exit, but not a timeout, a cancellation or 30 idle minutes.
+// an exit (a POSIX one, 100 exits), but not a timeout, a cancellation or 30 idle minutes.
 //
 // Lines for one shell take turns. One whose time runs out before its turn has not
 // run, and leaves the shell alone: its result has TimedOut and no Exit.

@@ -13,7 +13,10 @@ __ptyctl_mark() {
 # A shell cannot take back an exit, but a subshell can carry on with all that it
 # had. This is text and no function, in which declarations would be local.
 __ptyctl_resume='{ __ptyctl_mark $?; (eval "$__ptyctl_serve") </dev/null >&7 2>&8; \exit $?; } 2>/dev/null'
-__ptyctl_serve='trap "$__ptyctl_resume" EXIT
+# Each exit costs a waiting process or some stack, of which zsh has enough for about
+# 200. So a shell outlasts 100, and the next one ends it.
+__ptyctl_lives=101
+__ptyctl_serve='case $((__ptyctl_lives -= 1)) in 0) trap - EXIT ;; *) trap "$__ptyctl_resume" EXIT ;; esac
 __ptyctl_where; __ptyctl_home=$__ptyctl_here
 while { IFS= "$__ptyctl_do" read -r __ptyctl_line <&6 && eval "__ptyctl_line=$__ptyctl_line"; } 2>/dev/null; do
 	for __ptyctl_once in 1; do "$__ptyctl_do" eval "$__ptyctl_line"; done
@@ -28,7 +31,7 @@ __ptyctl_where() { __ptyctl_here=${ZSH_SUBSHELL-}; }
 __ptyctl_exit() {
 	set -- "${1-$?}"
 	__ptyctl_where
-	[ "$__ptyctl_here" = "$__ptyctl_home" ] || "$__ptyctl_do" exit "$1"
+	[ "$__ptyctl_here" = "$__ptyctl_home" ] && [ "$__ptyctl_lives" != 0 ] || "$__ptyctl_do" exit "$1"
 	__ptyctl_mark "$(($1 & 255))"
 	eval "$__ptyctl_serve" </dev/null >&7 2>&8
 }
