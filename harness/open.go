@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/launchers"
@@ -87,6 +88,17 @@ func openForModel(ctx context.Context, c call, in api.OpenInput) (api.Opened, er
 	return open(ctx, c, in)
 }
 
+// takeOutput counts the output of a session's first reply as read, or a model
+// would be given it again.
+func takeOutput(session *ptycore.Session, first ptycore.Reply, maxBytes int) (ptycore.Reply, error) {
+	if first.Status.Kind == ptycore.Prompt { // Open has done so
+		return first, nil
+	}
+	reply, err := session.Wait(context.Background(), ptycore.WaitOptions{Timeout: time.Nanosecond, MaxBytes: maxBytes})
+	reply.Status, reply.TimedOut = first.Status, false // that took waiting to find out
+	return reply, err
+}
+
 func openedText[In any](_ In, opened api.Opened) string {
 	session := "session " + opened.SessionID + ": " + cmp.Or(opened.Preset, opened.Executable)
 	if opened.Status.Kind == ptycore.Prompt {
@@ -128,6 +140,9 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 		Spec: launch.Spec, Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size,
 		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace, Start: remote.start(),
 	})
+	if err == nil && in.Unattended {
+		reply, err = takeOutput(session, reply, config.MaxOutputBytes)
+	}
 	if err != nil {
 		return api.Opened{}, err
 	}

@@ -117,6 +117,19 @@ func TestPtyOpenTakesACommandLineOrArguments(t *testing.T) {
 	}
 }
 
+func TestWhatPtyOpenShowsDoesNotComeAgain(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t)
+	a.Env = append(a.Env, "SHELL="+testenv.Need(t, "bash"))
+	if text := a.call("pty_open", `{"name": "s", "command": "echo banner; read -p 'Name: ' n; echo hello $n"}`); !strings.HasPrefix(text, "banner\nName: \n") {
+		t.Errorf("pty_open = %q", text)
+	}
+	a.want("pty_send", `{"id": "s", "data": "Ann"}`, "hello Ann\n[session ended: exit]\n[exit code: 0]")
+	if text := a.call("pty_tail", `{"id": "s", "since": 0}`); !strings.HasPrefix(text, "banner\n") {
+		t.Errorf("reading again gave %q", text)
+	}
+}
+
 func TestOwnersCannotTouchEachOthersSessions(t *testing.T) {
 	a := withShell(t)
 	id, _, _ := strings.Cut(a.call("pty_list", ""), " ")
