@@ -125,7 +125,9 @@ func TestWindowsEffectsObeyTheSandbox(t *testing.T) {
 	if err := errors.Join(os.Symlink(outside+"/x", a.Dir+"/dangling"), os.Symlink(a.Dir+"/new", a.Dir+"/inside")); err != nil {
 		t.Fatal(err)
 	}
-	a.wantRefusal("win_write", `{"path": "C:/Users/dangling", "content": ""}`, "FAILED", "escapes")
+	a.wantRefusal("win_write", `{"path": "C:/Users/dangling", "content": ""}`, "SANDBOX_DENIED", "sandbox_permissions")
+	a.wantRefusal("win_write", `{"path": "C:/Users/dangling/y", "content": ""}`, "SANDBOX_DENIED", "sandbox_permissions")
+	a.wantRefusal("win_write", `{"path": "C:/Users/new/x/y", "content": ""}`, "FAILED", "new/x")
 	a.call("win_write", `{"path": "C:/Users/inside/y", "content": ""}`)
 	a.wantRefusal("win_read", `{"path": "C:/Users/new/y/z"}`, "NOT_FOUND", "win_ls")
 	a.wantRefusal("win_run", `{"command": "dir"}`, "SANDBOX_UNAVAILABLE", "a Windows program")
@@ -224,6 +226,25 @@ func TestOpenedTargetReachesStartAsText(t *testing.T) {
 		a.want("win_open", fmt.Sprintf(`{"path": %q}`, path), `PTYCTL_LINE:OWN/p /d /v:off /c %PTYCTL_LINE% start "" "`+want+"\"\n[exit code: 0]")
 	}
 	a.wantRefusal("win_open", `{"path": "D:/none"}`, "NOT_FOUND", "")
+}
+
+func TestWindowsCommandLineIsBounded(t *testing.T) {
+	a := withRecorder(t)
+	line := func(length int) string {
+		return `{"command": "cmd", "args": ["` + strings.Repeat("x", length-len("cmd ")) + `"]}`
+	}
+	a.call("win_run", line(30_000))
+	a.wantRefusal("win_run", line(30_001), "INVALID_ARGS", "put it in a file")
+}
+
+func TestApprovalShowsTheStartOfAFile(t *testing.T) {
+	a := inWSL(t)
+	a.Sandbox = spawn.ReadOnly
+	start := strings.Repeat("长", 2000)
+	a.host.Approver = func(_ context.Context, _ harness.Caller, q harness.Approval) (bool, error) {
+		return strings.HasSuffix(q.Command, "\n"+start), nil
+	}
+	a.call("win_write", `{"path": "D:/x", "content": "`+start+`!", "sandbox_permissions": "danger-full-access", "justification": "to save it"}`)
 }
 
 func TestScriptIsRemovedAfterATimeout(t *testing.T) {

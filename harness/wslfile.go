@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 	"unicode/utf8"
 
@@ -184,12 +185,14 @@ func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWri
 func (b bridge) creator(policy *policy, p wslpath.Path) (func(flag int) (*os.File, error), error) {
 	workspace := followLinks(b.machine().Dir)
 	name, err := filepath.Rel(workspace, followLinks(p.Linux))
-	switch mode := policy.sandbox.Mode; {
+	mode := policy.sandbox.Mode
+	denial := &Error{Code: codeDenied, Message: fmt.Sprintf("%s was not written: the sandbox is %s, and the workspace %s; "+
+		"to ask the user for more, give sandbox_permissions and a justification", shown(p), mode, workspace)}
+	switch {
 	case mode == spawn.FullAccess:
 		return func(flag int) (*os.File, error) { return createIn(os.MkdirAll, os.OpenFile, p.Linux, flag) }, nil
 	case mode == spawn.ReadOnly || err != nil || !filepath.IsLocal(name):
-		return nil, &Error{Code: codeDenied, Message: fmt.Sprintf("%s was not written: the sandbox is %s, and the workspace %s; "+
-			"to ask the user for more, give sandbox_permissions and a justification", shown(p), mode, workspace)}
+		return nil, denial
 	}
 	return func(flag int) (*os.File, error) {
 		root, err := os.OpenRoot(workspace) // which holds also for a link that dangles, or is new
@@ -197,7 +200,11 @@ func (b bridge) creator(policy *policy, p wslpath.Path) (func(flag int) (*os.Fil
 			return nil, err
 		}
 		defer root.Close()
-		return createIn(root.MkdirAll, root.OpenFile, name, flag)
+		file, err := createIn(root.MkdirAll, root.OpenFile, name, flag)
+		if _, fromSystem := errors.AsType[syscall.Errno](err); err != nil && !fromSystem { // os exports no error for an escape
+			return nil, denial
+		}
+		return file, err
 	}, policy.checkWorkspace()
 }
 
