@@ -4,6 +4,7 @@ package sshtest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -25,7 +26,8 @@ type Options struct {
 
 	// Shell is the account's login shell, and Password gives it [Password] and
 	// [LoginMessage]. Either needs root on Linux, where the server has accounts of
-	// its own in a mount namespace. Elsewhere the test is skipped.
+	// its own in a mount namespace. Elsewhere the test is skipped, and without root
+	// it is as with [testenv.Missing].
 	Shell    string
 	Password bool
 
@@ -104,7 +106,10 @@ func (s *Server) useOwnAccount(t testing.TB, opts Options, why error) {
 	account, err := user.Current()
 	_, privilegeDir := os.Stat("/run/sshd")
 	if err != nil || opts.Shell != "" || opts.Password || os.Getuid() == 0 && runtime.GOOS == "linux" && privilegeDir != nil {
-		t.Skipf("the server cannot have accounts of its own: %v", why)
+		if errors.Is(why, errors.ErrUnsupported) {
+			t.Skip("only on Linux can the server have accounts of its own")
+		}
+		testenv.Missing(t, fmt.Sprintf("the server needs root to have accounts of its own: %v", why))
 	}
 	s.User = account.Username
 }
