@@ -23,9 +23,11 @@ func withMarkers(output string, m ...string) string {
 // markers are short remarks for a model, which follow the output in brackets.
 type markers []string
 
+func (m *markers) add(format string, args ...any) { *m = append(*m, fmt.Sprintf(format, args...)) }
+
 func (m *markers) addIf(when bool, format string, args ...any) {
 	if when {
-		*m = append(*m, fmt.Sprintf(format, args...))
+		m.add(format, args...)
 	}
 }
 
@@ -36,7 +38,7 @@ func replyText(reply ptycore.Reply, first ...string) string {
 	status := reply.Status
 	m.addIf(reply.Dropped > 0, "%d earlier bytes were dropped", reply.Dropped)
 	if gap := reply.Omitted; gap != nil {
-		m.addIf(true, "output truncated; read the %d bytes in the middle with pty_tail since=%d", gap.Bytes, gap.Cursor)
+		m.add("output truncated; read the %d bytes in the middle with pty_tail since=%d", gap.Bytes, gap.Cursor)
 	}
 	m.addIf(reply.Unsent > 0, "the last %d bytes were not sent: the program is not reading", reply.Unsent)
 	m.addIf(reply.Matched, "matched")
@@ -47,7 +49,7 @@ func replyText(reply ptycore.Reply, first ...string) string {
 	m.addIf(status.Kind == ptycore.Exited, "session ended: %s", status.Reason)
 	m.addIf(status.Signal != "", "killed by signal: %s", status.Signal)
 	if code, ok := status.Code(); ok {
-		m.addIf(true, "exit code: %d", code)
+		m.add("exit code: %d", code)
 	}
 	return withMarkers(reply.Output, m...)
 }
@@ -78,7 +80,7 @@ func ranText(ran api.Ran) string {
 	m.addIf(ran.Running, "still running")
 	m.addIf(ran.Signal != "", "killed by signal: %s", ran.Signal)
 	if ran.ExitCode != nil {
-		m.addIf(true, "exit code: %d", *ran.ExitCode)
+		m.add("exit code: %d", *ran.ExitCode)
 	}
 	return withMarkers(output, m...)
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/ptyctl/ptyctl/oneshot"
@@ -176,4 +177,19 @@ func TestRunningJobsAreBoundedAndFinishedOnesGiveWay(t *testing.T) {
 		t.Errorf("%d live and %d held", live, held)
 	}
 	start(t, r, "bob", job())
+}
+
+func TestFinishedJobStaysReadableForADay(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r := newRegistry(t)
+		job := start(t, r, "", oneshot.Command{Process: make(idle)})
+		job.Kill()
+		time.Sleep(24 * time.Hour)
+		_, atADay := r.Job("", job.Info().ID)
+		time.Sleep(time.Second)
+		if _, later := r.Job("", job.Info().ID); atADay != nil || !errors.Is(later, oneshot.ErrNoJob) {
+			t.Errorf("after a day: %v; later: %v", atADay, later)
+		}
+	})
 }

@@ -4,7 +4,9 @@ package oneshot_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -83,6 +85,25 @@ func TestDaemonIsLeftAloneAndDoesNotHoldTheCall(t *testing.T) {
 	}
 	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil || result.Strays {
 		t.Errorf("kill: %v; strays: %v", err, result.Strays)
+	}
+}
+
+func TestSpillFilesGiveWayPastAGibibyte(t *testing.T) {
+	t.Parallel()
+	cmd := child(t, "count 10")
+	cmd.MaxOutput = 1
+	older, newer := run(t, cmd).Stdout.Spill, run(t, cmd).Stdout.Spill
+	for size := int64(1 << 30); size <= 1<<30+1; size++ { // sparse, so it takes no room
+		hour := func(n time.Duration) time.Time { return time.Now().Add(-n * time.Hour) }
+		if err := errors.Join(os.Truncate(newer, size), os.Chtimes(newer, hour(22), hour(22)), os.Chtimes(older, hour(23), hour(23))); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.Remove(run(t, cmd).Stdout.Spill); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := os.Stat(older); (err == nil) != (size == 1<<30) {
+			t.Errorf("behind %d bytes: %v", size, err)
+		}
 	}
 }
 

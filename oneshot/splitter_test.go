@@ -20,3 +20,16 @@ func TestMarkIsFoundWhereverTheStreamIsCut(t *testing.T) {
 		}
 	}
 }
+
+func TestOutputBetweenCommandsIsBounded(t *testing.T) {
+	t.Parallel()
+	whole := strings.Repeat("x", 128<<10)
+	for written, want := range map[string]string{whole: whole, whole + "x": "[earlier background output was dropped]\n" + whole[:64<<10]} {
+		var got strings.Builder
+		s := newSplitter(mark{"@AB", "CD"})
+		_, _ = s.Write([]byte(written))
+		if s.attach(&got); got.String() != want {
+			t.Errorf("of %d bytes, got %d: %.50q", len(written), got.Len(), got.String())
+		}
+	}
+}

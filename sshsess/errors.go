@@ -42,9 +42,3 @@ func withNotes(err error, notes []string) error {
 	}
 	return fmt.Errorf("%w\nnote: %s", err, strings.Join(notes, "\nnote: "))
 }
-
-// The values of [spawn.Exit.Reason] for a Terminal.
-const (
-	reasonConnectFailed  = "connect-failed"
-	reasonConnectionLost = "connection-lost"
-)

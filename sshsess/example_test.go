@@ -16,7 +16,7 @@ import (
 func Example() {
 	_, err := sshsess.Open(context.Background(), sshsess.Target{Host: "deploy@prod:2222"}, sshsess.Shell{}, spawn.Size{Cols: 80, Rows: 24})
 	fmt.Println(err)
-	// Output: "deploy@prod:2222" has a port in it; write deploy@prod with --port 2222
+	// Output: "deploy@prod:2222" has a port in it; write ssh://deploy@prod:2222, or give the port apart from the host
 }
 
 func ExampleOpen() {

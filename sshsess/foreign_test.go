@@ -117,6 +117,10 @@ func TestDropbearIsSentNoLongerACommandThanItTakes(t *testing.T) {
 	r.shell.OptionalEnv = nil
 	_, err := r.try(strings.Repeat("x", 9000))
 	isError(t, err, sshsess.ErrInvalid, "9000")
+	r.shell.Program = sshsess.NoShell // which adds nothing to the length
+	equal(t, len(r.run(strings.Repeat("x", 9000)).stdout), 9000)
+	_, err = r.try(strings.Repeat("x", 9001))
+	isError(t, err, sshsess.ErrInvalid, "9000")
 }
 
 // proxyTo, in the environment, makes the test binary a ProxyCommand.

@@ -26,7 +26,7 @@ func TestEachKindOfKeyFileLogsIn(t *testing.T) {
 		sshtest.NewKey(t, "rsa", "", "-b", "1024", "-m", "PEM"),
 	} {
 		r := withKey(t, key)
-		r.refuses(sshsess.ErrAuth, "no key to offer", "--identity")
+		r.refuses(sshsess.ErrAuth, "no key to offer", "IdentityFile=")
 		r.target.Identities = []string{key.File}
 		r.connects()
 	}

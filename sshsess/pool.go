@@ -24,12 +24,12 @@ const (
 
 var errPoolClosed = errors.New("the pool of ssh connections is closed")
 
-// A Pool keeps a connection for each owner and target, for commands to share. It
-// opens more only while the server's MaxSessions is reached. The zero Pool is
-// ready for use, by any number of goroutines. Close it when its commands have ended.
+// A Pool keeps a connection for each owner and target, for commands to share, until
+// it has been unused for 2 minutes. It opens more only while the server's MaxSessions
+// is reached. The zero Pool is ready for use, by any number of goroutines. Close it
+// when its commands have ended.
 type Pool struct {
-	// IdleTimeout is how long an unused connection is kept. Zero means 2 minutes.
-	IdleTimeout time.Duration
+	idleTimeout time.Duration // zero means defaultIdleTimeout
 
 	mu     sync.Mutex
 	kept   []*kept
@@ -182,7 +182,7 @@ func (p *Pool) release(conn *kept, stale bool) {
 	if conn.users--; conn.users > 0 || !slices.Contains(p.kept, conn) {
 		return
 	}
-	timeout := cmp.Or(p.IdleTimeout, defaultIdleTimeout)
+	timeout := cmp.Or(p.idleTimeout, defaultIdleTimeout)
 	if conn.stale {
 		timeout = 0
 	}

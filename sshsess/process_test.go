@@ -42,7 +42,10 @@ func TestACommandsStreamsAndExitArriveUnchanged(t *testing.T) {
 	} {
 		equal(t, r.run(line), want)
 	}
-	_, err := r.try(strings.Repeat("x", 200_000))
+	r.shell.Program = sshsess.NoShell // which adds nothing to the length
+	longest := ":" + strings.Repeat(" ", 128<<10-2)
+	equal(t, r.run(longest), result{})
+	_, err := r.try(longest + " ")
 	isError(t, err, sshsess.ErrInvalid, "stdin")
 }
 
@@ -198,7 +201,7 @@ func TestCommandsShareOneConnectionPerOwner(t *testing.T) {
 func TestAnIdleConnectionIsClosed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sshd())
-	r.pool.IdleTimeout = time.Millisecond
+	r.pool.SetIdleTimeout(time.Millisecond)
 	equal(t, r.run("sleep 0.1; echo busy").stdout, "busy\n")
 	eventually(t, "it is closed", func() bool { _, open := r.server.Connections(); return open == 0 })
 	r.run("true")

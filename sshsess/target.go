@@ -43,7 +43,7 @@ const NoShell = "none"
 // A Shell says how the far side starts. The zero Shell is the user's login shell,
 // in the home folder.
 type Shell struct {
-	Program string   // a name or a path
+	Program string   // a name, a path or [NoShell]
 	Dir     string   // a remote path, which may start with ~ or be relative to it
 	Env     []string // KEY=VALUE, over the remote environment
 
@@ -65,7 +65,7 @@ func (s Shell) check(line string) error {
 		}
 	}
 	if s.Program == NoShell && s.needsScript() {
-		return sshconfig.Invalid("with the remote shell %s there is nothing to take a folder, variables, --clean or --login", NoShell)
+		return sshconfig.Invalid("with the remote shell %s there is nothing to take a folder, variables, or a clean or login start", NoShell)
 	}
 	return checkLength(line, maxCommand)
 }
@@ -81,7 +81,7 @@ func (s Shell) bare(conn *sshconn.Conn) (bool, error) {
 		return s.Program == NoShell, nil
 	}
 	if s.needsScript() {
-		return true, sshconfig.Invalid("%s runs Windows, where ptyctl cannot set a folder, variables, --clean or --login; "+
+		return true, sshconfig.Invalid("%s runs Windows, where ptyctl cannot set a folder, variables, or a clean or login start; "+
 			"do that in the command", conn.Settings.Alias)
 	}
 	return true, nil

@@ -154,7 +154,7 @@ func TestSSHFailuresHaveTheirOwnCodes(t *testing.T) {
 	u.expectError("SSH_UNREACHABLE", "nothing was run", onProd("--port", mute, "--timeout", "300ms", "true")...)
 	u.expectError("SSH_HOST_KEY", "not a known host", "open", "ssh:prod", "-o", "StrictHostKeyChecking=yes")
 	u.expectError("SSH_AUTH", "new host", "open", "ssh:stranger@prod")
-	u.expectError("INVALID_ARGS", "--port 22", "open", "ssh:me@prod:22")
+	u.expectError("INVALID_ARGS", "ssh://me@prod:22", "open", "ssh:me@prod:22")
 	u.expectError("INVALID_ARGS", "LocalForward", "open", "ssh:prod", "-o", "LocalForward=80 localhost:80")
 	u.expectError("INVALID_ARGS", "/missing", onProd("--cwd", "/missing", "true")...)
 	u.expectError("INVALID_ARGS", "only to ssh", "open", "sh", "--port", "22")

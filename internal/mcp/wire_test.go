@@ -58,6 +58,13 @@ func TestBadLineGetsAnErrorAndTheConnectionGoesOn(t *testing.T) {
 	}
 }
 
+func TestMessageTakesAtMost16MiB(t *testing.T) {
+	padded := func(size int) string { return "{" + strings.Repeat(" ", size-len(ping)) + ping[1:] + "\n" }
+	if got := pipeIn(t, padded(16<<20)+padded(16<<20+1)); !slices.Equal(got, []string{"1 0", "null -32600"}) {
+		t.Errorf("the replies are %q", got)
+	}
+}
+
 func TestPipedRequestsAreAnsweredHoweverTheFileWasSaved(t *testing.T) {
 	for _, input := range []string{ping, ping + " \n", "\ufeff" + ping + "\r\n", "\n\n" + ping + "\n\n"} {
 		if got := pipeIn(t, input); !slices.Equal(got, []string{"1 0"}) {

@@ -23,8 +23,8 @@ func splitOption(text string) (key, value string) {
 	return text[:i], strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text[i:]), "="))
 }
 
-func (os options) all(key string) (values []string) {
-	for _, o := range os {
+func (opts options) all(key string) (values []string) {
+	for _, o := range opts {
 		if strings.EqualFold(o.key, key) {
 			values = append(values, o.value)
 		}
@@ -33,24 +33,24 @@ func (os options) all(key string) (values []string) {
 }
 
 // get returns the value that counts. It is empty for none, and for "none".
-func (os options) get(key string) string {
-	if values := os.all(key); len(values) > 0 && !strings.EqualFold(values[0], "none") {
+func (opts options) get(key string) string {
+	if values := opts.all(key); len(values) > 0 && !strings.EqualFold(values[0], "none") {
 		return values[0]
 	}
 	return ""
 }
 
-func (os options) on(key string) bool { return isOneOf(os.get(key), "yes true") }
+func (opts options) on(key string) bool { return isOneOf(opts.get(key), "yes true") }
 
-func (os options) off(key string) bool { return isOneOf(os.get(key), "no false") }
+func (opts options) off(key string) bool { return isOneOf(opts.get(key), "no false") }
 
-func (os options) number(key string) int {
-	n, _ := strconv.Atoi(os.get(key)) // Either ssh or check has vouched for it.
+func (opts options) number(key string) int {
+	n, _ := strconv.Atoi(opts.get(key)) // Either ssh or check has vouched for it.
 	return n
 }
 
-func (os options) duration(key string) time.Duration {
-	d, _ := parseDuration(os.get(key)) // As for number.
+func (opts options) duration(key string) time.Duration {
+	d, _ := parseDuration(opts.get(key)) // As for number.
 	return d
 }
 
@@ -107,7 +107,7 @@ func (o option) check() error {
 		"gssapiauthentication", "hostbasedauthentication", "updatehostkeys", "verifyhostkeydns", "permitlocalcommand":
 		return o.only("no false none")
 	default:
-		return Invalid("ptyctl cannot honour the ssh option %s; leave it out, or run ssh itself: ptyctl open -- ssh HOST", o.key)
+		return Invalid("ptyctl cannot honour the ssh option %s; leave it out, or open the program ssh itself in a session", o.key)
 	}
 	return nil
 }
@@ -133,38 +133,4 @@ func words(text string) (list []string) {
 		list = append(list, word)
 	}
 	return list
-}
-
-// Match reports whether name fits one of OpenSSH's patterns, with * and ?.
-func Match(pattern, name string) bool {
-	star, resume := -1, 0
-	p := 0
-	for n := 0; n < len(name); {
-		switch {
-		case p < len(pattern) && pattern[p] == '*':
-			star, resume = p, n
-			p++
-		case p < len(pattern) && (pattern[p] == '?' || pattern[p] == name[n]):
-			p, n = p+1, n+1
-		case star >= 0:
-			resume++
-			p, n = star+1, resume
-		default:
-			return false
-		}
-	}
-	return strings.Trim(pattern[p:], "*") == ""
-}
-
-// MatchList reports whether name fits one of the patterns, and none that starts with !.
-func MatchList(patterns []string, name string) (matched bool) {
-	for _, pattern := range patterns {
-		if pattern, negated := strings.CutPrefix(pattern, "!"); Match(pattern, name) {
-			if negated {
-				return false
-			}
-			matched = true
-		}
-	}
-	return matched
 }

@@ -39,7 +39,7 @@ func (r Request) parse() (host string, given options, err error) {
 	case err != nil:
 		return "", nil, err
 	case port != "" && !strings.HasPrefix(r.Host, "ssh://"):
-		return "", nil, Invalid("%q has a port in it; write %s with --port %s", r.Host, strings.TrimSuffix(r.Host, ":"+port), port)
+		return "", nil, Invalid("%q has a port in it; write ssh://%[1]s, or give the port apart from the host", r.Host)
 	case r.Port != 0:
 		port = strconv.Itoa(r.Port)
 	}
@@ -71,7 +71,7 @@ func splitDestination(text string) (user, host, port string, err error) {
 	}
 	if name, number, err := net.SplitHostPort(host); err == nil {
 		if err := checkPort(number); err != nil {
-			return "", "", "", Invalid("%q is not [USER@]HOST; give a port with --port, and a folder with --cwd", text)
+			return "", "", "", Invalid("%q is not [USER@]HOST; give a port or a folder apart from the host", text)
 		}
 		host, port = name, number
 	} else if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {
@@ -101,7 +101,7 @@ func checkName(what, name, alsoAllowed string) error {
 		return Invalid("the %s is missing; write [USER@]HOST, as in ssh:deploy@prod", what)
 	}
 	if name[0] == '-' {
-		return Invalid("the %s %q looks like an option; give options with -o KEY=VALUE", what, name)
+		return Invalid("the %s %q looks like an option; give ssh options apart from it, as KEY=VALUE", what, name)
 	}
 	for _, r := range name {
 		if !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && !strings.ContainsRune("._-+=/"+alsoAllowed, r) {

@@ -64,7 +64,7 @@ func TestNamesThatCouldBeMisreadAreRefused(t *testing.T) {
 		r.Options = nil
 	}
 	for host, want := range map[string]string{
-		"": "missing", "@host": "missing", "me@host:22": "write me@host with --port 22", "host:/srv": "--cwd", "[::1]:22": "--port 22",
+		"": "missing", "@host": "missing", "me@host:22": "write ssh://me@host:22", "host:/srv": "folder", "[::1]:22": "ssh://[::1]:22",
 	} {
 		r.Host = host
 		refused(t, r, want)
@@ -117,6 +117,21 @@ func TestWhatIsGivenGoesBeforeTheConfig(t *testing.T) {
 	if c, a := s.Via, s.Via.Via; c.User != "b" || c.Address() != "c:3" || a.Alias != "a" || a.Via != nil || c.ConnectTimeout == time.Minute {
 		t.Errorf("the jumps are %+v and %+v", c, a)
 	}
+}
+
+func TestPortsAndJumpsAreBounded(t *testing.T) {
+	r := withoutClient(request(t, "host"))
+	for _, r.Port = range []int{-1, 65536} {
+		refused(t, r, "from 1 to 65535")
+	}
+	r.Jump = "a,b,c,d,e,f,g,h"
+	for _, r.Port = range []int{1, 65535} {
+		if s := resolve(t, r); s.ConnectTimeout != 15*time.Second {
+			t.Errorf("ConnectTimeout is %v", s.ConnectTimeout)
+		}
+	}
+	r.Jump += ",i"
+	refused(t, r, "more than 8 jumps")
 }
 
 func TestABadConfigIsExplained(t *testing.T) {

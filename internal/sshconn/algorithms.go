@@ -51,6 +51,6 @@ func choose(list string, defaults []string) []string {
 }
 
 func noCommonAlgorithm(s *sshconfig.Settings, mismatch *ssh.AlgorithmNegotiationError) error {
-	return Errorf(ErrUnreachable, "%s shares no %s with ptyctl: it takes %s; allow one with -o, as for ssh, "+
-		"or run ssh itself: ptyctl open -- ssh %[1]s", s.Alias, mismatch.What, strings.Join(mismatch.RequestedAlgorithms, ", "))
+	return Errorf(ErrUnreachable, "%s shares no %s with ptyctl: it takes %s; allow one with an ssh option, "+
+		"or open the program ssh itself in a session", s.Alias, mismatch.What, strings.Join(mismatch.RequestedAlgorithms, ", "))
 }

@@ -165,9 +165,9 @@ func (l *login) refusal(lastWords string) error {
 	case l.answered:
 		parts = append(parts, "the answers were not accepted")
 	case lastWords != "":
-		parts = append(parts, "name the right key with --identity and -o IdentitiesOnly=yes")
+		parts = append(parts, "name the right key with the ssh options IdentityFile=FILE and IdentitiesOnly=yes")
 	default:
-		parts = append(parts, "check the user, and name a key with --identity or load one with ssh-add")
+		parts = append(parts, "check the user, and name a key with the ssh option IdentityFile=FILE or load one with ssh-add")
 	}
 	return Errorf(ErrAuth, "%s", strings.Join(parts, "; "))
 }

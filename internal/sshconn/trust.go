@@ -129,7 +129,7 @@ func (t *trust) admit(key ssh.PublicKey) error {
 	s := t.settings
 	if s.Strict != "" {
 		return Errorf(ErrHostKey, "%s is not a known host, and %s; if %s is its key, add it to your known hosts, "+
-			"or pass -o StrictHostKeyChecking=accept-new", s.Alias, s.Strict, describe(key))
+			"or set the ssh option StrictHostKeyChecking=accept-new", s.Alias, s.Strict, describe(key))
 	}
 	name := t.name
 	if s.HashKnownHosts {

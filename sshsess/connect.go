@@ -27,6 +27,12 @@ const (
 	spokenStart = time.Second
 )
 
+// The values of [spawn.Exit.Reason] for a Terminal.
+const (
+	reasonConnectFailed  = "connect-failed"
+	reasonConnectionLost = "connection-lost"
+)
+
 // errNoScripts says that the server turned ptyctl's command down, and ran nothing.
 var errNoScripts = errors.New("the server runs no scripts")
 
@@ -132,7 +138,7 @@ func (t *Terminal) startShell(conn *sshconn.Conn) (*startedShell, error) {
 		}
 		if asked {
 			return nil, sshconfig.Invalid("%s has a restricted shell, or one that is not Unix's, so ptyctl cannot set "+
-				"a shell, a folder, variables or --clean there; open it without them", t.target.Host)
+				"a shell, a folder, variables or a clean start there; open it without them", t.target.Host)
 		}
 		t.announce(t.target.Host + " does not run ptyctl's start-up command, so this session reports no exit codes")
 	}
@@ -211,7 +217,7 @@ func (t *Terminal) start(conn *sshconn.Conn, command string) (*startedShell, err
 	defer time.AfterFunc(conn.Settings.ConnectTimeout, conn.Close).Stop()
 	p.equip(t.target.local())
 	if err = p.request("pty-req", t.ptyRequest()); errors.Is(err, errRefused) {
-		return nil, sshconn.Errorf(ErrUnreachable, "%s gives this login no terminal; run one-shot commands on it with exec", t.target.Host)
+		return nil, sshconn.Errorf(ErrUnreachable, "%s gives this login no terminal; run one-shot commands on it instead", t.target.Host)
 	}
 	// After any other error the server may have run the command, and closed at once.
 	if err == nil && errors.Is(p.start(command), errRefused) {

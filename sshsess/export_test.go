@@ -1,0 +1,5 @@
+package sshsess
+
+import "time"
+
+func (p *Pool) SetIdleTimeout(timeout time.Duration) { p.idleTimeout = timeout }
