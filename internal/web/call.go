@@ -12,8 +12,8 @@ import (
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
-// maxInput has room for the longest paste, escaped as JSON.
-const maxInput = 4 * ptycore.MaxInput
+// maxInput has room for the longest paste, of which JSON may make six times as much.
+const maxInput = 8 * ptycore.MaxInput
 
 // offered reports whether the page may call an operation. None of these moves
 // a reader of a session that an agent opened.

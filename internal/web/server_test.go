@@ -156,10 +156,16 @@ func TestOnlyThePagesOperationsCanBeReached(t *testing.T) {
 func TestBadInputGetsItsReason(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
+	padded := func(size int) string {
+		const input = `{"id": "gone", "strokes": []}`
+		return input + strings.Repeat(" ", size-len(input))
+	}
 	for _, tt := range []struct{ operation, input, want string }{
 		{"list_all", "{", "takes JSON"},
-		{"strokes", `{"id": "` + strings.Repeat("x", maxInput) + `"}`, "at most 4 MiB"},
-		{"strokes", `{"id": "gone", "strokes": []}`, "gone"},
+		{"strokes", padded(maxInput + 1), "at most 8 MiB"},
+		{"strokes", padded(maxInput), "gone"},
+		{"transcript", `{"id": "gone", "lines": 50000}`, "gone"},
+		{"transcript", `{"id": "gone", "lines": 0}`, "from 1 to 50000"},
 		{"transcript", `{"id": "gone", "lines": 50001}`, "from 1 to 50000"},
 	} {
 		var got outcome

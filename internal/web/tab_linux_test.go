@@ -24,10 +24,19 @@ type tab struct {
 	id      string
 }
 
-// newTab opens the page of a new site. An uncaught exception fails the test.
+// newTab opens the page of a new site.
 func newTab(t *testing.T, browser *chromium) *tab {
 	t.Helper()
-	p := &tab{site: newSite(t, "PATH="+fewPrograms(t)), browser: browser}
+	p := newSite(t, "PATH="+fewPrograms(t)).open(browser)
+	p.shows("#empty", "No terminals")
+	return p
+}
+
+// open shows the site in another window. An uncaught exception fails the test.
+func (s *site) open(browser *chromium) *tab {
+	t := s.t
+	t.Helper()
+	p := &tab{site: s, browser: browser}
 	var target struct{ TargetID, SessionID string }
 	for _, method := range []string{"Target.createTarget", "Target.attachToTarget"} {
 		args := params{"url": "about:blank", "targetId": target.TargetID, "flatten": true}
@@ -49,7 +58,6 @@ func newTab(t *testing.T, browser *chromium) *tab {
 	p.do("Emulation.setFocusEmulationEnabled", params{"enabled": true})
 	p.resize(1280, 800, 1)
 	p.do("Page.navigate", params{"url": p.URL()})
-	p.shows("#empty", "No terminals")
 	return p
 }
 
@@ -58,7 +66,7 @@ func newTab(t *testing.T, browser *chromium) *tab {
 func fewPrograms(t *testing.T) string {
 	t.Helper()
 	dir := t.TempDir()
-	for _, name := range []string{"bash", "sh", "cat", "false", "head", "seq", "sleep", "stty", "yes"} {
+	for _, name := range []string{"bash", "sh", "cat", "false", "head", "seq", "sleep", "stty", "wc", "yes"} {
 		if err := os.Symlink(testenv.Need(t, name), filepath.Join(dir, name)); err != nil {
 			t.Fatal(err)
 		}
@@ -202,6 +210,8 @@ func TestPage(t *testing.T) {
 		"TheFocusNeverPassesToAnotherSession":  focusNeverPassesOn,
 		"AClickOutlastsAChangeOfStatus":        clickOutlastsChange,
 		"SelectedTextIsCopiedAndPasted":        copyAndPaste,
+		"MoreWindowsThanConnectionsAllWork":    manyWindowsWork,
+		"UnreadInputIsDroppedWithANotice":      unreadInputIsDropped,
 		"AReloadKeepsItsPlace":                 reloadKeepsPlace,
 		"NoTokenAForeignHostOrOriginIsRefused": othersAreRefused,
 		"SaveLandsWhole":                       saveLandsWhole,

@@ -50,6 +50,14 @@ func (p *tab) hasRow(text string) {
 	p.until(`[...$("#rows").children].some((row) => row.textContent.trimEnd() === %s)`, text)
 }
 
+func (p *tab) paste(text string) {
+	p.t.Helper()
+	if got := p.eval(`{ const clipboardData = new DataTransfer(); clipboardData.setData("text/plain", %s);
+		return document.activeElement.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true, cancelable: true})) }`, text); got != "false" {
+		p.t.Fatalf("the page did not take the paste: %s", got)
+	}
+}
+
 func openTypeReadAndClose(p *tab) {
 	p.press("n")
 	p.enter("bsah")
@@ -165,10 +173,6 @@ func hiddenCursorIsNotFollowed(p *tab) {
 func keysFollowModes(p *tab) {
 	id := p.shell("keys")
 	p.visit(id)
-	paste := func(text string) {
-		p.until(`{ const clipboardData = new DataTransfer(); clipboardData.setData("text/plain", %s);
-			return !document.activeElement.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true, cancelable: true})) }`, text)
-	}
 	for _, tt := range []struct{ modes, length, want string }{
 		{``, "15", `^[[A^[[1;5D^I^Wa^Mb.`},
 		{`\e[?1;2004h`, "27", `^[OA^[[1;5D^I^W^[[200~a^Mb^[[201~.`},
@@ -176,13 +180,44 @@ func keysFollowModes(p *tab) {
 		p.start(id, `stty raw -echo; printf '`+tt.modes+`ready `+tt.length+`\r\n'; head -c `+tt.length+` | cat -vt; stty sane; echo`)
 		p.hasRow("ready " + tt.length)
 		p.press("ArrowUp", "Ctrl+ArrowLeft", "Tab", "Ctrl+w", "Ctrl+=")
-		paste("a\r\nb")
+		p.paste("a\r\nb")
 		p.press(".")
 		p.hasRow(tt.want)
 		p.turn(id)
 	}
-	paste(strings.Repeat("x", ptycore.MaxInput+1))
+
+	// JSON makes six bytes of each of these.
+	p.start(id, `stty raw -echo -iexten; printf 'counting\r\n'; n=$(head -c 1048576 | wc -c); stty sane; echo "got $n"`)
+	p.hasRow("counting")
+	p.paste(strings.Repeat("\x01", ptycore.MaxInput))
+	p.hasRow("got 1048576")
+	p.paste(strings.Repeat("x", ptycore.MaxInput+1))
 	p.shows("#notice", "at most 1 MiB")
+}
+
+func unreadInputIsDropped(p *tab) {
+	id := p.shell("deaf")
+	p.visit(id)
+	p.start(id, "stty raw -echo; echo $((6*7)); sleep 300")
+	p.hasRow("42")
+	p.eval(`{ const timeout = AbortSignal.timeout.bind(AbortSignal); AbortSignal.timeout = (ms) => (window.asked = ms, timeout(200)) }`)
+	p.paste(strings.Repeat("x", ptycore.MaxInput))
+	p.shows("#notice", "not reading its input")
+	p.until("asked === 15000")
+}
+
+func manyWindowsWork(p *tab) {
+	id := p.shell("shared")
+	windows := []*tab{p}
+	for range 6 {
+		windows = append(windows, p.open(p.browser))
+		windows[len(windows)-1].shows("#rows", "bash-")
+	}
+	p.visit(id)
+	p.enter("echo $((6*7))")
+	for _, window := range windows {
+		window.hasRow("42")
+	}
 }
 
 func chineseAtTheCursor(p *tab) {

@@ -10,6 +10,9 @@ const lineHeight = 1.2;
 
 const padding = 12; // around the grid, as the style sheet has it
 
+// A browser has six connections to a server for all its windows, and calls need some.
+const maxStreams = 4;
+
 const screen = byId("screen");
 const grid = byId("grid");
 const rows = byId("rows");
@@ -33,7 +36,26 @@ export function show(id) {
   const started = { id, stop: new AbortController(), broken: false };
   stream = started;
   // The listing tells why: the session is gone, or the server is.
-  if (id) watch(id, schedule, started.stop.signal).catch(() => (started.broken = true));
+  if (id) follow(id, started.stop).catch(() => (started.broken = true));
+}
+
+/**
+ * Draws a session's frames. The holders of a shared lock count the windows that
+ * stream, and one too many breaks off after a frame, until the next call of show.
+ * @param {string} id
+ * @param {AbortController} stop
+ * @returns {Promise<void>}
+ */
+async function follow(id, stop) {
+  await navigator.locks.request("stream", { mode: "shared" }, async () => {
+    const { held = [] } = await navigator.locks.query();
+    /** @param {Frame} frame */
+    const take = (frame) => {
+      schedule(frame);
+      if (held.length > maxStreams) stop.abort();
+    };
+    await watch(id, take, stop.signal);
+  });
 }
 
 function clear() {
