@@ -44,8 +44,9 @@ fi
 }
 
 // endScript signals every process of the session and their descendants, and kills
-// those that outlast grace. Dropbear gives a command no session of its own, and ps
-// has no portable way to show one.
+// those that outlast grace. Parents go first, or one could see its child end and
+// carry on. Dropbear gives a command no session of its own, and ps has no portable
+// way to show one.
 func (g greeting) endScript(name string, grace time.Duration) string {
 	const tick = 20 * time.Millisecond
 	return g.onSameMachine() + fmt.Sprintf(`exec 2>/dev/null
@@ -62,7 +63,14 @@ members() {
 	table | awk -v known="%[1]d $(echo $left)" '
 		BEGIN { for (n = split(known, pids); n; n--) ours[pids[n]] }
 		$2 !~ /^Z/ { parent[$1] = $3; if ($4 == %[1]d) ours[$1] }
-		END { for (pid in parent) for (p = pid; p in parent && p > 1; p = parent[p]) if (p in ours) { print pid; break } }'
+		END {
+			for (pid in parent) {
+				depth = member = 0
+				for (p = pid; p in parent && p > 1; p = parent[p]) { depth++; if (p in ours) member = 1 }
+				if (member) { level[depth] = level[depth] " " pid; if (depth > deepest) deepest = depth }
+			}
+			for (depth = 1; depth <= deepest; depth++) if (depth in level) print level[depth]
+		}'
 }
 left=
 left=$(members) ticks=%[3]d
