@@ -94,8 +94,8 @@ func TestSpillFilesGiveWayPastAGibibyte(t *testing.T) {
 	cmd.MaxOutput = 1
 	older, newer := run(t, cmd).Stdout.Spill, run(t, cmd).Stdout.Spill
 	for size := int64(1 << 30); size <= 1<<30+1; size++ { // sparse, so it takes no room
-		hour := func(n time.Duration) time.Time { return time.Now().Add(-n * time.Hour) }
-		if err := errors.Join(os.Truncate(newer, size), os.Chtimes(newer, hour(22), hour(22)), os.Chtimes(older, hour(23), hour(23))); err != nil {
+		old, less := time.Now().Add(-23*time.Hour), time.Now().Add(-22*time.Hour)
+		if err := errors.Join(os.Truncate(newer, size), os.Chtimes(newer, less, less), os.Chtimes(older, old, old)); err != nil {
 			t.Fatal(err)
 		}
 		if err := os.Remove(run(t, cmd).Stdout.Spill); err != nil {

@@ -129,6 +129,7 @@ func TestStalledReaderHoldsUpOnlyItsOwnCall(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			k := newKept(t)
+			k.cmd.Grace = 100 * time.Millisecond
 			pid := k.run("echo $$").Stdout.Text
 			stalled, reads, ended := make(chan struct{}), make(chan struct{}), make(chan oneshot.Result)
 			busy := k

@@ -40,8 +40,9 @@ const tasks = {
 
   async debug() {
     fs.writeFileSync('mean.py', 'def mean(xs):\n    n = len(xs) - 1\n    return sum(xs) / n\n\nprint(mean([4]))\n');
-    await call('pty_open', { name: 'pdb', command: 'python3 -m pdb mean.py' }, /\[session pty-/);
-    await call('pty_wait', { id: 'pdb' }, /\(Pdb\) \n\[waiting for input\]$/);
+    const opened = await call('pty_open', { name: 'pdb', command: 'python3 -m pdb mean.py' }, /\[session pty-/);
+    const waited = await call('pty_wait', { id: 'pdb' }, /\[waiting for input\]$/);
+    assert.equal((opened + waited).split('(Pdb) \n').length, 2, 'the prompt comes once');
     await call('pty_send', { id: 'pdb', data: 'continue' }, /ZeroDivisionError[^]*return sum\(xs\) \/ n/);
     await call('pty_send', { id: 'pdb', data: 'p xs, n' }, /^\(\[4\], 0\)\n/);
     await call('pty_close', { id: 'pdb' }, /closed/);
