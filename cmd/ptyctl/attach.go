@@ -64,6 +64,7 @@ func (c *cli) openAttached(in api.OpenInput) error {
 	if err != nil {
 		return err
 	}
+	c.noteOpened(opened)
 	return c.attach(terminal, opened.SessionID, false)
 }
 

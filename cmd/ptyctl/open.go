@@ -74,10 +74,16 @@ func (c *cli) open(in api.OpenInput) error {
 	if err := c.print(opened, opened.SessionID); err != nil {
 		return err
 	}
-	c.noteAll(opened.Notes)
-	c.noteSandbox(opened.Sandbox)
+	c.noteOpened(opened)
 	if opened.Status.Kind != ptycore.Prompt {
 		c.note("%s", describe(opened.Status))
 	}
 	return nil
+}
+
+// noteOpened tells what must not go unsaid, however the session is shown: that a
+// host's key was recorded, or that a sandbox does not hold.
+func (c *cli) noteOpened(opened api.Opened) {
+	c.noteAll(opened.Notes)
+	c.noteSandbox(opened.Sandbox)
 }

@@ -20,6 +20,7 @@ func (c *cli) openWindow(in api.OpenInput, terminal string) error {
 	if err != nil {
 		return err
 	}
+	c.noteOpened(opened.Opened)
 	if !opened.Attached {
 		c.note("%s has not shown the session yet; if no window comes: ptyctl attach %s", opened.Terminal, opened.SessionID)
 	}

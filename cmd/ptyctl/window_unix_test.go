@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/internal/sshtest"
 	"github.com/ptyctl/ptyctl/internal/testenv"
 )
 
@@ -75,5 +76,13 @@ func TestWindowInXtermFromInsideASession(t *testing.T) {
 	awaitText(t, "80x24", func() string { return runJSON[api.Sessions](u, "list").Sessions[0].Size.String() })
 	if got := u.run("send", "shown", "stty size"); !strings.Contains(got, "24 80") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAWindowReportsAHostThatItRecords(t *testing.T) {
+	u := newSSHUser(t, sshtest.Options{})
+	u.run("config", "set", "terminals.silent.executable", "true")
+	if _, notes, status := u.try("open", "ssh:prod", "--terminal", "silent"); status != 0 || !strings.Contains(notes, "new host") {
+		t.Errorf("status %d, and the notes %q", status, notes)
 	}
 }
