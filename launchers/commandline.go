@@ -17,11 +17,11 @@ const (
 
 // finish makes a Spec safe to start, or says why the system would not start it.
 func (m Machine) finish(spec *spawn.Spec) error {
-	const tooLong = "the command is too long: %d characters, where %s takes %d; put it in a file"
+	const tooLong = "the command is too long: %d %s, where %s takes %d; put it in a file"
 	if !m.windows() {
 		for _, arg := range spec.Args {
 			if m.OS == "linux" && len(arg) > maxLinuxArg {
-				return invalid(tooLong, len(arg), "Linux", maxLinuxArg)
+				return invalid(tooLong, len(arg), "bytes", "Linux", maxLinuxArg)
 			}
 		}
 		return nil
@@ -40,7 +40,7 @@ func (m Machine) finish(spec *spawn.Spec) error {
 		system, limit = "cmd", maxCmdLine
 	}
 	if n := len(utf16.Encode([]rune(line))); n > limit {
-		return invalid(tooLong, n, system, limit)
+		return invalid(tooLong, n, "characters", system, limit)
 	}
 	return nil
 }

@@ -122,3 +122,10 @@ func TestTmuxWindowGetsItsArgumentsUnchanged(t *testing.T) {
 		t.Errorf("got %q, want %q", got, words)
 	}
 }
+
+func TestTheLongestCommandReallyStarts(t *testing.T) {
+	const command = "echo ok #"
+	if out, _ := run(t, here(t, "sh"), oneShot("sh", command+strings.Repeat("x", 128<<10-1-len(command))), ""); out != "ok\n" {
+		t.Errorf("got %q", out)
+	}
+}

@@ -224,8 +224,6 @@ func TestRefusalsNameTheCauseAndTheWayOut(t *testing.T) {
 		{unix, none, request{Preset: "podman:--privileged"}, invalid, "not an image"},
 		{unix, none, request{Env: []string{"A"}}, invalid, "KEY=VALUE"},
 		{unix, none, oneShot("bash", "a\x00b"), invalid, "NUL"},
-		{unix, none, oneShot("bash", strings.Repeat("x", 200_000)), invalid, "put it in a file"},
-		{win, none, oneShot("cmd", strings.Repeat("x", 9000)), invalid, "put it in a file"},
 		{win, none, oneShot("cmd", "echo a\necho b"), invalid, "only the first line"},
 		{win, none, request{Program: []string{"npm", `"&calc`}}, invalid, "batch file"},
 
@@ -254,6 +252,28 @@ func TestRefusalsNameTheCauseAndTheWayOut(t *testing.T) {
 	} {
 		if _, err := tc.machine.Resolve(tc.cfg, tc.req); !errors.Is(err, tc.kind) || !strings.Contains(err.Error(), tc.says) {
 			t.Errorf("got %v; want %v with %q", err, tc.kind, tc.says)
+		}
+	}
+}
+
+func TestACommandMayBeAsLongAsTheSystemAllows(t *testing.T) {
+	win := windows(cmdExe, msysBash, `C:\msys64\usr\bin\fish.exe`, `C:\Windows\System32\node.exe`)
+	for _, tc := range []struct {
+		machine      launchers.Machine
+		preset, unit string
+		most         int
+		says         string
+	}{
+		{linux("/bin/bash"), "bash", "x", 128<<10 - 1, "131072 bytes, where Linux takes 131071"},
+		{win, "node", "中", 32000 - len("-e "), "32001 characters, where Windows takes 32000"},
+		{win, "cmd", "中", 8100 - len(`/d /s /c ""`), "8101 characters, where cmd takes 8100"},
+		{win, "msys2:fish", "x", 8000, "at most 8000 bytes"},
+	} {
+		command := strings.Repeat(tc.unit, tc.most)
+		resolve(t, tc.machine, presets.Config{}, oneShot(tc.preset, command))
+		_, err := tc.machine.Resolve(presets.Config{}, oneShot(tc.preset, command+tc.unit))
+		if !errors.Is(err, launchers.ErrInvalidRequest) || !strings.Contains(err.Error(), tc.says+"; put it in a file") {
+			t.Errorf("%s: got %v, want %q", tc.preset, err, tc.says)
 		}
 	}
 }

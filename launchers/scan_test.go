@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -53,6 +54,28 @@ func TestScanReadsUTF16AndOutlivesAColdDistribution(t *testing.T) {
 		}
 		if note := finding(found, "wsl:Cold").Note; !strings.Contains(note, "no answer within 5s") {
 			t.Errorf("the cold one's note is %q", note)
+		}
+	})
+}
+
+func TestCheckWaitsThirtySecondsForAProbe(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for delay, want := range map[time.Duration]string{
+			30*time.Second - 1: "",
+			30*time.Second + 1: "the test command failed: no answer within 30s",
+		} {
+			m := linux("/bin/sh")
+			m.Probe = func(ctx context.Context, _ spawn.Spec, _ string) ([]byte, []byte, error) {
+				select {
+				case <-time.After(delay):
+					return []byte("ptyctl-ok\n"), nil, nil
+				case <-ctx.Done():
+					return nil, nil, ctx.Err()
+				}
+			}
+			if report, err := m.Check(t.Context(), presets.Config{}, "sh"); err != nil || report.Problem != want {
+				t.Errorf("after %v: got %+v, %v", delay, report, err)
+			}
 		}
 	})
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
 	"slices"
@@ -23,8 +24,14 @@ Whoever has that address can run commands as you.`,
 		example: `ptyctl web
 ptyctl web --port 7070`,
 		define: func(flags *pflag.FlagSet) action {
-			port := flags.Uint16("port", 0, "listen on port `N` of 127.0.0.1 (default any free one)")
-			return func(c *cli, _ []string) error { return c.serveWeb(*port) }
+			port := flags.Int("port", 0, "listen on port `N` of 127.0.0.1 (default any free one)")
+
+			return func(c *cli, _ []string) error {
+				if *port < 0 || *port > math.MaxUint16 {
+					return usageError("web: there is no port %d; give one from 1 to %d, or none", *port, math.MaxUint16)
+				}
+				return c.serveWeb(uint16(*port))
+			}
 		},
 	}
 }
