@@ -123,13 +123,16 @@ func (p *tool) tmuxServer() process {
 	return process(pid)
 }
 
-// status returns a number from the process's status file.
-func (p process) status(key string) (n int) {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p))
+// number returns a number from one of the process's files in /proc.
+func (p process) number(file, key string) (n int) {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p, file))
 	_, rest, _ := strings.Cut(string(data), "\n"+key+":")
 	_, _ = fmt.Sscan(rest, &n)
 	return n
 }
+
+func (p process) status(key string) int { return p.number("status", key) }
+func (p process) written() int          { return p.number("io", "wchar") }
 
 func (p process) descriptors() int {
 	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p))

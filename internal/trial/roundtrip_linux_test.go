@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -20,25 +21,33 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// times are the durations of one side of a comparison, sorted.
+// times are the durations of one side of a comparison.
 type times []time.Duration
 
-func (t times) percentile(p int) time.Duration { return t[(len(t)-1)*p/100] }
+func (t times) percentile(p int) time.Duration {
+	return slices.Sorted(slices.Values(t))[(len(t)-1)*p/100]
+}
+
+func (t times) sum() (sum time.Duration) {
+	for _, d := range t {
+		sum += d
+	}
+	return sum
+}
+
+func timed(work func()) time.Duration {
+	began := time.Now()
+	work()
+	return time.Since(began)
+}
 
 // compare times two ways to do the same work, turn about, so that whatever else
 // the machine does falls on both.
 func compare(b *testing.B, ours, peer func()) (our, their times) {
 	b.Helper()
-	timed := func(work func()) time.Duration {
-		began := time.Now()
-		work()
-		return time.Since(began)
-	}
 	for b.Loop() {
 		our, their = append(our, timed(ours)), append(their, timed(peer))
 	}
-	slices.Sort(our)
-	slices.Sort(their)
 	return our, their
 }
 
@@ -185,30 +194,40 @@ func BenchmarkOpenVsTmux(b *testing.B) {
 }
 
 // The two floods take turns, since on a small machine each would starve the other.
+// Their speeds are reported too, for a slower flood leaves more of the machine.
 func BenchmarkEchoBesideAFloodVsTmux(b *testing.B) {
-	const rounds, flood = 300, "yes 'a line of a log, of the usual length or thereabouts'"
-	p99 := func(echo func()) time.Duration {
-		var all times
+	const rounds, flood = 200, "exec yes 'a line of a log, of the usual length or thereabouts'"
+	type side struct {
+		echoes  times
+		flooded int
+	}
+	beside := func(s *side, echo func(), flooding process) {
+		before := flooding.written()
 		for range rounds {
-			began := time.Now()
-			echo()
-			all = append(all, time.Since(began))
+			s.echoes = append(s.echoes, timed(echo))
 		}
-		slices.Sort(all)
-		return all.percentile(99)
+		s.flooded += flooding.written() - before
 	}
+	var our, their side
+	p, m := newPtyctl(b), newTmux(b)
+	ourEcho, theirEcho := p.echo(), m.tmuxEcho()
 	for b.Loop() {
-		p, m := newPtyctl(b), newTmux(b)
-		echo, flooding := p.echo(), p.run("open", "bash", "--clean")
-		p.run("send", flooding, flood, "--no-wait")
-		ours := p99(echo)
-		p.run("close", flooding)
+		id := p.run("open", "bash", "--clean")
+		pid, _ := strconv.Atoi(p.run("send", id, "echo $$"))
+		p.run("send", id, flood, "--no-wait")
+		beside(&our, ourEcho, process(pid))
+		p.run("close", id)
 
-		echo, flooding = m.tmuxEcho(), m.tmuxBash()
-		m.run("send-keys", "-t", flooding, flood, "Enter")
-		report(b, ours, p99(echo))
-		m.run("kill-pane", "-t", flooding)
+		pane := m.tmuxBash()
+		pid, _ = strconv.Atoi(m.run("display", "-p", "-t", pane, "#{pane_pid}"))
+		m.run("send-keys", "-t", pane, flood, "Enter")
+		beside(&their, theirEcho, process(pid))
+		m.run("kill-pane", "-t", pane)
 	}
+	report(b, our.echoes.percentile(99), their.echoes.percentile(99))
+	b.ReportMetric(float64(our.echoes.percentile(50))/float64(their.echoes.percentile(50)), "median-ratio")
+	b.ReportMetric(float64(our.flooded)/1e6/our.echoes.sum().Seconds(), "flood-MB/s")
+	b.ReportMetric(float64(their.flooded)/1e6/their.echoes.sum().Seconds(), "peer-flood-MB/s")
 }
 
 func BenchmarkThousandIdleSessions(b *testing.B) {
