@@ -49,7 +49,7 @@ func (s *Scanner) Modes() Modes { return s.modes }
 
 func (s *Scanner) scan(p []byte, emit func(Event)) int {
 	for i := 0; ; {
-		skip := bytes.IndexByte(p[i:], esc)
+		skip := nextSequence(p[i:])
 		if skip < 0 {
 			return wholeRunes(p)
 		}

@@ -24,7 +24,7 @@ func (s *Screen) consume(p []byte) int {
 			}
 			start, i, s.inString = i+n, i+n, false
 		}
-		skip := bytes.IndexByte(p[i:], esc)
+		skip := nextSequence(p[i:])
 		if skip < 0 {
 			s.postpone(p[start:])
 			return len(p)
