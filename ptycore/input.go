@@ -38,6 +38,7 @@ func (s *Session) exclusively(ctx context.Context, input func() error) error {
 		return err
 	}
 	defer s.sending.leave()
+	s.registry.floor.take(s.id)
 	s.setTyping(true)
 	defer s.setTyping(false)
 	return input()

@@ -1,7 +1,6 @@
 package ptycore
 
 import (
-	"runtime"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
@@ -13,18 +12,13 @@ const (
 	// for one that fills it.
 	firstReadSize = 2 << 10
 	lastReadSize  = 32 << 10
-
-	// A pump whose reads never block may be on the thread that was polling, and
-	// then every other session waits 10 ms for the runtime to notice. Yielding
-	// after this much output has another thread take the poller over.
-	yieldBytes = 32 << 10
 )
 
 // pump moves the terminal's output into the log until it ends. It only stores
 // and scans, and waits for no reader.
 func (s *Session) pump() {
 	buffer := make([]byte, firstReadSize)
-	for sinceYield := 0; ; {
+	for bursts := int64(0); ; {
 		n, err := s.term.Read(buffer)
 		if n > 0 {
 			s.log.append(buffer[:n])
@@ -34,9 +28,9 @@ func (s *Session) pump() {
 			s.recorder.output(s.log, s.end)
 			return
 		}
-		if sinceYield += n; sinceYield >= yieldBytes {
-			sinceYield = 0
-			runtime.Gosched()
+		if s.end/burstBytes > bursts { // Only this goroutine changes s.end.
+			bursts++
+			s.registry.floor.giveWay(s.id, bursts)
 		}
 		if n == len(buffer) && n < lastReadSize {
 			buffer = make([]byte, 2*n)

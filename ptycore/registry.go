@@ -40,6 +40,7 @@ type Registry struct {
 	OnExit func(Info)
 
 	disk    diskBudget
+	floor   floor
 	noProbe bool // for tests of the platforms that have none
 
 	mu       sync.Mutex
