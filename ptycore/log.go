@@ -28,6 +28,7 @@ type outputLog struct {
 	disk *diskBudget
 
 	// beforeDrop is called, with no lock held, before the bytes below an offset go.
+	// It may be called for them more than once, and from several goroutines.
 	beforeDrop func(offset int64)
 
 	mu       sync.Mutex
@@ -63,7 +64,7 @@ func (l *outputLog) append(p []byte) {
 // makeRoom moves the oldest n bytes out of memory.
 func (l *outputLog) makeRoom(n int) {
 	for l.diskSize()+int64(n) > l.disk.limits.orDefault().session {
-		if !l.dropSegment() {
+		if !l.rotate() {
 			break
 		}
 	}
@@ -100,30 +101,52 @@ func (l *outputLog) spill(n int) error {
 
 // dropSegment drops the oldest file, and reports whether there was one.
 func (l *outputLog) dropSegment() bool {
+	file := l.retireOldest()
+	_ = file.Close() // Its contents are not wanted.
+	return file != nil
+}
+
+// rotate is dropSegment for a log that goes on overflowing. The file is freed, and
+// the next drop prepared, beside the pump: while that waits, so does the program.
+func (l *outputLog) rotate() bool {
+	file := l.retireOldest()
+	if file == nil {
+		return false
+	}
+	l.mu.Lock()
+	next := l.start + min(l.spilled, l.disk.limits.orDefault().segment)
+	l.mu.Unlock()
+	go func() {
+		_ = file.Close()
+		l.beforeDrop(next)
+	}()
+	return true
+}
+
+// retireOldest takes the oldest file out of the log. It returns nil if there is none.
+func (l *outputLog) retireOldest() *os.File {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for seen := int64(-1); len(l.segments) > 0; {
-		oldest := l.segments[0]
-		if end := l.start + oldest.size; end > seen {
-			l.mu.Unlock()
-			l.beforeDrop(end)
-			l.mu.Lock()
-			seen = end
-			continue
+		end := l.start + l.segments[0].size
+		if end <= seen {
+			return l.removeOldest()
 		}
-		l.closeOldest()
-		return true
+		l.mu.Unlock()
+		l.beforeDrop(end)
+		l.mu.Lock()
+		seen = end
 	}
-	return false
+	return nil
 }
 
-func (l *outputLog) closeOldest() {
+func (l *outputLog) removeOldest() *os.File {
 	oldest := l.segments[0]
-	_ = oldest.file.Close() // Its contents are not wanted.
 	l.segments = l.segments[1:]
 	l.start += oldest.size
 	l.spilled -= oldest.size
 	l.disk.charge(l, -oldest.size)
+	return oldest.file
 }
 
 // dropMemory drops the oldest n bytes of a log that has no files.
@@ -147,7 +170,7 @@ func (l *outputLog) release() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for len(l.segments) > 0 {
-		l.closeOldest()
+		_ = l.removeOldest().Close()
 	}
 	l.start += int64(len(l.memory))
 	l.memory = nil
