@@ -39,8 +39,8 @@ func operations() []operation {
 		winDrivesTool(),
 
 		define(api.Open, open),
-		define(api.Send, withCode(send)),
-		define(api.Wait, withCode(wait)),
+		define(api.Send, asTurn(send)),
+		define(api.Wait, asTurn(wait)),
 		define(api.Tail, tail),
 		define(api.Screen, screen),
 		define(api.Watch, watch),

@@ -88,16 +88,14 @@ func wait(ctx context.Context, c call, in api.WaitInput) (ptycore.Reply, error) 
 	return session.Wait(ctx, opts)
 }
 
-func withCode[In any](handle handler[In, ptycore.Reply]) handler[In, api.Turn] {
+// asTurn adds to a reply what there is to say about its sandbox.
+func asTurn[In any](handle handler[In, ptycore.Reply]) handler[In, api.Turn] {
 	return func(ctx context.Context, c call, in In) (turn api.Turn, err error) {
 		output := &lastWrite{Writer: c.output}
 		if c.output != nil {
 			c.output = output
 		}
 		turn.Reply, err = handle(ctx, c, in)
-		if code, ok := turn.Reply.Status.Code(); ok {
-			turn.Code = &code
-		}
 		turn.Sandbox = c.host.sandboxOf(turn.Reply, string(output.last))
 		return turn, err
 	}

@@ -25,8 +25,9 @@ type Status struct {
 
 	// ExitCode is the command's at a Prompt, if the shell tells it, and the
 	// program's when it has Exited, unless Signal names what killed it.
-	ExitCode *int   `json:"exitCode,omitempty"`
-	Signal   string `json:"signal,omitempty"`
+	ExitCode     *int   `json:"exitCode,omitempty"`
+	Signal       string `json:"signal,omitempty"`
+	SignalNumber int    `json:"signalNumber,omitempty"`
 
 	// Reason says why a session Exited: "exit", "idle", "connect-failed" or
 	// "connection-lost".
@@ -43,16 +44,20 @@ type Status struct {
 
 	// Certain is false when Kind is a guess from silence and the look of the line.
 	Certain bool `json:"certain"`
-
-	signalCode int
 }
+
+// signalBase is what shells add to a signal's number to make an exit code.
+const signalBase = 128
 
 // Code returns the exit code, or 128+N after death by signal N, if there is one.
 func (s Status) Code() (code int, ok bool) {
-	if s.ExitCode != nil {
+	switch {
+	case s.ExitCode != nil:
 		return *s.ExitCode, true
+	case s.Signal != "":
+		return signalBase + s.SignalNumber, true
 	}
-	return s.signalCode, s.signalCode != 0
+	return 0, false
 }
 
 func exitStatus(exit spawn.Exit) Status {
@@ -60,7 +65,7 @@ func exitStatus(exit spawn.Exit) Status {
 	switch {
 	case exit.Reason != "":
 	case exit.Signal != "":
-		status.Reason, status.Signal, status.signalCode = "exit", exit.Signal, exit.Code
+		status.Reason, status.Signal, status.SignalNumber = "exit", exit.Signal, exit.Code-signalBase
 	default:
 		status.Reason, status.ExitCode = "exit", &exit.Code
 	}

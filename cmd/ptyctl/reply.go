@@ -39,21 +39,20 @@ func takeTurn[In any](c *cli, op api.Op[In, api.Turn], in In, wait api.WaitInput
 		return err
 	}
 	turn.Reply.Output = held.String()
-	c.status = turnStatus(turn, wait)
+	c.status = turnStatus(turn.Reply, wait)
 	c.noteSandbox(turn.Sandbox)
 	c.noteTurn(turn.Reply, wait)
 	return c.print(turn.Reply, "")
 }
 
-func turnStatus(turn api.Turn, wait api.WaitInput) (status int) {
-	switch reply := turn.Reply; {
+func turnStatus(reply ptycore.Reply, wait api.WaitInput) int {
+	status, known := reply.Status.Code()
+	switch {
 	case reply.TimedOut || reply.Unsent > 0:
 		return statusTimedOut
 	case reply.Matched || wait.NoWait:
 		return 0
-	case turn.Code != nil:
-		status = *turn.Code
-	case reply.Status.Kind == ptycore.Exited:
+	case !known && reply.Status.Kind == ptycore.Exited:
 		return statusFailed // lost, so nobody knows its code
 	}
 	if wait.Until != "" {

@@ -11,13 +11,10 @@ const (
 	WaitTool Op[WaitToolInput, ptycore.Reply] = "pty_wait"
 )
 
-// A Turn is a reply and its Status.Code, which the JSON of a status does not
-// give after death by a signal.
+// A Turn is a reply, and the sandbox of its session if that lives and was to have one.
 type Turn struct {
-	Reply ptycore.Reply `json:"reply"`
-	Code  *int          `json:"code,omitempty"`
-
-	Sandbox Sandbox `json:"sandbox,omitzero"` // of a live session that was to have one
+	Reply   ptycore.Reply `json:"reply"`
+	Sandbox Sandbox       `json:"sandbox,omitzero"`
 }
 
 // WaitToolInput says which session to wait for, and until when.
