@@ -14,9 +14,6 @@ import (
 	"github.com/ptyctl/ptyctl/sshsess"
 )
 
-// CodeInvalidArgs is the code for input that is wrong in itself.
-const CodeInvalidArgs = "INVALID_ARGS"
-
 // The codes that are given here, and not only to a sentinel.
 const (
 	codeSandbox  = "SANDBOX_UNAVAILABLE"
@@ -39,11 +36,11 @@ func codes() []coding {
 		{ptycore.ErrExited, "SESSION_EXITED"},
 		{ptycore.ErrLimit, "SESSION_LIMIT"},
 		{ptycore.ErrClosed, "HOST_CLOSED"},
-		{ptycore.ErrInvalid, CodeInvalidArgs},
+		{ptycore.ErrInvalid, api.CodeInvalidArgs},
 		{oneshot.ErrNoJob, "NO_JOB"},
 		{oneshot.ErrLimit, "JOB_LIMIT"},
 		{oneshot.ErrClosed, "HOST_CLOSED"},
-		{oneshot.ErrInvalid, CodeInvalidArgs},
+		{oneshot.ErrInvalid, api.CodeInvalidArgs},
 		{spawn.ErrSandboxUnavailable, codeSandbox},
 		{ErrApprovalRequired, codeApproval},
 		{ErrApprovalDenied, "APPROVAL_DENIED"},
@@ -51,13 +48,13 @@ func codes() []coding {
 		{presets.ErrConfigChanged, "CONFIG_CHANGED"},
 		{launchers.ErrUnknownPreset, "UNKNOWN_PRESET"},
 		{launchers.ErrNotInstalled, "NOT_INSTALLED"},
-		{launchers.ErrInvalidRequest, CodeInvalidArgs},
-		{sshsess.ErrInvalid, CodeInvalidArgs},
+		{launchers.ErrInvalidRequest, api.CodeInvalidArgs},
+		{sshsess.ErrInvalid, api.CodeInvalidArgs},
 		{sshsess.ErrHostKey, "SSH_HOST_KEY"},
 		{sshsess.ErrAuth, "SSH_AUTH"},
 		{sshsess.ErrUnreachable, "SSH_UNREACHABLE"},
 		{sshsess.ErrConnectionLost, "SSH_CONNECTION_LOST"},
-		{api.ErrNotUTF8, CodeInvalidArgs},
+		{api.ErrNotUTF8, api.CodeInvalidArgs},
 		{context.Canceled, "CANCELLED"},
 	}
 }
@@ -105,7 +102,7 @@ func (e *Error) Is(target error) bool {
 }
 
 func invalid(format string, args ...any) error {
-	return &Error{Code: CodeInvalidArgs, Message: fmt.Sprintf(format, args...)}
+	return &Error{Code: api.CodeInvalidArgs, Message: fmt.Sprintf(format, args...)}
 }
 
 func unavailable(format string, args ...any) error {

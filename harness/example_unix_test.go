@@ -54,13 +54,15 @@ func ExampleSettings() {
 	}}, harness.Shell)
 
 	shell := tools[0]
-	if _, err := shell.Call(ctx, agent, []byte(`{"command": "exit 3", "run_in_background": true}`)); err != nil {
+	result, err := shell.Call(ctx, agent, []byte(`{"command": "exit 3", "run_in_background": true}`))
+	if err != nil {
 		log.Print(err)
 		return
 	}
-	fmt.Println(shell.Name, "ended a job of", (<-endings).Owner)
+	ending := <-endings
+	fmt.Println(ending.Owner, ending.JobID == result.Value.(harness.Ran).JobID)
 	// Output:
-	// shell ended a job of agent-1
+	// agent-1 true
 }
 
 // exampleCaller has a temporary home, so that no user's config or rc file counts.

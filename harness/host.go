@@ -107,15 +107,6 @@ type Request struct {
 	Stdin  io.Reader
 }
 
-// A Result is what an operation gives.
-type Result struct {
-	// Value marshals to the operation's JSON result.
-	Value any
-
-	// Text says the same to a model. Only tools have it.
-	Text string
-}
-
 // Call carries out any operation, including those that are meant for people and
 // cross owners. For a name that a model chose, use [Tool.Call]. An error is an
 // [*Error]. Cancelling ctx ends the call and no session.

@@ -91,7 +91,7 @@ func sandboxMarkers(box api.Sandbox) markers {
 		return markers{fmt.Sprintf("sandbox: unconfined, because %s cannot be enforced here and allow_unconfined is set", box.Mode)}
 	case box.Denied:
 		return markers{fmt.Sprintf("sandbox: access was probably denied by %s; to ask the user for more, "+
-			"call shell with sandbox_permissions=%q and a justification", box.Mode, box.Wider())}
+			"call shell with sandbox_permissions=%q and a justification", box.Mode, api.Wider(box.Mode))}
 	}
 	return nil
 }

@@ -151,5 +151,5 @@ func (cmd command) misused(problem, cure string) error {
 }
 
 func usageError(format string, args ...any) error {
-	return &harness.Error{Code: harness.CodeInvalidArgs, Message: fmt.Sprintf(format, args...)}
+	return &harness.Error{Code: api.CodeInvalidArgs, Message: fmt.Sprintf(format, args...)}
 }

@@ -63,6 +63,6 @@ func (c *cli) noteSandbox(box api.Sandbox) {
 	case box.Unconfined():
 		c.note("unconfined: %s cannot be enforced here, and allow_unconfined is set", box.Mode)
 	case box.Denied:
-		c.note("access was probably denied by the %s sandbox; to ask for more, give exec or open --sandbox %s", box.Mode, box.Wider())
+		c.note("access was probably denied by the %s sandbox; to ask for more, give exec or open --sandbox %s", box.Mode, api.Wider(box.Mode))
 	}
 }

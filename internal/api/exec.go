@@ -119,9 +119,9 @@ func (s Sandbox) Unconfined() bool {
 	return s.Mode != spawn.FullAccess && s.Enforcement == spawn.Unenforced
 }
 
-// Wider is the mode to ask for after a denial.
-func (s Sandbox) Wider() spawn.Mode {
-	if s.Mode == spawn.ReadOnly {
+// Wider returns the mode to ask for after a denial.
+func Wider(mode spawn.Mode) spawn.Mode {
+	if mode == spawn.ReadOnly {
 		return spawn.WorkspaceWrite
 	}
 	return spawn.FullAccess

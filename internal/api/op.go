@@ -12,6 +12,9 @@ import (
 	"errors"
 )
 
+// CodeInvalidArgs is the error code for input that is wrong in itself.
+const CodeInvalidArgs = "INVALID_ARGS"
+
 // ErrNotUTF8 is the error for a name or a pattern that JSON would alter.
 var ErrNotUTF8 = errors.New("an argument is not valid UTF-8; set your terminal's encoding to UTF-8")
 

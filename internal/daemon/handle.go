@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/api"
 )
 
 // requestTimeout bounds the wait for a client that connects and falls silent.
@@ -142,5 +143,5 @@ func (s *server) stop(payload []byte) error {
 }
 
 func badRequest(err error) error {
-	return failure(harness.CodeInvalidArgs, "bad request: %v", err)
+	return failure(api.CodeInvalidArgs, "bad request: %v", err)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/api"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -124,7 +125,7 @@ func encode(v any) ([]byte, error) {
 
 func checkSize(size int64) error {
 	if size > maxFrame {
-		return failure(harness.CodeInvalidArgs, "a message of %d bytes is over the limit of %d MiB", size, maxFrame>>20)
+		return failure(api.CodeInvalidArgs, "a message of %d bytes is over the limit of %d MiB", size, maxFrame>>20)
 	}
 	return nil
 }

@@ -55,7 +55,7 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request, operation string) 
 func readInput(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	input, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxInput))
 	if err != nil || !json.Valid(input) {
-		return nil, &harness.Error{Code: harness.CodeInvalidArgs, Message: fmt.Sprintf("a call takes JSON of at most %d MiB", maxInput>>20)}
+		return nil, &harness.Error{Code: api.CodeInvalidArgs, Message: fmt.Sprintf("a call takes JSON of at most %d MiB", maxInput>>20)}
 	}
 	return input, nil
 }
