@@ -166,7 +166,7 @@ func (e execution) notes() []string {
 
 // isRemote reports whether a preset leads to another machine.
 func (c call) isRemote(config presets.Config, preset string) bool {
-	launch, _ := c.machine().Resolve(config, launchers.Request{Preset: preset})
+	launch, _ := c.peek(config, preset)
 	return launch.Remote != nil
 }
 

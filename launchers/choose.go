@@ -175,7 +175,7 @@ func (p *plan) setInner(shell string) bool {
 }
 
 func (p *plan) unknown(name string) error {
-	hint := "to run a program as it is, use: ptyctl open -- " + name
+	hint := "to run a program as it is, use the pty_open tool, or: ptyctl open -- " + name
 	switch meant, claimed := p.m.claimant(name); {
 	case claimed: // python3, Bash or /bin/bash
 		hint = "did you mean " + meant.Name + "? Or " + hint

@@ -117,7 +117,7 @@ func (m Machine) localFolder(cwd string) (string, error) {
 	}
 	dir = m.abs(m.Dir, dir)
 	if !m.isAbs(dir) {
-		return "", invalid("the current folder no longer exists; change to another, or give a full path with --cwd")
+		return "", invalid("the current folder no longer exists; change to another, or give the folder's full path")
 	}
 	info, err := m.stat(dir)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
@@ -125,11 +125,11 @@ func (m Machine) localFolder(cwd string) (string, error) {
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", invalid("the folder %s does not exist; create it, or choose another with --cwd", dir)
+		return "", invalid("the folder %s does not exist; create it, or choose another", dir)
 	case err != nil:
 		return "", invalid("cannot use the folder %s: %v", dir, err)
 	case !info.IsDir():
-		return "", invalid("%s is a file, not a folder; choose a folder with --cwd", dir)
+		return "", invalid("%s is a file, not a folder; choose a folder", dir)
 	}
 	return dir, nil
 }

@@ -70,7 +70,7 @@ func (p *plan) adoptSSH(target string) error {
 	p.Descriptor, p.target = sshDescriptor(), cmp.Or(p.custom.Host, target)
 	p.name = cmp.Or(p.name, "ssh:"+strings.TrimPrefix(target, "ssh:"))
 	if p.target == "" {
-		return invalid("ssh needs a host, as in ssh:prod; to run the ssh program itself, use: ptyctl open -- ssh HOST")
+		return invalid("ssh needs a host, as in ssh:prod; to run the ssh program itself, use the pty_open tool, or: ptyctl open -- ssh HOST")
 	}
 	return nil
 }

@@ -69,9 +69,9 @@ func (p *plan) wslFolder(cwd string) (string, error) {
 	folder := p.m.join(volume + rest)
 	switch {
 	case !slices.Contains([]string{"wsl$", "wsl.localhost"}, strings.ToLower(server)) || distro == "" || !isPlainName(distro):
-		return "", invalid(`wsl cannot start in the network folder %s; use --cwd with a Linux path, X:\dir or \\wsl$\DISTRO\dir`, folder)
+		return "", invalid(`wsl cannot start in the network folder %s; give a Linux path, X:\dir or \\wsl$\DISTRO\dir`, folder)
 	case p.target != "" && !strings.EqualFold(p.target, distro):
-		return "", invalid("the folder %s is in %s, not in %s; use wsl:%s, or another --cwd", folder, distro, p.target, distro)
+		return "", invalid("the folder %s is in %s, not in %s; use wsl:%s, or another folder", folder, distro, p.target, distro)
 	}
 	p.target = cmp.Or(p.target, distro)
 	return rest, nil
