@@ -218,6 +218,20 @@ func TestAWriteThatIsNeverReadTimesOutAndBlocksNothing(t *testing.T) {
 	}
 }
 
+func TestCtrlCGetsPastInputThatIsNeverRead(t *testing.T) {
+	d := drive(t, cleanShell(t, "bash"))
+	d.sendUntil("sh -c 'stty -echo; echo started; exec sleep 300'", "started\n")
+	lines := strings.Repeat("echo typed ahead\n", MaxInput/20)
+	if reply := d.must(d.Send(t.Context(), lines, SendOptions{WaitOptions: WaitOptions{NoWait: true, Timeout: time.Second}})); reply.Unsent == 0 {
+		t.Fatalf("the terminal is not full: %+v", reply)
+	}
+	reply := d.keys("C-c")
+	if code, _ := reply.Status.Code(); code != 130 || strings.Contains(reply.Output, "typed ahead") {
+		t.Errorf("got %+v", reply)
+	}
+	d.run("echo clean", "clean\n", 0)
+}
+
 func TestResizeAndSignalReachTheForeground(t *testing.T) {
 	d := drive(t, cleanShell(t, "bash"))
 	if err := d.Resize(spawn.Size{Cols: 100, Rows: 30}); err != nil {

@@ -139,6 +139,9 @@ func (t *unixPTY) Read(p []byte) (n int, _ error) {
 }
 
 func (t *unixPTY) WriteContext(ctx context.Context, p []byte) (int, error) {
+	if len(p) == 1 {
+		_ = control(t.slave, func(fd int) error { return proc.ClearWay(fd, p[0]) }) // The key may get through anyway.
+	}
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		_ = t.master.SetWriteDeadline(time.Now())

@@ -53,6 +53,20 @@ func EOFChar(slave int) byte {
 	return modes.Cc[unix.VEOF]
 }
 
+// ClearWay discards a terminal's unread input if key is about to do the same, as
+// Ctrl-C is. Behind a full buffer, the kernel would never come to that key.
+func ClearWay(slave int, key byte) error {
+	modes, err := unix.IoctlGetTermios(slave, getTermios)
+	if err != nil {
+		return err
+	}
+	signals := []byte{modes.Cc[unix.VINTR], modes.Cc[unix.VQUIT], modes.Cc[unix.VSUSP]}
+	if modes.Lflag&(unix.ISIG|unix.NOFLSH) != unix.ISIG || key == disabledKey || !slices.Contains(signals, key) {
+		return nil
+	}
+	return flushInput(slave)
+}
+
 // UseUTF8 makes the kernel's line editing erase whole characters.
 func UseUTF8(slave int) error {
 	modes, err := unix.IoctlGetTermios(slave, getTermios)
