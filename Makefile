@@ -30,8 +30,8 @@ fuzz:
 # Each beside its peer, on Linux with tmux. See docs/performance.md.
 bench:
 	go test ./internal/trial -run '^$$' -bench '^Benchmark(Echo|OpenVsTmux|ThousandIdleSessions)$$' -benchtime 500x
-	go test ./internal/trial -run '^$$' -bench BesideAFlood -benchtime 1x -count 3
-	go test ./internal/trial -run '^$$' -bench '^BenchmarkFlood$$' -benchtime 5x
+	go test ./internal/trial -run '^$$' -bench BesideAFlood -benchtime 15x
+	go test ./internal/trial -run '^$$' -bench '^BenchmarkFlood$$' -benchtime 15x
 	go test -p 1 ./oneshot ./ptycore ./sshsess -run '^$$' -bench .
 
 soak:
