@@ -52,6 +52,9 @@ func (s *Session) setTyping(typing bool) {
 }
 
 func (s *Session) write(ctx context.Context, p []byte) (int, error) {
+	if term, ok := s.term.(visibleTerminal); ok {
+		term.clearWay(p) // An answer to a query may hold the gate, stuck behind that input.
+	}
 	if err := s.writing.enter(ctx); err != nil {
 		return 0, err
 	}

@@ -232,6 +232,26 @@ func TestCtrlCGetsPastInputThatIsNeverRead(t *testing.T) {
 	d.run("echo clean", "clean\n", 0)
 }
 
+func TestCtrlCGetsPastAnswersThatAreNeverRead(t *testing.T) {
+	d := drive(t, cleanShell(t, "bash"))
+	d.sendUntil(`sh -c 'stty -echo -icanon; echo started; while :; do printf "\033[c"; done'`, "started\n")
+	// Keys pass until the answers have filled the terminal.
+	for d.must(d.Keys(t.Context(), []string{"x"}, WaitOptions{NoWait: true, Timeout: time.Second})).Unsent == 0 {
+		continue
+	}
+	if reply := d.keys("C-c"); reply.Unsent != 0 || reply.Status.Kind == Running {
+		t.Errorf("got %+v", reply)
+	}
+}
+
+func TestAQuotedCtrlCDiscardsNothing(t *testing.T) {
+	d := drive(t, cleanShell(t, "bash"))
+	d.send("od -An -tx1")
+	if reply := d.keys("a", "C-v", "C-c", "Enter", "C-d"); !strings.Contains(strings.Join(strings.Fields(reply.Output), " "), "61 03 0a") {
+		t.Errorf("got %+v", reply)
+	}
+}
+
 func TestResizeAndSignalReachTheForeground(t *testing.T) {
 	d := drive(t, cleanShell(t, "bash"))
 	if err := d.Resize(spawn.Size{Cols: 100, Rows: 30}); err != nil {

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -46,6 +47,8 @@ type unixPTY struct {
 	ended chan struct{}
 	exit  spawn.Exit
 	stuck chan struct{} // closed if the process has survived a hangup
+
+	lastKey atomic.Uint32 // the last byte written
 
 	mu     sync.Mutex // makes a read and its count one step
 	output int64
@@ -138,16 +141,23 @@ func (t *unixPTY) Read(p []byte) (n int, _ error) {
 	return n, nil
 }
 
-func (t *unixPTY) WriteContext(ctx context.Context, p []byte) (int, error) {
-	if len(p) == 1 {
-		_ = control(t.slave, func(fd int) error { return proc.ClearWay(fd, p[0]) }) // The key may get through anyway.
+func (t *unixPTY) clearWay(p []byte) {
+	if len(p) == 1 { // If this fails, the key may get through anyway.
+		_ = control(t.slave, func(fd int) error { return proc.ClearWay(fd, byte(t.lastKey.Load()), p[0]) })
 	}
+}
+
+func (t *unixPTY) WriteContext(ctx context.Context, p []byte) (int, error) {
+	t.clearWay(p)
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		_ = t.master.SetWriteDeadline(time.Now())
 		close(interrupted)
 	})
 	n, err := t.master.Write(p)
+	if n > 0 {
+		t.lastKey.Store(uint32(p[n-1]))
+	}
 	if !stop() {
 		<-interrupted
 		_ = t.master.SetWriteDeadline(time.Time{})

@@ -49,6 +49,7 @@ type visibleTerminal interface {
 	glance() (sight turn.Sight, output int64) // only what every Unix shows
 	working() bool                            // slow, and for a glance only
 	eofChar() byte
+	clearWay(p []byte) // discards unread input, if p is a key that would
 }
 
 // A paintingTerminal sends text as frames of a screen that it keeps.

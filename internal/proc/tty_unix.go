@@ -55,13 +55,15 @@ func EOFChar(slave int) byte {
 
 // ClearWay discards a terminal's unread input if key is about to do the same, as
 // Ctrl-C is. Behind a full buffer, the kernel would never come to that key.
-func ClearWay(slave int, key byte) error {
+// previous is the key before it, which may have quoted it.
+func ClearWay(slave int, previous, key byte) error {
 	modes, err := unix.IoctlGetTermios(slave, getTermios)
 	if err != nil {
 		return err
 	}
 	signals := []byte{modes.Cc[unix.VINTR], modes.Cc[unix.VQUIT], modes.Cc[unix.VSUSP]}
-	if modes.Lflag&(unix.ISIG|unix.NOFLSH) != unix.ISIG || key == disabledKey || !slices.Contains(signals, key) {
+	discards := modes.Lflag&(unix.ISIG|unix.NOFLSH) == unix.ISIG && key != disabledKey && slices.Contains(signals, key)
+	if quoted := previous != disabledKey && previous == modes.Cc[unix.VLNEXT]; quoted || !discards {
 		return nil
 	}
 	return flushInput(slave)
