@@ -116,6 +116,20 @@ func TestKeptPOSIXShellOutlastsAHundredExits(t *testing.T) {
 	}
 }
 
+func TestKeptPOSIXShellGivesTheUsualCodes(t *testing.T) {
+	t.Parallel()
+	for _, preset := range []string{"bash", "zsh", "dash", "ksh", "mksh", "yash", "busybox"} {
+		t.Run(preset, func(t *testing.T) {
+			a := newSpeaker(t)
+			for command, code := range map[api.Text]int{"sh -c 'kill -9 $$'": 137, "for i in 1; do continue 2; done": 0, "sh -c 'exit 255'": 255} {
+				if ran := a.shell(api.ShellToolInput{Shell: preset, Session: "k", Command: command}); *ran.ExitCode != code || ran.Shell.Ended {
+					t.Errorf("%s gave %+v, code %d", command, ran, *ran.ExitCode)
+				}
+			}
+		})
+	}
+}
+
 func TestUnansweredFullScreenQuestionIsShown(t *testing.T) {
 	ran := withBash(t).shell(api.ShellToolInput{Command: `read; printf '\e[?1049h\e[5;5HProceed?'; read`, Send: []api.Text{""}, TimeoutMs: 10_000})
 	if ran.Unanswered && !strings.Contains(ran.Stdout, "Proceed?") || !ran.Unanswered && runtime.GOOS == "linux" {

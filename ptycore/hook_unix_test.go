@@ -163,6 +163,17 @@ func TestPowerShellNeverReusesAnExitCode(t *testing.T) {
 	d.run("sh -c 'exit 2'", "", 2)
 }
 
+func TestEveryShellGives128PlusTheSignal(t *testing.T) {
+	for _, shell := range []string{"bash", "zsh", "fish", "nu", "pwsh", "dash", "mksh", "busybox", "ksh"} {
+		t.Run(shell, func(t *testing.T) {
+			reply := drive(t, cleanShell(t, shell)).send("sh -c 'kill -9 $$'")
+			if code, _ := reply.Status.Code(); code != 137 {
+				t.Errorf("got %d: %+v", code, reply)
+			}
+		})
+	}
+}
+
 func TestChildShellsDoNotInheritTheHook(t *testing.T) {
 	for _, shell := range []string{"bash", "zsh", "fish", "nu", "dash"} {
 		t.Run(shell, func(t *testing.T) {

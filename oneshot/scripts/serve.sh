@@ -5,22 +5,26 @@ __ptyctl_nl='
 # After "command" a syntax error does not end the shell. zsh needs no such word.
 if command eval : 2>/dev/null; then __ptyctl_do=command; else __ptyctl_do=builtin; fi
 
+# It runs at the head of the loop, which a command's "continue 2" does not skip.
 __ptyctl_mark() {
-	"$__ptyctl_do" printf '%s%s %d\n' @MARK@ "$1" >&7
-	"$__ptyctl_do" printf '%s%s %d\n' @MARK@ "$1" >&8
+	# After signal N, ksh has 256+N and yash 384+N, where other shells have 128+N.
+	__ptyctl_status=$((__ptyctl_status > 255 ? __ptyctl_status % 128 + 128 : __ptyctl_status))
+	"$__ptyctl_do" printf '%s%s %d\n' @MARK@ "$__ptyctl_status" >&7
+	"$__ptyctl_do" printf '%s%s %d\n' @MARK@ "$__ptyctl_status" >&8
+	__ptyctl_status=0
 }
 
 # A shell cannot take back an exit, but a subshell can carry on with all that it
 # had. This is text and no function, in which declarations would be local.
-__ptyctl_resume='{ __ptyctl_mark $?; (eval "$__ptyctl_serve") </dev/null >&7 2>&8; \exit $?; } 2>/dev/null'
+__ptyctl_resume='{ __ptyctl_status=$?; (eval "$__ptyctl_serve") </dev/null >&7 2>&8; \exit $?; } 2>/dev/null'
 # Each exit costs a waiting process or some stack, of which zsh has enough for about
 # 200. So a shell outlasts 100, and the next one ends it.
 __ptyctl_lives=101
 __ptyctl_serve='case $((__ptyctl_lives -= 1)) in 0) trap - EXIT ;; *) trap "$__ptyctl_resume" EXIT ;; esac
 __ptyctl_where; __ptyctl_home=$__ptyctl_here
-while { IFS= "$__ptyctl_do" read -r __ptyctl_line <&6 && eval "__ptyctl_line=$__ptyctl_line"; } 2>/dev/null; do
+while { __ptyctl_mark; IFS= "$__ptyctl_do" read -r __ptyctl_line <&6 && eval "__ptyctl_line=$__ptyctl_line"; } 2>/dev/null; do
 	for __ptyctl_once in 1; do "$__ptyctl_do" eval "$__ptyctl_line"; done
-	{ __ptyctl_mark $?; } 2>/dev/null
+	{ __ptyctl_status=$?; } 2>/dev/null
 done
 trap - EXIT
 "$__ptyctl_do" exit'
@@ -32,7 +36,7 @@ __ptyctl_exit() {
 	set -- "${1-$?}"
 	__ptyctl_where
 	[ "$__ptyctl_here" = "$__ptyctl_home" ] && [ "$__ptyctl_lives" != 0 ] || "$__ptyctl_do" exit "$1"
-	__ptyctl_mark "$(($1 & 255))"
+	__ptyctl_status=$(($1 & 255))
 	eval "$__ptyctl_serve" </dev/null >&7 2>&8
 }
 if [ -n "${ZSH_VERSION-}" ]; then
@@ -43,4 +47,4 @@ elif [ -z "${BASH_VERSION-}" ] && case $(readlink /proc/$$/exe 2>/dev/null) in *
 	alias exit=__ptyctl_exit
 fi
 
-{ exec 6<&0 7>&1 8>&2 </dev/null; __ptyctl_mark 0; eval "$__ptyctl_serve"; }
+{ exec 6<&0 7>&1 8>&2 </dev/null; __ptyctl_status=0; eval "$__ptyctl_serve"; }

@@ -4,6 +4,12 @@ def __ptyctl_mark [letter: string, options: string = ""] {
     $"\e]133;($letter);ptyctl=@NONCE@($options)\a"
 }
 
+# nushell has -N after signal N, where other shells have 128+N.
+def __ptyctl_code [code] {
+    let code = $code | into int
+    if $code < 0 and $nu.os-info.family == unix { 128 - $code } else { $code }
+}
+
 # Returns a prompt that draws itself between marks, unless it does already.
 def __ptyctl_wrap [prompt, before: string, after: string] {
     let is_closure = ($prompt | describe) == "closure"
@@ -19,7 +25,7 @@ def __ptyctl_wrap [prompt, before: string, after: string] {
 $env.PTYCTL_NO_PAGER? | default "" | split row " " | where $it != "" | reduce -f {} {|name, all| $all | insert $name cat } | load-env
 
 $env.config.hooks.pre_prompt = [
-    {|| print -n (__ptyctl_mark $"D;($env.LAST_EXIT_CODE)" $";cwd=($env.PWD | str replace -ar '\p{Cc}' '?')") }
+    {|| print -n (__ptyctl_mark $"D;(__ptyctl_code $env.LAST_EXIT_CODE)" $";cwd=($env.PWD | str replace -ar '\p{Cc}' '?')") }
     ...($env.config.hooks.pre_prompt? | default [])
     {||
         let start = __ptyctl_mark A
