@@ -29,8 +29,8 @@ type Status struct {
 	Signal       string `json:"signal,omitempty"`
 	SignalNumber int    `json:"signalNumber,omitempty"`
 
-	// Reason says why a session Exited: "exit", "idle", "connect-failed" or
-	// "connection-lost".
+	// Reason says why a session Exited: "exit", "idle", "connect-failed",
+	// "connection-lost", or "status-lost" if the system would not say how it ended.
 	Reason string `json:"reason,omitempty"`
 
 	// Cwd is the shell's folder at a Prompt.
