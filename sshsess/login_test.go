@@ -40,8 +40,8 @@ func TestTheRightKeyIsTriedAfterWrongAndBrokenOnes(t *testing.T) {
 	r.target.Identities = []string{sshtest.NewKey(t, "ed25519", "").File, broken}
 	r.connects()
 
-	r.target.Host = "stranger@prod"
-	r.refuses(sshsess.ErrAuth, "as stranger", "offered "+r.target.Identities[0], "PuTTY's format")
+	r.target.Host = "no-such-user@prod"
+	r.refuses(sshsess.ErrAuth, "as no-such-user", "offered "+r.target.Identities[0], "PuTTY's format")
 }
 
 func TestTheCallersAgentLogsIn(t *testing.T) {

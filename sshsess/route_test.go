@@ -37,7 +37,7 @@ func TestTwoJumpsEachUseTheirOwnSettings(t *testing.T) {
 
 	r.target.Jump = "inner,outer"
 	r.refuses(sshsess.ErrUnreachable, "on the way to prod", "inner does not pass the connection on")
-	r.target.Jump = "stranger@outer"
+	r.target.Jump = "no-such-user@outer"
 	r.refuses(sshsess.ErrAuth, "on the way to prod", "outer refused")
 	eventually(t, "the jumps are closed", func() bool { _, open := outer.Connections(); return open == 0 })
 }

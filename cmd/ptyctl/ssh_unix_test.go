@@ -153,7 +153,7 @@ func TestSSHFailuresHaveTheirOwnCodes(t *testing.T) {
 	u.expectError("SSH_UNREACHABLE", "no answer within 1s", "open", "ssh:prod", "--port", mute, "-o", "ConnectTimeout=1")
 	u.expectError("SSH_UNREACHABLE", "nothing was run", onProd("--port", mute, "--timeout", "300ms", "true")...)
 	u.expectError("SSH_HOST_KEY", "not a known host", "open", "ssh:prod", "-o", "StrictHostKeyChecking=yes")
-	u.expectError("SSH_AUTH", "new host", "open", "ssh:stranger@prod")
+	u.expectError("SSH_AUTH", "new host", "open", "ssh:no-such-user@prod")
 	u.expectError("INVALID_ARGS", "ssh://me@prod:22", "open", "ssh:me@prod:22")
 	u.expectError("INVALID_ARGS", "LocalForward", "open", "ssh:prod", "-o", "LocalForward=80 localhost:80")
 	u.expectError("INVALID_ARGS", "/missing", onProd("--cwd", "/missing", "true")...)

@@ -12,9 +12,12 @@ import (
 	"os/user"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/creack/pty"
 
 	"github.com/ptyctl/ptyctl/internal/testenv"
 )
@@ -111,7 +114,25 @@ func (s *Server) useOwnAccount(t testing.TB, opts Options, why error) {
 		}
 		testenv.Missing(t, fmt.Sprintf("the server needs root to have accounts of its own: %v", why))
 	}
+	if err := chgrpTerminal(); err != nil {
+		testenv.Missing(t, fmt.Sprintf("the server needs root to give a terminal to the group tty: %v", err))
+	}
 	s.User = account.Username
+}
+
+// chgrpTerminal tries what sshd does to each new terminal. That takes root where
+// /dev/pts is mounted without gid=5, as in some containers.
+func chgrpTerminal() error {
+	group, _ := user.LookupGroup("tty")
+	if group == nil || runtime.GOOS != "linux" {
+		return nil
+	}
+	master, tty, err := pty.Open()
+	if err != nil {
+		return err
+	}
+	gid, _ := strconv.Atoi(group.Gid)
+	return errors.Join(tty.Chown(-1, gid), tty.Close(), master.Close())
 }
 
 func lookPath(program string) string {
