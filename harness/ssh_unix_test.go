@@ -73,7 +73,7 @@ func TestAnOwnersCommandsShareAConnectionUntilItIsDisposedOf(t *testing.T) {
 func TestASessionsCommandRunsOnADefaultShellThatIsRemote(t *testing.T) {
 	a, server := withHost(t)
 	sshtest.Append(t, a.Dir+"/config.toml", `default_shell = "ssh:prod"`)
-	opened := a.call("pty_open", `{"command": "echo in $PWD; exit 3", "name": "p"}`)
+	opened := a.call("pty_open", `{"command": "echo in $HOME; exit 3", "name": "p"}`)
 	if got := opened + a.call("pty_wait", `{"id": "p"}`); !strings.Contains(got, "in "+server.Home) || !strings.Contains(got, "[exit code: 3]") {
 		t.Errorf("got %q", got)
 	}
