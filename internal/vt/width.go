@@ -10,6 +10,14 @@ import (
 
 const tabWidth = 8
 
+// Width returns the cells that text takes, which has no control characters.
+func Width(text string) (cells int) {
+	for _, r := range text {
+		cells += runeWidth(r)
+	}
+	return cells
+}
+
 // runeWidth returns the cells that a character takes, as wcwidth does in any
 // locale but the old East Asian ones, since that is how programs count.
 func runeWidth(r rune) int {
