@@ -57,11 +57,10 @@ func (c call) presetAt(word string) string {
 		return word
 	}
 	name := strings.TrimSuffix(filepath.Base(word), ".exe")
-	launch, err := c.machine().Resolve(c.limits(), launchers.Request{Preset: name})
+	launch, err := c.peek(c.limits(), name)
 	if err != nil {
 		return word
 	}
-	defer launch.Release()
 	given, _ := os.Stat(word) // what is missing is the same as no other file
 	found, _ := os.Stat(launch.Spec.Executable)
 	if launch.Hook != "" && os.SameFile(given, found) {

@@ -148,7 +148,7 @@ func (t *unixPTY) clearWay(p []byte) {
 }
 
 func (t *unixPTY) WriteContext(ctx context.Context, p []byte) (int, error) {
-	t.clearWay(p)
+	t.clearWay(p) // The session has too, but answers to queries may have filled it since.
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		_ = t.master.SetWriteDeadline(time.Now())
