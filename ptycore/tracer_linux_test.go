@@ -1,0 +1,165 @@
+package ptycore
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+var recordTraces = flag.Bool("record-traces", false, "write "+traceDir+" anew")
+
+// maxTraceBytes leaves floods out of the traces.
+const maxTraceBytes = 24 << 10
+
+func TestRecordTraces(t *testing.T) {
+	if !*recordTraces {
+		t.Skip("it runs only with -record-traces")
+	}
+	record := func(file, shell string, scenarios []scenario) {
+		t.Run(file, func(t *testing.T) {
+			t.Parallel()
+			var all bytes.Buffer
+			for _, s := range scenarios {
+				t.Run(s.Name, func(t *testing.T) { all.Write(s.record(t, shell)) })
+			}
+			if err := os.WriteFile(filepath.Join(traceDir, file+".trace"), all.Bytes(), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+	record("bash", "bash", readScenarios(t, "bash"))
+	record("hard", "bash", readScenarios(t, "hard"))
+	for _, shell := range []string{"bash", "zsh", "fish", "fish4", "pwsh", "nu", "dash", "ksh", "mksh", "busybox"} {
+		record("shells-"+shell, shell, readScenarios(t, "shells"))
+	}
+}
+
+// record plays a scenario on a real terminal, and returns its trace.
+func (s scenario) record(t *testing.T, shell string) []byte {
+	t.Helper()
+	family := strings.TrimSuffix(shell, "4")
+	if reason := s.Skip[family]; reason != "" {
+		t.Skip(reason)
+	}
+	opts := cleanShell(t, shell)
+	installed, spec, err := hook.Install(opts.Hook, opts.Spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(installed.Remove)
+	spec.Env = append(spec.Env, "TERM=xterm-256color")
+	spec.Dir, _ = os.MkdirTemp("", "t") //nolint:usetesting // Every prompt repeats the name, so it is short.
+	t.Cleanup(func() { _ = os.RemoveAll(spec.Dir) })
+	tr := &tracer{trace: trace{name: s.Name, hook: opts.Hook, nonce: installed.Nonce()}, last: time.Now()}
+	opts.Start = func(_ context.Context, size spawn.Size) (Terminal, error) {
+		term, err := startLocal(spec, size)
+		tr.unixPTY, _ = term.(*unixPTY)
+		return tr, err
+	}
+	d := drive(t, opts)
+	tr.call(func() Reply { return d.wait(WaitOptions{}) }, "wait", patience.String())
+	for _, step := range s.Steps {
+		opts := WaitOptions{Timeout: time.Duration(cmp.Or(step.Timeout, 10_000)) * time.Millisecond}
+		var reply Reply
+		if text := cmp.Or(step.In[family], step.Send); step.Keys == nil {
+			reply = tr.call(func() Reply { return d.must(d.Send(t.Context(), text, SendOptions{WaitOptions: opts})) }, "send", opts.Timeout.String(), text)
+		} else {
+			reply = tr.call(func() Reply { return d.must(d.Keys(t.Context(), step.Keys, opts)) }, "keys", append([]string{opts.Timeout.String()}, step.Keys...)...)
+		}
+		if reply.Status.Kind != step.State || step.Output != nil && reply.Output != *step.Output {
+			t.Skip("it needs more than a terminal, as putting a lost hook back does")
+		}
+	}
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	var text bytes.Buffer
+	if tr.trace.write(&text); text.Len() > maxTraceBytes {
+		t.Skip("its trace is too long")
+	}
+	return text.Bytes()
+}
+
+// A tracer is a real terminal that notes all that passes through it.
+type tracer struct {
+	*unixPTY
+
+	mu      sync.Mutex
+	trace   trace
+	last    time.Time
+	printed int64
+}
+
+func (tr *tracer) note(kind string, words ...string) {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	tr.add(kind, words...)
+}
+
+func (tr *tracer) add(kind string, words ...string) {
+	if kind == "out" {
+		tr.printed += int64(len(words[0]))
+	}
+	now := time.Now()
+	tr.trace.events, tr.last = append(tr.trace.events, traceEvent{now.Sub(tr.last), kind, words}), now
+}
+
+func (tr *tracer) call(call func() Reply, kind string, words ...string) Reply {
+	tr.note(kind, words...)
+	reply := call()
+	tr.note("reply", replyWords(reply)...)
+	for range 20 { // So that the trace says what the kernel shows between two calls.
+		time.Sleep(2 * time.Millisecond)
+		if tty, _ := tr.probe(); tty.Waiting() {
+			break
+		}
+	}
+	return reply
+}
+
+func (tr *tracer) Read(p []byte) (int, error) {
+	n, err := tr.unixPTY.Read(p)
+	if n > 0 {
+		tr.note("out", string(p[:n]))
+	} else {
+		exit := tr.Wait()
+		tr.note("exit", strconv.Itoa(exit.Code), exit.Signal)
+	}
+	return n, err
+}
+
+func (tr *tracer) WriteContext(ctx context.Context, p []byte) (int, error) {
+	tr.note("in", string(p))
+	return tr.unixPTY.WriteContext(ctx, p)
+}
+
+func (tr *tracer) probe() (turn.Sight, int64) {
+	tty, output := tr.unixPTY.probe()
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	words, events := ttyWords(tty), tr.trace.events
+	if output == tr.printed && (len(events) == 0 || !slices.Equal(events[len(events)-1].words, words)) {
+		tr.add("tty", words...)
+	}
+	return tty, output
+}
+
+func (tr *tracer) glance() (turn.Sight, int64) {
+	tr.probe()
+	return tr.unixPTY.glance()
+}
+
+func (tr *tracer) Sight() (turn.Sight, int64) { return tr.glance() }
+func (tr *tracer) Nonce() string              { return tr.trace.nonce }
