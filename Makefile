@@ -29,13 +29,13 @@ fuzz:
 
 # Each beside its peer, on Linux with tmux. See docs/performance.md.
 bench:
-	go test ./internal/trial -run '^$$' -bench '^Benchmark(Echo|OpenVsTmux|ThousandIdleSessions)$$' -benchtime 500x
-	go test ./internal/trial -run '^$$' -bench BesideAFlood -benchtime 15x
-	go test ./internal/trial -run '^$$' -bench '^BenchmarkFlood$$' -benchtime 15x
+	go test ./internal/rig/trial -run '^$$' -bench '^Benchmark(Echo|OpenVsTmux|ThousandIdleSessions)$$' -benchtime 500x
+	go test ./internal/rig/trial -run '^$$' -bench BesideAFlood -benchtime 15x
+	go test ./internal/rig/trial -run '^$$' -bench '^BenchmarkFlood$$' -benchtime 15x
 	go test -p 1 ./oneshot ./ptycore ./sshsess -run '^$$' -bench .
 
 soak:
-	go test ./internal/trial -run Soak -v -count=1 -timeout 0 -soak $(SOAKTIME)
+	go test ./internal/rig/trial -run Soak -v -count=1 -timeout 0 -soak $(SOAKTIME)
 
 lint:
 	@status=0; for os in linux darwin windows; do \

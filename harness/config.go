@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/presets"
 )
 

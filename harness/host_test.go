@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/ptyctl/ptyctl/harness"
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // TestMain keeps the examples, which mount with no settings, from the user's config.

@@ -3,11 +3,10 @@ package harness_test
 import (
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 const module = "github.com/ptyctl/ptyctl/"
@@ -25,24 +24,27 @@ func goList(t *testing.T, goos string, args ...string) []string {
 }
 
 // layer returns how far down a package is. It may import only deeper ones, and
-// those of its own layer where peers is set.
+// those of its own layer where peers is set. What a package keeps under its own
+// internal folder lies just beneath it, and Go keeps everybody else out.
 func layer(pkg string) (depth int, peers bool) {
 	pkg = strings.TrimPrefix(pkg, "./")
-	switch {
-	case strings.HasPrefix(pkg, "cmd/"):
-		return 0, false
-	case slices.Contains([]string{"internal/daemon", "internal/mcp", "internal/web"}, pkg):
-		return 1, true
-	case pkg == "harness":
-		return 2, false
-	case pkg == "internal/api":
-		return 3, false
-	case slices.Contains([]string{"ptycore", "oneshot", "sshsess", "launchers"}, pkg):
-		return 4, false
-	case pkg == "spawn":
-		return 6, false
+	if user, _, private := strings.Cut(pkg, "/internal/"); private {
+		depth, _ = layer(user)
+		return depth + 1, true
 	}
-	return 5, true // presets, and the rest of internal
+	switch pkg {
+	case "cmd/ptyctl":
+		return 0, false
+	case "harness":
+		return 2, false
+	case "harness/api":
+		return 3, true
+	case "ptycore", "oneshot", "sshsess", "launchers":
+		return 4, false
+	case "spawn":
+		return 7, false
+	}
+	return 6, true // presets, and the top-level internal
 }
 
 func TestImportsPointOneWay(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/oneshot"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/launchers"
 )
 

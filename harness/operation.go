@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"reflect"
 
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 )
 
-// operations is the table. To add one, name it and its types in internal/api,
+// operations is the table. To add one, name it and its types in harness/api,
 // define it in a file here, and list it below.
 func operations() []operation {
 	return []operation{

@@ -1,6 +1,6 @@
 package harness
 
-import "github.com/ptyctl/ptyctl/internal/api"
+import "github.com/ptyctl/ptyctl/harness/api"
 
 // A Result is what an operation gives.
 type Result struct {

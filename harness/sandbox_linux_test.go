@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/internal/sandbox"
-	"github.com/ptyctl/ptyctl/internal/testenv"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 

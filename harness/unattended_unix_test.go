@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // remembers reports whether a file in the agent's home holds some text.

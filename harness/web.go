@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/ptyctl/ptyctl/internal/api"
-	"github.com/ptyctl/ptyctl/internal/wslpath"
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/harness/internal/wslpath"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 )

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/ptyctl/ptyctl/harness"
-	"github.com/ptyctl/ptyctl/internal/api"
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 )

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/ptyctl/ptyctl/internal/api"
-	"github.com/ptyctl/ptyctl/internal/wslpath"
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/harness/internal/wslpath"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/presets"

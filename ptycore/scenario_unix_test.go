@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // A scenario is a line of a file in testdata/turns, whose README describes it.

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 func needProbe(t *testing.T) {

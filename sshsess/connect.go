@@ -15,8 +15,8 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
-	"github.com/ptyctl/ptyctl/internal/sshconn"
 	"github.com/ptyctl/ptyctl/spawn"
+	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
 // A session that has not greeted this long after its start, or after its first

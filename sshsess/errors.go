@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
-	"github.com/ptyctl/ptyctl/internal/sshconn"
+	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
 // The kinds of error, for [errors.Is]. After any but ErrConnectionLost, nothing

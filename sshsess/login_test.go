@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ptyctl/ptyctl/internal/sshtest"
+	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/sshsess"
 )

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/sshtest"
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/spawn"
 	"github.com/ptyctl/ptyctl/sshsess"

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
-	"github.com/ptyctl/ptyctl/internal/sshconn"
 	"github.com/ptyctl/ptyctl/spawn"
+	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
 // errRefused is a server's no to a request.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
-	"github.com/ptyctl/ptyctl/internal/sshconn"
 	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
 const (

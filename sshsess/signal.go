@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"github.com/ptyctl/ptyctl/internal/sshconn"
+	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
 // Servers pass signal requests on to one process at best, and OpenSSH ignores

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
-	"github.com/ptyctl/ptyctl/internal/sshconn"
+	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
 // A Target is a host, and what to add to the user's settings for it. Only Host

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/sshconn"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
+	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
 // queuedChunks is how much output may wait for Read.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/ptyctl/ptyctl/internal/api"
-	"github.com/ptyctl/ptyctl/internal/attach"
-	"github.com/ptyctl/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/attach"
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
 )

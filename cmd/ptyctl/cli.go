@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
 	"github.com/ptyctl/ptyctl/harness"
-	"github.com/ptyctl/ptyctl/internal/api"
-	"github.com/ptyctl/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/harness/api"
 )
 
 // The exit statuses that are not a command's own, as timeout(1) has them.

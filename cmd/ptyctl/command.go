@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ptyctl/ptyctl/harness"
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 )
 
 // A command is a row of the table in main.go.

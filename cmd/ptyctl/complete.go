@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/ptyctl/ptyctl/internal/api"
-	"github.com/ptyctl/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/ptyctl/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
 )
 
 func daemonCommand() command {

@@ -3,7 +3,7 @@ package main
 import (
 	"cmp"
 
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 )
 
 func doctorCommand() command {

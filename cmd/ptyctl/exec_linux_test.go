@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/internal/sandbox"
-	"github.com/ptyctl/ptyctl/internal/testenv"
 )
 
 func TestExecTakesLittleMemoryForAGigabyte(t *testing.T) {

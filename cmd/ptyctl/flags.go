@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 )
 
 // durationFlag declares a flag that reads a duration into milliseconds.

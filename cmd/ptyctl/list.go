@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 

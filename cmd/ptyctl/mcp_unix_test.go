@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // nodeAgent returns the command that has testdata/agent.cjs carry out a task.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 type byteCounter int

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 

@@ -1,6 +1,6 @@
 package main
 
-import "github.com/ptyctl/ptyctl/internal/api"
+import "github.com/ptyctl/ptyctl/harness/api"
 
 func signalCommand() command {
 	return command{

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ptyctl/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
 )
 
 // A user runs ptyctl, each time as a new process.

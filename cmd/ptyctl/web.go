@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/ptyctl/ptyctl/internal/daemon"
-	"github.com/ptyctl/ptyctl/internal/web"
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/web"
 )
 
 func webCommand() command {

@@ -3,8 +3,8 @@ package main
 import (
 	"os"
 
-	"github.com/ptyctl/ptyctl/internal/api"
-	"github.com/ptyctl/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/harness/api"
 )
 
 func (c *cli) openWindow(in api.OpenInput, terminal string) error {

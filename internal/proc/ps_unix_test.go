@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // Linux has no need of ps, but can show that its answer is read rightly.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 func TestAnEndedShellDoesNotGoOnToItsNextCommand(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/sshtest"
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // request returns one from a user with this config.

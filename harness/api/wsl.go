@@ -3,7 +3,7 @@ package api
 import (
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/wslpath"
+	"github.com/ptyctl/ptyctl/harness/internal/wslpath"
 )
 
 // The operations of an agent inside WSL on the Windows around it.

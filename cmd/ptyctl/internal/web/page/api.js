@@ -1,4 +1,4 @@
-// Calls to ptyctl's operations. The types mirror those of internal/api.
+// Calls to ptyctl's operations. The types mirror those of harness/api.
 
 /**
  * @typedef {{cols: number, rows: number}} Size

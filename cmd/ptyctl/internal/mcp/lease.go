@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/ptyctl/ptyctl/harness"
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 )
 
 func newOwner() string { return "mcp-" + strings.ToLower(rand.Text()[:10]) }

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/internal/sandbox"
-	"github.com/ptyctl/ptyctl/internal/testenv"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness"
-	"github.com/ptyctl/ptyctl/internal/api"
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // patience is how long a page gets to show something, on a busy machine.

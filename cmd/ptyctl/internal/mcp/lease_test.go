@@ -9,7 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ptyctl/ptyctl/harness"
-	"github.com/ptyctl/ptyctl/internal/api"
+	"github.com/ptyctl/ptyctl/harness/api"
 )
 
 func TestOwnerIsDisposedOfWithoutWaitingForCallsToWindUp(t *testing.T) {

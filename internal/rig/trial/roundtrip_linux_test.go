@@ -15,7 +15,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/ptyctl/ptyctl/internal/hook"
-	"github.com/ptyctl/ptyctl/internal/testenv"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
