@@ -1,5 +1,5 @@
-// Package attach lends the terminal that a person sits at to a session, and
-// always gives it back as it was.
+// Package attach connects the user's terminal to a session, and always restores
+// the terminal afterwards.
 package attach
 
 import (
@@ -16,11 +16,11 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// patience bounds each wait on the way out, for a program, a daemon or a terminal
-// that has stopped reading.
-const patience = time.Second
+// exitTimeout bounds each wait while detaching, in case the program, the daemon or
+// the terminal has stopped reading.
+const exitTimeout = time.Second
 
-// A Session is the far end. Each method returns soon after its context ends.
+// A Session is what a terminal attaches to. Each method returns soon after its context ends.
 type Session interface {
 	// Show writes what makes a terminal of that size show the session, with the
 	// notice on top at first. It returns nil when the session has ended.
@@ -33,8 +33,8 @@ type Session interface {
 	Resize(ctx context.Context, size spawn.Size) error
 }
 
-// An Ending says how an attachment ended. With neither Detached nor a Signal,
-// the session did.
+// An Ending says how an attachment ended. With neither Detached nor a Signal, the
+// session itself ended.
 type Ending struct {
 	Detached bool
 	Signal   syscall.Signal
@@ -56,10 +56,10 @@ type attachment struct {
 	session  Session
 	readOnly bool
 
-	end     context.CancelCauseFunc
-	display display
-	typed   *queue
-	remind  chan struct{} // asks for the notice again
+	end        context.CancelCauseFunc
+	display    display
+	typed      *queue
+	showNotice chan struct{} // asks for the notice again
 }
 
 // Attach shows a session, and unless readOnly gives it the keyboard and the
@@ -80,7 +80,7 @@ func (t *Terminal) Attach(ctx context.Context, session Session, readOnly bool) (
 	defer end(nil)
 	a := &attachment{
 		terminal: t, session: session, readOnly: readOnly,
-		end: end, display: display{w: t.out}, typed: newQueue(), remind: make(chan struct{}, 1),
+		end: end, display: display{w: t.out}, typed: newQueue(), showNotice: make(chan struct{}, 1),
 	}
 	a.start(func() error { return a.readKeys(ctx) })
 	a.start(func() error { return a.typed.deliver(ctx, session.Type) })
@@ -92,7 +92,7 @@ func (t *Terminal) Attach(ctx context.Context, session Session, readOnly bool) (
 	}
 	select {
 	case <-shown:
-	case <-time.After(patience):
+	case <-time.After(exitTimeout):
 	}
 
 	ending.Unsent = a.typed.len()
@@ -105,7 +105,7 @@ func (t *Terminal) Attach(ctx context.Context, session Session, readOnly bool) (
 	return ending, nil
 }
 
-// start runs a part of the attachment, whose error or panic ends the whole.
+// start runs part in a goroutine. Its error or panic ends the attachment.
 func (a *attachment) start(part func() error) (done <-chan struct{}) {
 	finished := make(chan struct{})
 	go func() {
@@ -138,19 +138,19 @@ func (a *attachment) show(ctx context.Context) error {
 			// A session that cannot be resized is still shown, cut to fit.
 			_ = a.session.Resize(ctx, size)
 		}
-		view, cancel := context.WithCancel(ctx)
+		showCtx, cancel := context.WithCancel(ctx)
 		shown := a.start(func() error {
-			err := a.session.Show(view, &a.display, size, notice)
+			err := a.session.Show(showCtx, &a.display, size, notice)
 			if err == nil {
 				return errEnded
-			} else if view.Err() != nil {
+			} else if showCtx.Err() != nil {
 				return nil
 			}
 			return err
 		})
 		select {
 		case <-resized:
-		case <-a.remind:
+		case <-a.showNotice:
 		case <-ctx.Done():
 		}
 		cancel()
@@ -187,7 +187,7 @@ func (a *attachment) press(keys []byte) error {
 	case !a.readOnly:
 		return a.typed.add(keys)
 	case keys[0] != esc: // a key, and no report of the mouse or the focus
-		nudge(a.remind)
+		notify(a.showNotice)
 	}
 	return nil
 }

@@ -21,15 +21,15 @@ const (
 // A keyFilter finds the detach key in what a terminal sends. In a bracketed paste
 // the key's byte is only text.
 type keyFilter struct {
-	pasting bool
-	recent  []byte // from the last ESC on, since a paste's bracket may come in pieces
-	fed     time.Time
+	pasting  bool
+	recent   []byte // from the last ESC on, since a paste's bracket may come in pieces
+	lastRead time.Time
 }
 
 // feed takes what one read gave. It returns the keys that are for the session,
 // and whether to detach after them.
 func (f *keyFilter) feed(p []byte, now time.Time) (keys []byte, detach bool) {
-	f.pasting, f.fed = f.pasting && now.Sub(f.fed) < pasteGap, now
+	f.pasting, f.lastRead = f.pasting && now.Sub(f.lastRead) < pasteGap, now
 	for len(p) > 0 {
 		switch {
 		case f.pasting:
@@ -38,13 +38,13 @@ func (f *keyFilter) feed(p []byte, now time.Time) (keys []byte, detach bool) {
 		case bytes.HasPrefix(p, []byte{esc, detachKey}):
 			p = p[1:]
 		}
-		f.follow(p[0])
+		f.trackPaste(p[0])
 		keys, p = append(keys, p[0]), p[1:]
 	}
 	return keys, false
 }
 
-func (f *keyFilter) follow(b byte) {
+func (f *keyFilter) trackPaste(b byte) {
 	if b == esc {
 		f.recent = f.recent[:0]
 	}

@@ -40,7 +40,7 @@ func (q *queue) add(keys []byte) error {
 		return fmt.Errorf("the session has not read the last %d MiB that were typed; put so much in a file", maxQueued>>20)
 	}
 	q.keys = append(q.keys, keys...)
-	nudge(q.added)
+	notify(q.added)
 	return nil
 }
 
@@ -64,7 +64,7 @@ func (q *queue) deliver(ctx context.Context, send func(context.Context, []byte) 
 		q.mu.Lock()
 		q.keys = q.keys[len(batch):]
 		q.mu.Unlock()
-		nudge(q.taken)
+		notify(q.taken)
 	}
 }
 
@@ -73,14 +73,14 @@ func (q *queue) drain() {
 	for q.len() > 0 {
 		select {
 		case <-q.taken:
-		case <-time.After(patience):
+		case <-time.After(exitTimeout):
 			return
 		}
 	}
 }
 
-// nudge wakes the receiver of c, now or when it next waits.
-func nudge(c chan<- struct{}) {
+// notify wakes the receiver of c, now or when it next waits.
+func notify(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:

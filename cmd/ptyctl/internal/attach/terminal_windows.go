@@ -57,7 +57,7 @@ func (t *Terminal) watchSize(ctx context.Context) <-chan struct{} {
 		for tick := time.Tick(sizePoll); ctx.Err() == nil; <-tick {
 			if now := t.Size(); now != size {
 				size = now
-				nudge(resized)
+				notify(resized)
 			}
 		}
 	}()

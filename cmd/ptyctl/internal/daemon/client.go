@@ -17,8 +17,8 @@ const (
 	// admitTimeout bounds the wait for a daemon that is frozen.
 	admitTimeout = 10 * time.Second
 
-	// maxAttempts bounds how often a request is sent to a daemon that turns out
-	// to be leaving.
+	// maxAttempts bounds how often a request is sent to a daemon that turns out to be
+	// shutting down.
 	maxAttempts = 5
 )
 
@@ -51,14 +51,14 @@ type Status struct {
 // Call is harness.Host.Call in the daemon, which it starts if none is running.
 // The result's Value is a json.RawMessage.
 func (c Client) Call(ctx context.Context, req harness.Request) (harness.Result, error) {
-	result, err := c.ask(ctx, c.connect, kindCall, newCallFrame(req), outputs{kindOutput: req.Output, kindStderr: req.Stderr})
+	result, err := c.roundTrip(ctx, c.connect, kindCall, newCallMessage(req), outputs{kindOutput: req.Output, kindStderr: req.Stderr})
 	return harness.Result{Value: result.Value, Text: result.Text}, err
 }
 
 // Status describes the daemon. It never starts one.
 func (c Client) Status(ctx context.Context) (Status, error) {
 	var status Status
-	result, err := c.ask(ctx, c.Home.dial, kindStatus, nil, nil)
+	result, err := c.roundTrip(ctx, c.Home.dial, kindStatus, nil, nil)
 	if errors.Is(err, errNotRunning) {
 		return status, nil
 	}
@@ -71,21 +71,21 @@ func (c Client) Status(ctx context.Context) (Status, error) {
 // Stop ends the daemon, returns when its sessions are gone, and reports whether
 // there was one. Unless forced, it is refused while sessions live.
 func (c Client) Stop(ctx context.Context, force bool) (stopped bool, err error) {
-	_, err = c.ask(ctx, c.Home.dial, kindStop, stopFrame{force}, nil)
+	_, err = c.roundTrip(ctx, c.Home.dial, kindStop, stopMessage{force}, nil)
 	if errors.Is(err, errNotRunning) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// outputs says where the frames of each kind of output go.
+// outputs says where the messages of each kind of output go.
 type outputs map[kind]io.Writer
 
-// ask sends a request and returns its result. It sends it again only if it is
+// roundTrip sends a request and returns its result. It sends it again only if it is
 // sure to have had no effect.
-func (c Client) ask(ctx context.Context, connect func(context.Context) (net.Conn, error),
+func (c Client) roundTrip(ctx context.Context, connect func(context.Context) (net.Conn, error),
 	k kind, request any, output outputs,
-) (result resultFrame, err error) {
+) (result resultMessage, err error) {
 	payload, err := encode(request)
 	if err != nil {
 		return result, err
@@ -110,7 +110,7 @@ func (c Client) ask(ctx context.Context, connect func(context.Context) (net.Conn
 }
 
 // exchange makes the one exchange of a connection, and closes it.
-func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []byte, output outputs) (result resultFrame, err error) {
+func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []byte, output outputs) (result resultMessage, err error) {
 	defer conn.Close()
 	if c.Linger == 0 {
 		defer context.AfterFunc(ctx, func() { conn.Close() })()
@@ -118,10 +118,10 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []b
 
 	var payload bytes.Buffer
 	r := bufio.NewReader(conn)
-	frozen := time.AfterFunc(admitTimeout, func() { conn.Close() })
-	_ = writeFrame(conn, k, request) // if this fails, so does the read
-	_, err = readFrame(r, &payload, kindAdmitted)
-	if !frozen.Stop() {
+	timeout := time.AfterFunc(admitTimeout, func() { conn.Close() })
+	_ = writeMessage(conn, k, request) // if this fails, so does the read
+	_, err = readMessage(r, &payload, kindAdmitted)
+	if !timeout.Stop() {
 		return result, failure(codeUnavailable, "the daemon has not answered in %v; its process id is in %s", admitTimeout, c.Home.logPath())
 	}
 	if err != nil {
@@ -141,7 +141,7 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []b
 		}
 	}
 	for {
-		k, err := readFrame(r, &payload, wanted...)
+		k, err := readMessage(r, &payload, wanted...)
 		switch {
 		case err != nil:
 			return result, failure(codeUnavailable, "the daemon went away, and its sessions with it (%v); see %s", err, c.Home.logPath())

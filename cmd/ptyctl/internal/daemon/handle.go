@@ -26,36 +26,36 @@ func (s *server) handle(conn net.Conn) {
 		s.log.Printf("refused a client: %v", err)
 		return
 	}
-	if writeFrame(conn, kindAdmitted, nil) != nil {
+	if writeMessage(conn, kindAdmitted, nil) != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	go s.dismiss(ctx, conn)
+	go s.disconnectOnShutdown(ctx, conn)
 
 	k := kindResult
-	payload, err := encodeResult(s.answer(ctx, conn))
+	payload, err := encodeResult(s.serveRequest(ctx, conn))
 	if err != nil {
 		k = kindFailure
 		payload, _ = json.Marshal(harness.Classify(err)) // two strings always encode
 	}
-	_ = conn.SetWriteDeadline(time.Time{}) // closing the sessions may have outlasted it
-	_ = writeFrame(conn, k, payload)       // there is nobody to tell if the client has gone
+	_ = conn.SetWriteDeadline(time.Time{}) // the shutdown deadline may have passed while the sessions closed
+	_ = writeMessage(conn, k, payload)     // there is nobody to tell if the client has gone
 }
 
-// dismiss keeps a client from holding up a daemon that is leaving. One that
-// takes no output would block the end of the command that writes it.
-func (s *server) dismiss(served context.Context, conn net.Conn) {
+// disconnectOnShutdown keeps a client from delaying the daemon's shutdown. One
+// that reads no output would otherwise block the command that writes it.
+func (s *server) disconnectOnShutdown(served context.Context, conn net.Conn) {
 	select {
 	case <-served.Done():
 		return
-	case <-s.leaving.Done():
-		_ = conn.SetWriteDeadline(time.Now().Add(farewell))
+	case <-s.stopping.Done():
+		_ = conn.SetWriteDeadline(time.Now().Add(shutdownGrace))
 	}
 	select {
 	case <-served.Done():
 	case <-s.closed:
-		time.AfterFunc(farewell, func() { conn.Close() })
+		time.AfterFunc(shutdownGrace, func() { conn.Close() })
 	}
 }
 
@@ -67,11 +67,11 @@ func encodeResult(result harness.Result, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encode(resultFrame{Value: value, Text: result.Text})
+	return encode(resultMessage{Value: value, Text: result.Text})
 }
 
-// answer reads a request and carries it out.
-func (s *server) answer(ctx context.Context, conn net.Conn) (result harness.Result, err error) {
+// serveRequest reads a request and carries it out.
+func (s *server) serveRequest(ctx context.Context, conn net.Conn) (result harness.Result, err error) {
 	defer func() {
 		// One call's bug must not cost everyone's sessions. The panic's value
 		// could quote the request, so only its type is logged.
@@ -84,7 +84,7 @@ func (s *server) answer(ctx context.Context, conn net.Conn) (result harness.Resu
 	var payload bytes.Buffer
 	r := bufio.NewReader(conn)
 	_ = conn.SetReadDeadline(time.Now().Add(requestTimeout)) // fails only once conn is closed
-	k, err := readFrame(r, &payload, kindCall, kindStatus, kindStop)
+	k, err := readMessage(r, &payload, kindCall, kindStatus, kindStop)
 	if err != nil {
 		return result, badRequest(err)
 	}
@@ -107,17 +107,17 @@ func (s *server) answer(ctx context.Context, conn net.Conn) (result harness.Resu
 }
 
 func (s *server) call(ctx context.Context, payload []byte, conn net.Conn) (harness.Result, error) {
-	var frame callFrame
-	err := json.Unmarshal(payload, &frame) // a field of another shape does not keep it from the version
-	if frame.Protocol != 0 && frame.Protocol != protocol {
+	var message callMessage
+	err := json.Unmarshal(payload, &message) // the version is read even if another field has the wrong type
+	if message.Protocol != 0 && message.Protocol != protocol {
 		return harness.Result{}, failure(codeVersion,
 			"the running daemon (ptyctl %s) speaks protocol %d and this client %d; "+
-				"finish its sessions with that version, then run: ptyctl daemon stop", s.version, protocol, frame.Protocol)
+				"finish its sessions with that version, then run: ptyctl daemon stop", s.version, protocol, message.Protocol)
 	}
-	if err != nil || frame.Protocol == 0 {
+	if err != nil || message.Protocol == 0 {
 		return harness.Result{}, badRequest(errMalformed)
 	}
-	return s.host.Call(ctx, frame.request(conn))
+	return s.host.Call(ctx, message.request(conn))
 }
 
 func (s *server) status() Status {
@@ -129,15 +129,15 @@ func (s *server) status() Status {
 }
 
 func (s *server) stop(payload []byte) error {
-	var frame stopFrame
-	if json.Unmarshal(payload, &frame) != nil {
+	var message stopMessage
+	if json.Unmarshal(payload, &message) != nil {
 		return badRequest(errMalformed)
 	}
-	if live, _ := s.host.Usage(); live > 0 && !frame.Force {
+	if live, _ := s.host.Usage(); live > 0 && !message.Force {
 		return failure(codeBusy, "the daemon has live sessions, jobs or kept shells (%d): see `ptyctl list --all` and `ptyctl jobs`, "+
 			"or end them with `ptyctl daemon stop --force`", live)
 	}
-	s.leave(errors.New("asked to stop"))
+	s.shutDown(errors.New("asked to stop"))
 	<-s.closed
 	return nil
 }

@@ -35,7 +35,8 @@ func currentUser() (sid string, err error) {
 	return user.User.Sid.String(), nil
 }
 
-// The folder guards nothing here, and a pipe goes with its process.
+// The pipe has its own access list and vanishes with its process, so there is no
+// folder to protect and nothing stale to clear.
 func (Home) makePrivate() error { return nil }
 func (Home) clearStale() error  { return nil }
 
@@ -85,7 +86,7 @@ func securityOf(conn net.Conn, what windows.SECURITY_INFORMATION) (*windows.SECU
 // checkClient has nothing to add to the pipe's access list.
 func (Home) checkClient(net.Conn) error { return nil }
 
-// A listener is a named pipe, which nobody can take away.
+// A listener is a named pipe, which, unlike a socket file, cannot be deleted.
 type listener struct{ net.Listener }
 
 func (*listener) reachable() bool { return true }

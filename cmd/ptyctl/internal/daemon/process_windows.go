@@ -24,10 +24,10 @@ func startDetached(command func() *exec.Cmd) (process *os.Process, err error) {
 	return nil, err
 }
 
-// takeSignals returns a context that is done when the daemon is told to end.
+// handleSignals returns a context that is done when the daemon is told to end.
 //
 // A new process group ignores Ctrl-C, and every shell would inherit that.
-func takeSignals() (context.Context, context.CancelFunc) {
+func handleSignals() (context.Context, context.CancelFunc) {
 	_, _, _ = windows.NewLazySystemDLL("kernel32.dll").NewProc("SetConsoleCtrlHandler").Call(0, 0)
 	return signal.NotifyContext(context.Background(), syscall.SIGTERM)
 }

@@ -18,11 +18,11 @@ const (
 	// idleLimit is how long a daemon stays with no session and no client.
 	idleLimit = 10 * time.Minute
 
-	// roundInterval is how often it checks that it is needed and can be reached.
-	roundInterval = 20 * time.Second
+	// checkInterval is how often it checks that it is needed and can be reached.
+	checkInterval = 20 * time.Second
 
-	// farewell is how long a leaving daemon lets its clients read their answers.
-	farewell = 2 * time.Second
+	// shutdownGrace is how long clients get to read their results during shutdown.
+	shutdownGrace = 2 * time.Second
 
 	// acceptPause lets descriptors come free after Accept ran out of them.
 	acceptPause = 50 * time.Millisecond
@@ -39,17 +39,17 @@ type service interface {
 // started it on stdout, logs to stderr, and returns when it has been stopped or
 // has nothing left to do.
 func Run(home Home, version string, stdout, stderr io.Writer) error {
-	ctx, release := takeSignals()
+	ctx, release := handleSignals()
 	defer release()
 	s := &server{
 		home: home, version: version, host: &harness.Host{Protected: []string{string(home)}}, log: log.New(stderr, "", log.LstdFlags),
-		idleLimit: idleLimit, roundInterval: roundInterval,
+		idleLimit: idleLimit, checkInterval: checkInterval,
 	}
 	if err := s.open(ctx); err != nil {
 		fmt.Fprintln(stdout, err)
 		return err
 	}
-	fmt.Fprintln(stdout, ready)
+	fmt.Fprintln(stdout, readyLine)
 	return s.serve()
 }
 
@@ -59,12 +59,12 @@ type server struct {
 	host          service
 	log           *log.Logger // never given any part of a request, which may be a password
 	idleLimit     time.Duration
-	roundInterval time.Duration
+	checkInterval time.Duration
 
 	started  time.Time
 	listener *listener
-	leaving  context.Context // done once the daemon has a reason to leave
-	leave    context.CancelCauseFunc
+	stopping context.Context // done once shutdown has begun
+	shutDown context.CancelCauseFunc
 	closed   chan struct{} // closed when the sessions are gone
 	handlers sync.WaitGroup
 
@@ -73,7 +73,7 @@ type server struct {
 	lastUsed time.Time
 }
 
-// open starts to listen. The daemon leaves when ctx is done.
+// open starts to listen. The daemon shuts down when ctx is done.
 func (s *server) open(ctx context.Context) (err error) {
 	if err := s.home.prepare(); err != nil {
 		return err
@@ -81,33 +81,32 @@ func (s *server) open(ctx context.Context) (err error) {
 	if s.listener, err = s.home.listen(); err != nil {
 		return err
 	}
-	s.leaving, s.leave = context.WithCancelCause(ctx)
+	s.stopping, s.shutDown = context.WithCancelCause(ctx)
 	s.closed = make(chan struct{})
 	s.started, s.lastUsed = time.Now(), time.Now()
 	s.log.Printf("started: pid %d, version %s", os.Getpid(), s.version)
 	return nil
 }
 
-// serve answers clients until there is a reason to leave, and then closes every
-// session.
+// serve answers clients until shutdown begins, and then closes every session.
 func (s *server) serve() error {
 	go s.accept(s.listener)
-	rounds := time.NewTicker(s.roundInterval)
-	defer rounds.Stop()
-	for s.leaving.Err() == nil {
+	checks := time.NewTicker(s.checkInterval)
+	defer checks.Stop()
+	for s.stopping.Err() == nil {
 		select {
-		case <-rounds.C:
-			s.stayReachable()
-			s.leaveIfIdle()
-		case <-s.leaving.Done():
+		case <-checks.C:
+			s.restoreSocket()
+			s.stopIfIdle()
+		case <-s.stopping.Done():
 		}
 	}
 
-	s.mu.Lock() // from here on, admit sees that the daemon is leaving
+	s.mu.Lock() // from here on, admit sees the shutdown
 	s.listener.Close()
 	s.mu.Unlock()
 	err := s.host.Close()
-	s.log.Printf("stopped: pid %d: %v", os.Getpid(), context.Cause(s.leaving))
+	s.log.Printf("stopped: pid %d: %v", os.Getpid(), context.Cause(s.stopping))
 	close(s.closed)
 	s.handlers.Wait()
 	return err
@@ -128,11 +127,11 @@ func (s *server) accept(l net.Listener) {
 	}
 }
 
-// admit starts to serve a connection, unless the daemon is leaving.
+// admit starts to serve a connection, unless the daemon is shutting down.
 func (s *server) admit(conn net.Conn) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.leaving.Err() != nil {
+	if s.stopping.Err() != nil {
 		return false
 	}
 	s.clients++
@@ -146,26 +145,26 @@ func (s *server) admit(conn net.Conn) bool {
 	return true
 }
 
-func (s *server) leaveIfIdle() {
+func (s *server) stopIfIdle() {
 	_, held := s.host.Usage()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if held > 0 || s.clients > 0 {
 		s.lastUsed = time.Now()
 	} else if time.Since(s.lastUsed) >= s.idleLimit {
-		s.leave(errors.New("idle"))
+		s.shutDown(errors.New("idle"))
 	}
 }
 
-// stayReachable puts back a socket that was deleted. If its folder is gone too,
+// restoreSocket puts back a socket that was deleted. If its folder is gone too,
 // or another daemon has taken its place, nobody can reach this one again.
-func (s *server) stayReachable() {
+func (s *server) restoreSocket() {
 	if s.listener.reachable() {
 		return
 	}
 	replacement, err := s.home.listen()
 	if err != nil {
-		s.leave(fmt.Errorf("the socket is lost: %w", err))
+		s.shutDown(fmt.Errorf("the socket is lost: %w", err))
 		return
 	}
 	s.listener.Close()

@@ -49,7 +49,7 @@ func newServer(t *testing.T, host stubHost) *server {
 	t.Helper()
 	return &server{
 		home: Home(t.TempDir()), version: "v-test", host: host, log: log.New(io.Discard, "", 0),
-		idleLimit: time.Hour, roundInterval: time.Hour,
+		idleLimit: time.Hour, checkInterval: time.Hour,
 	}
 }
 
@@ -97,7 +97,7 @@ func wantRunning(t *testing.T, c Client) {
 
 func TestCallCarriesTheCallerAndStreamsOutput(t *testing.T) {
 	caller := harness.Caller{Owner: "主人", Env: []string{"A=\xd6\xd0"}, Dir: "/\xff"}
-	output := bytes.Repeat([]byte("\x00\xffoutput"), maxFrame/4)
+	output := bytes.Repeat([]byte("\x00\xffoutput"), maxMessage/4)
 	client, _ := start(t, newServer(t, stubHost{call: func(_ context.Context, req harness.Request) (harness.Result, error) {
 		if !reflect.DeepEqual(req.Caller, caller) {
 			t.Errorf("caller = %q", req.Caller)
@@ -152,9 +152,9 @@ func TestCallsRunAtOnceAndEndWithTheirClients(t *testing.T) {
 }
 
 func TestBadRequestsAreRefusedAndHarmNothing(t *testing.T) {
-	frame := func(k kind, payload string) string {
+	message := func(k kind, payload string) string {
 		var b strings.Builder
-		_ = writeFrame(&b, k, []byte(payload))
+		_ = writeMessage(&b, k, []byte(payload))
 		return b.String()
 	}
 	client, _ := start(t, newServer(t, stubHost{}))
@@ -162,9 +162,9 @@ func TestBadRequestsAreRefusedAndHarmNothing(t *testing.T) {
 		"garbage":          {"GET / HTTP/1.1\r\n\r\n", "INVALID_ARGS", "not ptyctl's protocol"},
 		"one byte":         {"x", "INVALID_ARGS", "not ptyctl's protocol"},
 		"oversized":        {"\xc1\xff\xff\xff\xff", "INVALID_ARGS", "over the limit of 8 MiB"},
-		"not JSON":         {frame(kindCall, "{"), "INVALID_ARGS", "not ptyctl's protocol"},
-		"bad stop":         {frame(kindStop, "["), "INVALID_ARGS", "not ptyctl's protocol"},
-		"another protocol": {frame(kindCall, `{"env": 1, "protocol": 99}`), codeVersion, "ptyctl daemon stop"},
+		"not JSON":         {message(kindCall, "{"), "INVALID_ARGS", "not ptyctl's protocol"},
+		"bad stop":         {message(kindStop, "["), "INVALID_ARGS", "not ptyctl's protocol"},
+		"another protocol": {message(kindCall, `{"env": 1, "protocol": 99}`), codeVersion, "ptyctl daemon stop"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			conn := dial(t, client.Home)
@@ -173,8 +173,8 @@ func TestBadRequestsAreRefusedAndHarmNothing(t *testing.T) {
 			}
 			var payload bytes.Buffer
 			failed := new(harness.Error)
-			_, admitErr := readFrame(conn, &payload, kindAdmitted)
-			_, failErr := readFrame(conn, &payload, kindFailure)
+			_, admitErr := readMessage(conn, &payload, kindAdmitted)
+			_, failErr := readMessage(conn, &payload, kindFailure)
 			if err := errors.Join(admitErr, failErr, json.Unmarshal(payload.Bytes(), failed)); err != nil {
 				t.Fatal(err)
 			}
@@ -182,7 +182,7 @@ func TestBadRequestsAreRefusedAndHarmNothing(t *testing.T) {
 			wantRunning(t, client)
 		})
 	}
-	_, err := client.Call(t.Context(), harness.Request{Input: json.RawMessage(`"` + strings.Repeat("x", maxFrame) + `"`)})
+	_, err := client.Call(t.Context(), harness.Request{Input: json.RawMessage(`"` + strings.Repeat("x", maxMessage) + `"`)})
 	wantFailure(t, err, "INVALID_ARGS", "over the limit")
 }
 
@@ -239,25 +239,25 @@ func TestAClientThatTakesNoOutputDoesNotHoldUpStop(t *testing.T) {
 	}
 }
 
-func TestDaemonLeavesOnlyWhenIdle(t *testing.T) {
+func TestDaemonStopsOnlyWhenIdle(t *testing.T) {
 	holding := newServer(t, stubHost{held: 1})
 	holding.idleLimit = 0
 	client, _ := start(t, holding)
-	holding.leaveIfIdle()
+	holding.stopIfIdle()
 	wantRunning(t, client)
 
 	s := newServer(t, stubHost{})
 	s.idleLimit = 0
 	client, left := start(t, s)
 	conn := dial(t, s.home)
-	if _, err := readFrame(conn, new(bytes.Buffer), kindAdmitted); err != nil {
+	if _, err := readMessage(conn, new(bytes.Buffer), kindAdmitted); err != nil {
 		t.Fatal(err)
 	}
-	s.leaveIfIdle()
+	s.stopIfIdle()
 	wantRunning(t, client)
 	conn.Close()
 	s.handlers.Wait()
-	s.leaveIfIdle()
+	s.stopIfIdle()
 	<-left
 }
 
@@ -273,13 +273,13 @@ func TestRequestIsSentAgainOnlyIfItWasNotAdmitted(t *testing.T) {
 			conn, dying := net.Pipe()
 			go func() {
 				defer dying.Close()
-				if _, err := readFrame(dying, new(bytes.Buffer), kindStatus); err == nil && admitted {
-					_ = writeFrame(dying, kindAdmitted, nil)
+				if _, err := readMessage(dying, new(bytes.Buffer), kindStatus); err == nil && admitted {
+					_ = writeMessage(dying, kindAdmitted, nil)
 				}
 			}()
 			return conn, nil
 		}
-		if _, err := client.ask(t.Context(), connect, kindStatus, nil, nil); admitted {
+		if _, err := client.roundTrip(t.Context(), connect, kindStatus, nil, nil); admitted {
 			wantFailure(t, err, codeUnavailable, "went away")
 		} else if err != nil {
 			t.Error(err)

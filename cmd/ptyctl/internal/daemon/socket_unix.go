@@ -61,7 +61,7 @@ func (h Home) dial(ctx context.Context) (net.Conn, error) {
 		return nil, errNotRunning
 	case err == nil:
 		if err = checkPeer(conn); err == nil {
-			err = h.showPass(conn)
+			err = h.sendWriteProof(conn)
 		}
 		if err == nil {
 			return conn, nil
@@ -126,7 +126,7 @@ func (h Home) checkClient(conn net.Conn) error {
 	if err := checkPeer(conn); err != nil {
 		return err
 	}
-	return h.checkPass(conn)
+	return h.checkWriteProof(conn)
 }
 
 // checkPeer refuses a connection whose other end is another user's, root's too.

@@ -37,7 +37,7 @@ func TestHomeIsMadePrivateAndMustNotBeALink(t *testing.T) {
 
 func TestDeletedSocketComesBack(t *testing.T) {
 	s := newServer(t, stubHost{live: 1, held: 1})
-	s.roundInterval = time.Millisecond
+	s.checkInterval = time.Millisecond
 	client, _ := start(t, s)
 	if err := os.Remove(s.home.address()); err != nil {
 		t.Fatal(err)
@@ -55,7 +55,7 @@ func TestDeletedSocketComesBack(t *testing.T) {
 
 func TestDaemonWhoseSocketWasReplacedLeavesTheNewOneAlone(t *testing.T) {
 	old := newServer(t, stubHost{live: 1, held: 1})
-	old.roundInterval = time.Millisecond
+	old.checkInterval = time.Millisecond
 	_, left := start(t, old)
 	successor := newServer(t, stubHost{})
 	start(t, successor)

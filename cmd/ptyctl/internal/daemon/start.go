@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// ready is the line with which a new daemon says that it listens. Any other
+	// readyLine is the line with which a new daemon says that it listens. Any other
 	// line is the reason why it does not.
-	ready = "ready"
+	readyLine = "ready"
 
 	// startTimeout allows for a virus scanner's first look at the program.
 	startTimeout = 30 * time.Second
@@ -76,7 +76,7 @@ func (c Client) start() error {
 
 	process, err := startDetached(func() *exec.Cmd {
 		cmd := exec.Command(program, "daemon", "run", string(c.Home))
-		cmd.Dir = filepath.VolumeName(program) + string(filepath.Separator) // keep no folder busy
+		cmd.Dir = filepath.VolumeName(program) + string(filepath.Separator) // the root, so that no folder is kept in use
 		cmd.Stdout, cmd.Stderr = stdout, log
 		return cmd
 	})
@@ -91,7 +91,7 @@ func (c Client) start() error {
 	if err != nil {
 		return fmt.Errorf("see %s", log.Name())
 	}
-	if line = strings.TrimSpace(line); line != ready {
+	if line = strings.TrimSpace(line); line != readyLine {
 		return errors.New(line)
 	}
 	return nil

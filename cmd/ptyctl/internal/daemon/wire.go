@@ -23,30 +23,30 @@ import (
 const protocol = 1
 
 const (
-	// maxFrame has room for the largest input, 1 MiB, when JSON writes each
+	// maxMessage has room for the largest input, 1 MiB, when JSON writes each
 	// byte as six.
-	maxFrame = 8 << 20
+	maxMessage = 8 << 20
 
-	// maxChunk bounds an output frame, and so what its reader holds at once.
+	// maxChunk bounds an output message, and so what its reader holds at once.
 	maxChunk = 256 << 10
 )
 
-// A kind is the first byte of a frame. The payload's length follows, in four
+// A kind is the first byte of a message. The payload's length follows, in four
 // bytes, big-endian, and then the payload.
 //
-// A connection carries one exchange: the client sends one frame, and the daemon
+// A connection carries one exchange: the client sends one message, and the daemon
 // answers with admitted, any amount of output, and a result or a failure.
 type kind byte
 
 const (
-	kindCall   kind = 0xC1 // a callFrame
+	kindCall   kind = 0xC1 // a callMessage
 	kindStatus kind = 0xC2 // nothing; the result is a Status
-	kindStop   kind = 0xC3 // a stopFrame
+	kindStop   kind = 0xC3 // a stopMessage
 	kindCancel kind = 0xC4 // may follow a call, as one byte with no length
 
 	kindAdmitted kind = 0xD1 // nothing; until it is sent, the request has had no effect
 	kindOutput   kind = 0xD2 // bytes
-	kindResult   kind = 0xD3 // a resultFrame
+	kindResult   kind = 0xD3 // a resultMessage
 	kindFailure  kind = 0xD4 // a harness.Error
 	kindStderr   kind = 0xD5 // bytes
 )
@@ -54,9 +54,9 @@ const (
 // errMalformed marks bytes that are not ptyctl's protocol.
 var errMalformed = errors.New("not ptyctl's protocol")
 
-// A callFrame is a harness.Request, less its Stdin. The environment and the
+// A callMessage is a harness.Request, less its Stdin. The environment and the
 // folder are bytes, because they need not be UTF-8.
-type callFrame struct {
+type callMessage struct {
 	Protocol  int             `json:"protocol"`
 	Operation string          `json:"operation"`
 	Input     json.RawMessage `json:"input,omitempty"`
@@ -70,51 +70,51 @@ type callFrame struct {
 	Patience  time.Duration   `json:"patience,omitempty"`
 }
 
-type stopFrame struct {
+type stopMessage struct {
 	Force bool `json:"force"`
 }
 
-type resultFrame struct {
+type resultMessage struct {
 	Value json.RawMessage `json:"value"`
 	Text  string          `json:"text,omitempty"`
 }
 
-func newCallFrame(req harness.Request) callFrame {
+func newCallMessage(req harness.Request) callMessage {
 	env := make([][]byte, len(req.Caller.Env))
 	for i, entry := range req.Caller.Env {
 		env[i] = []byte(entry)
 	}
-	return callFrame{
+	return callMessage{
 		Protocol: protocol, Operation: req.Operation, Input: req.Input, Stream: req.Output != nil,
 		Owner: req.Caller.Owner, Env: env, Dir: []byte(req.Caller.Dir),
 		Stderr: req.Stderr != nil, Sandbox: req.Caller.Sandbox, Approved: req.Caller.Approved, Patience: req.Caller.Patience,
 	}
 }
 
-// request undoes newCallFrame. The environment is never nil, which would mean
+// request undoes newCallMessage. The environment is never nil, which would mean
 // the daemon's own.
-func (f callFrame) request(conn io.Writer) harness.Request {
-	env := make([]string, len(f.Env))
-	for i, entry := range f.Env {
+func (m callMessage) request(conn io.Writer) harness.Request {
+	env := make([]string, len(m.Env))
+	for i, entry := range m.Env {
 		env[i] = string(entry)
 	}
 	req := harness.Request{
-		Operation: f.Operation, Input: f.Input,
+		Operation: m.Operation, Input: m.Input,
 		Caller: harness.Caller{
-			Owner: f.Owner, Env: env, Dir: string(f.Dir), Sandbox: f.Sandbox, Approved: f.Approved, Patience: f.Patience,
+			Owner: m.Owner, Env: env, Dir: string(m.Dir), Sandbox: m.Sandbox, Approved: m.Approved, Patience: m.Patience,
 		},
 	}
 	writing := new(sync.Mutex)
-	if f.Stream {
+	if m.Stream {
 		req.Output = outputWriter{conn, kindOutput, writing}
 	}
-	if f.Stderr {
+	if m.Stderr {
 		req.Stderr = outputWriter{conn, kindStderr, writing}
 	}
 	return req
 }
 
-// encode returns v as the payload of a frame.
+// encode returns v as the payload of a message.
 func encode(v any) ([]byte, error) {
 	payload, err := json.Marshal(v)
 	if err != nil {
@@ -124,24 +124,24 @@ func encode(v any) ([]byte, error) {
 }
 
 func checkSize(size int64) error {
-	if size > maxFrame {
-		return failure(api.CodeInvalidArgs, "a message of %d bytes is over the limit of %d MiB", size, maxFrame>>20)
+	if size > maxMessage {
+		return failure(api.CodeInvalidArgs, "a message of %d bytes is over the limit of %d MiB", size, maxMessage>>20)
 	}
 	return nil
 }
 
-func writeFrame(w io.Writer, k kind, payload []byte) error {
-	frame := net.Buffers{binary.BigEndian.AppendUint32([]byte{byte(k)}, uint32(len(payload)))}
+func writeMessage(w io.Writer, k kind, payload []byte) error {
+	message := net.Buffers{binary.BigEndian.AppendUint32([]byte{byte(k)}, uint32(len(payload)))}
 	if len(payload) > 0 { // an empty write would wait for a reader on a pipe
-		frame = append(frame, payload)
+		message = append(message, payload)
 	}
-	_, err := frame.WriteTo(w)
+	_, err := message.WriteTo(w)
 	return err
 }
 
-// readFrame reads a frame of one of the wanted kinds into payload. It refuses a
-// wrong one as soon as it can tell, and takes memory only for bytes that arrive.
-func readFrame(r io.Reader, payload *bytes.Buffer, wanted ...kind) (kind, error) {
+// readMessage reads a message of one of the wanted kinds into payload. It refuses
+// a wrong one as soon as it can tell, and takes memory only for bytes that arrive.
+func readMessage(r io.Reader, payload *bytes.Buffer, wanted ...kind) (kind, error) {
 	var header [5]byte
 	if _, err := io.ReadFull(r, header[:1]); err != nil {
 		return 0, err
@@ -162,7 +162,7 @@ func readFrame(r io.Reader, payload *bytes.Buffer, wanted ...kind) (kind, error)
 	return k, err
 }
 
-// An outputWriter sends what it is given as frames of one kind.
+// An outputWriter sends what it is given as messages of one kind.
 type outputWriter struct {
 	conn    io.Writer
 	kind    kind
@@ -173,7 +173,7 @@ func (w outputWriter) Write(p []byte) (n int, err error) {
 	w.writing.Lock()
 	defer w.writing.Unlock()
 	for chunk := range slices.Chunk(p, maxChunk) {
-		if err := writeFrame(w.conn, w.kind, chunk); err != nil {
+		if err := writeMessage(w.conn, w.kind, chunk); err != nil {
 			return n, err
 		}
 		n += len(chunk)

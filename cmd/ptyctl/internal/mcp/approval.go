@@ -17,30 +17,30 @@ import (
 )
 
 const (
-	// answerTime is how long a question stays open.
-	answerTime = time.Hour
+	// approvalTimeout is how long a question stays open.
+	approvalTimeout = time.Hour
 
 	questionKey = "approval"
 )
 
-// ask returns the reply that has the client put a question to its user and then
+// askApproval returns the reply that has the client put a question to its user and then
 // call again, or nil if there is no question or the client cannot. For a client
 // whose protocol is older than that exchange, the SDK does the asking.
-func (s *server) ask(req *sdk.CallToolRequest, call harness.Request, err error) *sdk.CallToolResult {
+func (s *server) askApproval(req *sdk.CallToolRequest, call harness.Request, err error) *sdk.CallToolResult {
 	failure, ok := errors.AsType[*harness.Error](err)
-	if !ok || failure.Approval == nil || !showsForms(req.ClientCapabilities()) {
+	if !ok || failure.Approval == nil || !supportsForms(req.ClientCapabilities()) {
 		return nil
 	}
 	ticket := rand.Text()
 	call.Caller.Approved = failure.Approval.Mode
 	s.questions.Store(ticket, call)
-	time.AfterFunc(answerTime, func() { s.questions.Delete(ticket) })
+	time.AfterFunc(approvalTimeout, func() { s.questions.Delete(ticket) })
 	return &sdk.CallToolResult{RequestState: ticket, InputRequests: sdk.InputRequestMap{questionKey: &sdk.ElicitParams{
-		Message: wording(*failure.Approval), RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
+		Message: approvalMessage(*failure.Approval), RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
 	}}}
 }
 
-func showsForms(client *sdk.ClientCapabilities) bool {
+func supportsForms(client *sdk.ClientCapabilities) bool {
 	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
 }
 
@@ -57,22 +57,22 @@ func (s *server) resume(ctx context.Context, params *sdk.CallToolParamsRaw) (har
 	return s.call(ctx, asked.(harness.Request))
 }
 
-func wording(a harness.Approval) string {
+func approvalMessage(a harness.Approval) string {
 	return fmt.Sprintf("Allow one command to run with %s? The sandbox in force is %s.\n\nShell: %s\nFolder: %s\nCommand:\n%s\nThe agent's reason:\n%s",
-		a.Mode, a.InForce, visible(a.Preset), visible(a.Cwd), quoted(a.Command), quoted(a.Justification))
+		a.Mode, a.InForce, escapeInvisible(a.Preset), escapeInvisible(a.Cwd), quoteLines(a.Command), quoteLines(a.Justification))
 }
 
-// quoted sets a model's words off, so that they cannot pass for ptyctl's.
-func quoted(text string) string {
+// quoteLines sets a model's words off, so that they cannot pass for ptyctl's.
+func quoteLines(text string) string {
 	var lines strings.Builder
 	for line := range strings.SplitSeq(text, "\n") {
-		lines.WriteString("  | " + visible(line) + "\n")
+		lines.WriteString("  | " + escapeInvisible(line) + "\n")
 	}
 	return lines.String()
 }
 
-// visible spells out the characters that could hide or reorder others.
-func visible(text string) string {
+// escapeInvisible spells out the characters that could hide or reorder others.
+func escapeInvisible(text string) string {
 	var shown strings.Builder
 	for _, r := range text {
 		if unicode.IsGraphic(r) || r == '\t' {

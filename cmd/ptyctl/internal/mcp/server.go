@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// Patience stays below the minute after which many clients give up, with room
-	// for a command's grace.
+	// Patience stays below the minute after which many clients give up, with room for
+	// a command's grace period.
 	Patience = 50 * time.Second
 
 	progressInterval = 5 * time.Second
@@ -37,8 +37,8 @@ type Options struct {
 	Tools   []harness.Tool // only their descriptions are used
 	Backend Backend
 
-	// Caller is who calls are made for. With no Owner, the connection is an owner
-	// of its own, and is disposed of when it ends.
+	// Caller is who calls are made for. With no Owner, the connection is an owner of
+	// its own, whose sessions and jobs are closed when it ends.
 	Caller harness.Caller
 
 	progressInterval, drainTime time.Duration
@@ -46,8 +46,8 @@ type Options struct {
 
 type server struct {
 	Options
-	lease  *lease // nil if the owner outlives the connection
-	ledger ledger
+	hold  *ownerHold // nil if the owner outlives the connection
+	calls callTracker
 
 	questions sync.Map // the calls that await the user's approval, by ticket
 }
@@ -60,15 +60,15 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Optio
 	defer hangUp()
 	if s.Caller.Owner == "" {
 		s.Caller.Owner = newOwner()
-		s.lease = &lease{backend: s.Backend, caller: s.Caller}
-		context.AfterFunc(connected, s.lease.end) // while calls wind up, so that their grace and the sessions' do not add up
-		defer s.lease.end()
+		s.hold = &ownerHold{backend: s.Backend, caller: s.Caller}
+		context.AfterFunc(connected, s.hold.end) // in parallel with cancelled calls, so that their grace periods and the sessions' do not add up
+		defer s.hold.end()
 	}
 
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "ptyctl", Version: s.Version}, &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
-	protocol.AddReceivingMiddleware(s.ledger.noteCancellations, s.withProgress)
+	protocol.AddReceivingMiddleware(s.calls.noteCancellations, s.withProgress)
 	for _, tool := range s.Tools {
 		offered := &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}
 		if tool.ReadOnly {
@@ -84,30 +84,30 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Optio
 
 // handle answers a tool call. Every failure is a result, which a model can read.
 func (s *server) handle(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-	entry := s.ledger.open(req.ID)
-	defer s.ledger.close(entry)
+	tracked := s.calls.begin(req.ID)
+	defer s.calls.end(tracked)
 	if req.Params.RequestState != "" {
 		result, err := s.resume(ctx, req.Params)
-		return s.ledger.reply(ctx, entry, newAnswer(req.Params.Name, result, err)), nil
+		return s.calls.reply(ctx, tracked, newToolResult(req.Params.Name, result, err)), nil
 	}
 	call := harness.Request{Caller: s.Caller, Operation: req.Params.Name, Input: req.Params.Arguments}
 	result, err := s.call(ctx, call)
-	if question := s.ask(req, call, err); question != nil {
+	if question := s.askApproval(req, call, err); question != nil {
 		return question, nil
 	}
-	return s.ledger.reply(ctx, entry, newAnswer(req.Params.Name, result, err)), nil
+	return s.calls.reply(ctx, tracked, newToolResult(req.Params.Name, result, err)), nil
 }
 
 func (s *server) call(ctx context.Context, req harness.Request) (harness.Result, error) {
-	if err := cmp.Or(ctx.Err(), s.lease.renew(ctx)); err != nil {
+	if err := cmp.Or(ctx.Err(), s.hold.ensure(ctx)); err != nil {
 		return harness.Result{}, err
 	}
 	result, err := s.Backend(ctx, req)
 	unknownID := errors.Is(err, ptycore.ErrNoSession) || errors.Is(err, oneshot.ErrNoJob)
 	if err == nil || unknownID {
-		_ = s.lease.renew(ctx) // the call may have started another daemon; if that has gone too, nothing is left to hold
+		_ = s.hold.ensure(ctx) // the call may have started another daemon; if that has gone too, nothing is left to hold
 	}
-	if unknownID && s.lease.wasBroken() {
+	if unknownID && s.hold.lostDaemon() {
 		err = fmt.Errorf("%w; ptyctl's daemon was restarted, which ended every earlier session and job, so start yours again", err)
 	}
 	return result, err
@@ -150,8 +150,8 @@ func (s *server) reportProgress(ctx context.Context, req *sdk.CallToolRequest) (
 	return func() { cancel(); <-stopped }
 }
 
-// An answer is what one call gave.
-type answer struct {
+// A toolResult is the result or the error of one call.
+type toolResult struct {
 	Tool   string          `json:"tool"`
 	Result json.RawMessage `json:"result"` // an object
 
@@ -159,14 +159,14 @@ type answer struct {
 	failed bool
 }
 
-func newAnswer(tool string, result harness.Result, err error) answer {
+func newToolResult(tool string, result harness.Result, err error) toolResult {
 	value, marshalErr := json.Marshal(result.Value)
 	if err = errors.Join(err, marshalErr); err == nil {
-		return answer{Tool: tool, Result: value, text: cmp.Or(result.Text, "[no output]")}
+		return toolResult{Tool: tool, Result: value, text: cmp.Or(result.Text, "[no output]")}
 	}
 	failure := harness.Classify(err)
 	value, _ = json.Marshal(struct { // two strings always encode
 		Error *harness.Error `json:"error"`
 	}{failure})
-	return answer{Tool: tool, Result: value, text: failure.Code + ": " + failure.Message, failed: true}
+	return toolResult{Tool: tool, Result: value, text: failure.Code + ": " + failure.Message, failed: true}
 }

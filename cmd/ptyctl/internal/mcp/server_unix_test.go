@@ -228,7 +228,7 @@ func TestReplyThatCrossesItsCancellationComesAgainOnce(t *testing.T) {
 	}
 }
 
-func TestCrossedReplyComesAgainOnlyIfItHasNews(t *testing.T) {
+func TestCrossedReplyComesAgainOnlyIfItHasSomethingNew(t *testing.T) {
 	c := connectRaw(t)
 	for i, tool := range []string{"pty_open", "pty_wait", "pty_screen"} {
 		arguments := `{"id": "sh"}`

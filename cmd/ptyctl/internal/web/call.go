@@ -15,9 +15,9 @@ import (
 // maxInput has room for the longest paste, of which JSON may make six times as much.
 const maxInput = 8 * ptycore.MaxInput
 
-// offered reports whether the page may call an operation. None of these moves
+// pageMayCall reports whether the page may call an operation. None of these moves
 // a reader of a session that an agent opened.
-func offered(operation string) bool {
+func pageMayCall(operation string) bool {
 	return slices.Contains([]string{
 		string(api.ListAll), string(api.Open), string(api.Watch), string(api.Strokes),
 		string(api.Transcript), string(api.Attach), string(api.CloseAny),

@@ -1,9 +1,9 @@
 // Package web serves the page of `ptyctl web`, and passes its calls on to the
 // operations.
 //
-// The page is a shell, so everything is served on loopback and under a path that
-// is this run's secret token. A path, unlike a cookie, goes to no other port, and
-// the page's own relative requests carry it without any code.
+// The page can run commands, so everything is served on loopback and under a path
+// that is this run's secret token. A path, unlike a cookie, goes to no other port,
+// and the page's own relative requests carry it without any code.
 package web
 
 import (
@@ -26,8 +26,8 @@ import (
 //go:embed page/*.html page/*.css page/*.js page/*.svg
 var page embed.FS
 
-// policy lets the page load only its own files, and make no markup from text.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+// contentSecurityPolicy lets the page load only its own files, and make no markup from text.
+const contentSecurityPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 // headerTimeout bounds the wait for a client that connects and falls silent.
@@ -75,7 +75,7 @@ func (s *Server) Serve(ctx context.Context) error {
 
 func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
 	h := w.Header()
-	h.Set("Content-Security-Policy", policy)
+	h.Set("Content-Security-Policy", contentSecurityPolicy)
 	h.Set("Referrer-Policy", "no-referrer")
 	h.Set("Cache-Control", "no-store")
 	h.Set("X-Content-Type-Options", "nosniff")
@@ -84,12 +84,12 @@ func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
 
 	token, name, slash := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 	operation, isCall := strings.CutPrefix(name, "call/")
-	switch err := s.admit(r, token); {
+	switch err := s.checkRequest(r, token); {
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusForbidden)
 	case !slash: // Relative addresses would lose the token.
 		http.Redirect(w, r, "/"+s.token+"/", http.StatusFound)
-	case isCall && r.Method == http.MethodPost && offered(operation):
+	case isCall && r.Method == http.MethodPost && pageMayCall(operation):
 		s.call(w, r, operation)
 	case r.Method == http.MethodGet || r.Method == http.MethodHead:
 		serveFile(w, r, name)
@@ -98,9 +98,9 @@ func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// admit says why a request is refused. The Host check stops a site whose name
-// was pointed at loopback, and the Origin check one that calls across.
-func (s *Server) admit(r *http.Request, token string) error {
+// checkRequest says why a request is refused. The Host check stops a site whose
+// name was pointed at loopback, and the Origin check stops cross-site requests.
+func (s *Server) checkRequest(r *http.Request, token string) error {
 	host, port, _ := strings.Cut(r.Host, ":")
 	switch origin := r.Header.Get("Origin"); {
 	case host != "127.0.0.1" && host != "localhost", port != s.port && (port != "" || s.port != "80"):

@@ -14,8 +14,8 @@ import (
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
-// patience is how long a page gets to show something, on a busy machine.
-const patience = 30 * time.Second
+// pageTimeout is how long a page gets to show something, on a busy machine.
+const pageTimeout = 30 * time.Second
 
 // A tab is the page of a site, as a person uses it.
 type tab struct {
@@ -111,7 +111,7 @@ func (p *tab) eval(format string, args ...any) string {
 // until waits for an expression to be true. It looks once for each painting.
 func (p *tab) until(condition string, args ...any) {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); ; p.eval("new Promise(requestAnimationFrame)") {
+	for deadline := time.Now().Add(pageTimeout); ; p.eval("new Promise(requestAnimationFrame)") {
 		got := p.eval(condition, args...)
 		if got == "true" {
 			return

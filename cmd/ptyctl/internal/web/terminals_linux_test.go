@@ -327,7 +327,7 @@ func othersAreRefused(p *tab) {
 	if _, held := p.host.Usage(); held != 1 {
 		p.t.Errorf("another site's page opened a session: there are %d", held)
 	}
-	for deadline := time.Now().Add(patience); p.busy.Load() > 0; p.eval("new Promise(requestAnimationFrame)") {
+	for deadline := time.Now().Add(pageTimeout); p.busy.Load() > 0; p.eval("new Promise(requestAnimationFrame)") {
 		if time.Now().After(deadline) {
 			p.t.Fatal("a session is still watched with no page open")
 		}

@@ -1,4 +1,4 @@
-// The staged edits, over the config as it was read. ptyctl alone judges them.
+// The staged edits, over the config as it was read. Only the server validates them.
 
 /** @import {Edit, Preview, Problem} from "./api.js" */
 import { call } from "./api.js";
@@ -59,7 +59,7 @@ export class Draft extends EventTarget {
   }
 
   /**
-   * Unsetting goes last, because a preset goes with its last key.
+   * Unsetting goes last, because removing its last key removes a preset.
    * @returns {Edit[]}
    */
   #list() {

@@ -9,8 +9,8 @@ import { keyName, leaveKey } from "./keys.js";
 import { report } from "./notice.js";
 import { revealCursor } from "./screen.js";
 
-// patience is how long a program may leave its input unread, in milliseconds.
-const patience = 15_000;
+// inputTimeout is how long a program may leave its input unread, in milliseconds.
+const inputTimeout = 15_000;
 
 // The server hangs up on a request that is far past its limit, and so cannot say why.
 const maxPaste = 1 << 20;
@@ -45,7 +45,7 @@ async function send(stroke) {
   const queue = [stroke];
   queues.set(id, queue);
   try {
-    while (queue.length > 0) await call("strokes", { id, strokes: queue.splice(0) }, AbortSignal.timeout(patience));
+    while (queue.length > 0) await call("strokes", { id, strokes: queue.splice(0) }, AbortSignal.timeout(inputTimeout));
   } catch (error) {
     report(error instanceof DOMException ? "The program is not reading its input, so the rest of yours was dropped." : error);
   }

@@ -1,4 +1,4 @@
-// Tells of a failure that has no place of its own on the page.
+// Reports a failure that has no place of its own on the page.
 
 import { reason } from "./api.js";
 import { byId, showText } from "./dom.js";

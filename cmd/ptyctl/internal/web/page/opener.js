@@ -26,7 +26,7 @@ export async function ask() {
 }
 
 /**
- * The keyboard has the field's own list, so it passes these by.
+ * These are out of the tab order: keyboard users have the field's own list.
  * @param {string} name
  * @returns {HTMLElement}
  */

@@ -26,7 +26,7 @@ let drawn = [];
 let drawnSize = "";
 
 /**
- * Shows a session, or none. Called again, it mends a stream that broke.
+ * Shows a session, or none. Called again, it reopens a stream that broke.
  * @param {string} id
  */
 export function show(id) {

@@ -61,7 +61,7 @@ function draw() {
   drawDefault();
   updatePresets();
 
-  // What has no field, such as a misspelt key or broken TOML, is mended in an editor.
+  // What has no field, such as a misspelt key or broken TOML, is fixed in an editor.
   const placed = [...view.querySelectorAll(".field .problem, details > .problem")].map((p) => p.textContent);
   const others = draft.problems.filter((p) => !placed.includes(p.message));
   const lines = others.map((p) => [p.line && `Line ${p.line}`, p.key, p.message].filter(Boolean).join(": "));
@@ -114,7 +114,7 @@ async function save() {
   if (saving || draft.size === 0) return;
   [saving, outcome] = [true, undefined];
   try {
-    // The file and the machine may have changed since the last verdict.
+    // The file and the machine may have changed since the last preview.
     do await draft.judge();
     while (!draft.judged);
     const [refusal] = refusals();

@@ -36,7 +36,7 @@ export async function follow() {
 }
 
 /**
- * Listings take turns, so that an old one never replaces a newer.
+ * Listings run one at a time, so that an old one never replaces a newer.
  * @returns {Promise<void>}
  */
 function refresh() {
@@ -57,7 +57,7 @@ function refresh() {
 /** @param {Session} session the selected one, which is no longer listed */
 function lose(session) {
   if (view.hidden || session.sessionId === closing) return;
-  // The rest of what is being typed for it must do nothing.
+  // Keys that were still meant for that session must do nothing.
   const typing = byId("session").contains(document.activeElement);
   if (typing) view.focus();
   report(`${nameOf(session)} is gone: it was closed elsewhere, or the daemon ended.${typing ? " Esc returns to the list." : ""}`);

@@ -14,25 +14,25 @@ import (
 )
 
 // A sandbox may leave the socket in a command's reach, and the daemon would then
-// run anything for it. So a client first shows that it can write in the daemon's
+// run anything for it. So a client first proves that it can write in the daemon's
 // folder, which no sandbox allows: it hands over a file there, open for writing.
 
-func (h Home) passPath() string { return filepath.Join(string(h), "pass") }
+func (h Home) proofPath() string { return filepath.Join(string(h), "pass") }
 
-// showPass is a client's first message.
-func (h Home) showPass(conn net.Conn) error {
-	pass, err := os.OpenFile(h.passPath(), os.O_WRONLY|os.O_CREATE, 0o600)
+// sendWriteProof sends that file's descriptor, as a client's first message.
+func (h Home) sendWriteProof(conn net.Conn) error {
+	proof, err := os.OpenFile(h.proofPath(), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	defer pass.Close()
+	defer proof.Close()
 	// If the daemon has hung up, the request finds that out.
-	_, _, _ = conn.(*net.UnixConn).WriteMsgUnix([]byte{0}, unix.UnixRights(int(pass.Fd())), nil)
+	_, _, _ = conn.(*net.UnixConn).WriteMsgUnix([]byte{0}, unix.UnixRights(int(proof.Fd())), nil)
 	return nil
 }
 
-// checkPass reads a client's first message.
-func (h Home) checkPass(conn net.Conn) error {
+// checkWriteProof reads a client's first message, and checks the descriptor in it.
+func (h Home) checkWriteProof(conn net.Conn) error {
 	_ = conn.SetReadDeadline(time.Now().Add(requestTimeout)) // fails only once conn is closed
 	control := make([]byte, unix.CmsgSpace(4))
 	_, n, _, _, err := conn.(*net.UnixConn).ReadMsgUnix(make([]byte, 1), control)
@@ -45,7 +45,7 @@ func (h Home) checkPass(conn net.Conn) error {
 	}
 	valid := false
 	for _, fd := range fds {
-		valid = h.isPass(fd)
+		valid = h.isProofFile(fd)
 		_ = unix.Close(fd)
 	}
 	if !valid {
@@ -54,9 +54,9 @@ func (h Home) checkPass(conn net.Conn) error {
 	return nil
 }
 
-func (h Home) isPass(fd int) bool {
-	var shown, pass unix.Stat_t
+func (h Home) isProofFile(fd int) bool {
+	var sent, proof unix.Stat_t
 	flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
-	return errors.Join(err, unix.Fstat(fd, &shown), unix.Lstat(h.passPath(), &pass)) == nil &&
-		flags&unix.O_ACCMODE == unix.O_WRONLY && shown.Dev == pass.Dev && shown.Ino == pass.Ino
+	return errors.Join(err, unix.Fstat(fd, &sent), unix.Lstat(h.proofPath(), &proof)) == nil &&
+		flags&unix.O_ACCMODE == unix.O_WRONLY && sent.Dev == proof.Dev && sent.Ino == proof.Ino
 }

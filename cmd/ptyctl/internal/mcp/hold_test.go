@@ -12,13 +12,13 @@ import (
 	"github.com/ptyctl/ptyctl/harness/api"
 )
 
-func TestOwnerIsDisposedOfWithoutWaitingForCallsToWindUp(t *testing.T) {
+func TestOwnerIsDisposedOfWithoutWaitingForCallsToFinish(t *testing.T) {
 	started, disposed := make(chan struct{}), make(chan struct{})
 	backend := func(ctx context.Context, req harness.Request) (harness.Result, error) {
 		if req.Operation == string(api.Hold) {
 			_, _ = req.Output.Write([]byte{'\n'})
 			<-ctx.Done()
-			close(disposed) // a second lease would panic here
+			close(disposed) // a second hold would panic here
 		} else {
 			close(started)
 			<-disposed // as a command that ignores the request to end

@@ -32,7 +32,7 @@ func admitted(t *testing.T, home Home, path string, flag int) bool {
 		rights = unix.UnixRights(int(file.Fd()))
 	}
 	_, _, err = conn.WriteMsgUnix([]byte{0}, rights, nil)
-	_, readErr := readFrame(bufio.NewReader(conn), new(bytes.Buffer), kindAdmitted)
+	_, readErr := readMessage(bufio.NewReader(conn), new(bytes.Buffer), kindAdmitted)
 	return cmp.Or(err, readErr) == nil
 }
 
@@ -43,14 +43,14 @@ func TestConfinedClientIsRefusedWhereItCanReachTheSocket(t *testing.T) {
 	}
 	client, _ := start(t, newServer(t, stubHost{}))
 	home, workspace := client.Home, t.TempDir()
-	if wantRunning(t, client); !admitted(t, home, home.passPath(), os.O_WRONLY) {
+	if wantRunning(t, client); !admitted(t, home, home.proofPath(), os.O_WRONLY) {
 		t.Fatal("an unconfined client was refused")
 	}
 
 	// The function runs on the confined thread, and so is the confined client.
 	err := older.Confine(spawn.Spec{}, []string{workspace}, func(spawn.Spec) error {
 		for _, flag := range []int{os.O_WRONLY, os.O_RDONLY, unix.O_PATH | os.O_WRONLY, unix.O_ACCMODE} {
-			if admitted(t, home, home.passPath(), flag) {
+			if admitted(t, home, home.proofPath(), flag) {
 				t.Errorf("admitted with the pass opened as %#x", flag)
 			}
 		}

@@ -1,0 +1,100 @@
+package mcp
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"sync"
+
+	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/harness/api"
+)
+
+func newOwner() string { return "mcp-" + strings.ToLower(rand.Text()[:10]) }
+
+// An ownerHold ties an owner's sessions to this process, by keeping an [api.Hold]
+// call open. However the process ends, the daemon sees that call's connection
+// close, and closes the owner. On a nil ownerHold, ensure does nothing.
+type ownerHold struct {
+	backend Backend
+	caller  harness.Caller
+
+	mu         sync.Mutex
+	cancel     context.CancelFunc
+	done       chan struct{} // closed when the call has returned; nil before the first
+	daemonLost bool          // a daemon has gone, and taken sessions with it
+	ended      bool          // end was called
+}
+
+// ensure makes sure that the call is open, which starts a daemon if there is none.
+func (h *ownerHold) ensure(ctx context.Context) error {
+	if h == nil {
+		return nil
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.ended {
+		return context.Canceled
+	}
+	if h.done != nil {
+		select {
+		case <-h.done:
+			h.cancel()
+			h.done, h.daemonLost = nil, true
+		default:
+			return nil
+		}
+	}
+
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	held, done := make(wakeup, 1), make(chan struct{})
+	var err error
+	go func() {
+		defer close(done)
+		_, err = h.backend(ctx, harness.Request{Caller: h.caller, Operation: string(api.Hold), Output: held})
+	}()
+	select {
+	case <-held:
+		h.cancel, h.done = cancel, done
+		return nil
+	case <-done:
+		cancel()
+		return err
+	}
+}
+
+func (h *ownerHold) lostDaemon() bool {
+	if h == nil {
+		return false
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.daemonLost
+}
+
+// end closes the owner, and returns when its processes are gone.
+func (h *ownerHold) end() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.ended = true; h.done != nil {
+		h.cancel()
+		<-h.done
+	}
+}
+
+// A wakeup is a channel with a buffer of one, so that notify never blocks and
+// repeated notifications merge.
+type wakeup chan struct{}
+
+func (w wakeup) notify() {
+	select {
+	case w <- struct{}{}:
+	default:
+	}
+}
+
+// Write calls notify.
+func (w wakeup) Write(p []byte) (int, error) {
+	w.notify()
+	return len(p), nil
+}
