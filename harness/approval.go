@@ -27,15 +27,15 @@ type Approval struct {
 
 // approve returns nil if the mode is no wider than the one in force, or if a
 // person has said yes to it.
-func (p *policy) approve(ctx context.Context, question Approval) error {
+func (p *sandboxPolicy) approve(ctx context.Context, question Approval) error {
 	question.Mode, question.InForce = p.sandbox.Mode, p.inForce
 	approver := p.call.host.Approver
 	switch {
-	case width(question.Mode) <= width(p.inForce):
+	case sandboxRank(question.Mode) <= sandboxRank(p.inForce):
 		return nil
 	case question.Justification == "":
 		return invalid("%s is wider than the sandbox in force, %s, so it needs a justification for the user", question.Mode, p.inForce)
-	case width(question.Mode) <= width(p.call.Approved):
+	case sandboxRank(question.Mode) <= sandboxRank(p.call.Approved):
 		return nil
 	case approver == nil:
 		return &Error{Code: codeApproval, Approval: &question, Message: fmt.Sprintf(

@@ -14,7 +14,7 @@ const sessionVariable = "PTYCTL_SESSION"
 func attach(_ context.Context, c call, in api.AttachInput) (ptycore.Info, error) {
 	session, err := c.host.sessions.Find(c.Owner, in.ID)
 	if err == nil {
-		err = c.host.views.check(c.viewOf(session))
+		err = c.host.attachments.check(c.attachmentTo(session))
 	}
 	if err == nil && in.Size != (spawn.Size{}) {
 		err = session.Resize(in.Size)
@@ -33,19 +33,19 @@ func typeKeys(ctx context.Context, c call, in api.TypeInput) (none struct{}, err
 	return none, session.Type(ctx, in.Keys)
 }
 
-// mirror is the part of watch that serves a terminal.
+// mirror is watch for an attached terminal.
 func (c call) mirror(ctx context.Context, session *ptycore.Session, in api.WatchInput) (ptycore.Status, error) {
-	v := c.viewOf(session)
-	if err := c.host.views.add(v); err != nil {
+	a := c.attachmentTo(session)
+	if err := c.host.attachments.add(a); err != nil {
 		return ptycore.Status{}, err
 	}
-	defer c.host.views.remove(v)
+	defer c.host.attachments.remove(a)
 	if err := session.Mirror(ctx, c.output, ptycore.MirrorOptions{Size: in.Size, Notice: in.Notice}); err != nil {
 		return ptycore.Status{}, err
 	}
 	return session.Info().Status, nil
 }
 
-func (c call) viewOf(session *ptycore.Session) view {
-	return view{shown: session.ID(), inside: c.getenv(sessionVariable)}
+func (c call) attachmentTo(session *ptycore.Session) attachment {
+	return attachment{session: session.ID(), inside: c.getenv(sessionVariable)}
 }

@@ -20,7 +20,7 @@ type call struct {
 	stderr io.Writer // likewise
 	stdin  io.Reader
 
-	configure func(*presets.Config) // the mount's, if it has one
+	configure func(*presets.Config) // Settings.Configure of the tool's mount, or nil
 }
 
 // session returns the caller's own session.
@@ -56,8 +56,8 @@ func (c call) tempDir() string {
 	return ""
 }
 
-// patient shortens a default timeout to the caller's patience.
-func (c call) patient(timeout time.Duration) time.Duration {
+// withinPatience caps a default timeout at Caller.Patience, if that is set.
+func (c call) withinPatience(timeout time.Duration) time.Duration {
 	if c.Patience > 0 {
 		return min(timeout, c.Patience)
 	}
@@ -81,9 +81,9 @@ func (c call) configPath() string {
 	return ""
 }
 
-// limits is the config as far as it bounds what a model is given. A broken
-// config must not keep anyone from a session, so its error is left for open.
-func (c call) limits() presets.Config {
+// configOrDefaults is config without its error. A broken config must not lock
+// anyone out of a running session, so only calls that start something report it.
+func (c call) configOrDefaults() presets.Config {
 	config, _ := c.config()
 	return config
 }

@@ -22,7 +22,7 @@ type cleanups struct {
 }
 
 // add cleans up after a launch when its session ends, or now if it has none.
-func (cs *cleanups) add(owner string, session *ptycore.Session, launch cleared) {
+func (cs *cleanups) add(owner string, session *ptycore.Session, launch approvedLaunch) {
 	if launch.Cleanup == nil && launch.TempFile == "" && launch.sandbox.Mode == spawn.FullAccess {
 		return
 	}

@@ -23,7 +23,7 @@ func configShow(_ context.Context, c call, _ struct{}) (api.Config, error) {
 	return api.Config{Path: path, Version: doc.Version(), Settings: doc.Settings()}, nil
 }
 
-// configEdit works on a config that has problems too, so that it can mend them.
+// configEdit works on a config that has problems too, so that it can fix them.
 func configEdit(_ context.Context, c call, in api.ConfigEdits) (api.Config, error) {
 	path := c.configPath()
 	doc, err := presets.ReadDocument(path)
@@ -35,7 +35,7 @@ func configEdit(_ context.Context, c call, in api.ConfigEdits) (api.Config, erro
 	}
 	before, _ := doc.Config()
 	for _, edit := range in.Edits {
-		err = errors.Join(err, stage(doc, edit))
+		err = errors.Join(err, stageEdit(doc, edit))
 	}
 	if err == nil {
 		after, _ := doc.Config() // Save reports its problems
@@ -47,15 +47,15 @@ func configEdit(_ context.Context, c call, in api.ConfigEdits) (api.Config, erro
 	return api.Config{Path: path, Version: doc.Version(), Settings: doc.Settings()}, err
 }
 
-// checkPresets refuses a change after which a preset's own keys would contradict
-// each other. A program or a folder that is missing may yet come, so that passes.
+// checkPresets refuses a change after which a preset's own keys would contradict each
+// other. A missing program or folder is accepted, since it may be created later.
 func (c call) checkPresets(before, after presets.Config) error {
 	for _, preset := range configuredPresets(after) {
-		_, err := c.peek(after, preset)
+		_, err := c.resolveOnly(after, preset)
 		if !errors.Is(err, presets.ErrInvalidConfig) {
 			continue
 		}
-		if _, old := c.peek(before, preset); old == nil || old.Error() != err.Error() {
+		if _, old := c.resolveOnly(before, preset); old == nil || old.Error() != err.Error() {
 			return fmt.Errorf("not saved, because of what the change would leave: %w", err)
 		}
 	}
@@ -67,7 +67,7 @@ func configuredPresets(config presets.Config) []string {
 	return append(slices.Sorted(maps.Keys(config.Presets)), "")
 }
 
-func stage(doc *presets.Document, edit api.Edit) error {
+func stageEdit(doc *presets.Document, edit api.Edit) error {
 	if edit.Value == nil {
 		return doc.Unset(edit.Key)
 	}

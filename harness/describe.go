@@ -9,37 +9,37 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// maxNamed bounds the presets that a description lists.
-const maxNamed = 24
+// maxListedPresets bounds the presets that a description lists.
+const maxListedPresets = 24
 
-// An offer is what a model is told of a tool.
-type offer struct {
-	description string
-	input       *schema
+// A toolDescription is what a model is told about a tool.
+type toolDescription struct {
+	text  string
+	input *schema
 }
 
-// A survey is what descriptions are tailored to.
-type survey struct {
-	entries  []Entry // those that are mounted together
-	config   presets.Config
-	os       string
-	ownShell string   // the preset that runs when none is named
-	others   []string // the other presets that are installed
+// A machineInfo holds the facts about a machine to which tool descriptions are adapted.
+type machineInfo struct {
+	entries      []Entry // those that are mounted together
+	config       presets.Config
+	os           string
+	defaultShell string   // the preset that runs when none is named
+	otherPresets []string // the other presets that are installed
 }
 
-func (c call) survey(entries []Entry) survey {
+func (c call) machineInfo(entries []Entry) machineInfo {
 	machine := c.machine()
-	s := survey{entries: entries, config: c.limits(), os: machine.OS}
+	m := machineInfo{entries: entries, config: c.configOrDefaults(), os: machine.OS}
 	if len(entries) == 0 {
-		s.entries = c.workingEntries(s.config)
+		m.entries = c.workingEntries(m.config)
 	}
-	s.ownShell = machine.Default(s.config)
-	for _, f := range machine.Find(s.config) {
-		if name := presetName(f); name != "" && name != s.ownShell {
-			s.others = append(s.others, name)
+	m.defaultShell = machine.Default(m.config)
+	for _, f := range machine.Find(m.config) {
+		if name := presetName(f); name != "" && name != m.defaultShell {
+			m.otherPresets = append(m.otherPresets, name)
 		}
 	}
-	return s
+	return m
 }
 
 // workingEntries returns the entries that can work on the caller's machine.
@@ -68,15 +68,15 @@ func presetName(f launchers.Finding) string {
 	return f.Name
 }
 
-func (s survey) has(entry Entry) bool { return slices.Contains(s.entries, entry) }
+func (m machineInfo) hasEntry(entry Entry) bool { return slices.Contains(m.entries, entry) }
 
-// syntax names the user's shell and its language, as in "zsh on macOS, POSIX syntax".
-func (s survey) syntax() string {
-	system := map[string]string{"linux": "Linux", "darwin": "macOS", "windows": "Windows", "freebsd": "FreeBSD"}[s.os]
-	text := s.ownShell + " on " + system
-	base, _, _ := strings.Cut(s.config.Presets[s.ownShell].Base, ":")
+// describeShell names the user's shell and its language, as in "zsh on macOS, POSIX syntax".
+func (m machineInfo) describeShell() string {
+	system := map[string]string{"linux": "Linux", "darwin": "macOS", "windows": "Windows", "freebsd": "FreeBSD"}[m.os]
+	text := m.defaultShell + " on " + system
+	base, _, _ := strings.Cut(m.config.Presets[m.defaultShell].Base, ":")
 	if base == "" {
-		base, _, _ = strings.Cut(s.ownShell, ":")
+		base, _, _ = strings.Cut(m.defaultShell, ":")
 	}
 	switch d, _ := presets.Lookup(base); {
 	case d.Name == "powershell":
@@ -86,7 +86,7 @@ func (s survey) syntax() string {
 	case d.Dialect == presets.Cmd:
 		return text + `, cmd syntax: %NAME%, one line`
 	case d.Dialect == presets.WSL:
-		return text + `, POSIX syntax, C:\ is ` + s.config.WSLMountRoot + "/c"
+		return text + `, POSIX syntax, C:\ is ` + m.config.WSLMountRoot + "/c"
 	case d.Cygwin:
 		return text + ", POSIX syntax, paths as C:/dir"
 	case d.Dialect == presets.POSIX || d.Dialect == presets.Container:
@@ -97,29 +97,30 @@ func (s survey) syntax() string {
 	return text
 }
 
-// choices describes a parameter that names a preset.
-func (s survey) choices() string {
-	text := "default " + s.ownShell
-	if len(s.others) == 0 {
+// describePresets describes a parameter that names a preset.
+func (m machineInfo) describePresets() string {
+	text := "default " + m.defaultShell
+	if len(m.otherPresets) == 0 {
 		return text + ", the only one found"
 	}
-	text += "; also here: " + strings.Join(s.others[:min(len(s.others), maxNamed)], " ")
-	if len(s.others) > maxNamed {
+	text += "; also here: " + strings.Join(m.otherPresets[:min(len(m.otherPresets), maxListedPresets)], " ")
+	if len(m.otherPresets) > maxListedPresets {
 		text += " and more"
 	}
 	return text
 }
 
-// tailorAlias spares a model a second description of a pty tool that it has.
-func tailorAlias(original operation) func(*offer, survey) {
-	return func(o *offer, here survey) {
-		if here.has(original.entry) {
-			o.description = "The same as " + original.name + "."
-			for _, p := range o.input.Properties {
+// adaptAlias describes a second name for a pty tool. If the model has the original
+// too, it only refers to that, to save tokens.
+func adaptAlias(original operation) func(*toolDescription, machineInfo) {
+	return func(d *toolDescription, machine machineInfo) {
+		if machine.hasEntry(original.entry) {
+			d.text = "The same as " + original.name + "."
+			for _, p := range d.input.Properties {
 				p.Description = ""
 			}
-		} else if original.tailor != nil {
-			original.tailor(o, here)
+		} else if original.adapt != nil {
+			original.adapt(d, machine)
 		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/ptyctl/ptyctl/presets"
 )
 
-// checksAtOnce keeps a doctor's probes from slowing each other past their deadlines.
-const checksAtOnce = 4
+// maxParallelChecks keeps a doctor's probes from slowing each other past their deadlines.
+const maxParallelChecks = 4
 
 func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, error) {
 	config, err := c.config()
@@ -23,12 +23,12 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 		if in.LocalOnly && !c.isLocal(config, in.Preset) {
 			return api.Diagnosis{Presets: []launchers.Report{}}, nil
 		}
-		report, err := c.check(ctx, config, in.Preset)
+		report, err := c.checkPreset(ctx, config, in.Preset)
 		return api.Diagnosis{OK: report.OK, Presets: []launchers.Report{report}}, err
 	}
 
 	var names []string
-	for _, f := range c.scanner(config).Scan(ctx, config) {
+	for _, f := range c.machineForScan(config).Scan(ctx, config) {
 		if f.Group == "ssh" || f.Group == "custom" && c.isRemote(config, f.Name) {
 			continue // not dialled unless asked for
 		}
@@ -39,12 +39,12 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 	}
 	out := api.Diagnosis{OK: len(names) > 0, Presets: make([]launchers.Report, len(names))}
 	var wg sync.WaitGroup
-	slots := make(chan struct{}, checksAtOnce)
+	slots := make(chan struct{}, maxParallelChecks)
 	for i, name := range names {
 		slots <- struct{}{}
 		wg.Go(func() {
 			defer func() { <-slots }()
-			report, err := c.check(ctx, config, name)
+			report, err := c.checkPreset(ctx, config, name)
 			if report.Preset = name; err != nil {
 				report.Problem = err.Error()
 			}
@@ -61,18 +61,18 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 // isLocal reports whether a preset opens here, and not in WSL, in a container or
 // over ssh.
 func (c call) isLocal(config presets.Config, preset string) bool {
-	launch, err := c.peek(config, preset)
+	launch, err := c.resolveOnly(config, preset)
 	return err == nil && launch.Confinable
 }
 
-// check is Machine.Check, in the sandbox.
-func (c call) check(ctx context.Context, config presets.Config, preset string) (launchers.Report, error) {
+// checkPreset is Machine.Check, in the sandbox.
+func (c call) checkPreset(ctx context.Context, config presets.Config, preset string) (launchers.Report, error) {
 	name, confinable := preset, true
 	_, _ = c.machine().Resolve(config, launchers.Request{Preset: preset, Mode: launchers.Version, Admit: func(n string, ok bool) error {
 		name, confinable = n, ok
-		return errors.ErrUnsupported // that is all that was wanted
+		return errors.ErrUnsupported // stops Resolve: only Admit's arguments were needed
 	}})
-	machine, err := c.prober(config, name, confinable)
+	machine, err := c.confinedMachine(config, name, confinable)
 	if err != nil {
 		return launchers.Report{}, err
 	}

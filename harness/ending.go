@@ -17,15 +17,15 @@ type Ending struct {
 	Text string
 }
 
-// announceJob tells the host when a new job, if there is one, has ended.
-func (c call) announceJob(jobID string) {
+// notifyJobEnd tells the host when a new job, if there is one, has ended.
+func (c call) notifyJobEnd(jobID string) {
 	if jobID == "" || c.host.OnEnd == nil {
 		return
 	}
 	job, err := c.job(jobID)
 	go func() {
 		var ran api.Ran
-		if err == nil { // else its owner has just been disposed of
+		if err == nil { // otherwise its owner has just been closed
 			<-job.Done()
 			if exit := job.Info().Exit; exit != nil {
 				ran.ExitCode, ran.Signal = &exit.Code, exit.Signal
@@ -35,8 +35,8 @@ func (c call) announceJob(jobID string) {
 	}()
 }
 
-// announceSession tells the host that a session has ended.
-func (h *Host) announceSession(info ptycore.Info) {
+// notifySessionEnd tells the host that a session has ended.
+func (h *Host) notifySessionEnd(info ptycore.Info) {
 	text := replyText(ptycore.Reply{Status: info.Status}, "session "+sessionName(info))
 	h.OnEnd(Ending{Owner: info.Owner, SessionID: info.SessionID, Text: text})
 }

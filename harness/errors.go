@@ -14,7 +14,7 @@ import (
 	"github.com/ptyctl/ptyctl/sshsess"
 )
 
-// The codes that are given here, and not only to a sentinel.
+// The codes that this package also sets directly, without a sentinel.
 const (
 	codeSandbox  = "SANDBOX_UNAVAILABLE"
 	codeDenied   = "SANDBOX_DENIED"
@@ -23,14 +23,14 @@ const (
 	codeFailed   = "FAILED" // for an error that has no other
 )
 
-type coding struct {
+type errorCode struct {
 	sentinel error
 	code     string
 }
 
 // codes gives each package's sentinels their codes. The first match counts.
-func codes() []coding {
-	return []coding{
+func codes() []errorCode {
+	return []errorCode{
 		{ptycore.ErrNoSession, "NO_SESSION"},
 		{ptycore.ErrOwned, "SESSION_OWNED"},
 		{ptycore.ErrExited, "SESSION_EXITED"},
@@ -64,7 +64,7 @@ func codes() []coding {
 // as [ptycore.ErrNoSession], even after it has travelled as JSON.
 type Error struct {
 	Code    string `json:"code"`
-	Message string `json:"message"` // the cause, and the way out
+	Message string `json:"message"` // the cause, and how to fix it
 
 	// Approval, with APPROVAL_REQUIRED, is what to ask a person. After a yes, call
 	// again with [Caller.Approved] set to its Mode.

@@ -25,20 +25,20 @@ func execute(ctx context.Context, c call, in api.ExecInput) (api.Ran, error) {
 	return c.execute(ctx, config, in)
 }
 
-// An execution is a command that is ready to run, and what its results say of it.
-type execution struct {
+// A preparedCommand is a command that is ready to run.
+type preparedCommand struct {
 	cmd  oneshot.Command
 	line oneshot.Line // for a kept shell
-	*origin
+	*commandInfo
 }
 
-// An origin is what every result of a command has in common. A job keeps it as
-// its tag.
-type origin struct {
+// A commandInfo holds the fields that every result of one command shares. A job
+// keeps it as its Tag.
+type commandInfo struct {
 	command, description string
 	shell                api.Shell
 	sandbox              api.Sandbox
-	dialogue             *dialogue // nil unless the command is on a terminal
+	answered             *answeredCommand // nil unless the command is on a terminal
 }
 
 func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInput) (api.Ran, error) {
@@ -46,18 +46,18 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	if err := cmp.Or(err, c.checkExec(config, in)); err != nil {
 		return api.Ran{}, err
 	}
-	p, err := c.policy(config, in.Sandbox)
+	p, err := c.sandboxPolicy(config, in.Sandbox)
 	if err != nil {
 		return api.Ran{}, err
 	}
-	e, err := c.prepare(ctx, p, in)
+	pc, err := c.prepare(ctx, p, in)
 	if err != nil {
 		return api.Ran{}, err
 	}
-	e.command, e.description, e.sandbox = string(in.Command), in.Description, p.sandbox
+	pc.command, pc.description, pc.sandbox = string(in.Command), in.Description, p.sandbox
 
-	cmd := c.withLimits(e.cmd, config, timeout)
-	cmd.Tag, cmd.Combine = e.origin, in.Combine
+	cmd := c.withLimits(pc.cmd, config, timeout)
+	cmd.Tag, cmd.Combine = pc.commandInfo, in.Combine
 	streams := c.streams() && !in.Background
 	if streams {
 		cmd.Stdout, cmd.Stderr = c.output, c.stderr
@@ -66,18 +66,18 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 		cmd.MaxSpill = -1
 	}
 
-	result, err := c.dispatch(ctx, in, cmd, e.line)
+	result, err := c.dispatch(ctx, in, cmd, pc.line)
 	if err != nil {
-		return api.Ran{}, withLastWords(err, result, streams)
+		return api.Ran{}, withPartialOutput(err, result, streams)
 	}
-	c.announceJob(result.JobID)
-	ran := e.describe(result, cmd.Timeout)
-	ran.Notes = e.notes()
+	c.notifyJobEnd(result.JobID)
+	ran := pc.toRan(result, cmd.Timeout)
+	ran.Notes = pc.notes()
 	if in.Session != "" && result.Exit == nil {
 		ran.Notes = append(ran.Notes, "the kept shell was busy with another command, so this one was not run; wait, reset it, or use another name")
 	}
 	if streams {
-		if result.JobID == "" { // only a job would have been read from these
+		if result.JobID == "" { // the caller has all the output, and only a job reads its spill files again
 			_, _ = os.Remove(ran.Spill.Stdout), os.Remove(ran.Spill.Stderr)
 		}
 		ran.Stdout, ran.Stderr, ran.Truncated, ran.Spill = "", "", false, api.Spill{}
@@ -97,7 +97,7 @@ func (c call) checkExec(config presets.Config, in api.ExecInput) error {
 	switch {
 	case in.SessionReset && !kept:
 		return invalid("a reset needs the name of a kept shell (--keep, or session)")
-	case unblank(in.Command) == "" && !in.SessionReset:
+	case blankToEmpty(in.Command) == "" && !in.SessionReset:
 		return invalid("the command is empty")
 	case job && !config.AllowBackground:
 		return invalid("there can be no background jobs, because allow_background is off; run the command to its end")
@@ -116,10 +116,10 @@ func (c call) checkExec(config presets.Config, in api.ExecInput) error {
 }
 
 // prepare resolves a command to a process.
-func (c call) prepare(ctx context.Context, p *policy, in api.ExecInput) (execution, error) {
+func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (preparedCommand, error) {
 	env, err := environment(in.Env)
 	if err != nil {
-		return execution{}, err
+		return preparedCommand{}, err
 	}
 	request := launchers.Request{
 		Preset: in.Shell, Mode: launchers.OneShot, Command: string(in.Command),
@@ -128,49 +128,49 @@ func (c call) prepare(ctx context.Context, p *policy, in api.ExecInput) (executi
 	if in.Session != "" {
 		request.Mode = launchers.Pipe
 	}
-	launch, err := p.resolve(ctx, request, Approval{Command: whatRuns(in), Justification: in.Justification})
+	launch, err := p.resolve(ctx, request, Approval{Command: approvalText(in), Justification: in.Justification})
 	if err != nil {
-		return execution{}, err
+		return preparedCommand{}, err
 	}
 
-	e := execution{
-		cmd:    oneshot.Command{Spec: launch.Spec, Release: launch.release},
-		origin: &origin{shell: api.Shell{Preset: launch.Preset, Executable: launch.Spec.Executable, Cwd: launch.Cwd}},
+	pc := preparedCommand{
+		cmd:         oneshot.Command{Spec: launch.Spec, Release: launch.release},
+		commandInfo: &commandInfo{shell: api.Shell{Preset: launch.Preset, Executable: launch.Spec.Executable, Cwd: launch.Cwd}},
 	}
 	switch {
 	case in.Session != "":
-		e.line = oneshot.Line{
+		pc.line = oneshot.Line{
 			Shell:   fmt.Sprintf("%q (%s)", in.Session, strings.Join(strings.Fields(launch.Preset+" "+in.Distro+" "+in.User), " ")),
-			Dialect: launch.Dialect, Terms: p.terms(), Reset: in.SessionReset, Preamble: launch.Stdin, Env: env, Text: string(in.Command),
+			Dialect: launch.Dialect, Terms: p.summary(), Reset: in.SessionReset, Preamble: launch.Stdin, Env: env, Text: string(in.Command),
 		}
 		if in.Workdir != "" {
-			e.line.Dir = launch.Cwd
+			pc.line.Dir = launch.Cwd
 		}
 	case len(in.Send) > 0:
-		if e.dialogue, err = newDialogue(launch, api.Convert[string](in.Send), p.config.Grace); err != nil {
+		if pc.answered, err = newAnsweredCommand(launch, api.ConvertStrings[string](in.Send), p.config.Grace); err != nil {
 			launch.release()
 		}
-		e.cmd.Process = e.dialogue
+		pc.cmd.Process = pc.answered
 	default:
-		e.cmd.Stdin = c.input(launch.Stdin + string(in.Stdin))
+		pc.cmd.Stdin = c.commandStdin(launch.Stdin + string(in.Stdin))
 	}
 	if launch.Remote != nil {
-		c.moveRemote(&e, launch.Launch)
+		c.useSSH(&pc, launch.Launch)
 	}
-	return e, err
+	return pc, err
 }
 
-// whatRuns is what a person is asked to approve. Answers are part of it: typed
+// approvalText is what a person is asked to approve. Answers are part of it: typed
 // into a shell, they are commands.
-func whatRuns(in api.ExecInput) string {
+func approvalText(in api.ExecInput) string {
 	if len(in.Send) == 0 {
 		return string(in.Command)
 	}
 	return fmt.Sprintf("%s\n# and types into it: %q", in.Command, in.Send)
 }
 
-// input is text and then the request's reader, or nil if there is neither.
-func (c call) input(text string) io.Reader {
+// commandStdin is text and then the request's reader, or nil if there is neither.
+func (c call) commandStdin(text string) io.Reader {
 	switch {
 	case text == "":
 		return c.stdin
@@ -194,7 +194,7 @@ func (c call) dispatch(ctx context.Context, in api.ExecInput, cmd oneshot.Comman
 		return oneshot.Result{JobID: job.Info().ID}, nil
 	case in.Promote:
 		return commands.Promote(ctx, c.Owner, cmd)
-	case in.SessionReset && unblank(in.Command) == "":
+	case in.SessionReset && blankToEmpty(in.Command) == "":
 		defer cmd.Release()
 		commands.Drop(c.Owner, line.Shell)
 		return oneshot.Result{Exit: new(spawn.Exit), ShellEnded: true}, nil
@@ -204,23 +204,23 @@ func (c call) dispatch(ctx context.Context, in api.ExecInput, cmd oneshot.Comman
 	return commands.Run(ctx, c.Owner, cmd)
 }
 
-// withLastWords adds to the error of a lost command what it had printed, unless
-// the caller has had that.
-func withLastWords(err error, result oneshot.Result, streamed bool) error {
+// withPartialOutput adds a failed command's output so far to its error, unless
+// that was streamed to the caller.
+func withPartialOutput(err error, result oneshot.Result, streamed bool) error {
 	if output := result.Stdout.Text + result.Stderr.Text; output != "" && !streamed {
 		return fmt.Errorf("%w; its output until then:\n%s", err, output)
 	}
 	return err
 }
 
-// describe completes a result. timeout is the time that may have run out.
-func (o *origin) describe(result oneshot.Result, timeout time.Duration) api.Ran {
+// toRan converts a result. timeout is reported if the command timed out.
+func (ci *commandInfo) toRan(result oneshot.Result, timeout time.Duration) api.Ran {
 	stdout, stderr := result.Stdout, result.Stderr
 	ran := api.Ran{
 		Stdout: stdout.Text, Stderr: stderr.Text, Truncated: stdout.Omitted+stderr.Omitted > 0,
 		Spill:    api.Spill{Stdout: stdout.Spill, Stderr: stderr.Spill, Incomplete: stdout.Incomplete || stderr.Incomplete},
 		TimedOut: result.TimedOut, Cancelled: result.Cancelled, Strays: result.Strays,
-		JobID: result.JobID, Running: result.Exit == nil && result.JobID != "", Shell: o.shell, Sandbox: o.sandbox,
+		JobID: result.JobID, Running: result.Exit == nil && result.JobID != "", Shell: ci.shell, Sandbox: ci.sandbox,
 	}
 	ran.Shell.Fresh, ran.Shell.Ended = result.Fresh, result.ShellEnded
 	if ran.TimedOut {
@@ -228,13 +228,13 @@ func (o *origin) describe(result oneshot.Result, timeout time.Duration) api.Ran 
 	}
 	if exit := result.Exit; exit != nil {
 		ran.ExitCode, ran.Signal = &exit.Code, exit.Signal
-		ran.Unanswered = o.dialogue != nil && o.dialogue.unanswered
-		ran.Sandbox.Denied = denied(o.sandbox, exit.Code, stdout.Text+stderr.Text)
+		ran.Unanswered = ci.answered != nil && ci.answered.unanswered
+		ran.Sandbox.Denied = looksDenied(ci.sandbox, exit.Code, stdout.Text+stderr.Text)
 	}
 	return ran
 }
 
-// denied reports whether a command seems to have failed because of its sandbox.
-func denied(box api.Sandbox, code int, output string) bool {
+// looksDenied reports whether a command seems to have failed because of its sandbox.
+func looksDenied(box api.Sandbox, code int, output string) bool {
 	return box.Enforcement != spawn.Unenforced && code != 0 && sandbox.LooksDenied(output)
 }

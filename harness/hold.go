@@ -5,10 +5,11 @@ import (
 	"time"
 )
 
-// straggleTime is ample for a call that was on its way when its client died.
-const straggleTime = time.Second
+// lateCallDelay is when an owner is closed a second time, to catch a call that was
+// still in flight when its client died.
+const lateCallDelay = time.Second
 
-// hold disposes of the caller's owner when the call is cancelled.
+// hold closes the caller's owner when the call is cancelled.
 func hold(ctx context.Context, c call, _ struct{}) (none struct{}, err error) {
 	if c.output == nil {
 		return none, invalid("hold needs a request with an Output")
@@ -18,7 +19,7 @@ func hold(ctx context.Context, c call, _ struct{}) (none struct{}, err error) {
 	case <-c.host.closed:
 		return none, nil
 	case <-ctx.Done():
-		time.AfterFunc(straggleTime, func() { _ = c.host.CloseOwner(c.Owner) })
+		time.AfterFunc(lateCallDelay, func() { _ = c.host.CloseOwner(c.Owner) })
 		return none, c.host.CloseOwner(c.Owner)
 	}
 }

@@ -23,9 +23,9 @@ import (
 	"github.com/ptyctl/ptyctl/sshsess"
 )
 
-// A Host holds the sessions of every entry, so that they count against one cap
-// however often an entry is mounted. The zero Host is ready for use, by any
-// number of goroutines. Close it to end its sessions.
+// A Host holds the sessions of every entry, so that they count towards one
+// max_sessions however often an entry is mounted. The zero Host is ready for use,
+// by any number of goroutines. Close it to end its sessions.
 type Host struct {
 	// Confiner, if set, enforces sandboxes in place of the built-in Landlock.
 	Confiner spawn.Confiner
@@ -42,24 +42,24 @@ type Host struct {
 	// reason, in a goroutine of its own. Set it before the first call.
 	OnEnd func(Ending)
 
-	initOnce   sync.Once
-	closed     chan struct{}
-	markClosed func()
+	initOnce  sync.Once
+	closed    chan struct{}
+	setClosed func()
 
 	sessions    ptycore.Registry
 	commands    oneshot.Registry
 	cleanups    cleanups
 	connections sshsess.Pool
-	views       views
+	attachments attachments
 }
 
 // init connects the parts of a zero Host, at its first use.
 func (h *Host) init() {
 	h.initOnce.Do(func() {
 		h.closed = make(chan struct{})
-		h.markClosed = sync.OnceFunc(func() { close(h.closed) })
+		h.setClosed = sync.OnceFunc(func() { close(h.closed) })
 		if h.OnEnd != nil {
-			h.sessions.OnExit = h.announceSession
+			h.sessions.OnExit = h.notifySessionEnd
 		}
 	})
 }
@@ -147,7 +147,7 @@ func (h *Host) CloseOwner(owner string) error {
 	owner = cmp.Or(owner, defaultOwner)
 	defer h.cleanups.finish(func(c *cleanup) bool { return c.owner == owner })
 	defer h.connections.CloseOwner(owner)
-	var commands sync.WaitGroup // so that the two graces do not add up
+	var commands sync.WaitGroup // in parallel, so that the two grace periods do not add up
 	defer commands.Wait()
 	commands.Go(func() { h.commands.CloseOwner(owner) })
 	return h.sessions.CloseOwner(owner)
@@ -156,7 +156,7 @@ func (h *Host) CloseOwner(owner string) error {
 // Close is CloseOwner for every owner. After it, nothing new can be started.
 func (h *Host) Close() error {
 	h.init()
-	h.markClosed()
+	h.setClosed()
 	defer h.cleanups.finish(func(*cleanup) bool { return true })
 	defer h.connections.Close()
 	var commands sync.WaitGroup

@@ -75,8 +75,9 @@ func fieldNames(t reflect.Type) string {
 	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
-// unblank makes a blank string absent. Models fill optional fields with spaces.
-func unblank[S ~string](s S) S {
+// blankToEmpty returns "" for a string of white space. Models fill optional fields
+// with spaces.
+func blankToEmpty[S ~string](s S) S {
 	if strings.TrimSpace(string(s)) == "" {
 		return ""
 	}

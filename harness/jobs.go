@@ -44,7 +44,7 @@ func readJob(ctx context.Context, c call, in api.JobReadInput) (api.Ran, error) 
 	if err != nil {
 		return api.Ran{}, err
 	}
-	return c.read(ctx, job, wait)
+	return c.readJobOutput(ctx, job, wait)
 }
 
 func killJob(ctx context.Context, c call, in api.JobInput) (api.Ran, error) {
@@ -53,34 +53,34 @@ func killJob(ctx context.Context, c call, in api.JobInput) (api.Ran, error) {
 		return api.Ran{}, err
 	}
 	job.Kill()
-	return c.read(ctx, job, 0)
+	return c.readJobOutput(ctx, job, 0)
 }
 
-func (c call) read(ctx context.Context, job *oneshot.Job, wait time.Duration) (api.Ran, error) {
+func (c call) readJobOutput(ctx context.Context, job *oneshot.Job, wait time.Duration) (api.Ran, error) {
 	opts := oneshot.ReadOptions{Wait: wait}
-	stderr := &lastWrite{Writer: c.stderr}
+	stderr := &tailWriter{Writer: c.stderr}
 	if c.streams() {
 		opts.Stdout, opts.Stderr = c.output, stderr
 	}
 	result, err := job.Read(ctx, opts)
 	if err != nil {
-		return api.Ran{}, withLastWords(err, result, c.streams())
+		return api.Ran{}, withPartialOutput(err, result, c.streams())
 	}
-	ran := job.Info().Tag.(*origin).describe(result, wait)
+	ran := job.Info().Tag.(*commandInfo).toRan(result, wait)
 	if result.Exit != nil && c.streams() {
-		ran.Sandbox.Denied = denied(ran.Sandbox, result.Exit.Code, string(stderr.last))
+		ran.Sandbox.Denied = looksDenied(ran.Sandbox, result.Exit.Code, string(stderr.last))
 	}
 	return ran, nil
 }
 
-// A lastWrite keeps the end of a stream that it passes on, which is where a
-// command says why it failed.
-type lastWrite struct {
+// A tailWriter passes a stream on and keeps its end, which is where a command says
+// why it failed.
+type tailWriter struct {
 	io.Writer
 	last []byte
 }
 
-func (w *lastWrite) Write(p []byte) (int, error) {
+func (w *tailWriter) Write(p []byte) (int, error) {
 	const keep = 4 << 10
 	w.last = append(w.last[max(0, len(w.last)-keep):], p...)
 	return w.Writer.Write(p)
@@ -90,8 +90,8 @@ func listJobs(_ context.Context, c call, _ struct{}) (api.Jobs, error) {
 	list := api.Jobs{Jobs: []api.Job{}}
 	for _, job := range c.host.commands.Jobs(c.Owner) {
 		info := job.Info()
-		o := info.Tag.(*origin)
-		row := api.Job{JobID: info.ID, Command: o.command, Description: o.description, Started: info.Started, Running: info.Running}
+		ci := info.Tag.(*commandInfo)
+		row := api.Job{JobID: info.ID, Command: ci.command, Description: ci.description, Started: info.Started, Running: info.Running}
 		if info.Exit != nil {
 			row.ExitCode, row.Signal = &info.Exit.Code, info.Exit.Signal
 		}

@@ -13,37 +13,38 @@ import (
 // cleanupTimeout bounds the wait for a container engine that hangs.
 const cleanupTimeout = 30 * time.Second
 
-// A cleared is a launch that may start: admitted, approved and in its sandbox.
-type cleared struct {
+// An approvedLaunch is a launch that has passed the sandbox's checks and any
+// approval, and whose Spec is confined.
+type approvedLaunch struct {
 	launchers.Launch
 	sandbox api.Sandbox
-	temp    string // the sandbox's private folder
+	temp    string // the sandbox's private temporary folder, if any
 }
 
 // resolve takes a request through every step that may refuse it. A person is
 // asked last, and so never about something that could not run. The question's
 // Command, if empty, is filled in from the launch.
-func (p *policy) resolve(ctx context.Context, request launchers.Request, question Approval) (cleared, error) {
+func (p *sandboxPolicy) resolve(ctx context.Context, request launchers.Request, question Approval) (approvedLaunch, error) {
 	request.Admit = p.admit
 	launch, err := p.call.machine().Resolve(p.config, request)
 	if err != nil {
-		return cleared{}, err
+		return approvedLaunch{}, err
 	}
-	l := cleared{Launch: launch, sandbox: p.sandbox}
+	l := approvedLaunch{Launch: launch, sandbox: p.sandbox}
 	question.Preset, question.Cwd = launch.Preset, launch.Cwd
 	question.Command = cmp.Or(question.Command, strings.Join(append([]string{launch.Spec.Executable}, launch.Spec.Args...), " "))
 	if err = p.approve(ctx, question); err == nil {
-		l.temp, err = p.enclose(&l.Spec)
+		l.temp, err = p.confine(&l.Spec)
 	}
 	if err != nil {
 		launch.Release()
-		return cleared{}, err
+		return approvedLaunch{}, err
 	}
 	return l, nil
 }
 
 // release removes what the launch leaves behind once its process has ended.
-func (l cleared) release() {
+func (l approvedLaunch) release() {
 	l.Release()
 	if l.temp != "" {
 		removeTemp(l.temp)
@@ -51,6 +52,6 @@ func (l cleared) release() {
 	if spec := l.Cleanup; spec != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 		defer cancel()
-		_, _, _ = launchers.Local(spec.Env, spec.Dir).Probe(ctx, *spec, "") // it fails if nothing is left
+		_, _, _ = launchers.Local(spec.Env, spec.Dir).Probe(ctx, *spec, "") // it fails if the container is gone already
 	}
 }

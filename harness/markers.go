@@ -91,13 +91,13 @@ func sandboxMarkers(box api.Sandbox) markers {
 		return markers{fmt.Sprintf("sandbox: unconfined, because %s cannot be enforced here and allow_unconfined is set", box.Mode)}
 	case box.Denied:
 		return markers{fmt.Sprintf("sandbox: access was probably denied by %s; to ask the user for more, "+
-			"call shell with sandbox_permissions=%q and a justification", box.Mode, api.Wider(box.Mode))}
+			"call shell with sandbox_permissions=%q and a justification", box.Mode, api.WiderMode(box.Mode))}
 	}
 	return nil
 }
 
-// withSandbox adds to a session's reply, between its output and its markers, what
-// there is to say about that session's sandbox.
+// withSandbox inserts the sandbox's markers into the text of a session's reply,
+// between its output and its other markers.
 func (h *Host) withSandbox(result Result) Result {
 	reply, ok := result.Value.(ptycore.Reply)
 	if !ok || result.Text == "" {
@@ -110,11 +110,11 @@ func (h *Host) withSandbox(result Result) Result {
 	return result
 }
 
-// sandboxOf describes the sandbox of a reply's session, if it was to have one.
+// sandboxOf returns the sandbox of a reply's session, if it was opened with one.
 // streamed is the end of the output that the reply does not carry itself.
 func (h *Host) sandboxOf(reply ptycore.Reply, streamed string) api.Sandbox {
 	box, ok := h.cleanups.sandbox(reply.SessionID)
 	code, _ := reply.Status.Code()
-	box.Denied = ok && denied(box, code, reply.Output+streamed)
+	box.Denied = ok && looksDenied(box, code, reply.Output+streamed)
 	return box
 }

@@ -13,10 +13,10 @@ type Entry string
 
 // The entries.
 const (
-	PTY      Entry = "pty"      // run programs on terminals, and converse with them
+	PTY      Entry = "pty"      // run programs on terminals, and interact with them
 	Terminal Entry = "terminal" // open shells by name, for the pty tools to drive
 	Shell    Entry = "shell"    // run one command at a time, or as a job
-	SSH      Entry = "ssh"      // converse with shells on other machines
+	SSH      Entry = "ssh"      // open and drive shells on other machines
 	WSL      Entry = "wsl"      // from inside WSL, reach the files and programs of Windows
 )
 
@@ -49,18 +49,18 @@ type Tool struct {
 // these are now. Mounting starts no process, and every mount shares h's sessions.
 func (h *Host) Mount(settings Settings, entries ...Entry) []Tool {
 	c := call{Caller: Caller{Env: settings.Env}, host: h, configure: settings.Configure}
-	here := c.survey(entries)
+	machine := c.machineInfo(entries)
 	var tools []Tool
 	for _, op := range operations() {
-		if op.entry == "" || !slices.Contains(here.entries, op.entry) {
+		if op.entry == "" || !slices.Contains(machine.entries, op.entry) {
 			continue
 		}
-		o := offer{description: op.description, input: schemaOf(op.input)}
-		if op.tailor != nil {
-			op.tailor(&o, here)
+		d := toolDescription{text: op.description, input: schemaOf(op.input)}
+		if op.adapt != nil {
+			op.adapt(&d, machine)
 		}
-		schema, _ := json.Marshal(o.input) // it holds only strings
-		tools = append(tools, Tool{op.name, o.description, schema, op.readOnly, h, settings, op.name})
+		schema, _ := json.Marshal(d.input) // it holds only strings
+		tools = append(tools, Tool{op.name, d.text, schema, op.readOnly, h, settings, op.name})
 	}
 	return tools
 }

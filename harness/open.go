@@ -21,11 +21,11 @@ func openTool() operation {
 		entry: PTY,
 		description: "Start a shell, REPL, debugger, server or other program on a terminal that stays open. " +
 			"Returns its id once it is ready. Drive it with pty_send, and pty_close it when done.",
-		tailor: func(o *offer, here survey) {
-			o.input.field("command").Description = "a command line (" + here.syntax() + "); omit it to open that shell"
+		adapt: func(d *toolDescription, machine machineInfo) {
+			d.input.field("command").Description = "a command line (" + machine.describeShell() + "); omit it to open that shell"
 		},
 		handle: func(ctx context.Context, c call, in api.OpenToolInput) (api.Opened, error) {
-			command := unblank(in.Command)
+			command := blankToEmpty(in.Command)
 			if len(in.Args) > 0 && command == "" {
 				return api.Opened{}, invalid("args need a command: the program that gets them")
 			}
@@ -34,7 +34,7 @@ func openTool() operation {
 			}
 			// A shell that is opened as a preset reports its exit codes.
 			if !strings.ContainsAny(string(command), " \t\n") {
-				opened, err := openForModel(ctx, c, api.OpenInput{Preset: c.presetAt(string(command)), Setup: in.Setup})
+				opened, err := openForModel(ctx, c, api.OpenInput{Preset: c.presetForPath(string(command)), Setup: in.Setup})
 				if command == "" || !errors.Is(err, launchers.ErrUnknownPreset) {
 					return opened, err
 				}
@@ -50,14 +50,14 @@ func openTool() operation {
 	})
 }
 
-// presetAt returns the preset that starts the shell at a path, such as /bin/bash.
+// presetForPath returns the preset that starts the shell at a path, such as /bin/bash.
 // Any other word is returned as it is.
-func (c call) presetAt(word string) string {
+func (c call) presetForPath(word string) string {
 	if !filepath.IsAbs(word) {
 		return word
 	}
 	name := strings.TrimSuffix(filepath.Base(word), ".exe")
-	launch, err := c.peek(c.limits(), name)
+	launch, err := c.resolveOnly(c.configOrDefaults(), name)
 	if err != nil {
 		return word
 	}
@@ -73,28 +73,30 @@ func shellOpenTool() operation {
 	return defineTool(api.ShellOpenTool, tool[api.ShellOpenToolInput, api.Opened]{
 		entry:       Terminal,
 		description: "Open a shell by name, on a terminal that stays open. Returns an id for the pty tools.",
-		tailor:      func(o *offer, here survey) { o.input.field("preset").Description = here.choices() },
+		adapt: func(d *toolDescription, machine machineInfo) {
+			d.input.field("preset").Description = machine.describePresets()
+		},
 		handle: func(ctx context.Context, c call, in api.ShellOpenToolInput) (api.Opened, error) {
-			return openForModel(ctx, c, api.OpenInput{Preset: unblank(in.Preset), Setup: in.Setup})
+			return openForModel(ctx, c, api.OpenInput{Preset: blankToEmpty(in.Preset), Setup: in.Setup})
 		},
 		text: openedText[api.ShellOpenToolInput],
 	})
 }
 
 func openForModel(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
-	in.Cwd, in.Name = unblank(in.Cwd), unblank(in.Name)
-	in.Env, in.Unattended = unattended(in.Env), true
+	in.Cwd, in.Name = blankToEmpty(in.Cwd), blankToEmpty(in.Name)
+	in.Env, in.Unattended = unattendedEnv(in.Env), true
 	return open(ctx, c, in)
 }
 
-// takeOutput counts the output of a session's first reply as read, or a model
+// consumeFirstOutput counts the output of a session's first reply as read, or a model
 // would be given it again.
-func takeOutput(session *ptycore.Session, first ptycore.Reply, maxBytes int) (ptycore.Reply, error) {
+func consumeFirstOutput(session *ptycore.Session, first ptycore.Reply, maxBytes int) (ptycore.Reply, error) {
 	if first.Status.Kind == ptycore.Prompt { // Open has done so
 		return first, nil
 	}
 	reply, err := session.Wait(context.Background(), ptycore.WaitOptions{Timeout: time.Nanosecond, MaxBytes: maxBytes})
-	reply.Status, reply.TimedOut = first.Status, false // that took waiting to find out
+	reply.Status, reply.TimedOut = first.Status, false // keep Open's status: this Wait is too short to detect one
 	return reply, err
 }
 
@@ -116,16 +118,16 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	if err := cmp.Or(idleErr, requestErr, configErr); err != nil {
 		return api.Opened{}, err
 	}
-	p, err := c.policy(config, in.Sandbox)
+	p, err := c.sandboxPolicy(config, in.Sandbox)
 	if err != nil {
 		return api.Opened{}, err
 	}
-	launch, err := p.resolve(ctx, request, Approval{Justification: api.AskedByFlag})
+	launch, err := p.resolve(ctx, request, Approval{Justification: api.FlagJustification})
 	if err != nil {
 		return api.Opened{}, err
 	}
 	if in.Unattended {
-		if err := forgetPython(&launch.Launch); err != nil {
+		if err := disablePythonHistory(&launch.Launch); err != nil {
 			launch.release()
 			return api.Opened{}, err
 		}
@@ -135,12 +137,12 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 		label = "" // a listing then shows the line, not just the shell that runs it
 	}
 	remote := c.remoteStart(launch.Launch, in.Unattended)
-	session, reply, err := c.start(ctx, launch, string(in.Record), ptycore.Options{
+	session, reply, err := c.startSession(ctx, launch, string(in.Record), ptycore.Options{
 		Spec: launch.Spec, Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size,
 		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace, Start: remote.start(),
 	})
 	if err == nil && in.Unattended {
-		reply, err = takeOutput(session, reply, config.MaxOutputBytes)
+		reply, err = consumeFirstOutput(session, reply, config.MaxOutputBytes)
 	}
 	if err != nil {
 		return api.Opened{}, err
@@ -156,7 +158,7 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 func launchRequest(in api.OpenInput) (launchers.Request, error) {
 	env, err := environment(in.Env)
 	request := launchers.Request{
-		Preset: in.Preset, Program: api.Convert[string](in.Program), Command: string(in.Line),
+		Preset: in.Preset, Program: api.ConvertStrings[string](in.Program), Command: string(in.Line),
 		Cwd: string(in.Cwd), Env: env, Clean: in.Clean, Login: in.Login, User: in.User, SSH: in.SSH,
 	}
 	if in.Line != "" {
@@ -176,9 +178,9 @@ func environment(variables map[string]api.Text) (env []string, err error) {
 	return env, nil
 }
 
-// start opens a session, and ties the launch's leftovers and the recording, if
-// there is one, to its fate.
-func (c call) start(ctx context.Context, launch cleared, record string, opts ptycore.Options) (session *ptycore.Session, reply ptycore.Reply, err error) {
+// startSession opens a session. The launch is released when the session ends, and
+// a recording is discarded if it fails to open.
+func (c call) startSession(ctx context.Context, launch approvedLaunch, record string, opts ptycore.Options) (session *ptycore.Session, reply ptycore.Reply, err error) {
 	defer func() { c.host.cleanups.add(c.Owner, session, launch) }()
 	if launch.Stdin != "" {
 		return nil, reply, invalid("%s cannot run a command line on a terminal; open it, then send the line", launch.Preset)

@@ -74,7 +74,7 @@ type operation struct {
 	description string
 	readOnly    bool
 	input       reflect.Type
-	tailor      func(*offer, survey)
+	adapt       func(*toolDescription, machineInfo)
 }
 
 // A handler carries out an operation.
@@ -90,7 +90,7 @@ type tool[In, Out any] struct {
 	entry       Entry
 	description string
 	readOnly    bool
-	tailor      func(*offer, survey) // if set, fits the description to the machine
+	adapt       func(*toolDescription, machineInfo) // if set, adapts the description to the machine
 	handle      handler[In, Out]
 	text        func(In, Out) string
 }
@@ -98,7 +98,7 @@ type tool[In, Out any] struct {
 func defineTool[In, Out any](name api.Op[In, Out], t tool[In, Out]) operation {
 	return operation{
 		name: string(name), entry: t.entry, description: t.description, readOnly: t.readOnly,
-		input: reflect.TypeFor[In](), tailor: t.tailor,
+		input: reflect.TypeFor[In](), adapt: t.adapt,
 		run: func(ctx context.Context, c call, input json.RawMessage) (Result, error) {
 			in, err := decode[In](input)
 			if err != nil {

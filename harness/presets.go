@@ -26,7 +26,7 @@ func surfaces(ctx context.Context, c call, in api.SurfacesInput) (api.Findings, 
 	if err != nil {
 		return api.Findings{}, err
 	}
-	machine := c.scanner(config)
+	machine := c.machineForScan(config)
 	out := api.Findings{Default: machine.Default(config), Presets: []launchers.Finding{}, Terminals: []launchers.Finding{}}
 	for _, f := range machine.Scan(ctx, config) {
 		switch {
@@ -52,8 +52,9 @@ func findingsText(_ api.SurfacesInput, found api.Findings) string {
 	return text.String() + "[default: " + found.Default + "]"
 }
 
-// peek returns what opening a preset would start, for a caller who starts nothing.
-func (c call) peek(config presets.Config, preset string) (launchers.Launch, error) {
+// resolveOnly returns what opening a preset would start. The launch is already
+// released, so it must not be started.
+func (c call) resolveOnly(config presets.Config, preset string) (launchers.Launch, error) {
 	launch, err := c.machine().Resolve(config, launchers.Request{Preset: preset})
 	launch.Release()
 	return launch, err

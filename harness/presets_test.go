@@ -53,12 +53,12 @@ func TestConfigEditsNeedTheVersionThatWasShown(t *testing.T) {
 		t.Fatal(err)
 	}
 	edits := api.ConfigEdits{Version: shown.Version, Edits: []api.Edit{{Key: "max_sessions", Value: new("3")}}}
-	if _, err := configEdit(t.Context(), c, edits); err != nil || c.limits().MaxSessions != 3 {
-		t.Fatalf("got %v and %d sessions", err, c.limits().MaxSessions)
+	if _, err := configEdit(t.Context(), c, edits); err != nil || c.configOrDefaults().MaxSessions != 3 {
+		t.Fatalf("got %v and %d sessions", err, c.configOrDefaults().MaxSessions)
 	}
 	edits.Edits[0].Value = new("4")
-	if _, err := configEdit(t.Context(), c, edits); !errors.Is(err, presets.ErrConfigChanged) || c.limits().MaxSessions != 3 {
-		t.Errorf("with a stale version, got %v and %d sessions", err, c.limits().MaxSessions)
+	if _, err := configEdit(t.Context(), c, edits); !errors.Is(err, presets.ErrConfigChanged) || c.configOrDefaults().MaxSessions != 3 {
+		t.Errorf("with a stale version, got %v and %d sessions", err, c.configOrDefaults().MaxSessions)
 	}
 }
 

@@ -20,7 +20,7 @@ func configPreview(_ context.Context, c call, in api.ConfigEdits) (api.Preview, 
 	d := draft{call: c, edits: in.Edits, steps: []presets.Config{config}}
 	old, uneditable := doc.Problems(), false
 	for _, edit := range in.Edits {
-		switch p, refused := errors.AsType[*presets.ConfigError](stage(doc, edit)); {
+		switch p, refused := errors.AsType[*presets.ConfigError](stageEdit(doc, edit)); {
 		case refused && len(old) > 0 && *p == *old[0]: // The file is not TOML, which is no fault of the edit's.
 			uneditable = true
 		case refused:
@@ -48,7 +48,7 @@ func configPreview(_ context.Context, c call, in api.ConfigEdits) (api.Preview, 
 	return out, nil
 }
 
-// A draft is a config on its way through edits.
+// A draft holds the config at each step of a list of edits.
 type draft struct {
 	call  call
 	edits []api.Edit
@@ -57,7 +57,7 @@ type draft struct {
 
 // opening returns what a preset would start, or else why it would not.
 func (d draft) opening(config presets.Config, preset string) (_ api.Opening, refusal string) {
-	launch, err := d.call.peek(config, preset)
+	launch, err := d.call.resolveOnly(config, preset)
 	if err != nil && !errors.Is(err, launchers.ErrUnknownPreset) { // The config has checked its names.
 		return api.Opening{}, err.Error()
 	}

@@ -16,33 +16,32 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// A policy is one call's sandbox, on its way from a request to a process: first
-// admit, then approve, and then enclose.
-type policy struct {
+// A sandboxPolicy decides one call's sandbox. Call admit, then approve, then confine.
+type sandboxPolicy struct {
 	call    call
 	config  presets.Config
 	inForce spawn.Mode
 	sandbox api.Sandbox
 }
 
-// policy returns the sandbox in force, or the one that the call asks for.
-func (c call) policy(config presets.Config, asked string) (*policy, error) {
+// sandboxPolicy returns the sandbox in force, or the one that the call asks for.
+func (c call) sandboxPolicy(config presets.Config, asked string) (*sandboxPolicy, error) {
 	inForce := cmp.Or(c.Sandbox, spawn.Mode(config.Sandbox))
 	mode := cmp.Or(spawn.Mode(asked), inForce)
 	for _, m := range []spawn.Mode{inForce, mode} {
-		if width(m) < 0 {
+		if sandboxRank(m) < 0 {
 			return nil, invalid("%.40q is no sandbox mode; the modes are %s, %s and %s", m, spawn.ReadOnly, spawn.WorkspaceWrite, spawn.FullAccess)
 		}
 	}
-	return &policy{c, config, inForce, api.Sandbox{Mode: mode, Enforcement: spawn.Unenforced}}, nil
+	return &sandboxPolicy{c, config, inForce, api.Sandbox{Mode: mode, Enforcement: spawn.Unenforced}}, nil
 }
 
-// width orders the modes by what they allow. It is negative for anything else.
-func width(mode spawn.Mode) int {
+// sandboxRank orders the modes by what they allow. It is negative for anything else.
+func sandboxRank(mode spawn.Mode) int {
 	return slices.Index([]spawn.Mode{spawn.ReadOnly, spawn.WorkspaceWrite, spawn.FullAccess}, mode)
 }
 
-func (p *policy) confiner() spawn.Confiner {
+func (p *sandboxPolicy) confiner() spawn.Confiner {
 	if confiner := p.call.host.Confiner; confiner != nil {
 		return confiner
 	}
@@ -51,7 +50,7 @@ func (p *policy) confiner() spawn.Confiner {
 
 // admit finds out how well the mode holds for a preset, and refuses a mode that
 // would not hold, unless the config accepts that.
-func (p *policy) admit(preset string, confinable bool) error {
+func (p *sandboxPolicy) admit(preset string, confinable bool) error {
 	mode := p.sandbox.Mode
 	if mode == spawn.FullAccess {
 		return nil
@@ -74,8 +73,9 @@ func (p *policy) admit(preset string, confinable bool) error {
 		mode, err, spawn.FullAccess, cmp.Or(p.config.Path, "the config"))
 }
 
-// checkWorkspace refuses a workspace from which a command could lift its sandbox.
-func (p *policy) checkWorkspace() error {
+// checkWorkspace refuses a workspace that contains the config or a protected path,
+// since a command could then lift its own sandbox.
+func (p *sandboxPolicy) checkWorkspace() error {
 	if p.sandbox.Mode != spawn.WorkspaceWrite {
 		return nil
 	}
@@ -89,9 +89,9 @@ func (p *policy) checkWorkspace() error {
 	return nil
 }
 
-// enclose puts an admitted Spec in its sandbox, and returns the private
+// confine puts an admitted Spec in its sandbox, and returns the private
 // temporary folder that it gets, if any, for the caller to remove.
-func (p *policy) enclose(spec *spawn.Spec) (temp string, err error) {
+func (p *sandboxPolicy) confine(spec *spawn.Spec) (temp string, err error) {
 	if p.sandbox.Enforcement == spawn.Unenforced {
 		return "", nil
 	}
@@ -112,7 +112,7 @@ func removeTemp(temp string) {
 	if os.RemoveAll(temp) == nil {
 		return
 	}
-	if root, err := os.OpenRoot(temp); err == nil { // no link in it leads out
+	if root, err := os.OpenRoot(temp); err == nil { // so that no symlink leads out of it
 		_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.IsDir() {
 				_ = root.Chmod(path, 0o700)
@@ -124,8 +124,9 @@ func removeTemp(temp string) {
 	_ = os.RemoveAll(temp)
 }
 
-// terms says what a process that outlives the call may write to.
-func (p *policy) terms() string {
+// summary says what a process may write to. A kept shell is reused only by a call
+// with the same summary.
+func (p *sandboxPolicy) summary() string {
 	switch {
 	case p.sandbox.Unconfined():
 		return "no sandbox"
@@ -135,11 +136,11 @@ func (p *policy) terms() string {
 	return string(p.sandbox.Mode)
 }
 
-// prober is the caller's machine, with its probes in the sandbox that is in
+// confinedMachine is the caller's machine, with its probes in the sandbox that is in
 // force: the programs that they run may come from a workspace.
-func (c call) prober(config presets.Config, preset string, confinable bool) (launchers.Machine, error) {
+func (c call) confinedMachine(config presets.Config, preset string, confinable bool) (launchers.Machine, error) {
 	machine := c.machine()
-	p, err := c.policy(config, "")
+	p, err := c.sandboxPolicy(config, "")
 	if err == nil {
 		err = p.admit(preset, confinable)
 	}
@@ -148,7 +149,7 @@ func (c call) prober(config presets.Config, preset string, confinable bool) (lau
 		if err != nil {
 			return nil, nil, err
 		}
-		temp, err := p.enclose(&spec)
+		temp, err := p.confine(&spec)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -158,9 +159,9 @@ func (c call) prober(config presets.Config, preset string, confinable bool) (lau
 	return machine, err
 }
 
-// scanner is the machine for a scan, all of whose probes are of WSL and
+// machineForScan is the machine for a scan, all of whose probes are of WSL and
 // container engines. If those are refused, the findings say so.
-func (c call) scanner(config presets.Config) launchers.Machine {
-	machine, _ := c.prober(config, "it", false)
+func (c call) machineForScan(config presets.Config) launchers.Machine {
+	machine, _ := c.confinedMachine(config, "it", false)
 	return machine
 }

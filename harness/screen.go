@@ -16,7 +16,7 @@ func screenTool() operation {
 		readOnly:    true,
 		handle: func(ctx context.Context, c call, in api.ScreenInput) (ptycore.Screen, error) {
 			shown, err := screen(ctx, c, in)
-			if limit := c.limits().MaxOutputBytes; len(shown.Text) > limit {
+			if limit := c.configOrDefaults().MaxOutputBytes; len(shown.Text) > limit {
 				return ptycore.Screen{}, invalid("the screen takes %d bytes, and a reply at most %d; ask for text, or shrink it with pty_resize",
 					len(shown.Text), limit)
 			}
@@ -33,5 +33,5 @@ func screen(_ context.Context, c call, in api.ScreenInput) (ptycore.Screen, erro
 	if err != nil {
 		return ptycore.Screen{}, err
 	}
-	return session.Screen(cmp.Or(unblank(in.Format), ptycore.ScreenText))
+	return session.Screen(cmp.Or(blankToEmpty(in.Format), ptycore.ScreenText))
 }

@@ -18,7 +18,7 @@ func listTool() operation {
 		description: "List your sessions, and what each is doing.",
 		readOnly:    true,
 		handle: func(_ context.Context, c call, _ struct{}) (api.Sessions, error) {
-			return listing(c.host.sessions.List(c.Owner)), nil
+			return sessionList(c.host.sessions.List(c.Owner)), nil
 		},
 		text: func(_ struct{}, list api.Sessions) string {
 			var lines []string
@@ -38,11 +38,11 @@ func sessionName(s ptycore.Info) string {
 }
 
 func listAll(_ context.Context, c call, _ struct{}) (api.Sessions, error) {
-	return listing(c.host.sessions.ListAll()), nil
+	return sessionList(c.host.sessions.ListAll()), nil
 }
 
-// listing makes no sessions [] in JSON, not null.
-func listing(sessions []ptycore.Info) api.Sessions {
+// sessionList wraps sessions so that an empty list is [] in JSON, not null.
+func sessionList(sessions []ptycore.Info) api.Sessions {
 	return api.Sessions{Sessions: append([]ptycore.Info{}, sessions...)}
 }
 
@@ -51,7 +51,7 @@ func resizeTool() operation {
 		entry:       PTY,
 		description: "Change a session's terminal size.",
 		handle: func(_ context.Context, c call, in api.ResizeInput) (ptycore.Info, error) {
-			return c.steer(in.ID, func(s *ptycore.Session) error { return s.Resize(spawn.Size{Cols: in.Cols, Rows: in.Rows}) })
+			return c.changeSession(in.ID, func(s *ptycore.Session) error { return s.Resize(spawn.Size{Cols: in.Cols, Rows: in.Rows}) })
 		},
 		text: func(_ api.ResizeInput, info ptycore.Info) string { return fmt.Sprintf("[resized to %v]", info.Size) },
 	})
@@ -62,14 +62,14 @@ func signalTool() operation {
 		entry:       PTY,
 		description: "Send a signal to the program in a session's foreground.",
 		handle: func(_ context.Context, c call, in api.SignalInput) (ptycore.Info, error) {
-			return c.steer(in.ID, func(s *ptycore.Session) error { return s.Signal(in.Signal) })
+			return c.changeSession(in.ID, func(s *ptycore.Session) error { return s.Signal(in.Signal) })
 		},
 		text: func(api.SignalInput, ptycore.Info) string { return "[signal sent; pty_wait shows its effect]" },
 	})
 }
 
-// steer does something to a session, and describes the session after it.
-func (c call) steer(id string, do func(*ptycore.Session) error) (ptycore.Info, error) {
+// changeSession calls do on one of the caller's sessions, and returns its Info afterwards.
+func (c call) changeSession(id string, do func(*ptycore.Session) error) (ptycore.Info, error) {
 	session, err := c.session(id)
 	if err != nil {
 		return ptycore.Info{}, err

@@ -29,7 +29,7 @@ func sshStartTool() operation {
 			}
 			return openForModel(ctx, c, api.OpenInput{
 				Preset: "ssh:" + strings.TrimSpace(in.Host), Setup: in.Setup,
-				SSH: launchers.SSH{Port: in.Port, Jump: unblank(in.Jump), Shell: unblank(in.Shell), Options: in.Options},
+				SSH: launchers.SSH{Port: in.Port, Jump: blankToEmpty(in.Jump), Shell: blankToEmpty(in.Shell), Options: in.Options},
 			})
 		},
 		text: openedText[api.SSHStartInput],
@@ -38,7 +38,7 @@ func sshStartTool() operation {
 
 // forSSH offers a pty tool in the ssh entry, under another name.
 func forSSH(op operation) operation {
-	op.tailor = tailorAlias(op)
+	op.adapt = adaptAlias(op)
 	run := op.run
 	op.run = func(ctx context.Context, c call, input json.RawMessage) (Result, error) {
 		result, err := run(ctx, c, input)
@@ -53,10 +53,10 @@ func forSSH(op operation) operation {
 
 // destination translates a remote launch for package sshsess.
 func (c call) destination(launch launchers.Launch) (sshsess.Target, sshsess.Shell) {
-	r, here := launch.Remote, c.machine()
+	r, machine := launch.Remote, c.machine()
 	target := sshsess.Target{
 		Host: r.Host, Port: r.Port, Jump: r.Jump, Identities: r.Identities, Options: r.Options,
-		ConfigFile: r.ConfigFile, LocalEnv: here.Env, LocalDir: here.Dir,
+		ConfigFile: r.ConfigFile, LocalEnv: machine.Env, LocalDir: machine.Dir,
 	}
 	return target, sshsess.Shell{Program: r.Shell, Dir: launch.Cwd, Env: r.Env, Clean: r.Clean, Login: r.Login}
 }
@@ -76,8 +76,8 @@ func (c call) remoteStart(launch launchers.Launch, forModel bool) *remoteStart {
 	}
 	r := remoteStart{line: launch.Remote.Command}
 	r.target, r.shell = c.destination(launch)
-	if forModel { // What ptyctl adds for a model must not keep it from a router or a Windows server.
-		added, _ := environment(unattended(nil))
+	if forModel { // Make ptyctl's own variables optional: a router or a Windows server takes none.
+		added, _ := environment(unattendedEnv(nil))
 		r.shell.Env = slices.DeleteFunc(r.shell.Env, func(entry string) bool { return slices.Contains(added, entry) })
 		r.shell.OptionalEnv = append([]string{"PAGER=cat"}, added...) // even from Windows, which has no cat
 	}
@@ -118,47 +118,47 @@ func (c call) remoteProcess(launch launchers.Launch) *sshsess.Process {
 	return c.host.connections.Command(c.Owner, target, shell, launch.Remote.Command)
 }
 
-// moveRemote has an execution that was prepared for this machine run over ssh.
-func (c call) moveRemote(e *execution, launch launchers.Launch) {
-	if e.dialogue != nil {
+// useSSH changes a prepared command to run over ssh.
+func (c call) useSSH(pc *preparedCommand, launch launchers.Launch) {
+	if pc.answered != nil {
 		remote := c.remoteStart(launch, false)
 		remote.shell.OptionalEnv = []string{"PAGER=cat", "GIT_PAGER=cat"}
-		e.cmd.Process = remoteDialogue{e.dialogue, remote}
+		pc.cmd.Process = remoteAnsweredCommand{pc.answered, remote}
 		return
 	}
-	e.cmd.Process = c.remoteProcess(launch)
-	e.line.Terms += fmt.Sprintf(" and the ssh settings %+v", launch.Remote.SSH)
+	pc.cmd.Process = c.remoteProcess(launch)
+	pc.line.Terms += fmt.Sprintf(" and the ssh settings %+v", launch.Remote.SSH)
 }
 
-// A remoteDialogue is a dialogue on another machine.
-type remoteDialogue struct {
-	*dialogue
+// A remoteAnsweredCommand is an answeredCommand on another machine.
+type remoteAnsweredCommand struct {
+	*answeredCommand
 	remote *remoteStart
 }
 
 // Start connects first, so that the command's deadline covers that.
-func (d remoteDialogue) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
-	d.options.Size = spawn.Size{Cols: 120, Rows: 40}
-	if err := d.remote.open(ctx, d.options.Size); err != nil {
+func (a remoteAnsweredCommand) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
+	a.options.Size = spawn.Size{Cols: 120, Rows: 40}
+	if err := a.remote.open(ctx, a.options.Size); err != nil {
 		return err
 	}
-	d.options.Start = func(context.Context, spawn.Size) (ptycore.Terminal, error) { return d.remote.terminal, nil }
-	return d.dialogue.Start(ctx, stdin, stdout, stderr)
+	a.options.Start = func(context.Context, spawn.Size) (ptycore.Terminal, error) { return a.remote.terminal, nil }
+	return a.answeredCommand.Start(ctx, stdin, stdout, stderr)
 }
 
-func (d remoteDialogue) Wait() (spawn.Exit, error) {
-	exit, err := d.dialogue.Wait()
-	if err != nil && d.remote.terminal.Wait().Reason == "connection-lost" {
-		err = fmt.Errorf("%w to %s; the command may have run, or still be running", sshsess.ErrConnectionLost, d.remote.target.Host)
+func (a remoteAnsweredCommand) Wait() (spawn.Exit, error) {
+	exit, err := a.answeredCommand.Wait()
+	if err != nil && a.remote.terminal.Wait().Reason == "connection-lost" {
+		err = fmt.Errorf("%w to %s; the command may have run, or still be running", sshsess.ErrConnectionLost, a.remote.target.Host)
 	}
 	return exit, err
 }
 
-func (d remoteDialogue) Notes() []string { return d.remote.notes() }
+func (a remoteAnsweredCommand) Notes() []string { return a.remote.notes() }
 
-// notes returns what there is to say of how a command got to run.
-func (e execution) notes() []string {
-	if remote, ok := e.cmd.Process.(interface{ Notes() []string }); ok {
+// notes returns the ssh connection's notes, such as that a host key was recorded.
+func (pc preparedCommand) notes() []string {
+	if remote, ok := pc.cmd.Process.(interface{ Notes() []string }); ok {
 		return remote.Notes()
 	}
 	return nil
@@ -166,7 +166,7 @@ func (e execution) notes() []string {
 
 // isRemote reports whether a preset leads to another machine.
 func (c call) isRemote(config presets.Config, preset string) bool {
-	launch, _ := c.peek(config, preset)
+	launch, _ := c.resolveOnly(config, preset)
 	return launch.Remote != nil
 }
 
@@ -180,7 +180,7 @@ func (c call) checkRemote(ctx context.Context, config presets.Config, preset str
 	report := launchers.Report{Preset: launch.Preset, Executable: launch.Spec.Executable, Tested: true}
 	process := c.remoteProcess(launch)
 	result, err := c.host.commands.Run(ctx, c.Owner, oneshot.Command{Process: process, Timeout: timeout, MaxSpill: -1})
-	if err == nil { // An error has them in it.
+	if err == nil { // An error already includes the notes.
 		report.Notes = process.Notes()
 	}
 	if err == nil && !slices.Contains(strings.Fields(result.Stdout.Text), want) {

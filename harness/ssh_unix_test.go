@@ -23,7 +23,7 @@ func withHost(t *testing.T) (agent, *sshtest.Server) {
 	return a, server
 }
 
-func TestTheSSHEntryIsEnoughToConverse(t *testing.T) {
+func TestTheSSHEntryIsEnoughToDriveASession(t *testing.T) {
 	a, _ := withHost(t)
 	var names []string
 	for _, tool := range a.host.Mount(harness.Settings{Env: a.Env}, harness.SSH) {

@@ -15,16 +15,16 @@ func tailTool() operation {
 		entry:       PTY,
 		description: "Read a session's unread output, oldest first, without waiting. With since or grep, read earlier output again.",
 		readOnly:    true,
-		tailor: func(o *offer, here survey) {
-			o.input.field("lines").Description = fmt.Sprintf("at most; default %d", here.config.TailLines)
+		adapt: func(d *toolDescription, machine machineInfo) {
+			d.input.field("lines").Description = fmt.Sprintf("at most; default %d", machine.config.TailLines)
 		},
 		handle: func(_ context.Context, c call, in api.TailToolInput) (ptycore.Reply, error) {
-			grep, grepErr := pattern("grep", unblank(in.Grep))
+			grep, grepErr := pattern("grep", blankToEmpty(in.Grep))
 			session, sessionErr := c.session(in.ID)
 			if err := cmp.Or(grepErr, notNegative("lines", in.Lines), sessionErr); err != nil {
 				return ptycore.Reply{}, err
 			}
-			limits := c.limits()
+			limits := c.configOrDefaults()
 			return session.Tail(ptycore.TailOptions{
 				Replies: true, Since: in.Since, Grep: grep,
 				MaxLines: cmp.Or(in.Lines, limits.TailLines), MaxBytes: limits.MaxOutputBytes,
@@ -34,10 +34,11 @@ func tailTool() operation {
 	})
 }
 
-// tailText says how to go on, which differs for a read that moved no position.
+// tailText tells a model how to read more. With since or grep no cursor has moved,
+// so the next call needs since.
 func tailText(in api.TailToolInput, reply ptycore.Reply) string {
 	var m markers
-	again := in.Since != nil || unblank(in.Grep) != ""
+	again := in.Since != nil || blankToEmpty(in.Grep) != ""
 	m.addIf(reply.More && again, "more follows; call pty_tail again with since=%d", reply.Cursor)
 	m.addIf(reply.More && !again, "more follows; call pty_tail again")
 	return replyText(reply, m...)
@@ -54,7 +55,7 @@ func tail(_ context.Context, c call, in api.TailInput) (ptycore.Reply, error) {
 	}
 	opts.Output = c.output
 	reply, err := session.Tail(opts)
-	return forJSON(reply, in.Raw), err
+	return encodeRaw(reply, in.Raw), err
 }
 
 func tailOptions(session *ptycore.Session, in api.TailInput) (ptycore.TailOptions, error) {
@@ -71,8 +72,8 @@ func tailOptions(session *ptycore.Session, in api.TailInput) (ptycore.TailOption
 	return opts, cmp.Or(err, notNegative("the number of lines", opts.Last), notNegative("maxBytes", in.MaxBytes))
 }
 
-// forJSON keeps raw output exact, as a JSON string would not.
-func forJSON(reply ptycore.Reply, raw bool) ptycore.Reply {
+// encodeRaw puts raw output in base64, because a JSON string cannot hold arbitrary bytes.
+func encodeRaw(reply ptycore.Reply, raw bool) ptycore.Reply {
 	if raw {
 		reply.Output = base64.StdEncoding.EncodeToString([]byte(reply.Output))
 	}

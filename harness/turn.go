@@ -20,7 +20,7 @@ func sendTool() operation {
 			"with the new output and the exit code. No need to sleep or poll.",
 		handle: func(ctx context.Context, c call, in api.SendToolInput) (ptycore.Reply, error) {
 			in.Keys = slices.DeleteFunc(in.Keys, func(key string) bool { return key == "" })
-			return send(ctx, c, api.SendInput{WaitInput: c.bounded(in.WaitToolInput), Typing: in.Typing})
+			return send(ctx, c, api.SendInput{WaitInput: c.withToolLimits(in.WaitToolInput), Typing: in.Typing})
 		},
 		text: func(in api.SendToolInput, reply ptycore.Reply) string { return turnText(in.WaitToolInput, reply) },
 	})
@@ -32,23 +32,24 @@ func waitTool() operation {
 		description: "Wait until a session's command finishes, asks for input, or prints a match for until. Returns the new output.",
 		readOnly:    true,
 		handle: func(ctx context.Context, c call, in api.WaitToolInput) (ptycore.Reply, error) {
-			return wait(ctx, c, c.bounded(in))
+			return wait(ctx, c, c.withToolLimits(in))
 		},
 		text: turnText,
 	})
 }
 
-// bounded is a model's wait, which has limits where the command line's has none.
-func (c call) bounded(in api.WaitToolInput) api.WaitInput {
-	in.Until = unblank(in.Until)
+// withToolLimits adds the default timeout and the output limit that apply to a
+// model, and not to the command line.
+func (c call) withToolLimits(in api.WaitToolInput) api.WaitInput {
+	in.Until = blankToEmpty(in.Until)
 	in.TimeoutMs = cmp.Or(in.TimeoutMs, toolTimeoutMs)
-	return api.WaitInput{WaitToolInput: in, MaxBytes: c.limits().MaxOutputBytes}
+	return api.WaitInput{WaitToolInput: in, MaxBytes: c.configOrDefaults().MaxOutputBytes}
 }
 
 func turnText(in api.WaitToolInput, reply ptycore.Reply) string {
 	var m markers
 	m.addIf(reply.More && reply.Omitted == nil, "more follows; call pty_tail")
-	m.addIf(unblank(in.Until) != "" && !reply.Matched, "until did not match")
+	m.addIf(blankToEmpty(in.Until) != "" && !reply.Matched, "until did not match")
 	m.addIf(reply.TimedOut, "timed out after %dms", cmp.Or(in.TimeoutMs, toolTimeoutMs))
 	return replyText(reply, m...)
 }
@@ -88,10 +89,10 @@ func wait(ctx context.Context, c call, in api.WaitInput) (ptycore.Reply, error) 
 	return session.Wait(ctx, opts)
 }
 
-// asTurn adds to a reply what there is to say about its sandbox.
+// asTurn wraps a handler so that its reply comes with the session's sandbox.
 func asTurn[In any](handle handler[In, ptycore.Reply]) handler[In, api.Turn] {
 	return func(ctx context.Context, c call, in In) (turn api.Turn, err error) {
-		output := &lastWrite{Writer: c.output}
+		output := &tailWriter{Writer: c.output}
 		if c.output != nil {
 			c.output = output
 		}

@@ -11,11 +11,10 @@ import (
 	"github.com/ptyctl/ptyctl/launchers"
 )
 
-// unattended returns the variables of a session that a model drives: its own,
-// over those that turn pagers off and keep its commands out of the user's
-// history files. A shell's hook applies the two PTYCTL ones again after the
-// user's start-up files.
-func unattended(own map[string]api.Text) map[string]api.Text {
+// unattendedEnv returns the variables for a session that a model drives. They turn
+// pagers off and keep its commands out of the user's history files; own overrides them.
+// A shell's hook applies the two PTYCTL ones again after the user's start-up files.
+func unattendedEnv(own map[string]api.Text) map[string]api.Text {
 	env := map[string]api.Text{
 		"PTYCTL_NO_HISTORY": "1", "HISTFILE": "", "fish_history": "", "XONSH_HISTORY_BACKEND": "dummy",
 		"PYTHON_HISTORY": os.DevNull, "NODE_REPL_HISTORY": " ", "SQLITE_HISTORY": "", "LESSHISTFILE": "-",
@@ -49,9 +48,9 @@ if _os.path.isfile(_own):
 del _os, _sys, _own
 `
 
-// forgetPython keeps Python's REPL in a launch from writing its history. The
+// disablePythonHistory keeps Python's REPL in a launch from writing its history. The
 // user's own start-up file still runs.
-func forgetPython(launch *launchers.Launch) error {
+func disablePythonHistory(launch *launchers.Launch) error {
 	if launch.TempFile != "" || !launch.Confinable { // another machine cannot read the file
 		return nil
 	}

@@ -55,7 +55,7 @@ func TestToolSessionsHaveNoHistoryAndNoPagerWhateverTheRCFileSays(t *testing.T) 
 				t.Fatal(err)
 			}
 			a.write(test.rcFile, test.rc+"\n")
-			converse := func(open, input, comment string) (output string) {
+			runSession := func(open, input, comment string) (output string) {
 				a.call(open, input)
 				a.call("pty_wait", `{"id": "s"}`)
 				for line := range strings.Lines(test.echo) {
@@ -68,11 +68,11 @@ func TestToolSessionsHaveNoHistoryAndNoPagerWhateverTheRCFileSays(t *testing.T) 
 				return output
 			}
 
-			output := converse("pty_open", fmt.Sprintf(`{"name": "s", "command": %q}`, test.program), "BY_MODEL")
+			output := runSession("pty_open", fmt.Sprintf(`{"name": "s", "command": %q}`, test.program), "BY_MODEL")
 			if !strings.HasPrefix(output, "cat\n") || a.remembers("BY_MODEL") {
 				t.Errorf("pager = %q, in history = %v", output, a.remembers("BY_MODEL"))
 			}
-			converse("open", fmt.Sprintf(`{"name": "s", "program": [%q]}`, test.program), "BY_PERSON")
+			runSession("open", fmt.Sprintf(`{"name": "s", "program": [%q]}`, test.program), "BY_PERSON")
 			if !a.remembers("BY_PERSON") {
 				t.Error("a person's session kept no history either, so this shows nothing")
 			}

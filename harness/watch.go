@@ -35,7 +35,7 @@ func watch(ctx context.Context, c call, in api.WatchInput) (none ptycore.Status,
 	lines.SetEscapeHTML(false)
 	for page, err := range session.Follow(ctx, opts) {
 		if err == nil {
-			err = lines.Encode(forJSON(page, in.Raw))
+			err = lines.Encode(encodeRaw(page, in.Raw))
 		}
 		if err != nil {
 			return none, err
@@ -44,7 +44,7 @@ func watch(ctx context.Context, c call, in api.WatchInput) (none ptycore.Status,
 	return session.Info().Status, nil
 }
 
-// frames is the part of watch that serves a program that draws.
+// frames is watch for a client that draws the screen itself, such as the web page.
 func (c call) frames(ctx context.Context, session *ptycore.Session) (ptycore.Status, error) {
 	lines := json.NewEncoder(c.output)
 	for frame := range session.Frames(ctx) {

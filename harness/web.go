@@ -47,7 +47,7 @@ func transcript(_ context.Context, c call, in api.TranscriptInput) (api.Excerpt,
 	excerpt := api.Excerpt{Text: reply.Output}
 	excerpt.Earlier = since > 0 || strings.Count(strings.TrimSuffix(excerpt.Text, "\n"), "\n") >= in.Lines
 	if _, rest, _ := strings.Cut(excerpt.Text, "\n"); excerpt.Earlier && rest != "" {
-		excerpt.Text = rest // the spare line, or a part of one
+		excerpt.Text = rest // drop the extra line, or the part of one
 	}
 	return excerpt, err
 }

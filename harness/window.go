@@ -16,11 +16,11 @@ import (
 )
 
 const (
-	// windowStartup is how long a window gets to attach or to fail.
-	windowStartup = 3 * time.Second
+	// windowTimeout is how long a window gets to attach or to fail.
+	windowTimeout = 3 * time.Second
 
-	// complaintBytes bounds what an error quotes of a terminal program's output.
-	complaintBytes = 1 << 10
+	// maxQuotedOutput bounds what an error quotes of a terminal program's output.
+	maxQuotedOutput = 1 << 10
 )
 
 func openWindow(ctx context.Context, c call, in api.WindowInput) (api.OpenedWindow, error) {
@@ -56,7 +56,7 @@ func openWindow(ctx context.Context, c call, in api.WindowInput) (api.OpenedWind
 
 // showWindow starts a window, and waits briefly for it to attach to a session.
 func (c call) showWindow(ctx context.Context, window launchers.Window, id string) (attached bool, err error) {
-	viewed, stop := c.host.views.await(id)
+	added, stop := c.host.attachments.await(id)
 	defer stop()
 	failed := make(chan error, 1)
 	go func() {
@@ -65,9 +65,9 @@ func (c call) showWindow(ctx context.Context, window launchers.Window, id string
 		}
 	}()
 	select {
-	case <-viewed:
+	case <-added:
 		return true, nil
-	case <-time.After(windowStartup):
+	case <-time.After(windowTimeout):
 		return false, nil
 	case err := <-failed:
 		return false, fmt.Errorf("%s opened no window: %w; choose another with --terminal, or use --attach", window.Host, err)
@@ -96,8 +96,8 @@ func runWindow(spec spawn.Spec) error {
 	if err = cmd.Run(); err == nil {
 		return nil
 	}
-	said, _ := io.ReadAll(io.NewSectionReader(output, 0, complaintBytes)) // the status is enough without it
-	if words := strings.Fields(string(said)); len(words) > 0 {
+	printed, _ := io.ReadAll(io.NewSectionReader(output, 0, maxQuotedOutput)) // the status is enough without it
+	if words := strings.Fields(string(printed)); len(words) > 0 {
 		return fmt.Errorf("%w (%s)", err, strings.Join(words, " "))
 	}
 	return err

@@ -105,10 +105,10 @@ func needsWindowsName(p wslpath.Path) error {
 	return invalid("%s is on no Windows drive, and without WSL_DISTRO_NAME in the environment it has no Windows name", p.Linux)
 }
 
-// offerEscalation spares a model the parameters for a sandbox that it is not in.
-func offerEscalation(o *offer, here survey) {
-	if spawn.Mode(here.config.Sandbox) == spawn.FullAccess {
-		o.input.hide("sandbox_permissions", "justification")
+// hideEscalation hides the parameters that ask for a wider sandbox, if none is in force.
+func hideEscalation(d *toolDescription, machine machineInfo) {
+	if spawn.Mode(machine.config.Sandbox) == spawn.FullAccess {
+		d.input.hide("sandbox_permissions", "justification")
 	}
 }
 

@@ -64,7 +64,7 @@ func winWriteTool() operation {
 	return defineTool(api.WinWrite, tool[api.WinWriteInput, api.WinWritten]{
 		entry:       WSL,
 		description: "Write a Windows file as UTF-8, creating its folders.",
-		tailor:      offerEscalation,
+		adapt:       hideEscalation,
 		handle:      bridged(bridge.writeFile),
 		text: func(_ api.WinWriteInput, done api.WinWritten) string {
 			return fmt.Sprintf("[wrote %d bytes to %s]", done.Bytes, shown(done.Path))
@@ -153,7 +153,7 @@ func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWri
 	if in.Append && isUTF16(p.Linux) {
 		return api.WinWritten{}, invalid("%s is UTF-16, and appending UTF-8 would garble it; write it whole", shown(p))
 	}
-	policy, err := b.policy(b.settings, unblank(in.Sandbox))
+	policy, err := b.sandboxPolicy(b.settings, blankToEmpty(in.Sandbox))
 	if err != nil {
 		return api.WinWritten{}, err
 	}
@@ -164,7 +164,7 @@ func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWri
 	create, err := b.creator(policy, p)
 	if err == nil {
 		err = policy.approve(ctx, Approval{
-			Preset: string(api.WinWrite), Cwd: b.machine().Dir, Justification: unblank(in.Justification),
+			Preset: string(api.WinWrite), Cwd: b.machine().Dir, Justification: blankToEmpty(in.Justification),
 			Command: fmt.Sprintf("%s %d bytes to %s, starting:\n%.*s", verb, len(*in.Content), shown(p), previewRunes, *in.Content),
 		})
 	}
@@ -182,7 +182,7 @@ func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWri
 
 // creator returns how to open a file, and make its folders, within a sandbox.
 // This process does the writing, so no confiner is needed.
-func (b bridge) creator(policy *policy, p wslpath.Path) (func(flag int) (*os.File, error), error) {
+func (b bridge) creator(policy *sandboxPolicy, p wslpath.Path) (func(flag int) (*os.File, error), error) {
 	workspace := followLinks(b.machine().Dir)
 	name, err := filepath.Rel(workspace, followLinks(p.Linux))
 	mode := policy.sandbox.Mode
@@ -232,6 +232,6 @@ func isUTF16(path string) bool {
 		return false
 	}
 	defer file.Close()
-	mark, _ := io.ReadAll(io.LimitReader(file, 2))
-	return string(mark) == "\xff\xfe" || string(mark) == "\xfe\xff"
+	bom, _ := io.ReadAll(io.LimitReader(file, 2))
+	return string(bom) == "\xff\xfe" || string(bom) == "\xfe\xff"
 }

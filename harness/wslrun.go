@@ -37,9 +37,9 @@ func winRunTool() operation {
 	return defineTool(api.WinRun, tool[api.WinRunInput, api.Ran]{
 		entry:       WSL,
 		description: "Run a command on the Windows host of this WSL, to its end.",
-		tailor: func(o *offer, here survey) {
-			o.input.field("shell").Enum = windowsShells()
-			offerEscalation(o, here)
+		adapt: func(d *toolDescription, machine machineInfo) {
+			d.input.field("shell").Enum = windowsShells()
+			hideEscalation(d, machine)
 		},
 		handle: bridged(bridge.run),
 		text:   func(_ api.WinRunInput, ran api.Ran) string { return ranText(ran) },
@@ -50,7 +50,7 @@ func winOpenTool() operation {
 	return defineTool(api.WinOpen, tool[api.WinOpenInput, api.Ran]{
 		entry:       WSL,
 		description: "Open a file, folder or URL on the user's Windows desktop.",
-		tailor:      offerEscalation,
+		adapt:       hideEscalation,
 		handle:      bridged(bridge.open),
 		text:        func(_ api.WinOpenInput, ran api.Ran) string { return ranText(ran) },
 	})
@@ -59,12 +59,12 @@ func winOpenTool() operation {
 // An excursion is a Windows program that may start.
 type excursion struct {
 	spec spawn.Spec
-	origin
+	commandInfo
 }
 
 func (b bridge) run(ctx context.Context, in api.WinRunInput) (api.Ran, error) {
 	timeout, err := duration("timeoutMs", in.TimeoutMs)
-	shell := unblank(in.Shell)
+	shell := blankToEmpty(in.Shell)
 	if shell == "" && len(in.Args) > 0 {
 		shell = "direct"
 	}
@@ -75,7 +75,7 @@ func (b bridge) run(ctx context.Context, in api.WinRunInput) (api.Ran, error) {
 		return api.Ran{}, err
 	case !slices.Contains(windowsShells(), shell):
 		return api.Ran{}, invalid("unknown shell %.40q; there are %s", shell, strings.Join(windowsShells(), ", "))
-	case unblank(in.Command) == "" || strings.ContainsRune(line, 0):
+	case blankToEmpty(in.Command) == "" || strings.ContainsRune(line, 0):
 		return api.Ran{}, invalid("the command is empty, or has a NUL character")
 	case len(in.Args) > 0 && shell != "direct":
 		return api.Ran{}, invalid("args go with shell=direct; for %s, put them in the command", shell)
@@ -87,7 +87,7 @@ func (b bridge) run(ctx context.Context, in api.WinRunInput) (api.Ran, error) {
 	if shell == "direct" {
 		program = in.Command
 	}
-	e, err := b.clear(ctx, shell, program, unblank(in.Workdir), line, in.Escalation)
+	e, err := b.clear(ctx, shell, program, blankToEmpty(in.Workdir), line, in.Escalation)
 	if err != nil {
 		return api.Ran{}, err
 	}
@@ -106,7 +106,7 @@ func (b bridge) run(ctx context.Context, in api.WinRunInput) (api.Ran, error) {
 			return api.Ran{}, err
 		}
 	}
-	return b.carryOut(ctx, e, cmp.Or(timeout, b.patient(b.settings.Timeout)))
+	return b.carryOut(ctx, e, cmp.Or(timeout, b.withinPatience(b.settings.Timeout)))
 }
 
 func (b bridge) open(ctx context.Context, in api.WinOpenInput) (api.Ran, error) {
@@ -132,7 +132,7 @@ func (b bridge) open(ctx context.Context, in api.WinOpenInput) (api.Ran, error) 
 // clear takes a command through every step that may refuse it, as policy.resolve
 // does. No Linux sandbox holds a Windows program.
 func (b bridge) clear(ctx context.Context, shell, program, workdir, line string, asked api.Escalation) (e excursion, err error) {
-	policy, err := b.policy(b.settings, unblank(asked.Sandbox))
+	policy, err := b.sandboxPolicy(b.settings, blankToEmpty(asked.Sandbox))
 	if err == nil {
 		err = policy.admit("a Windows program", false)
 	}
@@ -146,7 +146,7 @@ func (b bridge) clear(ctx context.Context, shell, program, workdir, line string,
 	}
 	e.spec = spawn.Spec{Executable: executable, Dir: dir.Linux, Env: append(slices.Clip(b.machine().Env), "PWD="+dir.Linux)}
 	e.shell, e.sandbox = api.Shell{Preset: shell, Executable: executable, Cwd: shown(dir)}, policy.sandbox
-	return e, policy.approve(ctx, Approval{Preset: shell + " on Windows", Cwd: shown(dir), Command: line, Justification: unblank(asked.Justification)})
+	return e, policy.approve(ctx, Approval{Preset: shell + " on Windows", Cwd: shown(dir), Command: line, Justification: blankToEmpty(asked.Justification)})
 }
 
 // folder returns where a command starts. cmd can start only on a drive, so for a
@@ -242,7 +242,7 @@ func (b bridge) carryOut(ctx context.Context, e excursion, timeout time.Duration
 	cmd := b.withLimits(oneshot.Command{Spec: e.spec}, b.settings, timeout)
 	result, err := b.host.commands.Run(ctx, b.Owner, cmd)
 	if err != nil {
-		return api.Ran{}, withLastWords(err, result, false)
+		return api.Ran{}, withPartialOutput(err, result, false)
 	}
-	return e.describe(result, cmd.Timeout), nil
+	return e.toRan(result, cmd.Timeout), nil
 }

@@ -34,7 +34,7 @@ ptyctl attach build --read-only`,
 		return func(c *cli, args []string) error {
 			if len(args) > 1 {
 				if !filepath.IsAbs(args[1]) {
-					return cmd.misused("too many arguments", "")
+					return cmd.usageError("too many arguments", "")
 				}
 				c.home = daemon.Home(args[1])
 			}
@@ -95,7 +95,7 @@ func (c *cli) attach(terminal *attach.Terminal, id string, readOnly bool) error 
 		return nil
 	case !end.Detached:
 		result.Status = &session.ended
-		c.note("%s", describe(session.ended))
+		c.note("%s", describeTurn(session.ended))
 	case end.Unsent > 0:
 		c.note("detached from %s, which had not read up to %d bytes that you typed; they are dropped", id, end.Unsent)
 	default:

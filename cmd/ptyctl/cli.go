@@ -58,7 +58,7 @@ func request[In, Out any](c *cli, op api.Op[In, Out], in In, req harness.Request
 	if req.Input, err = op.Encode(in); err != nil {
 		return out, err
 	}
-	result, err := c.doApproved(req)
+	result, err := c.doWithApproval(req)
 	if err != nil {
 		return out, err
 	}

@@ -17,7 +17,7 @@ func closeCommand() command {
 		summary: "Close sessions, and end everything that runs in them",
 		details: "It returns when the processes are gone. Closing a session that is not there is no error.",
 		example: "ptyctl close $id",
-		maxArgs: many,
+		maxArgs: unlimitedArgs,
 		define: func(flags *pflag.FlagSet) action {
 			all := flags.Bool("all", false, "close all of this owner's sessions, jobs and kept shells")
 

@@ -24,7 +24,7 @@ type command struct {
 	summary string // one line, for the list of commands
 	details string // for its own help
 	example string
-	hint    string // the likely cure for a stray flag or argument
+	hint    string // the likely fix for an unknown flag or an extra argument
 
 	minArgs, maxArgs int
 
@@ -37,8 +37,8 @@ type command struct {
 // exit status is set in c.status.
 type action func(c *cli, args []string) error
 
-// many is the maxArgs of a command that takes a list.
-const many = math.MaxInt
+// unlimitedArgs is the maxArgs of a command that takes a list.
+const unlimitedArgs = math.MaxInt
 
 // noFlags is the define of a command that has none of its own.
 func noFlags(act action) func(*pflag.FlagSet) action {
@@ -98,17 +98,17 @@ func (c *cli) runCommand(cmd command, args []string) error {
 	_, unknownFlag := errors.AsType[*pflag.NotExistError](err)
 	switch {
 	case unknownFlag:
-		return cmd.misused(err.Error(), cmd.hint)
+		return cmd.usageError(err.Error(), cmd.hint)
 	case err != nil:
-		return cmd.misused(err.Error(), "")
+		return cmd.usageError(err.Error(), "")
 	case c.help && cmd.hint != "" && flags.NArg() >= cmd.maxArgs: // as in: send ID df -h
-		return cmd.misused("-h asks for ptyctl's help", cmd.hint)
+		return cmd.usageError("-h asks for ptyctl's help", cmd.hint)
 	case c.help:
 		return c.printHelp(cmd)
 	case flags.NArg() < cmd.minArgs:
-		return cmd.misused("too few arguments", "")
+		return cmd.usageError("too few arguments", "")
 	case flags.NArg() > cmd.maxArgs:
-		return cmd.misused("too many arguments", cmd.hint)
+		return cmd.usageError("too many arguments", cmd.hint)
 	}
 	c.owner = cmp.Or(c.owner, os.Getenv("PTYCTL_OWNER"))
 	if !utf8.ValidString(c.owner) {
@@ -144,10 +144,11 @@ func findCommand(name string) (command, error) {
 	return command{}, usageError("unknown command %q; `ptyctl --help` lists the commands", name)
 }
 
-// misused is a usage error, with a cure if there is a likely one.
-func (cmd command) misused(problem, cure string) error {
-	cure = cmp.Or(cure, strings.TrimSpace("usage: ptyctl "+cmd.name+" "+cmd.usage))
-	return usageError("%s: %s; %s", cmd.name, problem, cure)
+// usageError reports a problem with the command's arguments, followed by hint or
+// else by the usage line.
+func (cmd command) usageError(problem, hint string) error {
+	hint = cmp.Or(hint, strings.TrimSpace("usage: ptyctl "+cmd.name+" "+cmd.usage))
+	return usageError("%s: %s; %s", cmd.name, problem, hint)
 }
 
 func usageError(format string, args ...any) error {

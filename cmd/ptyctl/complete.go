@@ -122,7 +122,7 @@ func (c *cli) choicesFor(placeholder string) (choices []choice) {
 			choices = append(choices, choice{value: name})
 		}
 	case "PRESET", "HOST":
-		config, _ := presets.LoadConfig(path) // what is good in a broken one will do
+		config, _ := presets.LoadConfig(path) // the valid part of a broken config is enough
 		for _, f := range launchers.Local(nil, "").Find(config) {
 			if f.Usable && (f.Group == "terminal") == (placeholder == "HOST") {
 				choices = append(choices, choice{f.Name, f.Summary})
@@ -149,9 +149,9 @@ func (c *cli) sessionChoices() (choices []choice) {
 	if status, err := (daemon.Client{Home: home}).Status(ctx); err != nil || !status.Running {
 		return nil
 	}
-	hurried := *c
-	hurried.ctx = ctx
-	list, _ := call(&hurried, api.List, struct{}{})
+	limited := *c
+	limited.ctx = ctx
+	list, _ := call(&limited, api.List, struct{}{})
 	for _, s := range list.Sessions {
 		about := cmp.Or(s.Label, strings.Join(s.Command, " "))
 		if choices = append(choices, choice{s.SessionID, about}); s.Name != "" {

@@ -24,7 +24,7 @@ func completionCommand() command {
 ptyctl completion fish | source
 ptyctl completion powershell | Out-String | Invoke-Expression`,
 		minArgs: 1,
-		maxArgs: many,
+		maxArgs: unlimitedArgs,
 	}
 	cmd.define = func(flags *pflag.FlagSet) action {
 		return func(c *cli, args []string) error {
@@ -32,13 +32,13 @@ ptyctl completion powershell | Out-String | Invoke-Expression`,
 			script, err := completionScripts.ReadFile("completion/" + shell)
 			switch {
 			case err != nil:
-				return cmd.misused(fmt.Sprintf("there is no script for %q", args[0]), "")
+				return cmd.usageError(fmt.Sprintf("there is no script for %q", args[0]), "")
 			case len(args) == 1:
 				return c.print(struct {
 					Script string `json:"script"`
 				}{string(script)}, string(script))
 			case flags.ArgsLenAtDash() != 1:
-				return cmd.misused("too many arguments", "")
+				return cmd.usageError("too many arguments", "")
 			}
 			// A script asks with: SHELL -- WORD... =UNFINISHED. Without the =, an
 			// empty word would be lost on its way from PowerShell.

@@ -37,12 +37,12 @@ ptyctl config unset presets.work`,
 		case verb == "unset" && n == 1:
 			return c.configEdit(api.Edit{Key: args[1]})
 		}
-		return cmd.misused("cannot "+printable(strings.Join(args, " ")), "")
+		return cmd.usageError("cannot "+printable(strings.Join(args, " ")), "")
 	})
 	return cmd
 }
 
-// configPath reads nothing, so it also leads to a config that is broken.
+// configPath does not read the file, so it works when the config is broken.
 func (c *cli) configPath() error {
 	path := presets.ConfigPath(os.Environ())
 	if path == "" {

@@ -16,9 +16,9 @@ import (
 	"github.com/ptyctl/ptyctl/harness/api"
 )
 
-// endingTime is how long an interrupted exec waits for the daemon to end its
+// interruptTimeout is how long an interrupted exec waits for the daemon to end its
 // command: enough for the grace period, and for a container's removal.
-const endingTime = time.Minute
+const interruptTimeout = time.Minute
 
 func execCommand() command {
 	cmd := command{
@@ -57,9 +57,9 @@ ptyctl exec --answer y 'rm -i old.log'`,
 
 		return func(c *cli, args []string) error {
 			if len(args) == 0 && !in.SessionReset {
-				return cmd.misused("too few arguments", "")
+				return cmd.usageError("too few arguments", "")
 			}
-			in.Command, in.Justification = api.Text(cmp.Or(args...)), api.AskedByFlag
+			in.Command, in.Justification = api.Text(cmp.Or(args...)), api.FlagJustification
 			return c.exec(in, *stdin)
 		}
 	}
@@ -86,7 +86,7 @@ func (c *cli) exec(in api.ExecInput, withStdin bool) error {
 		in.Combine = !in.Background && !in.Promote && sameFile(c.stdout.w, c.stderr)
 	}
 	if inDaemon {
-		c.linger = endingTime
+		c.linger = interruptTimeout
 	} else {
 		c.host = localHost()
 		defer c.host.Close()                                    // or an ssh ProxyCommand could outlive this process
@@ -100,7 +100,7 @@ func (c *cli) exec(in api.ExecInput, withStdin bool) error {
 		c.status = cmp.Or(interruption(), c.status)
 		return nil
 	}
-	if !withStdin && inputWaits(c.stdin) {
+	if !withStdin && hasUnreadInput(c.stdin) {
 		ran.Notes = append(ran.Notes, unusedInput(in))
 	}
 	if in.Background && in.TimeoutMs > 0 {
@@ -151,7 +151,8 @@ func (c *cli) catchSignals() (status func() int) {
 	}
 }
 
-// commandStderr returns stderr, which notes share with a command's unfinished lines.
+// commandStderr returns the writer for a command's stderr. It tracks an unfinished
+// line, so that a note can start on a new one.
 func (c *cli) commandStderr() io.Writer {
 	c.commandErrors.w = c.stderr
 	return &c.commandErrors

@@ -35,7 +35,7 @@ ptyctl jobs wait $job --timeout 10m`,
 			}
 			switch {
 			case in.TimeoutMs > 0 && verb != "wait":
-				return cmd.misused("--timeout goes with wait", "")
+				return cmd.usageError("--timeout goes with wait", "")
 			case verb == "list" && len(args) < 2:
 				return c.listJobs()
 			case len(args) < 2:
@@ -47,7 +47,7 @@ ptyctl jobs wait $job --timeout 10m`,
 			case verb == "kill":
 				return showJob(c, api.JobEnd, in.JobInput, false)
 			}
-			return cmd.misused("say list, or one of output, wait and kill with a job's id", "")
+			return cmd.usageError("say list, or one of output, wait and kill with a job's id", "")
 		}
 	}
 	return cmd

@@ -15,7 +15,7 @@ func keysCommand() command {
 		example: `ptyctl keys $id C-c
 ptyctl keys $id Escape : w q Enter`,
 		minArgs: 2,
-		maxArgs: many,
+		maxArgs: unlimitedArgs,
 		define: func(flags *pflag.FlagSet) action {
 			var in api.SendInput
 			flags.BoolVar(&in.NoWait, "no-wait", false, "return as soon as the keys are pressed")
@@ -23,7 +23,7 @@ ptyctl keys $id Escape : w q Enter`,
 
 			return func(c *cli, args []string) error {
 				in.ID, in.Keys = args[0], args[1:]
-				return takeTurn(c, api.Send, in, in.WaitInput)
+				return runUntilTurn(c, api.Send, in, in.WaitInput)
 			}
 		},
 	}

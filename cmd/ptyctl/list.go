@@ -48,7 +48,7 @@ func sessionTable(sessions []ptycore.Info, owners bool) string {
 	for _, s := range sessions {
 		status := string(s.Status.Kind)
 		if s.Status.Kind == ptycore.Exited {
-			status += " (" + ending(s.Status) + ")"
+			status += " (" + describeExit(s.Status) + ")"
 		}
 		command := []rune(cmp.Or(s.Label, strings.Join(s.Command, " ")))
 		if len(command) > commandWidth {

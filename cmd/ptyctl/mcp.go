@@ -16,8 +16,9 @@ import (
 	"github.com/ptyctl/ptyctl/presets"
 )
 
-// windUpTime lets a cancelled command use its grace, and then report its output.
-const windUpTime = 10 * time.Second
+// cancelTimeout is how long a cancelled call waits for its result: enough for the
+// command's grace period, and then for its output.
+const cancelTimeout = 10 * time.Second
 
 func mcpCommand() command {
 	return command{
@@ -48,7 +49,7 @@ ptyctl mcp --entries pty,terminal --owner build-agent`,
 				caller.Env = append(caller.Env, missingLocale()...)
 				return mcp.Serve(c.ctx, c.stdin, os.Stdout, mcp.Options{
 					Version: version(), Tools: tools, Caller: caller,
-					Backend: daemon.Client{Home: home, Linger: windUpTime}.Call,
+					Backend: daemon.Client{Home: home, Linger: cancelTimeout}.Call,
 				})
 			}
 		},
@@ -64,8 +65,8 @@ func mount(names []string) ([]harness.Tool, error) {
 			return nil, usageError("mcp: unknown entry %q; there are pty, terminal, shell, ssh and wsl", name)
 		}
 	}
-	patient := func(config *presets.Config) { config.Timeout = min(config.Timeout, mcp.Patience) }
-	return host.Mount(harness.Settings{Configure: patient}, entries...), nil
+	capTimeout := func(config *presets.Config) { config.Timeout = min(config.Timeout, mcp.Patience) }
+	return host.Mount(harness.Settings{Configure: capTimeout}, entries...), nil
 }
 
 // missingLocale makes up for clients that pass on no locale. In the C locale, vim

@@ -19,7 +19,7 @@ After --, a program runs as it is, with no shell hooks.`,
 		example: `id=$(ptyctl open bash)
 ptyctl open --name db -- psql -d shop`,
 		hint:    "put -- before a program and its arguments, as in: ptyctl open -- python3 -i",
-		maxArgs: many,
+		maxArgs: unlimitedArgs,
 	}
 	cmd.define = func(flags *pflag.FlagSet) action {
 		var in api.OpenInput
@@ -44,17 +44,17 @@ ptyctl open --name db -- psql -d shop`,
 		return func(c *cli, args []string) error {
 			switch dash := flags.ArgsLenAtDash(); {
 			case dash == 0 && len(args) == 0:
-				return cmd.misused("no program after --", "")
+				return cmd.usageError("no program after --", "")
 			case dash == 0:
-				in.Program = api.Convert[api.Text](args)
+				in.Program = api.ConvertStrings[api.Text](args)
 			case len(args) > 1:
-				return cmd.misused("a preset takes no arguments", cmd.hint)
+				return cmd.usageError("a preset takes no arguments", cmd.hint)
 			case len(args) == 1:
 				in.Preset = args[0]
 			}
 			switch windowed := *window || *terminal != ""; {
 			case windowed && *attached:
-				return cmd.misused("--attach shows the session here, and --window elsewhere", "give one; you can attach later")
+				return cmd.usageError("--attach shows the session here, and --window elsewhere", "give one; you can attach later")
 			case windowed:
 				return c.openWindow(in, *terminal)
 			case *attached:
@@ -76,13 +76,13 @@ func (c *cli) open(in api.OpenInput) error {
 	}
 	c.noteOpened(opened)
 	if opened.Status.Kind != ptycore.Prompt {
-		c.note("%s", describe(opened.Status))
+		c.note("%s", describeTurn(opened.Status))
 	}
 	return nil
 }
 
-// noteOpened tells what must not go unsaid, however the session is shown: that a
-// host's key was recorded, or that a sandbox does not hold.
+// noteOpened prints the warnings that apply however the session is shown: that a
+// host's key was recorded, or that a sandbox is not enforced.
 func (c *cli) noteOpened(opened api.Opened) {
 	c.noteAll(opened.Notes)
 	c.noteSandbox(opened.Sandbox)

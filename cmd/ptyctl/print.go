@@ -39,7 +39,7 @@ func (c *cli) note(format string, args ...any) {
 func (c *cli) fail(err error) {
 	c.status = statusFailed
 	c.note("%v", err)
-	_ = c.print(struct { // if stdout is the trouble, the status must do
+	_ = c.print(struct { // if stdout is broken, the exit status still reports the failure
 		Error *harness.Error `json:"error"`
 	}{harness.Classify(err)}, "")
 }

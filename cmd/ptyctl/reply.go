@@ -31,8 +31,8 @@ func (c *cli) replyOutput() (io.Writer, *bytes.Buffer) {
 	return c.stdout, held
 }
 
-// takeTurn is the whole of send, keys and wait, once their input is known.
-func takeTurn[In any](c *cli, op api.Op[In, api.Turn], in In, wait api.WaitInput) error {
+// runUntilTurn carries out send, keys or wait, and prints the reply.
+func runUntilTurn[In any](c *cli, op api.Op[In, api.Turn], in In, wait api.WaitInput) error {
 	output, held := c.replyOutput()
 	turn, err := stream(c, op, in, output)
 	if err != nil {
@@ -65,12 +65,12 @@ func (c *cli) noteTurn(reply ptycore.Reply, wait api.WaitInput) {
 	c.noteLosses(reply)
 	switch {
 	case reply.TimedOut:
-		c.note("timed out; %s; nothing was killed, and `ptyctl wait %s` goes on waiting", describe(reply.Status), reply.SessionID)
+		c.note("timed out; %s; nothing was killed, and `ptyctl wait %s` goes on waiting", describeTurn(reply.Status), reply.SessionID)
 	case wait.NoWait:
 	case wait.Until != "" && !reply.Matched:
-		c.note("ended before --until matched; %s", describe(reply.Status))
+		c.note("ended before --until matched; %s", describeTurn(reply.Status))
 	case reply.Status.Kind != ptycore.Prompt:
-		c.note("%s", describe(reply.Status))
+		c.note("%s", describeTurn(reply.Status))
 	}
 }
 
@@ -87,12 +87,12 @@ func (c *cli) noteLosses(reply ptycore.Reply) {
 	}
 }
 
-// describe says whose turn it is.
-func describe(status ptycore.Status) string {
+// describeTurn says whose turn it is.
+func describeTurn(status ptycore.Status) string {
 	var text string
 	switch status.Kind {
 	case ptycore.Exited:
-		return "the session has ended (" + ending(status) + ")"
+		return "the session has ended (" + describeExit(status) + ")"
 	case ptycore.Running:
 		return "still running"
 	case ptycore.Prompt:
@@ -111,8 +111,8 @@ func describe(status ptycore.Status) string {
 	return text
 }
 
-// ending says how a session ended, in a few words.
-func ending(status ptycore.Status) string {
+// describeExit says how a session ended, in a few words.
+func describeExit(status ptycore.Status) string {
 	switch {
 	case status.Reason != "exit":
 		return status.Reason

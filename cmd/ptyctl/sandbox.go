@@ -22,13 +22,13 @@ func sandboxFlag(flags *pflag.FlagSet, mode *string) {
 // localHost carries out operations in this process, and keeps what they confine
 // away from the daemon's folder, as the daemon does.
 func localHost() *harness.Host {
-	home, _ := daemon.FindHome() // where there can be none, there is none to protect
+	home, _ := daemon.FindHome() // without a daemon folder there is nothing to protect
 	return &harness.Host{Protected: []string{string(home)}}
 }
 
-// doApproved is do, which asks the person at the terminal if the operation needs
-// approval, and then calls again.
-func (c *cli) doApproved(req harness.Request) (harness.Result, error) {
+// doWithApproval is do. If the operation needs approval, it asks the person at the
+// terminal, and calls again after a yes.
+func (c *cli) doWithApproval(req harness.Request) (harness.Result, error) {
 	result, err := c.do(req)
 	refusal, ok := errors.AsType[*harness.Error](err)
 	if !ok || refusal.Approval == nil || !isTerminal(c.stdin) || !isTerminal(c.stderr) {
@@ -63,6 +63,6 @@ func (c *cli) noteSandbox(box api.Sandbox) {
 	case box.Unconfined():
 		c.note("unconfined: %s cannot be enforced here, and allow_unconfined is set", box.Mode)
 	case box.Denied:
-		c.note("access was probably denied by the %s sandbox; to ask for more, give exec or open --sandbox %s", box.Mode, api.Wider(box.Mode))
+		c.note("access was probably denied by the %s sandbox; to ask for more, give exec or open --sandbox %s", box.Mode, api.WiderMode(box.Mode))
 	}
 }

@@ -44,7 +44,7 @@ pass show db | ptyctl send $id --stdin`,
 					return err
 				}
 				in.ID, in.Submit = args[0], new(!*noEnter)
-				return takeTurn(c, api.Send, in, in.WaitInput)
+				return runUntilTurn(c, api.Send, in, in.WaitInput)
 			}
 		},
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/ptyctl/ptyctl/internal/proc"
 )
 
-// inputWaits reports whether stdin is a pipe, a socket or a file with something to read.
-func inputWaits(stdin *os.File) bool {
+// hasUnreadInput reports whether stdin is a pipe, a socket or a file with something to read.
+func hasUnreadInput(stdin *os.File) bool {
 	switch info, err := stdin.Stat(); {
 	case err != nil:
 		return false

@@ -16,12 +16,12 @@ func TestInputWaitsOnASocketOnlyIfThereIsSome(t *testing.T) {
 			t.Fatal(err)
 		}
 		stdin, parent := os.NewFile(uintptr(fds[0]), "stdin"), os.NewFile(uintptr(fds[1]), "parent")
-		if inputWaits(stdin) {
+		if hasUnreadInput(stdin) {
 			t.Error("input waits before any was written")
 		}
 		_, _ = parent.WriteString(input)
 		parent.Close()
-		if got := inputWaits(stdin); got != want {
+		if got := hasUnreadInput(stdin); got != want {
 			t.Errorf("after %q: got %v", input, got)
 		}
 		stdin.Close()

@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// inputWaits reports whether stdin is a pipe or a file with something to read.
-func inputWaits(stdin *os.File) bool {
+// hasUnreadInput reports whether stdin is a pipe or a file with something to read.
+func hasUnreadInput(stdin *os.File) bool {
 	if info, err := stdin.Stat(); err == nil && info.Mode().IsRegular() {
 		return info.Size() > 0
 	}

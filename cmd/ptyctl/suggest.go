@@ -14,16 +14,16 @@ func likelyCommand(name string, table []command) string {
 	}
 	best, fewest := "", 3
 	for _, cmd := range table {
-		if n := unshared(name, cmd.name); n < fewest {
+		if n := letterDistance(name, cmd.name); n < fewest {
 			best, fewest = cmd.name, n
 		}
 	}
 	return best
 }
 
-// unshared counts the letters that only one of two words has, in any order, so
-// that one slip of the fingers counts for two at most.
-func unshared(a, b string) (n int) {
+// letterDistance counts the letters that only one of two words has, in any order,
+// so one typo counts for two at most.
+func letterDistance(a, b string) (n int) {
 	for _, letter := range a {
 		if before, after, found := strings.Cut(b, string(letter)); found {
 			b = before + after

@@ -23,7 +23,7 @@ ptyctl wait $id --until 'ready|error'`,
 
 			return func(c *cli, args []string) error {
 				in.ID = args[0]
-				return takeTurn(c, api.Wait, in, in)
+				return runUntilTurn(c, api.Wait, in, in)
 			}
 		},
 	}

@@ -5,8 +5,8 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// The operations of a person who takes over a session, which may be any owner's.
-// Watch shows it to them.
+// The operations with which a person attaches to a session of any owner. [Watch]
+// streams the session to their terminal.
 const (
 	// Attach finds a session that the caller's terminal may show, and resizes it
 	// if it is given a size.
@@ -37,12 +37,12 @@ type WindowInput struct {
 	OpenInput
 	Terminal string `json:"terminal,omitempty"` // empty picks one
 	Ptyctl   Text   `json:"ptyctl"`             // the executable
-	Daemon   Text   `json:"daemon"`             // its folder, since a window may not get the caller's environment
+	Daemon   Text   `json:"daemon"`             // the daemon's folder, since a window may not get the caller's environment
 }
 
 // OpenedWindow is a new session, and the window that shows it.
 type OpenedWindow struct {
 	Opened
 	Terminal string `json:"terminal"`
-	Attached bool   `json:"attached"` // false if the window is slow to come, or asks first
+	Attached bool   `json:"attached"` // false if the window is slow to open, or asks the user to confirm first
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// The operations on one-shot commands and jobs. Those that are no tools write
-// the output to the request's Output and Stderr, if it has them.
+// The operations on one-shot commands and jobs. Those that are not tools write the
+// output to the request's Output and Stderr, if it has them.
 const (
 	Exec      Op[ExecInput, Ran]      = "exec"
 	ShellTool Op[ShellToolInput, Ran] = "shell"
@@ -22,8 +22,9 @@ const (
 // MaxStdin bounds the input that travels with a request.
 const MaxStdin = 1 << 20
 
-// AskedByFlag is the justification of a sandbox that was named on the command line.
-const AskedByFlag = "asked for with --sandbox"
+// FlagJustification is the justification for a sandbox mode that was named on the
+// command line.
+const FlagJustification = "asked for with --sandbox"
 
 // ShellToolInput is a command, and how to run it.
 type ShellToolInput struct {
@@ -65,7 +66,7 @@ type JobReadInput struct {
 	TimeoutMs int64 `json:"timeoutMs,omitempty" jsonschema:"wait up to this long for the job to end; default no wait"`
 }
 
-// Ran is a command's output, and how it ended. A job gives each byte once.
+// Ran is a command's output, and how it ended. Reads of a job return each byte only once.
 type Ran struct {
 	Stdout string `json:"stdout"`
 	Stderr string `json:"stderr"`
@@ -111,7 +112,7 @@ type Shell struct {
 type Sandbox struct {
 	Mode        spawn.Mode        `json:"mode"`
 	Enforcement spawn.Enforcement `json:"enforcement"`
-	Denied      bool              `json:"denied"` // the command failed, in words that suggest a denial
+	Denied      bool              `json:"denied"` // the command failed, and its output suggests that the sandbox denied it
 }
 
 // Unconfined reports whether a sandbox was asked for and not enforced.
@@ -119,8 +120,8 @@ func (s Sandbox) Unconfined() bool {
 	return s.Mode != spawn.FullAccess && s.Enforcement == spawn.Unenforced
 }
 
-// Wider returns the mode to ask for after a denial.
-func Wider(mode spawn.Mode) spawn.Mode {
+// WiderMode returns the mode to ask for after a denial.
+func WiderMode(mode spawn.Mode) spawn.Mode {
 	if mode == spawn.ReadOnly {
 		return spawn.WorkspaceWrite
 	}

@@ -1,9 +1,10 @@
-// Package api holds the names, inputs and results of the operations: what the
-// harness, which carries them out, shares with the front ends that call them.
+// Package api defines the name, input and result of each of ptyctl's operations.
+// Package harness carries them out, and front ends such as the command line call them.
 //
-// A tool's input is all that a model may ask for, and its jsonschema tags
-// describe it to the model. What only a person may ask for, such as a recording
-// or every owner's sessions, is in the input of an operation that is no tool.
+// Some operations are tools, which a model may call. A tool's input holds
+// everything that a model may ask for, and its jsonschema tags describe it to the
+// model. Choices that only a person may make, such as recording a session or
+// listing every owner's, belong to the other operations.
 package api
 
 import (
@@ -21,8 +22,8 @@ var ErrNotUTF8 = errors.New("an argument is not valid UTF-8; set your terminal's
 // An Op is the name of an operation that takes In and gives Out.
 type Op[In, Out any] string
 
-// Encode returns the JSON of an input. Only a Text may hold bytes that are not
-// UTF-8.
+// Encode returns the JSON of an input, or [ErrNotUTF8]. Only a Text may hold bytes
+// that are not UTF-8.
 func (Op[In, Out]) Encode(in In) (json.RawMessage, error) {
 	data, err := json.Marshal(in)
 	// Marshal writes a real U+FFFD as it is, and this escape for a byte it replaced.
@@ -32,7 +33,8 @@ func (Op[In, Out]) Encode(in In) (json.RawMessage, error) {
 	return data, err
 }
 
-// Decode returns a result, given as itself or, by the daemon, as JSON.
+// Decode returns a result's value as an Out. The value is an Out already if the
+// operation ran in this process, and a [json.RawMessage] if it ran in the daemon.
 func (Op[In, Out]) Decode(value any) (out Out, err error) {
 	if data, ok := value.(json.RawMessage); ok {
 		err = json.Unmarshal(data, &out)

@@ -50,7 +50,7 @@ type OpenInput struct {
 
 	SSH launchers.SSH `json:"ssh,omitzero"`
 
-	Unattended bool `json:"-"` // a model opens it
+	Unattended bool `json:"-"` // for a model: no pagers, no history files, and bounded output
 }
 
 // Opened is a new session's first reply, and what exactly was started. It never

@@ -19,7 +19,7 @@ type SurfacesInput struct {
 	Refresh bool `json:"refresh,omitempty" jsonschema:"never needed: every call looks anew"`
 }
 
-// Findings is what a machine has.
+// Findings lists the presets and terminal programs of a machine.
 type Findings struct {
 	Default   string              `json:"default"` // the preset that opens when none is named
 	Presets   []launchers.Finding `json:"presets"`
@@ -30,8 +30,8 @@ type Findings struct {
 type DoctorInput struct {
 	Preset string `json:"preset,omitempty"`
 
-	// LocalOnly passes over a named preset unless it runs right here, so that
-	// nothing is dialled or booted that a person did not ask for.
+	// LocalOnly skips a named preset that does not run directly on this machine, so
+	// that no ssh host is dialled, and no container or WSL booted, unasked.
 	LocalOnly bool `json:"localOnly,omitempty"`
 }
 
@@ -50,7 +50,7 @@ type Config struct {
 
 // ConfigEdits are saved together or not at all.
 type ConfigEdits struct {
-	Version string `json:"version,omitempty"` // if given, the file must still have it
+	Version string `json:"version,omitempty"` // if given, the edits are refused unless the file still has this version
 	Edits   []Edit `json:"edits"`
 }
 

@@ -4,7 +4,7 @@ import (
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
-// The operations that list, steer and close sessions.
+// The operations that list, resize, signal and close sessions.
 const (
 	List     Op[struct{}, Sessions]        = "pty_list"
 	ListAll  Op[struct{}, Sessions]        = "list_all" // of every owner
@@ -13,12 +13,13 @@ const (
 	Close    Op[CloseInput, Closed]        = "pty_close"
 	CloseAll Op[struct{}, Closed]          = "close_all" // of the caller's owner
 
-	// Hold ties the caller's owner to the call: it writes a byte to the request's
-	// Output, waits to be cancelled, and then disposes of the owner.
+	// Hold makes the caller's sessions and jobs last only as long as the call. It
+	// writes one byte to the request's Output, waits to be cancelled, and then closes
+	// everything that the owner has.
 	Hold Op[struct{}, struct{}] = "hold"
 )
 
-// Sessions is a listing.
+// Sessions is a list of sessions.
 type Sessions struct {
 	Sessions []ptycore.Info `json:"sessions"`
 }

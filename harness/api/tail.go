@@ -46,9 +46,9 @@ type WatchInput struct {
 	TailInput
 	Mirror   bool `json:"mirror,omitempty"`
 	Frames   bool `json:"frames,omitempty"`   // write a ptycore.Frame on each line
-	AnyOwner bool `json:"anyOwner,omitempty"` // a person's view
+	AnyOwner bool `json:"anyOwner,omitempty"` // the session may belong to any owner
 
-	// With Mirror, these are its options.
+	// The fields of [ptycore.MirrorOptions], used with Mirror.
 	Size   spawn.Size `json:"size,omitzero"`
 	Notice string     `json:"notice,omitempty"`
 }

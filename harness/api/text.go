@@ -32,8 +32,8 @@ func (t *Text) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*string)(t))
 }
 
-// Convert turns strings into Texts, or back.
-func Convert[To, From ~string](from []From) []To {
+// ConvertStrings turns strings into Texts, or back.
+func ConvertStrings[To, From ~string](from []From) []To {
 	var to []To
 	for _, s := range from {
 		to = append(to, To(s))

@@ -11,7 +11,8 @@ const (
 	WaitTool Op[WaitToolInput, ptycore.Reply] = "pty_wait"
 )
 
-// A Turn is a reply, and the sandbox of its session if that lives and was to have one.
+// A Turn is a session's reply. Sandbox is set if the session is still alive and
+// was opened with one.
 type Turn struct {
 	Reply   ptycore.Reply `json:"reply"`
 	Sandbox Sandbox       `json:"sandbox,omitzero"`

@@ -5,18 +5,19 @@ import (
 	"github.com/ptyctl/ptyctl/presets"
 )
 
-// The operations of a person at the web page. A session may be any owner's.
+// The operations that the web page uses. They reach the sessions of any owner.
 const (
-	// Strokes returns when the session's terminal has taken them all.
+	// Strokes types keys, text and pastes into a session, and returns when its
+	// terminal has taken them all.
 	Strokes Op[StrokesInput, struct{}] = "strokes"
 
-	// Transcript moves no reader.
+	// Transcript returns a session's last lines, and moves no reader's cursor.
 	Transcript Op[TranscriptInput, Excerpt] = "transcript"
 
 	CloseAny Op[CloseInput, Closed] = "close_any"
 
-	// ConfigPreview says what would come of edits, and saves nothing. It takes
-	// no notice of their version, and works on a config that has problems.
+	// ConfigPreview returns the config as it would be after some edits, and saves
+	// nothing. It ignores ConfigEdits.Version, and works on a config that has problems.
 	ConfigPreview Op[ConfigEdits, Preview] = "config_preview"
 )
 
@@ -26,7 +27,7 @@ type StrokesInput struct {
 	Strokes []Stroke `json:"strokes"`
 }
 
-// A Stroke has one of its fields.
+// A Stroke is a key press, typed text or a paste. Only one field is set.
 type Stroke struct {
 	Key   string `json:"key,omitempty"` // as tmux names it
 	Text  string `json:"text,omitempty"`
@@ -42,7 +43,7 @@ type TranscriptInput struct {
 // An Excerpt is the end of a transcript.
 type Excerpt struct {
 	Text    string `json:"text"`
-	Earlier bool   `json:"earlier"` // something came before it
+	Earlier bool   `json:"earlier"` // the transcript has earlier text
 }
 
 // A Preview is a config as it would be after edits. Its Version is the file's.

@@ -6,7 +6,7 @@ import (
 	"github.com/ptyctl/ptyctl/harness/internal/wslpath"
 )
 
-// The operations of an agent inside WSL on the Windows around it.
+// The operations with which an agent inside WSL reaches the Windows host.
 const (
 	WinList   Op[WinListInput, WinListing]   = "win_ls"
 	WinRead   Op[WinReadInput, WinText]      = "win_read"

@@ -15,9 +15,9 @@ import (
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
-// converse sets a variable in one turn and uses it in the next, which must
+// wantTwoTurns sets a variable in one turn and uses it in the next, which must
 // print 42 and wait again.
-func converse(u user, id, remember, recall string) {
+func wantTwoTurns(u user, id, remember, recall string) {
 	u.t.Helper()
 	u.run("send", id, remember)
 	reply := runJSON[ptycore.Reply](u, "send", id, recall)
@@ -26,7 +26,7 @@ func converse(u user, id, remember, recall string) {
 	}
 }
 
-func TestEveryPresetConverses(t *testing.T) {
+func TestEveryPresetKeepsStateBetweenTurns(t *testing.T) {
 	t.Parallel()
 	posix := [2]string{"n=6", "echo $((n*7))"}
 	for preset, turns := range map[string][2]string{
@@ -51,7 +51,7 @@ func TestEveryPresetConverses(t *testing.T) {
 				t.Errorf("opened %+v", opened)
 			}
 			u.run("wait", opened.SessionID) // on a busy machine, open may return first
-			converse(u, opened.SessionID, turns[0], turns[1])
+			wantTwoTurns(u, opened.SessionID, turns[0], turns[1])
 		})
 	}
 }
@@ -104,7 +104,7 @@ tar -C root -cf image.tar .; podman import image.tar localhost/tiny`)
 	return u, podman
 }
 
-func TestContainerConversesAndGoesWithItsSession(t *testing.T) {
+func TestContainerKeepsStateAndGoesWithItsSession(t *testing.T) {
 	t.Parallel()
 	u, podman := podmanUser(t)
 	const preset = "podman:localhost/tiny:latest"
@@ -115,7 +115,7 @@ func TestContainerConversesAndGoesWithItsSession(t *testing.T) {
 
 	id := u.run("open", preset, "--env", "SEVEN=7", "--cwd", "/bin")
 	u.run("wait", id)
-	converse(u, id, "test -x ./busybox && n=6", "echo $((n*SEVEN))")
+	wantTwoTurns(u, id, "test -x ./busybox && n=6", "echo $((n*SEVEN))")
 	u.run("send", id, "trap '' HUP TERM; busybox sleep 600", "--no-wait")
 	if names := podman.run("ps", "--format={{.Names}}"); !strings.HasPrefix(names, "ptyctl-") {
 		t.Fatalf("running containers: %q", names)

@@ -9,7 +9,7 @@ import (
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
-func TestWindowsShellsConverseInTheirFolder(t *testing.T) {
+func TestWindowsShellsKeepStateInTheirFolder(t *testing.T) {
 	for preset, tc := range map[string]struct{ command, want string }{
 		"msys2:mingw64": {`echo "[$MSYSTEM ${PWD##*/}]"`, "[MINGW64 my project]"},
 		"cmd":           {`for %d in (.) do @echo [%~nxd]`, "[my project]"},
