@@ -11,7 +11,7 @@ import (
 // it has outgrown that. Each byte is taken from it once.
 type capture struct {
 	limit   int
-	written chan<- struct{} // nudged after each write
+	written chan<- struct{} // notified after each write, without blocking
 
 	mu    sync.Mutex
 	tee   io.Writer
@@ -62,24 +62,24 @@ func (c *capture) end() {
 	c.spill.close()
 }
 
-// A portion is a stretch of a stream that one reader has claimed.
-type portion struct {
+// A claimedRange is a part of a stream that one reader has claimed.
+type claimedRange struct {
 	from    int64  // where it starts in the stream
 	spilled int64  // how many of its bytes come before tail
 	tail    []byte // the rest
 	spill   spill
 }
 
-// claim takes the bytes that are new, and ends the tee's share. Half a
-// character stays behind, unless the tee has had it.
-func (c *capture) claim() portion {
+// claim takes the bytes that are new, and stops copying to the tee. An incomplete
+// UTF-8 character at the end is left for the next claim, unless the tee has had it.
+func (c *capture) claim() claimedRange {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	inMemory := min(int64(len(c.tail)), c.size-c.taken)
-	p := portion{from: c.taken, spilled: c.size - c.taken - inMemory, spill: c.spill}
+	p := claimedRange{from: c.taken, spilled: c.size - c.taken - inMemory, spill: c.spill}
 	p.tail = slices.Clone(c.tail[len(c.tail)-int(inMemory):])
 	if !c.ended && c.tee == nil {
-		p.tail = p.tail[:len(p.tail)-unfinished(p.tail)]
+		p.tail = p.tail[:len(p.tail)-partialRuneLen(p.tail)]
 	}
 	c.taken, c.tee = p.from+p.spilled+int64(len(p.tail)), nil
 	return p
@@ -107,15 +107,15 @@ func (c *capture) copyTo(w io.Writer) (Output, error) {
 	return p.output("", p.spilled-copied), err
 }
 
-func (p portion) output(text string, omitted int64) Output {
+func (p claimedRange) output(text string, omitted int64) Output {
 	if omitted == 0 {
 		return Output{Text: text}
 	}
 	return Output{Text: text, Omitted: omitted, Spill: p.spill.path, Incomplete: p.spill.incomplete}
 }
 
-// unfinished counts the bytes at the end of p that are the start of a character.
-func unfinished(p []byte) int {
+// partialRuneLen counts the bytes at the end of p that are the start of a character.
+func partialRuneLen(p []byte) int {
 	for n := 1; n < utf8.UTFMax && n <= len(p); n++ {
 		if last := p[len(p)-n:]; utf8.RuneStart(last[0]) {
 			if utf8.FullRune(last) {

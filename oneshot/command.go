@@ -70,15 +70,15 @@ type Command struct {
 type Result struct {
 	Stdout, Stderr Output
 
-	// Exit is nil while the command runs on as a job, if it was lost, and if it
-	// never got its turn in a kept shell.
+	// Exit is nil while the command runs on as a job, if it was lost, and if its kept
+	// shell stayed busy.
 	Exit *spawn.Exit
 
 	// JobID names the job, if the command is one.
 	JobID string
 
-	// TimedOut says that the time ran out, and Cancelled that the context, Kill
-	// or the owner's disposal ended the command.
+	// TimedOut says that the time ran out, and Cancelled that the context, Kill or the
+	// closing of its owner ended the command.
 	TimedOut, Cancelled bool
 
 	// Strays says that the command left processes behind, which were ended.
@@ -124,7 +124,7 @@ func (c Command) withDefaults() Command {
 		c.Release = func() {}
 	}
 	if c.Process == nil {
-		c.Process = &local{spec: c.Spec, grace: c.Grace, combine: c.Combine}
+		c.Process = &localProcess{spec: c.Spec, grace: c.Grace, combine: c.Combine}
 	}
 	return c
 }

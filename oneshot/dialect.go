@@ -19,18 +19,18 @@ var (
 
 const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-// A mark ends a command's output on both streams, followed by a space, the
-// status and a newline. A shell gets it in halves, so that no trace of its
-// commands and no list of its variables has it whole.
-type mark [2]string
+// A delimiter ends a command's output on both streams, followed by a space, the
+// status and a newline. A shell gets it in two halves, so that neither a trace of
+// its commands nor a list of its variables prints it whole.
+type delimiter [2]string
 
 // A dialect is how one kind of shell is made to run commands from a pipe.
 type dialect struct {
-	greeting func(mark) string                   // sent once, and answered with a mark
-	request  func(m mark, command string) string // sent for each command
+	startup func(delimiter) string                       // sent once, and answered with a delimiter
+	request func(delim delimiter, command string) string // sent for each command
 
-	// quote makes a word of any text. Such words complete chdir, which gives up
-	// the command if it fails, and setenv, which takes a name first.
+	// quote makes any text one shell word. chdir and setenv are formats for such words: chdir
+	// takes a folder, and abandons the command if it fails; setenv takes a name and a value.
 	quote         func(string) string
 	chdir, setenv string
 }
@@ -38,14 +38,14 @@ type dialect struct {
 func findDialect(name presets.Dialect) (dialect, bool) {
 	switch name {
 	case presets.POSIX:
-		return dialect{greetPOSIX, requestPOSIX, quotePOSIX, "cd -- %s || exit", "export %s=%s"}, true
+		return dialect{startupPOSIX, requestPOSIX, quotePOSIX, "cd -- %s || exit", "export %s=%s"}, true
 	case "fish":
-		return dialect{greetWith(requestFish), requestFish, quoteFish, "cd %s; or exit", "set -gx -- %s %s"}, true
+		return dialect{emptyRequest(requestFish), requestFish, quoteFish, "cd %s; or exit", "set -gx -- %s %s"}, true
 	case presets.CShell:
-		return dialect{greetWith(requestCShell), requestCShell, quoteCShell, "cd %s", "setenv %s %s"}, true
+		return dialect{emptyRequest(requestCShell), requestCShell, quoteCShell, "cd %s", "setenv %s %s"}, true
 	case presets.PowerShell:
 		return dialect{
-			greetPowerShell, requestPowerShell, quotePowerShell,
+			startupPowerShell, requestPowerShell, quotePowerShell,
 			"Set-Location -LiteralPath %s -ErrorAction Stop", "[Environment]::SetEnvironmentVariable('%s', %s)",
 		}, true
 	}
@@ -68,25 +68,27 @@ func (d dialect) script(line Line) (string, error) {
 	return script.String() + line.Text, nil
 }
 
-// greetWith greets with an empty command.
-func greetWith(request func(mark, string) string) func(mark) string {
-	return func(m mark) string { return request(m, "") }
+// emptyRequest returns a start-up script that only runs an empty command.
+func emptyRequest(request func(delimiter, string) string) func(delimiter) string {
+	return func(delim delimiter) string { return request(delim, "") }
 }
 
-func greetPOSIX(m mark) string { return strings.ReplaceAll(servePOSIX, "@MARK@", m[0]+" "+m[1]) }
+func startupPOSIX(delim delimiter) string {
+	return strings.ReplaceAll(servePOSIX, "@DELIMITER@", delim[0]+" "+delim[1])
+}
 
-func requestPOSIX(_ mark, command string) string {
+func requestPOSIX(_ delimiter, command string) string {
 	// The space keeps a leading dash from being read as an option of eval.
 	return strings.ReplaceAll(quotePOSIX(" "+command), "\n", `'"$__ptyctl_nl"'`) + "\n"
 }
 
 func quotePOSIX(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
-// requestFish uses source, which an exit or an error ends in place of the shell,
-// and which leaves the command a pipe at its end for input.
-func requestFish(m mark, command string) string {
+// requestFish runs the command with source, so that an exit or an error ends only
+// that and not the shell, and the command's stdin is a pipe at EOF.
+func requestFish(delim delimiter, command string) string {
 	const say = `builtin printf '%%s%%s %%d\n' %[2]s %[3]s $__ptyctl_status`
-	return fmt.Sprintf(`builtin printf %%s %[1]s | builtin source; set -l __ptyctl_status $status; `+say+`; `+say+" >&2\n", quoteFish(command), m[0], m[1])
+	return fmt.Sprintf(`builtin printf %%s %[1]s | builtin source; set -l __ptyctl_status $status; `+say+`; `+say+" >&2\n", quoteFish(command), delim[0], delim[1])
 }
 
 func quoteFish(s string) string {
@@ -95,7 +97,7 @@ func quoteFish(s string) string {
 
 // requestCShell uses source for the same reasons, but tcsh needs a file for it.
 // sh runs in the root folder, since it complains of one that was deleted.
-func requestCShell(m mark, command string) string {
+func requestCShell(delim delimiter, command string) string {
 	return fmt.Sprintf(`set __ptyctl_file = "`+"`chdir /; /bin/sh -c 'command -p mktemp'`"+`"
 /bin/cat >! $__ptyctl_file:q << '%[2]s'
 /bin/rm -f $__ptyctl_file:q
@@ -104,18 +106,18 @@ func requestCShell(m mark, command string) string {
 source $__ptyctl_file:q < /dev/null
 set __ptyctl_status = $status
 (chdir /; /bin/sh -c 'for fd in 1 2; do echo "$1$2 $3" >&$fd; done' sh %[2]s %[3]s $__ptyctl_status)
-`, command, m[0], m[1])
+`, command, delim[0], delim[1])
 }
 
 func quoteCShell(s string) string { return strings.ReplaceAll(quotePOSIX(s), "\n", "\\\n") }
 
-// greetPowerShell is one line of ASCII, which is all that "-Command -" reads well.
-func greetPowerShell(m mark) string {
-	script := strings.ReplaceAll(servePowerShell, "@MARK@", "'"+m[0]+"', '"+m[1]+"'")
+// startupPowerShell is one line of ASCII, which is all that "-Command -" reads well.
+func startupPowerShell(delim delimiter) string {
+	script := strings.ReplaceAll(servePowerShell, "@DELIMITER@", "'"+delim[0]+"', '"+delim[1]+"'")
 	return "Invoke-Expression " + strings.ReplaceAll("("+quotePowerShell(script)+" -replace '@NL@', \"`n\")", "\n", "@NL@") + "; exit 1\n"
 }
 
-func requestPowerShell(_ mark, command string) string {
+func requestPowerShell(_ delimiter, command string) string {
 	return base64.StdEncoding.EncodeToString([]byte(command)) + "\n"
 }
 

@@ -17,7 +17,7 @@ type Job struct {
 	id, owner string
 	cmd       Command
 	started   time.Time
-	kind      kind // guarded by the registry's lock
+	kind      jobKind // guarded by the registry's lock
 
 	stdout, stderr *capture
 	written        chan struct{}
@@ -26,7 +26,7 @@ type Job struct {
 	stop context.CancelFunc
 
 	gone    chan struct{} // closed when the processes are gone, and the command released
-	release func()        // does that, once
+	release func()        // releases the command and closes gone, once
 
 	done   chan struct{} // closed when the output is written too, and these are set:
 	ended  time.Time
@@ -53,7 +53,7 @@ type ReadOptions struct {
 	Stdout, Stderr io.Writer
 }
 
-func newJob(owner string, cmd Command, kind kind) *Job {
+func newJob(owner string, cmd Command, kind jobKind) *Job {
 	j := &Job{
 		id: newID(), owner: owner, cmd: cmd, kind: kind, started: time.Now(),
 		written: make(chan struct{}, 1), gone: make(chan struct{}), done: make(chan struct{}),
@@ -89,9 +89,9 @@ func (j *Job) await() {
 	var err error
 	j.result.Exit, j.result.Cancelled, err = supervise(j.life, j.cmd, j.release)
 	switch p := j.cmd.Process.(type) {
-	case *local:
+	case *localProcess:
 		j.result.Strays = p.strays && !j.result.Cancelled
-	case *turn:
+	case *shellCommand:
 		j.result.Fresh, j.result.ShellEnded = p.fresh, p.shellEnded || j.result.Cancelled
 	}
 	j.finish(err)
@@ -115,8 +115,8 @@ func (j *Job) running() bool {
 	}
 }
 
-// state is the result so far, without the output. It is taken before that, so
-// that a result with an exit status lacks none.
+// state is the result so far, without the output. Call it before taking the
+// output, so that a result with an exit status has all of it.
 func (j *Job) state() (Result, error) {
 	if j.running() {
 		return Result{}, nil

@@ -18,26 +18,26 @@ const (
 	// after the command has, as the tee in `make > >(tee log)` must.
 	lingerTime = 250 * time.Millisecond
 
-	// lingerBytes is read after that, if it is there. It is what the largest
-	// pipe holds, so the command's own output is whole however slow its reader.
+	// lingerBytes is the most that is read from a pipe after that. It is what the largest
+	// pipe holds, so the command's own output is complete however slow its reader.
 	lingerBytes = 1 << 20
 
 	pipeBuffer = 32 << 10
 )
 
-// A local is a Process of this machine.
-type local struct {
+// A localProcess is a Process of this machine.
+type localProcess struct {
 	spec    spawn.Spec
 	grace   time.Duration // for strays
 	combine bool
 
-	tree   tree
+	tree   processTree
 	stdin  *os.File
 	pipes  []*pipe
 	strays bool // set by Wait
 }
 
-func (l *local) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
+func (l *localProcess) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (l *local) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Wr
 	return nil
 }
 
-func (l *local) Wait() (spawn.Exit, error) {
+func (l *localProcess) Wait() (spawn.Exit, error) {
 	defer l.closePipes()
 	defer l.tree.release()
 	exit := l.tree.wait()
@@ -91,8 +91,8 @@ func (l *local) Wait() (spawn.Exit, error) {
 
 	ctx, cancel := context.WithTimeout(context.Background(), lingerTime)
 	defer cancel()
-	if !l.tree.settles(ctx, l.pipes) {
-		l.strays, _ = l.tree.end(l.grace) // one that cannot be killed does not undo the command
+	if !l.tree.waitEmpty(ctx, l.pipes) {
+		l.strays, _ = l.tree.end(l.grace) // a stray that cannot be killed does not fail the command
 	}
 	var err error
 	for _, p := range l.pipes {
@@ -105,12 +105,12 @@ func (l *local) Wait() (spawn.Exit, error) {
 	return exit, err
 }
 
-func (l *local) End(grace time.Duration) error {
+func (l *localProcess) End(grace time.Duration) error {
 	_, err := l.tree.end(grace)
 	return err
 }
 
-func (l *local) closePipes() {
+func (l *localProcess) closePipes() {
 	_ = l.stdin.Close()
 	for _, p := range l.pipes {
 		_ = p.file.Close()
@@ -118,7 +118,7 @@ func (l *local) closePipes() {
 }
 
 // pipeTo returns a file for the command to write to.
-func (l *local) pipeTo(w io.Writer) (*os.File, error) {
+func (l *localProcess) pipeTo(w io.Writer) (*os.File, error) {
 	ours, theirs, err := os.Pipe()
 	if err == nil {
 		l.pipes = append(l.pipes, &pipe{file: ours, to: w, done: make(chan struct{})})
@@ -132,7 +132,7 @@ type pipe struct {
 	to   io.Writer
 	done chan struct{}
 	err  error // the writer's, unless it is only a broken pipe
-	drain
+	drainState
 }
 
 func (p *pipe) copy() {

@@ -19,22 +19,22 @@ import (
 // groupPoll is how often a process group is asked whether it has emptied.
 const groupPoll = 5 * time.Millisecond
 
-// A tree is a process in a session of its own, and all that it starts.
-type tree struct{ leader *os.Process }
+// A processTree is a process in a session of its own, and all that it starts.
+type processTree struct{ leader *os.Process }
 
-func (t *tree) start(cmd *exec.Cmd, _ spawn.Spec) error {
+func (t *processTree) start(cmd *exec.Cmd, _ spawn.Spec) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	err := proc.Start(cmd)
 	t.leader = cmd.Process
 	return err
 }
 
-func (t *tree) wait() spawn.Exit { return proc.Wait(t.leader) }
+func (t *processTree) wait() spawn.Exit { return proc.Wait(t.leader) }
 
-// settles reports whether the leader's followers left before ctx was done. It
-// goes by the pipes and the process group, which spares most commands a search
+// waitEmpty reports whether the leader's descendants ended before ctx was done. It
+// checks only the pipes and the process group, which spares most commands a search
 // of the process table.
-func (t *tree) settles(ctx context.Context, pipes []*pipe) bool {
+func (t *processTree) waitEmpty(ctx context.Context, pipes []*pipe) bool {
 	for _, p := range pipes {
 		select {
 		case <-p.done:
@@ -52,27 +52,27 @@ func (t *tree) settles(ctx context.Context, pipes []*pipe) bool {
 }
 
 // end ends the tree, and reports whether there was anything to end.
-func (t *tree) end(grace time.Duration) (bool, error) {
+func (t *processTree) end(grace time.Duration) (bool, error) {
 	members := proc.FindTree(t.leader.Pid)
 	found := !members.Empty()
 	return found, members.End(unix.SIGTERM, grace)
 }
 
-func (*tree) release() {}
+func (*processTree) release() {}
 
-// A drain counts what a pipe has read since it was told to finish.
-type drain struct{ late int }
+// A drainState counts what a pipe has read since it was told to finish.
+type drainState struct{ lateBytes int }
 
 // read returns how much it read, which is nothing at the stream's end.
 func (p *pipe) read(buffer []byte) int {
 	n, err := p.file.Read(buffer)
-	if !errors.Is(err, os.ErrDeadlineExceeded) || p.late >= lingerBytes {
+	if !errors.Is(err, os.ErrDeadlineExceeded) || p.lateBytes >= lingerBytes {
 		return n
 	}
 	if conn, err := p.file.SyscallConn(); err == nil {
 		_ = conn.Control(func(fd uintptr) { n, _ = unix.Read(int(fd), buffer) }) // never blocks
 	}
-	p.late += n
+	p.lateBytes += n
 	return n
 }
 

@@ -19,17 +19,17 @@ const (
 	// killWait bounds the wait for killed processes.
 	killWait = 5 * time.Second
 
-	// silence is how long a read must block before its pipe counts as empty.
-	silence = 500 * time.Millisecond
+	// emptyPipeTimeout is how long a read must block before its pipe counts as empty.
+	emptyPipeTimeout = 500 * time.Millisecond
 )
 
-// A tree is a process in a job object, and all that it starts.
-type tree struct {
+// A processTree is a process in a job object, and all that it starts.
+type processTree struct {
 	cmd *exec.Cmd
 	job *proc.Job
 }
 
-func (t *tree) start(cmd *exec.Cmd, spec spawn.Spec) (err error) {
+func (t *processTree) start(cmd *exec.Cmd, spec spawn.Spec) (err error) {
 	if cmd.Err != nil {
 		return cmd.Err
 	}
@@ -45,7 +45,7 @@ func (t *tree) start(cmd *exec.Cmd, spec spawn.Spec) (err error) {
 	return err
 }
 
-func (t *tree) wait() spawn.Exit {
+func (t *processTree) wait() spawn.Exit {
 	state, err := t.cmd.Process.Wait()
 	if err != nil {
 		return spawn.Exit{Reason: err.Error()}
@@ -53,41 +53,41 @@ func (t *tree) wait() spawn.Exit {
 	return spawn.Exit{Code: state.ExitCode()}
 }
 
-// settles reports whether the job emptied before ctx was done.
-func (t *tree) settles(ctx context.Context, _ []*pipe) bool { return t.job.Wait(ctx) == nil }
+// waitEmpty reports whether the job emptied before ctx was done.
+func (t *processTree) waitEmpty(ctx context.Context, _ []*pipe) bool { return t.job.Wait(ctx) == nil }
 
 // end kills the tree at once: Windows has no request to end that programs heed.
-func (t *tree) end(time.Duration) (bool, error) {
+func (t *processTree) end(time.Duration) (bool, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), killWait)
 	defer cancel()
 	return true, errors.Join(t.job.Kill(), t.job.Wait(ctx))
 }
 
-func (t *tree) release() { _ = t.job.Close() }
+func (t *processTree) release() { _ = t.job.Close() }
 
-// A drain shows finish what a pipe's reader is doing, since an anonymous pipe
+// A drainState shows finish what a pipe's reader is doing, since an anonymous pipe
 // takes no deadline.
-type drain struct {
+type drainState struct {
 	steps     atomic.Int64 // odd during a read
 	finishing atomic.Bool
-	late      int
+	lateBytes int
 }
 
 // read returns how much it read, which is nothing at the stream's end.
 func (p *pipe) read(buffer []byte) (n int) {
 	p.steps.Add(1)
 	defer p.steps.Add(1)
-	for err := error(nil); n == 0 && err == nil && p.late < lingerBytes; {
+	for err := error(nil); n == 0 && err == nil && p.lateBytes < lingerBytes; {
 		n, err = p.file.Read(buffer)
 	}
 	if p.finishing.Load() {
-		p.late += n
+		p.lateBytes += n
 	}
 	return n
 }
 
 // finish returns when what is in the pipe has been passed on, even if a process
-// outside the job has come by its other end.
+// outside the job holds its other end.
 func (p *pipe) finish() {
 	p.finishing.Store(true)
 	for {
@@ -95,7 +95,7 @@ func (p *pipe) finish() {
 		select {
 		case <-p.done:
 			return
-		case <-time.After(silence):
+		case <-time.After(emptyPipeTimeout):
 			if before%2 == 1 && p.steps.Load() == before {
 				_ = p.file.Close() // cancels the read
 			}

@@ -19,16 +19,16 @@ const (
 	maxShells = 16
 
 	// An owner's newest finished jobs stay readable, for a day at most.
-	maxFinished = 64
-	finishedAge = 24 * time.Hour
+	maxFinished    = 64
+	maxFinishedAge = 24 * time.Hour
 )
 
-// A kind says what a registry holds a command for.
-type kind int
+// A jobKind says why a registry holds a command.
+type jobKind int
 
 const (
-	foreground kind = iota // only so that its owner's disposal can end it
-	promotable             // the same, but with a place among the jobs reserved
+	foreground jobKind = iota // only so that closing its owner can end it
+	promotable                // the same, but it reserves a job slot
 	background
 )
 
@@ -44,7 +44,7 @@ type Registry struct {
 	shellIdle time.Duration // zero means defaultShellIdle
 }
 
-// Run is the package's Run, for a command that ends if its owner is disposed of.
+// Run is the package's Run, for a command that ends if its owner is closed.
 func (r *Registry) Run(ctx context.Context, owner string, cmd Command) (Result, error) {
 	return r.run(ctx, owner, cmd, foreground)
 }
@@ -55,15 +55,15 @@ func (r *Registry) Promote(ctx context.Context, owner string, cmd Command) (Resu
 	return r.run(ctx, owner, cmd, promotable)
 }
 
-func (r *Registry) run(ctx context.Context, owner string, cmd Command, kind kind) (Result, error) {
-	j, err := r.admit(owner, cmd, kind)
+func (r *Registry) run(ctx context.Context, owner string, cmd Command, kind jobKind) (Result, error) {
+	j, err := r.register(owner, cmd, kind)
 	if err != nil {
 		return Result{}, err
 	}
 	deadline, cancel := context.WithTimeout(ctx, j.cmd.Timeout)
 	defer cancel()
 	if err := j.start(deadline); err != nil {
-		r.forget(j)
+		r.remove(j)
 		if errors.Is(err, errBusy) {
 			return Result{TimedOut: ctx.Err() == nil}, ctx.Err()
 		}
@@ -83,7 +83,7 @@ func (r *Registry) run(ctx context.Context, owner string, cmd Command, kind kind
 		return result, err
 	}
 	j.Kill()
-	r.forget(j)
+	r.remove(j)
 	result, err := j.take()
 	if timedOut && result.Cancelled {
 		result.TimedOut, result.Cancelled = true, false
@@ -95,21 +95,21 @@ func (r *Registry) run(ctx context.Context, owner string, cmd Command, kind kind
 // only the start, and its Stdout and Stderr are not used.
 func (r *Registry) Start(ctx context.Context, owner string, cmd Command) (*Job, error) {
 	cmd.Stdout, cmd.Stderr = nil, nil
-	j, err := r.admit(owner, cmd, background)
+	j, err := r.register(owner, cmd, background)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.cmd.Timeout)
 	defer cancel()
 	if err := j.start(ctx); err != nil {
-		r.forget(j)
+		r.remove(j)
 		return nil, err
 	}
 	return j, nil
 }
 
-// admit gives a command its place, or releases it.
-func (r *Registry) admit(owner string, cmd Command, kind kind) (*Job, error) {
+// register adds a command to the registry. If that is refused, it releases the command.
+func (r *Registry) register(owner string, cmd Command, kind jobKind) (*Job, error) {
 	j := newJob(owner, cmd.withDefaults(), kind)
 	err := cmd.check()
 	if err == nil {
@@ -149,13 +149,13 @@ func (r *Registry) prune() {
 		if j.kind != background || j.running() {
 			continue
 		}
-		if finished[j.owner]++; finished[j.owner] > maxFinished || time.Since(j.ended) > finishedAge {
+		if finished[j.owner]++; finished[j.owner] > maxFinished || time.Since(j.ended) > maxFinishedAge {
 			r.jobs = slices.Delete(r.jobs, i, i+1)
 		}
 	}
 }
 
-func (r *Registry) forget(j *Job) {
+func (r *Registry) remove(j *Job) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.jobs = slices.DeleteFunc(r.jobs, func(other *Job) bool { return other == j })
@@ -202,7 +202,7 @@ func (r *Registry) Usage() (live, held int) {
 // CloseOwner ends an owner's commands, jobs and kept shells, returns when they
 // are gone, and reports whether there were any.
 func (r *Registry) CloseOwner(owner string) bool {
-	return r.dispose(func(o string) bool { return o == owner })
+	return r.closeOwners(func(o string) bool { return o == owner })
 }
 
 // Close does so for every owner, and refuses new commands.
@@ -210,10 +210,10 @@ func (r *Registry) Close() {
 	r.mu.Lock()
 	r.closed = true
 	r.mu.Unlock()
-	r.dispose(func(string) bool { return true })
+	r.closeOwners(func(string) bool { return true })
 }
 
-func (r *Registry) dispose(chosen func(owner string) bool) (found bool) {
+func (r *Registry) closeOwners(chosen func(owner string) bool) (found bool) {
 	var ending sync.WaitGroup
 	defer ending.Wait()
 	r.mu.Lock()
@@ -224,7 +224,7 @@ func (r *Registry) dispose(chosen func(owner string) bool) (found bool) {
 			j.stop()
 			ending.Go(func() {
 				<-j.gone
-				r.forget(j)
+				r.remove(j)
 			})
 		}
 	}

@@ -49,15 +49,15 @@ type Line struct {
 // its Release then waits for the shell's end. A shell outlasts a syntax error and
 // an exit (a POSIX one, 100 exits), but not a timeout, a cancellation or 30 idle minutes.
 //
-// Lines for one shell take turns. One whose time runs out before its turn has not
-// run, and leaves the shell alone: its result has TimedOut and no Exit.
+// Lines for one shell run one at a time. One whose time runs out while it waits
+// has not run, and leaves the shell alone: its result has TimedOut and no Exit.
 func (r *Registry) Keep(ctx context.Context, owner string, cmd Command, line Line) (Result, error) {
-	cmd.Combine = false // each stream needs its own mark
+	cmd.Combine = false // each stream needs its own delimiter
 	cmd = cmd.withDefaults()
-	t := &turn{registry: r, owner: owner, line: line, spare: cmd}
-	cmd.Process, cmd.Release = t, func() {
-		if !t.fresh {
-			t.spare.Release()
+	c := &shellCommand{registry: r, owner: owner, line: line, newShell: cmd}
+	cmd.Process, cmd.Release = c, func() {
+		if !c.fresh {
+			c.newShell.Release()
 		}
 	}
 	return r.Run(ctx, owner, cmd)
@@ -79,7 +79,7 @@ func (r *Registry) Drop(owner, shell string) {
 type keptShell struct {
 	owner, name, terms string
 
-	mark           mark
+	delimiter      delimiter
 	stdout, stderr *splitter
 	input          *io.PipeWriter
 	free           chan struct{} // holds a token while no command runs
@@ -111,9 +111,9 @@ func (r *Registry) shell(owner string, line Line) (s *keptShell, isNew bool, err
 	if len(names) >= maxShells {
 		return nil, false, fault.Errorf(ErrLimit, "%d shells are kept, which is the limit; use one of them, or reset it with no command: %s", len(names), strings.Join(names, ", "))
 	}
-	m := mark{"@" + rand.Text()[:12], rand.Text()[:12]}
+	delim := delimiter{"@" + rand.Text()[:12], rand.Text()[:12]}
 	s = &keptShell{
-		owner: owner, name: line.Shell, terms: line.Terms, mark: m, stdout: newSplitter(m), stderr: newSplitter(m),
+		owner: owner, name: line.Shell, terms: line.Terms, delimiter: delim, stdout: newSplitter(delim), stderr: newSplitter(delim),
 		free: make(chan struct{}, 1), gone: make(chan struct{}), done: make(chan struct{}),
 	}
 	s.life, s.stop = context.WithCancel(context.Background())
@@ -122,7 +122,7 @@ func (r *Registry) shell(owner string, line Line) (s *keptShell, isNew bool, err
 }
 
 // startShell starts a new shell, and forgets it when it ends.
-func (r *Registry) startShell(ctx context.Context, s *keptShell, cmd Command, greeting string) error {
+func (r *Registry) startShell(ctx context.Context, s *keptShell, cmd Command, startup string) error {
 	commands, input := io.Pipe()
 	s.input = input
 	context.AfterFunc(s.life, func() { input.Close() })
@@ -140,7 +140,7 @@ func (r *Registry) startShell(ctx context.Context, s *keptShell, cmd Command, gr
 		s.stderr.flush()
 		close(s.done)
 	}
-	if err := cmd.Process.Start(ctx, io.MultiReader(strings.NewReader(greeting), commands), s.stdout, s.stderr); err != nil {
+	if err := cmd.Process.Start(ctx, io.MultiReader(strings.NewReader(startup), commands), s.stdout, s.stderr); err != nil {
 		finish()
 		return err
 	}
@@ -151,9 +151,9 @@ func (r *Registry) startShell(ctx context.Context, s *keptShell, cmd Command, gr
 	return nil
 }
 
-// await returns the status in the next mark, once both streams have had it, or
-// when the shell is to end.
-func (s *keptShell) await() (status int) {
+// awaitDelimiter returns the status in the next delimiter, once both streams have
+// had it, or when the shell is to end.
+func (s *keptShell) awaitDelimiter() (status int) {
 	for _, stream := range []*splitter{s.stdout, s.stderr} {
 		select {
 		case status = <-stream.statuses:

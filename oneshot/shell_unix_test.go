@@ -86,7 +86,7 @@ func TestKeptShellOutlastsWhatCommandsDoToIt(t *testing.T) {
 	}
 }
 
-func TestLinesForOneShellTakeTurns(t *testing.T) {
+func TestLinesForOneShellRunOneAtATime(t *testing.T) {
 	k := newKept(t)
 	var calls sync.WaitGroup
 	for i := range 20 {

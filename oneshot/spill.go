@@ -13,9 +13,9 @@ import (
 const (
 	spillPrefix = "ptyctl-spill-"
 
-	// A folder's spill files are kept this long, and as far as they fit in this.
-	spillAge  = 24 * time.Hour
-	spillRoom = 1 << 30
+	// A folder's spill files are removed, oldest first, past this age or total size.
+	maxSpillAge   = 24 * time.Hour
+	maxSpillTotal = 1 << 30
 )
 
 // A spill is a private file with the start of a stream. Trouble with it never
@@ -36,7 +36,7 @@ func (s *spill) create() {
 	}
 	if file, err := os.CreateTemp(s.dir, spillPrefix+"*."+s.name); err == nil {
 		s.file, s.path = file, file.Name()
-		sweep(filepath.Dir(s.path))
+		removeOldSpills(filepath.Dir(s.path))
 	}
 }
 
@@ -72,9 +72,9 @@ func (s *spill) copyTo(w io.Writer, offset, n int64) (int64, error) {
 	return io.Copy(w, io.NewSectionReader(file, offset, n))
 }
 
-// sweep removes a folder's old spill files. Only a new one calls for it, so a
-// command with little output never pays for the search.
-func sweep(dir string) {
+// removeOldSpills removes a folder's old spill files. It runs only when a new one
+// is created, so a command with little output never pays for the search.
+func removeOldSpills(dir string) {
 	entries, _ := os.ReadDir(dir)
 	var files []fs.FileInfo
 	for _, entry := range entries {
@@ -88,7 +88,7 @@ func sweep(dir string) {
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	var used int64
 	for _, info := range files {
-		if used > spillRoom || time.Since(info.ModTime()) > spillAge {
+		if used > maxSpillTotal || time.Since(info.ModTime()) > maxSpillAge {
 			_ = os.Remove(filepath.Join(dir, info.Name())) // it may be another user's
 		}
 		used += info.Size()

@@ -1,4 +1,4 @@
-# Runs each line of stdin, which is one command in base64, and then prints the mark.
+# Runs each line of stdin, which is one command in base64, and then prints the delimiter.
 if ($ExecutionContext.SessionState.LanguageMode -ne 'FullLanguage') {
 	Write-Error 'a kept shell needs FullLanguage mode; run the command by itself'
 	exit 1
@@ -27,10 +27,10 @@ $__ptyctl_null = & {
 }
 [Console]::SetIn([IO.TextReader]::Null)
 
-function __ptyctl_mark($code) {
-	foreach ($stream in [Console]::Out, [Console]::Error) { $stream.Write(((@MARK@) -join '') + " $code`n") }
+function __ptyctl_delimit($code) {
+	foreach ($stream in [Console]::Out, [Console]::Error) { $stream.Write(((@DELIMITER@) -join '') + " $code`n") }
 }
-__ptyctl_mark 0
+__ptyctl_delimit 0
 
 while ($null -ne ($__ptyctl_line = $__ptyctl_lines.ReadLine())) {
 	$__ptyctl_line = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($__ptyctl_line))
@@ -47,6 +47,6 @@ while ($null -ne ($__ptyctl_line = $__ptyctl_lines.ReadLine())) {
 		$__ptyctl_code = 1
 	}
 	$__ptyctl_run.Dispose()
-	__ptyctl_mark $__ptyctl_code
+	__ptyctl_delimit $__ptyctl_code
 }
 exit

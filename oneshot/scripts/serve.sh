@@ -1,4 +1,4 @@
-# Runs each line of stdin, which is one quoted command, and then prints the mark.
+# Runs each line of stdin, which is one quoted command, and then prints the delimiter.
 # The pipes move to descriptors 6 to 8, out of the commands' way.
 __ptyctl_nl='
 '
@@ -6,11 +6,11 @@ __ptyctl_nl='
 if command eval : 2>/dev/null; then __ptyctl_do=command; else __ptyctl_do=builtin; fi
 
 # It runs at the head of the loop, which a command's "continue 2" does not skip.
-__ptyctl_mark() {
+__ptyctl_delimit() {
 	# After signal N, ksh has 256+N and yash 384+N, where other shells have 128+N.
 	__ptyctl_status=$((__ptyctl_status > 255 ? __ptyctl_status % 128 + 128 : __ptyctl_status))
-	"$__ptyctl_do" printf '%s%s %d\n' @MARK@ "$__ptyctl_status" >&7
-	"$__ptyctl_do" printf '%s%s %d\n' @MARK@ "$__ptyctl_status" >&8
+	"$__ptyctl_do" printf '%s%s %d\n' @DELIMITER@ "$__ptyctl_status" >&7
+	"$__ptyctl_do" printf '%s%s %d\n' @DELIMITER@ "$__ptyctl_status" >&8
 	__ptyctl_status=0
 }
 
@@ -22,7 +22,7 @@ __ptyctl_resume='{ __ptyctl_status=$?; (eval "$__ptyctl_serve") </dev/null >&7 2
 __ptyctl_lives=101
 __ptyctl_serve='case $((__ptyctl_lives -= 1)) in 0) trap - EXIT ;; *) trap "$__ptyctl_resume" EXIT ;; esac
 __ptyctl_where; __ptyctl_home=$__ptyctl_here
-while { __ptyctl_mark; IFS= "$__ptyctl_do" read -r __ptyctl_line <&6 && eval "__ptyctl_line=$__ptyctl_line"; } 2>/dev/null; do
+while { __ptyctl_delimit; IFS= "$__ptyctl_do" read -r __ptyctl_line <&6 && eval "__ptyctl_line=$__ptyctl_line"; } 2>/dev/null; do
 	for __ptyctl_once in 1; do "$__ptyctl_do" eval "$__ptyctl_line"; done
 	{ __ptyctl_status=$?; } 2>/dev/null
 done

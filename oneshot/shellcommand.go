@@ -1,0 +1,106 @@
+package oneshot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// errBusy says that a line gave up waiting for its shell.
+var errBusy = errors.New("the kept shell is busy")
+
+// A shellCommand is one Line run in a kept shell, as a Process.
+type shellCommand struct {
+	registry *Registry
+	owner    string
+	line     Line
+	newShell Command // starts the shell, if there is none
+
+	shell             *keptShell
+	request           string
+	stdout, stderr    io.Writer
+	fresh, shellEnded bool
+}
+
+func (c *shellCommand) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
+	dialect, ok := findDialect(c.line.Dialect)
+	switch {
+	case !ok:
+		return fault.Errorf(ErrInvalid, "a shell of the dialect %q cannot be kept", c.line.Dialect)
+	case stdin != nil:
+		return fault.Errorf(ErrInvalid, "a command in a kept shell takes no input; redirect it from a file")
+	}
+	script, err := dialect.script(c.line)
+	if err != nil {
+		return err
+	}
+	if err := c.acquire(ctx); err != nil {
+		return err
+	}
+	c.request, c.stdout, c.stderr = dialect.request(c.shell.delimiter, script), stdout, stderr
+	if c.fresh {
+		return c.registry.startShell(ctx, c.shell, c.newShell, c.line.Preamble+dialect.startup(c.shell.delimiter))
+	}
+	return nil
+}
+
+// acquire waits until the line's shell is free, or finds that a new one is due.
+func (c *shellCommand) acquire(ctx context.Context) (err error) {
+	for {
+		if c.shell, c.fresh, err = c.registry.shell(c.owner, c.line); err != nil || c.fresh {
+			return err
+		}
+		s := c.shell
+		if c.line.Reset {
+			s.stop()
+		}
+		if s.terms != c.line.Terms && s.life.Err() == nil {
+			return fault.Errorf(ErrInvalid, "the kept shell %s was started with %s, and this call has %s; reset it, or use another name", s.name, s.terms, c.line.Terms)
+		}
+		select {
+		case <-s.free:
+			if s.idle.Stop() && s.life.Err() == nil {
+				return nil
+			}
+			s.stop()
+		case <-s.gone:
+		case <-ctx.Done():
+			return errBusy
+		}
+	}
+}
+
+func (c *shellCommand) Wait() (exit spawn.Exit, _ error) {
+	s := c.shell
+	// A new shell would take a request that came early for more of its start-up script.
+	if c.fresh {
+		if s.awaitDelimiter(); s.life.Err() == nil {
+			s.stdout.discard() // a banner is no part of the command's output
+		}
+	}
+	s.stdout.attach(c.stdout)
+	s.stderr.attach(c.stderr)
+	_, _ = io.WriteString(s.input, c.request) // if the shell has ended, awaitDelimiter sees that
+	exit.Code = s.awaitDelimiter()
+	if s.life.Err() != nil { // even with a delimiter, which a dying shell may print
+		<-s.done
+		c.shellEnded = true
+		if s.exit != nil {
+			exit = *s.exit
+		}
+		return exit, s.err
+	}
+	s.idle = time.AfterFunc(cmp.Or(c.registry.shellIdle, defaultShellIdle), s.stop)
+	s.free <- struct{}{}
+	return exit, nil
+}
+
+func (c *shellCommand) End(time.Duration) error {
+	c.shell.close()
+	return nil
+}
