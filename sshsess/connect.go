@@ -19,12 +19,11 @@ import (
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
-// A session that has not greeted this long after its start, or after its first
-// output, is taken for a forced command. Should it only be slow, its marks are
-// still believed.
+// If no start report comes this long after the start, or after the first output, the server
+// is taken to run a forced command. If the shell was only slow, its marks still count.
 const (
-	silentStart = 5 * time.Second
-	spokenStart = time.Second
+	reportTimeout            = 5 * time.Second
+	reportTimeoutAfterOutput = time.Second
 )
 
 // The values of [spawn.Exit.Reason] for a Terminal.
@@ -39,24 +38,24 @@ var errNoScripts = errors.New("the server runs no scripts")
 // newNonce is short, because some editors count it into a prompt's width.
 func newNonce() string { return rand.Text()[:10] }
 
-// run sees a terminal through from the dial to the shell's end.
+// run connects, starts the shell, and waits for its end.
 func (t *Terminal) run() {
 	defer close(t.output)
 	defer close(t.ended)
 	started, err := t.connect()
 	if err != nil {
 		t.failure, t.exit.Reason = err, reasonConnectFailed
-		t.say("ptyctl: " + err.Error() + "\n")
+		t.print("ptyctl: " + err.Error() + "\n")
 		return
 	}
 	<-started.copied
 	<-started.exited
-	t.exit = t.ending(started.program)
+	t.exit = t.exitOf(started.program)
 }
 
-func (t *Terminal) ending(p *program) spawn.Exit {
-	if isClosed(p.greeted) && p.greeting.trouble != "" { // It came too late for Open.
-		t.say(fmt.Sprintln("ptyctl:", p.greeting.err(t.target.Host, t.shell)))
+func (t *Terminal) exitOf(p *program) spawn.Exit {
+	if isClosed(p.reported) && p.report.problem != "" { // It came too late for Open.
+		t.print(fmt.Sprintln("ptyctl:", p.report.err(t.target.Host, t.shell)))
 		return spawn.Exit{Reason: reasonConnectFailed}
 	}
 	switch {
@@ -65,14 +64,14 @@ func (t *Terminal) ending(p *program) spawn.Exit {
 	case t.life.Err() != nil:
 		return spawn.Exit{Code: 128 + signalNumber("SIGHUP"), Signal: "SIGHUP"}
 	}
-	t.say("\nptyctl: " + p.loss().Error() + "\n")
+	t.print("\nptyctl: " + p.lostError().Error() + "\n")
 	return spawn.Exit{Reason: reasonConnectionLost}
 }
 
 // connect leaves the connection open until the terminal's life ends, since Hangup
 // needs it even after the shell has exited.
 func (t *Terminal) connect() (*startedShell, error) {
-	dialog, start := sshconn.Dialog{Note: t.announce, Show: t.say, Ask: t.ask}, t.startShell
+	dialog, start := sshconn.Dialog{Note: t.printNote, Show: t.print, Ask: t.ask}, t.startShell
 	if t.line != "" {
 		dialog, start = sshconn.Dialog{Note: t.note}, t.startLine
 	}
@@ -90,7 +89,7 @@ func (t *Terminal) connect() (*startedShell, error) {
 		return nil, err
 	}
 	go t.forwardInput(started.program)
-	t.change(func() { t.program = started.program })
+	t.setState(func() { t.program = started.program })
 	return started, nil
 }
 
@@ -100,9 +99,9 @@ func (t *Terminal) note(text string) {
 	t.notes = append(t.notes, text)
 }
 
-func (t *Terminal) announce(text string) {
+func (t *Terminal) printNote(text string) {
 	t.note(text)
-	t.say("ptyctl: " + text + "\n")
+	t.print("ptyctl: " + text + "\n")
 }
 
 // startLine starts the command of [OpenCommand].
@@ -115,23 +114,23 @@ func (t *Terminal) startLine(conn *sshconn.Conn) (*startedShell, error) {
 	if errors.Is(err, errRefused) {
 		err = refusesCommands(t.target.Host)
 	}
-	if bare, _ := t.shell.bare(conn); err != nil || bare {
+	if noScript, _ := t.shell.sendsNoScript(conn); err != nil || noScript {
 		return started, err
 	}
-	if started.awaitGreeting(); isClosed(started.greeted) {
-		err = started.greeting.err(t.target.Host, t.shell)
+	if started.awaitStartReport(); isClosed(started.reported) {
+		err = started.report.err(t.target.Host, t.shell)
 	}
 	return started, err
 }
 
 // startShell starts a shell with a hook if it can, and else a plain one.
 func (t *Terminal) startShell(conn *sshconn.Conn) (*startedShell, error) {
-	bare, err := t.shell.bare(conn)
+	noScript, err := t.shell.sendsNoScript(conn)
 	if err != nil {
 		return nil, err
 	}
 	command, asked := conn.Settings.RemoteCommand, t.shell.Program != "" || t.shell.needsScript()
-	if !bare && (command == "" || asked) {
+	if !noScript && (command == "" || asked) {
 		started, err := t.startScript(conn)
 		if !errors.Is(err, errNoScripts) {
 			return started, err
@@ -140,12 +139,12 @@ func (t *Terminal) startShell(conn *sshconn.Conn) (*startedShell, error) {
 			return nil, sshconfig.Invalid("%s has a restricted shell, or one that is not Unix's, so ptyctl cannot set "+
 				"a shell, a folder, variables or a clean start there; open it without them", t.target.Host)
 		}
-		t.announce(t.target.Host + " does not run ptyctl's start-up command, so this session reports no exit codes")
+		t.printNote(t.target.Host + " does not run ptyctl's start-up command, so this session reports no exit codes")
 	}
 	if t.shell.Program != "" && t.shell.Program != NoShell {
 		command = t.shell.Program
 	}
-	t.say(hook.Unhooked(t.nonce))
+	t.print(hook.Unhooked(t.nonce))
 	started, err := t.start(conn, command)
 	if errors.Is(err, errRefused) {
 		err = sshconn.Errorf(ErrUnreachable, "%s took the login, but starts no shell", t.target.Host)
@@ -165,44 +164,44 @@ func (t *Terminal) startScript(conn *sshconn.Conn) (*startedShell, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	started.awaitGreeting()
+	started.awaitStartReport()
 	switch {
-	case isClosed(started.greeted):
-		return started, started.greeting.err(t.target.Host, t.shell)
-	case isClosed(started.copied) && complainsOfExec(started.head):
+	case isClosed(started.reported):
+		return started, started.report.err(t.target.Host, t.shell)
+	case isClosed(started.copied) && mentionsExec(started.head):
 		// Anything else that ends so soon may be a forced command, which must not run twice.
 		<-started.closed
 		return nil, errNoScripts
 	}
-	t.say(hook.Unhooked(t.nonce))
+	t.print(hook.Unhooked(t.nonce))
 	return started, nil
 }
 
-// complainsOfExec reports whether output names the first word of ptyctl's command,
+// mentionsExec reports whether output names the first word of ptyctl's command,
 // as rbash, cmd.exe and routers do in any language.
-func complainsOfExec(output []byte) bool {
+func mentionsExec(output []byte) bool {
 	return slices.Contains(strings.FieldsFunc(string(output), func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }), "exec")
 }
 
 // A startedShell is a program whose output flows into the terminal.
 type startedShell struct {
 	*program
-	copied chan struct{} // all of it has
-	head   []byte        // the first of it; to be read after that
-	spoke  chan struct{} // some of it has
+	copied    chan struct{} // closed when all its output has been copied
+	head      []byte        // the start of the output; read it only after copied is closed
+	gotOutput chan struct{} // closed at the first output
 }
 
-func (s *startedShell) awaitGreeting() {
-	patience := time.NewTimer(silentStart)
-	defer patience.Stop()
-	for spoke := s.spoke; ; spoke = nil {
+func (s *startedShell) awaitStartReport() {
+	timeout := time.NewTimer(reportTimeout)
+	defer timeout.Stop()
+	for gotOutput := s.gotOutput; ; gotOutput = nil {
 		select {
-		case <-spoke:
-			patience.Reset(spokenStart)
+		case <-gotOutput:
+			timeout.Reset(reportTimeoutAfterOutput)
 			continue
-		case <-s.greeted:
+		case <-s.reported:
 		case <-s.copied:
-		case <-patience.C:
+		case <-timeout.C:
 		}
 		return
 	}
@@ -215,7 +214,7 @@ func (t *Terminal) start(conn *sshconn.Conn, command string) (*startedShell, err
 		return nil, err
 	}
 	defer time.AfterFunc(conn.Settings.ConnectTimeout, conn.Close).Stop()
-	p.equip(t.target.local())
+	p.sendAgentAndEnv(t.target.local())
 	if err = p.request("pty-req", t.ptyRequest()); errors.Is(err, errRefused) {
 		return nil, sshconn.Errorf(ErrUnreachable, "%s gives this login no terminal; run one-shot commands on it instead", t.target.Host)
 	}
@@ -227,7 +226,7 @@ func (t *Terminal) start(conn *sshconn.Conn, command string) (*startedShell, err
 		return nil, sshconn.Errorf(ErrUnreachable, "%s took the login, but gives no terminal: %v", t.target.Host, err)
 	}
 
-	s := &startedShell{program: p, copied: make(chan struct{}), spoke: make(chan struct{})}
+	s := &startedShell{program: p, copied: make(chan struct{}), gotOutput: make(chan struct{})}
 	go func() {
 		defer close(s.copied)
 		stderr := make(chan struct{})
@@ -235,14 +234,14 @@ func (t *Terminal) start(conn *sshconn.Conn, command string) (*startedShell, err
 			defer close(stderr)
 			_, _ = io.Copy(writerFunc(t.emit), p.channel.Stderr()) // Neither side of these copies fails.
 		}()
-		filter := newGreetingFilter(writerFunc(func(chunk []byte) (int, error) {
+		filter := newStartReportFilter(writerFunc(func(chunk []byte) (int, error) {
 			const headSize = 1 << 10
 			if s.head == nil {
-				close(s.spoke)
+				close(s.gotOutput)
 			}
 			s.head = append(s.head, chunk[:min(len(chunk), headSize-len(s.head))]...)
 			return t.emit(chunk)
-		}), t.nonce, p.greet)
+		}), t.nonce, p.setReport)
 		_, _ = io.Copy(filter, p.channel)
 		_ = filter.Flush()
 		<-stderr

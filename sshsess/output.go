@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// A round that moves less than a trickle shows that no backlog is left.
-	drainRound = 100 * time.Millisecond
-	trickle    = 16 << 10
+	// Once fewer than minBacklogBytes arrive in one drainRound, no backlog is left.
+	drainRound      = 100 * time.Millisecond
+	minBacklogBytes = 16 << 10
 
 	// maxBacklog is more than the channel's window and the server's buffers hold.
 	maxBacklog = 8 << 20
@@ -57,7 +57,7 @@ func (o *output) drain(copied <-chan struct{}, roundTrip func()) {
 		}
 		roundTrip()
 		moved := o.moved.Load()
-		if moved-last < trickle && o.writing.Load() == 0 || moved-start > maxBacklog {
+		if moved-last < minBacklogBytes && o.writing.Load() == 0 || moved-start > maxBacklog {
 			return
 		}
 		last = moved

@@ -17,7 +17,7 @@ import (
 const (
 	defaultIdleTimeout = 2 * time.Minute
 
-	// staleAfter is how long a kept connection may take to open a channel before
+	// staleAfter is how long a pooled connection may take to open a channel before
 	// another is tried, as after a laptop has slept.
 	staleAfter = 3 * time.Second
 )
@@ -32,14 +32,14 @@ type Pool struct {
 	idleTimeout time.Duration // zero means defaultIdleTimeout
 
 	mu     sync.Mutex
-	kept   []*kept
-	dials  map[poolKey]*dialing
+	conns  []*pooledConn
+	dials  map[poolKey]*pendingDial
 	closed bool
 }
 
 type poolKey struct{ owner, target string }
 
-// key leaves out what of the caller's environment has no say in a login.
+// key ignores the parts of the caller's environment that cannot affect a login.
 func (t Target) key(owner string) poolKey {
 	local := t.local()
 	t.LocalEnv = []string{local.Getenv("SSH_AUTH_SOCK"), local.Getenv("HOME"), local.Getenv("USERPROFILE"), local.Getenv("PATH")}
@@ -49,8 +49,8 @@ func (t Target) key(owner string) poolKey {
 	return poolKey{owner, fmt.Sprintf("%#v", t)}
 }
 
-// A kept is a connection in the pool.
-type kept struct {
+// A pooledConn is a connection in the pool.
+type pooledConn struct {
 	*sshconn.Conn
 	key   poolKey
 	users int
@@ -58,27 +58,27 @@ type kept struct {
 	idle  *time.Timer
 }
 
-// A dialing is a connection on its way, which others wait for.
-type dialing struct {
+// A pendingDial is a connection being made, which other callers wait for.
+type pendingDial struct {
 	done chan struct{}
-	err  error // set if it would be theirs too
+	err  error // not set if only the dialler's own context ended
 }
 
-// A lease is a channel on a kept connection.
-type lease struct {
+// A pooledChannel is a channel on a pooled connection.
+type pooledChannel struct {
 	*program
 	release func()
 }
 
 // open returns a new channel to a target. Trying another connection is safe here,
-// because no command has been sent. first, if still kept, is tried first.
-func (p *Pool) open(ctx context.Context, key poolKey, target Target, first *sshconn.Conn, note func(string)) (lease, error) {
-	var tried []*kept
+// because no command has been sent. first, if still in the pool, is tried first.
+func (p *Pool) open(ctx context.Context, key poolKey, target Target, first *sshconn.Conn, note func(string)) (pooledChannel, error) {
+	var tried []*pooledConn
 	for ctx.Err() == nil {
 		conn, dial, mine, err := p.choose(key, first, tried)
 		switch {
 		case err != nil:
-			return lease{}, err
+			return pooledChannel{}, err
 		case conn != nil:
 			if l, ok := p.reuse(ctx, conn); ok {
 				return l, nil
@@ -90,26 +90,26 @@ func (p *Pool) open(ctx context.Context, key poolKey, target Target, first *sshc
 			select {
 			case <-dial.done:
 				if dial.err != nil {
-					return lease{}, dial.err
+					return pooledChannel{}, dial.err
 				}
 			case <-ctx.Done():
 			}
 		}
 	}
-	return lease{}, sshconn.GaveUp(ctx, target.Host)
+	return pooledChannel{}, sshconn.ContextError(ctx, target.Host)
 }
 
 // choose returns a connection to try, or else a dial: one to wait for, or the
 // caller's own to make.
-func (p *Pool) choose(key poolKey, first *sshconn.Conn, tried []*kept) (conn *kept, _ *dialing, mine bool, _ error) {
+func (p *Pool) choose(key poolKey, first *sshconn.Conn, tried []*pooledConn) (conn *pooledConn, _ *pendingDial, mine bool, _ error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
 		return nil, nil, false, errPoolClosed
 	}
-	for _, k := range p.kept {
-		if k.key == key && !k.stale && !slices.Contains(tried, k) && (conn == nil || k.Conn == first) {
-			conn = k
+	for _, c := range p.conns {
+		if c.key == key && !c.stale && !slices.Contains(tried, c) && (conn == nil || c.Conn == first) {
+			conn = c
 		}
 	}
 	if conn != nil {
@@ -120,31 +120,31 @@ func (p *Pool) choose(key poolKey, first *sshconn.Conn, tried []*kept) (conn *ke
 		return nil, dial, false, nil
 	}
 	if p.dials == nil {
-		p.dials = map[poolKey]*dialing{}
+		p.dials = map[poolKey]*pendingDial{}
 	}
-	p.dials[key] = &dialing{done: make(chan struct{})}
+	p.dials[key] = &pendingDial{done: make(chan struct{})}
 	return nil, p.dials[key], true, nil
 }
 
-func (p *Pool) reuse(ctx context.Context, conn *kept) (_ lease, ok bool) {
+func (p *Pool) reuse(ctx context.Context, conn *pooledConn) (_ pooledChannel, ok bool) {
 	limited, cancel := context.WithTimeout(ctx, min(staleAfter, conn.Settings.ConnectTimeout))
 	defer cancel()
 	program, err := openProgram(limited, conn.Conn)
 	if err != nil {
 		_, full := errors.AsType[*ssh.OpenChannelError](err)
 		p.release(conn, !full && ctx.Err() == nil)
-		return lease{}, false
+		return pooledChannel{}, false
 	}
-	return p.lease(conn, program), true
+	return p.newPooledChannel(conn, program), true
 }
 
-func (p *Pool) lease(conn *kept, program *program) lease {
-	return lease{program, sync.OnceFunc(func() { p.release(conn, false) })}
+func (p *Pool) newPooledChannel(conn *pooledConn, program *program) pooledChannel {
+	return pooledChannel{program, sync.OnceFunc(func() { p.release(conn, false) })}
 }
 
 // dial takes the first channel before it shares the connection, so that a refusal
 // is known to be final.
-func (p *Pool) dial(ctx context.Context, key poolKey, target Target, dial *dialing, note func(string)) (lease, error) {
+func (p *Pool) dial(ctx context.Context, key poolKey, target Target, dial *pendingDial, note func(string)) (pooledChannel, error) {
 	var program *program
 	conn, err := target.dial(ctx, sshconn.Dialog{Note: note})
 	if err == nil {
@@ -156,9 +156,9 @@ func (p *Pool) dial(ctx context.Context, key poolKey, target Target, dial *diali
 	if err == nil && p.closed {
 		err = errPoolClosed
 	}
-	k := &kept{Conn: conn, key: key, users: 1}
+	c := &pooledConn{Conn: conn, key: key, users: 1}
 	if err == nil {
-		p.kept = append(p.kept, k)
+		p.conns = append(p.conns, c)
 	} else if ctx.Err() == nil {
 		dial.err = err
 	}
@@ -169,17 +169,17 @@ func (p *Pool) dial(ctx context.Context, key poolKey, target Target, dial *diali
 		if conn != nil {
 			conn.Close()
 		}
-		return lease{}, err
+		return pooledChannel{}, err
 	}
-	return p.lease(k, program), nil
+	return p.newPooledChannel(c, program), nil
 }
 
-// release counts a user out, and after the last sets the time of the connection's end.
-func (p *Pool) release(conn *kept, stale bool) {
+// release ends one use of a connection. After the last, it starts the idle timer.
+func (p *Pool) release(conn *pooledConn, stale bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	conn.stale = conn.stale || stale || isClosed(conn.Done())
-	if conn.users--; conn.users > 0 || !slices.Contains(p.kept, conn) {
+	if conn.users--; conn.users > 0 || !slices.Contains(p.conns, conn) {
 		return
 	}
 	timeout := cmp.Or(p.idleTimeout, defaultIdleTimeout)
@@ -189,31 +189,31 @@ func (p *Pool) release(conn *kept, stale bool) {
 	if conn.idle != nil {
 		conn.idle.Stop()
 	}
-	conn.idle = time.AfterFunc(timeout, func() { p.drop(func(k *kept) bool { return k == conn && k.users == 0 }) })
+	conn.idle = time.AfterFunc(timeout, func() { p.drop(func(c *pooledConn) bool { return c == conn && c.users == 0 }) })
 }
 
 // drop closes the chosen connections.
-func (p *Pool) drop(chosen func(*kept) bool) {
-	var dropped []*kept
+func (p *Pool) drop(chosen func(*pooledConn) bool) {
+	var dropped []*pooledConn
 	p.mu.Lock()
-	p.kept = slices.DeleteFunc(p.kept, func(k *kept) bool {
-		if !chosen(k) {
+	p.conns = slices.DeleteFunc(p.conns, func(c *pooledConn) bool {
+		if !chosen(c) {
 			return false
 		}
-		if dropped = append(dropped, k); k.idle != nil {
-			k.idle.Stop()
+		if dropped = append(dropped, c); c.idle != nil {
+			c.idle.Stop()
 		}
 		return true
 	})
 	p.mu.Unlock()
-	for _, k := range dropped {
-		k.Close()
+	for _, c := range dropped {
+		c.Close()
 	}
 }
 
 // CloseOwner closes an owner's connections. A command that still runs on one is lost.
 func (p *Pool) CloseOwner(owner string) {
-	p.drop(func(k *kept) bool { return k.key.owner == owner })
+	p.drop(func(c *pooledConn) bool { return c.key.owner == owner })
 }
 
 // Close closes every connection, and refuses new commands.
@@ -221,5 +221,5 @@ func (p *Pool) Close() {
 	p.mu.Lock()
 	p.closed = true
 	p.mu.Unlock()
-	p.drop(func(*kept) bool { return true })
+	p.drop(func(*pooledConn) bool { return true })
 }

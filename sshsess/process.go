@@ -23,13 +23,13 @@ type Process struct {
 	line   string
 
 	notes []string
-	lease
-	output  output
-	cut     atomic.Bool   // the connection had ended when stdout did
-	refused bool          // set before copied is closed
-	copied  chan struct{} // the channel has no more output
-	givenUp chan struct{} // End has done what it can
-	giveUp  func()
+	pooledChannel
+	output       output
+	disconnected atomic.Bool   // the connection had ended when stdout did
+	refused      bool          // set before copied is closed
+	copied       chan struct{} // the channel has no more output
+	givenUp      chan struct{} // End has done what it can
+	giveUp       func()
 }
 
 // Command returns a process that will hand a line to a shell on the target, over
@@ -54,7 +54,7 @@ func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.
 		return err
 	}
 	defer func() { err = withNotes(err, p.notes) }()
-	p.lease, err = p.pool.open(ctx, p.key, p.target, nil, func(note string) { p.notes = append(p.notes, note) })
+	p.pooledChannel, err = p.pool.open(ctx, p.key, p.target, nil, func(note string) { p.notes = append(p.notes, note) })
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.
 
 func (p *Process) run(command, nonce string, stdin io.Reader, stdout, stderr io.Writer) {
 	defer close(p.copied)
-	p.equip(p.target.local())
+	p.sendAgentAndEnv(p.target.local())
 	// After any other error the command may have run, and its output may be here.
 	if p.refused = errors.Is(p.start(command), errRefused); p.refused {
 		p.channel.Close()
@@ -92,9 +92,9 @@ func (p *Process) run(command, nonce string, stdin io.Reader, stdout, stderr io.
 			_, _ = p.channel.SendRequest("eow@openssh.com", false, nil)
 			_, _ = io.Copy(io.Discard, p.channel)
 		}
-		p.cut.Store(isClosed(p.conn.Done()))
+		p.disconnected.Store(isClosed(p.conn.Done()))
 	})
-	filter := newGreetingFilter(p.output.to(stderr), nonce, p.greet)
+	filter := newStartReportFilter(p.output.to(stderr), nonce, p.setReport)
 	_, _ = io.Copy(filter, p.channel.Stderr()) // With nobody to take it, it is dropped.
 	_ = filter.Flush()
 	_, _ = io.Copy(io.Discard, p.channel.Stderr())
@@ -123,11 +123,11 @@ func (p *Process) Wait() (_ spawn.Exit, err error) {
 	case whole && p.refused:
 		return spawn.Exit{}, refusesCommands(p.target.Host)
 	case p.exit == nil:
-		return spawn.Exit{}, fmt.Errorf("%w; the command may have run, or still be running", p.loss())
-	case p.cut.Load() && isClosed(p.greeted): // Routers hang up after every command.
-		return spawn.Exit{}, fmt.Errorf("%w; the command had ended, but its output may be incomplete", p.loss())
-	case isClosed(p.greeted):
-		return *p.exit, p.greeting.err(p.target.Host, p.shell)
+		return spawn.Exit{}, fmt.Errorf("%w; the command may have run, or still be running", p.lostError())
+	case p.disconnected.Load() && isClosed(p.reported): // Routers hang up after every command.
+		return spawn.Exit{}, fmt.Errorf("%w; the command had ended, but its output may be incomplete", p.lostError())
+	case isClosed(p.reported):
+		return *p.exit, p.report.err(p.target.Host, p.shell)
 	}
 	return *p.exit, nil
 }
@@ -144,7 +144,7 @@ func (p *Process) await(event <-chan struct{}) bool {
 // End sends SIGTERM to the command and all that it started, kills what is left
 // after grace, and returns when they are gone. An error means that they may not be.
 func (p *Process) End(grace time.Duration) error {
-	ctx, cancel := context.WithTimeout(context.Background(), grace+errandTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), grace+helperTimeout)
 	defer cancel()
 	err := p.end(ctx, grace)
 	go p.channel.Close()
@@ -152,38 +152,39 @@ func (p *Process) End(grace time.Duration) error {
 		p.giveUp()
 		return fmt.Errorf("the command may still be running: %w", err)
 	}
-	time.AfterFunc(errandTimeout, p.giveUp) // Its exit and the last of its output are on their way.
+	time.AfterFunc(helperTimeout, p.giveUp) // Its exit and the last of its output are on their way.
 	return nil
 }
 
 func (p *Process) end(ctx context.Context, grace time.Duration) error {
-	if bare, _ := p.shell.bare(p.conn); !bare {
+	if noScript, _ := p.shell.sendsNoScript(p.conn); !noScript {
 		select {
-		case <-p.greeted:
+		case <-p.reported:
 		case <-p.copied:
 		case <-ctx.Done():
 		}
 	}
-	leader, ok := p.leader()
+	leader, ok := p.leaderReport()
 	switch {
 	case isClosed(p.conn.Done()):
 		if isClosed(p.exited) && p.exit != nil {
 			return nil
 		}
-		return p.loss()
+		return p.lostError()
 	case !ok:
-		return p.endUngreeted(grace)
+		return p.endBySignalRequest(grace)
 	}
 	second, err := p.pool.open(ctx, p.key, p.target, p.conn, func(string) {})
 	if err != nil {
 		return err
 	}
 	defer second.release()
-	return second.errand(ctx, leader.endScript("SIGTERM", grace))
+	return second.runHelper(ctx, leader.endScript("SIGTERM", grace))
 }
 
-// endUngreeted does what the protocol alone allows.
-func (p *Process) endUngreeted(grace time.Duration) error {
+// endBySignalRequest ends a command that sent no start report, as far as ssh's own
+// signal requests can.
+func (p *Process) endBySignalRequest(grace time.Duration) error {
 	const killTime = 500 * time.Millisecond
 	for _, step := range []struct {
 		signal string

@@ -22,12 +22,12 @@ type program struct {
 	conn    *sshconn.Conn
 	channel ssh.Channel
 
-	greeted  chan struct{} // greeting is set
-	greeting greeting
+	reported chan struct{} // report is set
+	report   startReport
 
 	exited chan struct{} // exit is set, or never will be
 	exit   *spawn.Exit
-	closed chan struct{} // so is the channel
+	closed chan struct{} // the channel is closed
 }
 
 func openProgram(ctx context.Context, conn *sshconn.Conn) (*program, error) {
@@ -37,13 +37,14 @@ func openProgram(ctx context.Context, conn *sshconn.Conn) (*program, error) {
 	}
 	p := &program{
 		conn: conn, channel: channel,
-		greeted: make(chan struct{}), exited: make(chan struct{}), closed: make(chan struct{}),
+		reported: make(chan struct{}), exited: make(chan struct{}), closed: make(chan struct{}),
 	}
 	go p.watch(requests)
 	return p, nil
 }
 
-// openFirstProgram opens a channel on a new connection, which has no excuse.
+// openFirstProgram opens the first channel of a new connection. A failure is
+// final, since the server's MaxSessions cannot be the cause.
 func openFirstProgram(ctx context.Context, conn *sshconn.Conn) (*program, error) {
 	limited, cancel := context.WithTimeoutCause(ctx, conn.Settings.ConnectTimeout, errors.New("no answer"))
 	defer cancel()
@@ -85,22 +86,23 @@ func parseExit(request *ssh.Request) *spawn.Exit {
 	return nil
 }
 
-func (p *program) greet(g greeting) {
-	p.greeting = g
-	close(p.greeted)
+func (p *program) setReport(r startReport) {
+	p.report = r
+	close(p.reported)
 }
 
-// leader returns the greeting of a program that ptyctl's own command started.
-func (p *program) leader() (_ greeting, ok bool) {
-	if !isClosed(p.greeted) {
-		return greeting{}, false
+// leaderReport returns the start report, if one has come and names the process
+// that leads the session.
+func (p *program) leaderReport() (_ startReport, ok bool) {
+	if !isClosed(p.reported) {
+		return startReport{}, false
 	}
-	return p.greeting, p.greeting.pid != 0
+	return p.report, p.report.pid != 0
 }
 
-// equip asks for what the user's config adds to a session. As with ssh, the server
-// is free to ignore it.
-func (p *program) equip(caller sshconfig.Local) {
+// sendAgentAndEnv requests the agent forwarding and the variables that the user's
+// ssh config asks for. As with ssh, the server is free to ignore them.
+func (p *program) sendAgentAndEnv(caller sshconfig.Local) {
 	settings := p.conn.Settings
 	if settings.ForwardAgent != "" {
 		_, _ = p.channel.SendRequest("auth-agent-req@openssh.com", false, nil)
@@ -127,8 +129,8 @@ func (p *program) request(name string, payload []byte) error {
 	return err
 }
 
-// loss explains a program that ended with no exit.
-func (p *program) loss() error {
+// lostError explains a program that ended with no exit.
+func (p *program) lostError() error {
 	cause := cmp.Or(p.conn.Err(), errors.New("the server ended the session without saying how"))
 	return sshconn.Errorf(ErrConnectionLost, "the connection to %s was lost: %v", p.conn.Settings.Alias, cause)
 }

@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// longestAnswer is more than any server takes. The rest of a line is dropped.
-const longestAnswer = 8 << 10
+// maxAnswer is more than any server takes. The rest of a line is dropped.
+const maxAnswer = 8 << 10
 
 var errInterrupted = errors.New("it was interrupted")
 
@@ -21,31 +21,32 @@ type question struct {
 // ask shows a question, and waits for a line of input, which it does not echo.
 func (t *Terminal) ask(ctx context.Context, text string) (string, error) {
 	q := &question{answered: make(chan struct{})}
-	t.say(text)
-	defer t.say("\n")
-	t.change(func() { t.question = q })
+	t.print(text)
+	defer t.print("\n")
+	t.setState(func() { t.question = q })
 	select {
 	case <-q.answered:
 		return string(q.typed), q.err
 	case <-ctx.Done():
-		t.change(func() { t.question = nil })
+		t.setState(func() { t.question = nil })
 		return "", context.Cause(ctx)
 	}
 }
 
-// change gives the turn to the user, and wakes writers.
-func (t *Terminal) change(set func()) {
+// setState calls set under the lock, to set the question or the program. It then
+// wakes blocked writers, and lets Open return.
+func (t *Terminal) setState(set func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	set()
 	close(t.changed)
 	t.changed = make(chan struct{})
-	t.release()
+	t.setReady()
 }
 
-// answer edits the answer with keys as a terminal would, and returns how many it
+// editAnswer edits the answer with keys as a terminal would, and returns how many it
 // took. The caller holds t.mu.
-func (t *Terminal) answer(keys []byte) (taken int) {
+func (t *Terminal) editAnswer(keys []byte) (taken int) {
 	const ctrlC, ctrlD, ctrlU, del = 0x03, 0x04, 0x15, 0x7f
 	skipLF := t.skipLF
 	if t.skipLF = false; skipLF && keys[0] == '\n' {
@@ -68,7 +69,7 @@ func (t *Terminal) answer(keys []byte) (taken int) {
 			q.typed = q.typed[:len(q.typed)-size]
 		case key == ctrlU:
 			q.typed = nil
-		case len(q.typed) < longestAnswer:
+		case len(q.typed) < maxAnswer:
 			q.typed = append(q.typed, key)
 		}
 	}

@@ -39,28 +39,28 @@ func (s Shell) sessionCommand(nonce string, limit int) string {
 	}
 }
 
-// utf8Locale tells a shell with no locale what its terminal speaks. Otherwise bash
-// and fish garble a folder's name, and bash's prompt can then move the cursor.
+// utf8Locale gives a shell with no locale a UTF-8 one. Otherwise bash and fish
+// garble a folder's name, and bash's prompt can then move the cursor.
 const utf8Locale = `[ "$LC_ALL$LC_CTYPE$LANG" ] || [ "$(LC_CTYPE=C.UTF-8 locale charmap 2>&1)" != UTF-8 ] || export LC_CTYPE=C.UTF-8` + "\n"
 
 func (s Shell) hookedCommand(nonce string, kinds []presets.Hook) string {
 	hooked := hook.Remote{Nonce: nonce, Kinds: kinds, Env: s.env(), Clean: s.Clean}.Script()
-	prepare := s.prepare(nonce) + utf8Locale
+	setup := s.setupScript(nonce) + utf8Locale
 	if s.Clean {
-		return viaSh(prepare + hooked + `case ${1##*/} in *csh) exec "$1" -f ;; esac; exec "$1"`)
+		return viaSh(setup + hooked + `case ${1##*/} in *csh) exec "$1" -f ;; esac; exec "$1"`)
 	}
 	// sshd keeps the login message from those who give it a command.
 	const loginMessage = "[ -e ~/.hushlogin ] || cat /run/motd.dynamic /etc/motd 2>/dev/null\n"
 	const unhooked = `case ${1##*/} in *sh | ksh* | nu) exec "$1" -l ;; esac; exec "$1"`
-	return viaSh(prepare + loginMessage + hooked + unhooked)
+	return viaSh(setup + loginMessage + hooked + unhooked)
 }
 
 // commandFor returns what a server is sent to have it run a line.
 func (s Shell) commandFor(conn *sshconn.Conn, line, nonce string) (command string, _ error) {
-	switch bare, err := s.bare(conn); {
+	switch noScript, err := s.sendsNoScript(conn); {
 	case err != nil:
 		return "", err
-	case !bare:
+	case !noScript:
 		command = s.command(line, nonce)
 	case s.Program != "" && s.Program != NoShell:
 		return "", sshconfig.Invalid("%s runs Windows, where commands go to its default shell; name another in the command", conn.Settings.Alias)
@@ -71,7 +71,7 @@ func (s Shell) commandFor(conn *sshconn.Conn, line, nonce string) (command strin
 }
 
 func commandLimit(conn *sshconn.Conn) int {
-	if conn.Serves("dropbear") {
+	if conn.ServerIs("dropbear") {
 		return maxDropbearCommand
 	}
 	return maxCommand
@@ -93,19 +93,19 @@ func (s Shell) command(line, nonce string) string {
 		if s.Login {
 			flags = " -l -c "
 		}
-		return viaSh(s.prepare(nonce) + `exec "$1"` + flags + quote(line))
+		return viaSh(s.setupScript(nonce) + `exec "$1"` + flags + quote(line))
 	}
 	// Were sh the last command, it could take the shell's place, and name sshd as its parent.
-	command := "sh -c " + quote(greet(nonce, "$PPID", "")) + "; true; " + line
+	command := "sh -c " + quote(printStartReport(nonce, "$PPID", "")) + "; true; " + line
 	if s.Dir != "" {
-		command = "cd " + folder(s.Dir, anyShellWord) + " || sh -c " + quote(greet(nonce, "0", noFolder)+"; exit 1") + " || exit 1; " + command
+		command = "cd " + cdArgument(s.Dir, anyShellWord) + " || sh -c " + quote(printStartReport(nonce, "0", noFolder)+"; exit 1") + " || exit 1; " + command
 	}
 	return command
 }
 
-// prepare returns sh commands that set the folder and variables, put the shell's
-// path in $1, and greet.
-func (s Shell) prepare(nonce string) string {
+// setupScript returns sh commands that set the folder and variables, put the
+// shell's path in $1, and print the start report.
+func (s Shell) setupScript(nonce string) string {
 	script := `set -- "${SHELL:-/bin/sh}"` + "\n"
 	if s.Program != "" {
 		script = "set -- " + quote(s.Program) + "\n"
@@ -114,13 +114,14 @@ func (s Shell) prepare(nonce string) string {
 		script += "export " + quote(entry) + "\n"
 	}
 	if s.Dir != "" {
-		script += "cd " + folder(s.Dir, quote) + " 2>/dev/null || { " + greet(nonce, "0", noFolder) + "; exit 1; }\n"
+		script += "cd " + cdArgument(s.Dir, quote) + " 2>/dev/null || { " + printStartReport(nonce, "0", noFolder) + "; exit 1; }\n"
 	}
-	return script + `command -v -- "$1" >/dev/null || { ` + greet(nonce, "0", noProgram) + "; exit 1; }\n" + greet(nonce, "$$", "") + "\n"
+	return script + `command -v -- "$1" >/dev/null || { ` + printStartReport(nonce, "0", noProgram) + "; exit 1; }\n" + printStartReport(nonce, "$$", "") + "\n"
 }
 
-// folder returns a word for cd, which neither CDPATH nor a leading dash can bend.
-func folder(dir string, quote func(string) string) string {
+// cdArgument returns a word for cd, whose meaning neither CDPATH nor a leading
+// dash can change.
+func cdArgument(dir string, quote func(string) string) string {
 	switch {
 	case dir == "~" || dir == "~/":
 		return "~"
@@ -136,7 +137,7 @@ func folder(dir string, quote func(string) string) string {
 func viaSh(script string) string {
 	var escaped strings.Builder
 	for _, b := range []byte(script) {
-		if b < ' ' || strings.IndexByte(`'\!`, b) >= 0 { // Some shell minds each of these, even in quotes.
+		if b < ' ' || strings.IndexByte(`'\!`, b) >= 0 { // Each of these is special to some shell, even in quotes.
 			fmt.Fprintf(&escaped, `\0%03o`, b)
 		} else {
 			escaped.WriteByte(b)

@@ -15,8 +15,8 @@ import (
 // Servers pass signal requests on to one process at best, and OpenSSH ignores
 // them for root. So signals are sent by a script, over a second channel.
 
-// errandTimeout is how long such a script may take, beyond any grace period.
-const errandTimeout = 3 * time.Second
+// helperTimeout is how long such a helper script may take, beyond any grace period.
+const helperTimeout = 3 * time.Second
 
 // signalNumber returns a signal's number as Linux has it, or 0.
 func signalNumber(name string) int {
@@ -28,28 +28,28 @@ func signalNumber(name string) int {
 }
 
 // onSameMachine starts a script that must not act on another machine's process ids.
-func (g greeting) onSameMachine() string {
-	return fmt.Sprintf("[ %s = %s ] || { echo the name now leads to another machine; exit 1; }\n", serverAddress, quote(g.server))
+func (r startReport) onSameMachine() string {
+	return fmt.Sprintf("[ %s = %s ] || { echo the name now leads to another machine; exit 1; }\n", serverAddress, quote(r.server))
 }
 
 // signalScript signals the foreground of the session's terminal.
-func (g greeting) signalScript(name string) string {
-	return g.onSameMachine() + fmt.Sprintf(`
+func (r startReport) signalScript(name string) string {
+	return r.onSameMachine() + fmt.Sprintf(`
 if [ -r /proc/%[1]d/stat ]; then
 	set -- $(sed 's/.*) //' /proc/%[1]d/stat); group=$6
 else
 	set -- $(ps -o tpgid= -p %[1]d); group=$1
 fi
-[ "${group:-0}" -gt 1 ] && kill -%[2]s "-$group"`, g.pid, name[len("SIG"):])
+[ "${group:-0}" -gt 1 ] && kill -%[2]s "-$group"`, r.pid, name[len("SIG"):])
 }
 
 // endScript signals every process of the session and their descendants, and kills
 // those that outlast grace. Parents go first, or one could see its child end and
 // carry on. Dropbear gives a command no session of its own, and ps has no portable
 // way to show one.
-func (g greeting) endScript(name string, grace time.Duration) string {
+func (r startReport) endScript(name string, grace time.Duration) string {
 	const tick = 20 * time.Millisecond
-	return g.onSameMachine() + fmt.Sprintf(`exec 2>/dev/null
+	return r.onSameMachine() + fmt.Sprintf(`exec 2>/dev/null
 export LC_ALL=C
 table() {
 	if [ -r /proc/$$/stat ]; then
@@ -80,11 +80,12 @@ while [ -n "$left" ] && left=$(members) && [ -n "$left" ]; do
 	[ $ticks -gt -25 ] || { echo these processes cannot be killed: $left; exit 1; }
 	if sleep 0.02; then ticks=$((ticks - 1)); else sleep 1; ticks=$((ticks > 50 ? ticks - 50 : ticks > 0 ? 0 : -25)); fi
 done
-exit 0`, g.pid, name[len("SIG"):], grace/tick)
+exit 0`, r.pid, name[len("SIG"):], grace/tick)
 }
 
-// errand runs a script on a new channel, and returns what it says if it fails.
-func (p *program) errand(ctx context.Context, script string) error {
+// runHelper runs a helper script on p's channel, which must be unused. If the
+// script fails, the error has its output.
+func (p *program) runHelper(ctx context.Context, script string) error {
 	done := make(chan error, 1)
 	go func() {
 		defer p.channel.Close()
@@ -107,7 +108,7 @@ func (p *program) errand(ctx context.Context, script string) error {
 	}
 }
 
-// signalRequest is the protocol's own way, for a server that has not greeted.
+// signalRequest sends ssh's own signal request, for a server that sent no start report.
 func (p *program) signalRequest(name string) {
 	_, _ = p.channel.SendRequest("signal", false, ssh.Marshal(struct{ Name string }{name[len("SIG"):]})) // It has no answer.
 }

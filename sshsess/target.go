@@ -75,9 +75,9 @@ func (s Shell) env() []string { return slices.Concat(s.OptionalEnv, s.Env) }
 // needsScript reports whether s asks for more than a program.
 func (s Shell) needsScript() bool { return s.Dir != "" || len(s.Env) > 0 || s.Clean || s.Login }
 
-// bare reports whether the server is to be sent no script.
-func (s Shell) bare(conn *sshconn.Conn) (bool, error) {
-	if !conn.Serves("Windows") {
+// sendsNoScript reports whether the server is to be sent no script.
+func (s Shell) sendsNoScript(conn *sshconn.Conn) (bool, error) {
+	if !conn.ServerIs("Windows") {
 		return s.Program == NoShell, nil
 	}
 	if s.needsScript() {

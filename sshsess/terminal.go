@@ -21,21 +21,21 @@ import (
 const queuedChunks = 32
 
 // A Terminal is a shell on another machine, as package ptycore drives it. Until
-// the shell runs, the terminal itself has the word: it asks for passwords in its
-// output, and takes the answers from its input.
+// the shell runs, the Terminal itself handles the login: it asks for passwords in
+// its output, and takes the answers from its input.
 type Terminal struct {
 	target Target
 	shell  Shell
 	line   string // empty for an interactive shell
 	nonce  string
 
-	life    context.Context // done when the connection is to end
-	cancel  context.CancelFunc
-	ready   chan struct{} // Open may return
-	release func()        // closes ready
-	ended   chan struct{} // exit is set
-	exit    spawn.Exit
-	failure error // of the start; set with exit
+	life     context.Context // done when the connection is to end
+	cancel   context.CancelFunc
+	ready    chan struct{} // Open may return
+	setReady func()        // closes ready
+	ended    chan struct{} // exit is set
+	exit     spawn.Exit
+	failure  error // of the start; set with exit
 
 	output  chan []byte
 	unread  []byte
@@ -78,7 +78,7 @@ func open(ctx context.Context, target Target, shell Shell, line string, size spa
 		output: make(chan []byte, queuedChunks), keys: make(chan []byte), resized: make(chan struct{}, 1),
 	}
 	t.life, t.cancel = context.WithCancel(context.Background())
-	t.release = sync.OnceFunc(func() { close(t.ready) })
+	t.setReady = sync.OnceFunc(func() { close(t.ready) })
 	go t.run()
 
 	select {
@@ -92,7 +92,7 @@ func open(ctx context.Context, target Target, shell Shell, line string, size spa
 	t.cancel()
 	_, _ = io.Copy(io.Discard, t) // It ends with the connection.
 	if ctx.Err() != nil {
-		return nil, withNotes(sshconn.GaveUp(ctx, target.Host), t.Notes())
+		return nil, withNotes(sshconn.ContextError(ctx, target.Host), t.Notes())
 	}
 	return nil, withNotes(t.failure, t.Notes())
 }
@@ -105,8 +105,8 @@ func (t *Terminal) Notes() []string {
 	return slices.Clone(t.notes)
 }
 
-// Nonce returns that of the shell's marks, which a command lacks. It is for
-// package ptycore.
+// Nonce returns the secret in the remote shell's marks, or "" for a command, which
+// has none. It is for package ptycore.
 func (t *Terminal) Nonce() string {
 	if t.line != "" {
 		return ""
@@ -114,8 +114,9 @@ func (t *Terminal) Nonce() string {
 	return t.nonce
 }
 
-// Sight says whether the terminal is connecting or asks for a secret, and how much
-// output goes with that. It is for package ptycore.
+// Sight reports whether the terminal is connecting or asking for a secret, and how
+// many bytes it had output by then. Once the shell runs, both are zero. It is for
+// package ptycore.
 func (t *Terminal) Sight() (_ turn.Sight, output int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -147,14 +148,14 @@ func (t *Terminal) emit(p []byte) (int, error) {
 	t.written += int64(len(p))
 	t.mu.Unlock()
 	if len(t.output) == cap(t.output) {
-		t.release() // Nobody reads until Open has returned.
+		t.setReady() // Nobody reads until Open has returned.
 	}
 	t.output <- bytes.Clone(p)
 	return len(p), nil
 }
 
-// say shows the terminal's own words.
-func (t *Terminal) say(text string) { _, _ = t.emit([]byte(strings.ReplaceAll(text, "\n", "\r\n"))) }
+// print adds ptyctl's own text to the output.
+func (t *Terminal) print(text string) { _, _ = t.emit([]byte(strings.ReplaceAll(text, "\n", "\r\n"))) }
 
 // WriteContext types p. It blocks while the terminal connects, or the far side
 // takes no more.
@@ -162,7 +163,7 @@ func (t *Terminal) WriteContext(ctx context.Context, p []byte) (n int, _ error) 
 	const chunkSize = 16 << 10
 	for n < len(p) {
 		t.mu.Lock()
-		taken := t.answer(p[n:])
+		taken := t.editAnswer(p[n:])
 		running, changed := t.program != nil, t.changed
 		t.mu.Unlock()
 		if n += taken; taken > 0 {
@@ -204,10 +205,10 @@ func (t *Terminal) Signal(name string) error {
 	if signalNumber(name) == 0 {
 		return fmt.Errorf("%w over ssh", errors.ErrUnsupported)
 	}
-	ctx, cancel := context.WithTimeout(t.life, errandTimeout)
+	ctx, cancel := context.WithTimeout(t.life, helperTimeout)
 	defer cancel()
 	p := t.running()
-	if p == nil { // There is only the login to give up.
+	if p == nil { // Nothing runs yet, so a signal can only abort the login.
 		if slices.Contains([]string{"SIGHUP", "SIGINT", "SIGQUIT", "SIGKILL", "SIGTERM"}, name) {
 			t.cancel()
 		}
@@ -217,13 +218,13 @@ func (t *Terminal) Signal(name string) error {
 		_, err := t.WriteContext(ctx, []byte(key))
 		return err
 	}
-	leader, ok := p.leader()
+	leader, ok := p.leaderReport()
 	if !ok {
 		return fmt.Errorf("%w: %s runs no script of ptyctl's, so only INT, QUIT and TSTP reach it", errors.ErrUnsupported, t.target.Host)
 	}
 	second, err := openProgram(ctx, p.conn)
 	if err == nil {
-		err = second.errand(ctx, leader.signalScript(name))
+		err = second.runHelper(ctx, leader.signalScript(name))
 	}
 	if err != nil && !isClosed(p.exited) {
 		return fmt.Errorf("send %s: %w", name, err)
@@ -254,13 +255,13 @@ func (t *Terminal) Hangup(grace time.Duration) error {
 	}
 	defer p.conn.Close()
 	defer t.cancel() // first, or the connection would count as lost
-	leader, ok := p.leader()
+	leader, ok := p.leaderReport()
 	if !ok {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), grace+errandTimeout)
+	ctx, cancel := context.WithTimeout(context.Background(), grace+helperTimeout)
 	defer cancel()
-	if second, err := openProgram(ctx, p.conn); err == nil && second.errand(ctx, leader.endScript("SIGHUP", grace)) == nil {
+	if second, err := openProgram(ctx, p.conn); err == nil && second.runHelper(ctx, leader.endScript("SIGHUP", grace)) == nil {
 		select {
 		case <-t.ended: // with the last of its output
 		case <-time.After(drainRound):

@@ -59,8 +59,8 @@ func (r resolver) expand(s *Settings, o options) {
 	}
 }
 
-// withCallersFiles puts a file of the caller's .ssh before its namesake in the
-// account's. ssh -G has already read ~ as the account's home, whatever HOME says.
+// withCallersFiles puts a file of the caller's .ssh before the file of the same name in
+// the account's. ssh -G has already read ~ as the account's home, whatever HOME says.
 func (r resolver) withCallersFiles(files []string) (all []string) {
 	home := r.account().HomeDir
 	for _, file := range files {

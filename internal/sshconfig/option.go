@@ -45,7 +45,7 @@ func (opts options) on(key string) bool { return isOneOf(opts.get(key), "yes tru
 func (opts options) off(key string) bool { return isOneOf(opts.get(key), "no false") }
 
 func (opts options) number(key string) int {
-	n, _ := strconv.Atoi(opts.get(key)) // Either ssh or check has vouched for it.
+	n, _ := strconv.Atoi(opts.get(key)) // Either ssh or check has validated it.
 	return n
 }
 
@@ -91,11 +91,11 @@ func (o option) check() error {
 	case "batchmode", "identitiesonly", "hashknownhosts", "nohostauthenticationforlocalhost", "tcpkeepalive",
 		"pubkeyauthentication", "passwordauthentication", "kbdinteractiveauthentication", "challengeresponseauthentication",
 		"clearallforwardings":
-		return o.only("yes no true false")
+		return o.checkOneOf("yes no true false")
 	case "stricthostkeychecking":
-		return o.only("yes accept-new no true false off")
+		return o.checkOneOf("yes accept-new no true false off")
 	case "addressfamily":
-		return o.only("any inet inet6")
+		return o.checkOneOf("any inet inet6")
 	case "pubkeyacceptedalgorithms", "pubkeyacceptedkeytypes":
 		if o.value[0] != '+' { // Whatever the server takes is offered already.
 			return Invalid("ptyctl cannot honour the ssh option %s, except to add to it with +", o.key)
@@ -105,14 +105,14 @@ func (o option) check() error {
 		"ciphers", "kexalgorithms", "macs", "hostkeyalgorithms", "sendenv", "setenv", "loglevel":
 	case "compression", "controlmaster", "controlpath", "controlpersist", "forwardx11", "addkeystoagent", "checkhostip",
 		"gssapiauthentication", "hostbasedauthentication", "updatehostkeys", "verifyhostkeydns", "permitlocalcommand":
-		return o.only("no false none")
+		return o.checkOneOf("no false none")
 	default:
 		return Invalid("ptyctl cannot honour the ssh option %s; leave it out, or open the program ssh itself in a session", o.key)
 	}
 	return nil
 }
 
-func (o option) only(values string) error {
+func (o option) checkOneOf(values string) error {
 	if !isOneOf(o.value, values) {
 		return Invalid("ptyctl cannot honour the ssh option %s=%s; it takes %s", o.key, o.value, strings.ReplaceAll(values, " ", ", "))
 	}

@@ -61,10 +61,10 @@ func (r resolver) resolve(ctx context.Context, host string, given options, ident
 	if depth > maxJumps {
 		return nil, Invalid("the way to %s takes more than %d jumps; check whether its ProxyJump leads back to itself", host, maxJumps)
 	}
-	effective := r.assume(host, given, identities)
+	effective := r.defaultOptions(host, given, identities)
 	if r.ssh != "" {
 		var err error
-		if effective, err = r.ask(ctx, host, given, identities); err != nil {
+		if effective, err = r.askSSH(ctx, host, given, identities); err != nil {
 			return nil, err
 		}
 	}
@@ -97,8 +97,8 @@ func (r resolver) resolve(ctx context.Context, host string, given options, ident
 	return s, err
 }
 
-// ask has ssh print the options that it would use.
-func (r resolver) ask(ctx context.Context, host string, given options, identities []string) (effective options, _ error) {
+// askSSH has ssh print the options that it would use.
+func (r resolver) askSSH(ctx context.Context, host string, given options, identities []string) (effective options, _ error) {
 	args := []string{"-G", "-T"}
 	if r.file != "" {
 		args = append(args, "-F", r.file)
@@ -117,8 +117,8 @@ func (r resolver) ask(ctx context.Context, host string, given options, identitie
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("read the ssh config for %s: %w", host, context.Cause(ctx))
 	case err != nil:
-		complaint := strings.Join(strings.Fields(stderr.String()), " ")
-		return nil, Invalid("ssh cannot read its settings for %s: %s", host, cmp.Or(complaint, err.Error()))
+		message := strings.Join(strings.Fields(stderr.String()), " ")
+		return nil, Invalid("ssh cannot read its settings for %s: %s", host, cmp.Or(message, err.Error()))
 	}
 	for line := range strings.Lines(string(output)) {
 		key, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " ")
@@ -127,8 +127,8 @@ func (r resolver) ask(ctx context.Context, host string, given options, identitie
 	return effective, nil
 }
 
-// assume returns what ask would, if there were an ssh and it had no config.
-func (r resolver) assume(host string, given options, identities []string) (effective options) {
+// defaultOptions returns what askSSH would, if there were an ssh and it had no config.
+func (r resolver) defaultOptions(host string, given options, identities []string) (effective options) {
 	for _, o := range given {
 		switch {
 		case isOneOf(o.key, "proxycommand remotecommand"):

@@ -58,7 +58,7 @@ func Agent(t testing.TB, keys ...Key) string {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _, _ = agent.Process.Kill(), agent.Wait(), os.RemoveAll(dir) })
-	_, _ = bufio.NewReader(stdout).ReadString('\n') // It speaks once it listens.
+	_, _ = bufio.NewReader(stdout).ReadString('\n') // It prints a line once it listens.
 
 	add := exec.Command(testenv.Need(t, "ssh-add"))
 	add.Env = []string{"SSH_AUTH_SOCK=" + socket}

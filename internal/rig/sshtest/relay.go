@@ -25,8 +25,8 @@ func Port(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Por
 
 // A Relay passes connections on to a server, until it is told to fall silent.
 type Relay struct {
-	Port int
-	era  atomic.Int32 // connections from an earlier one are silent
+	Port       int
+	generation atomic.Int32 // connections from an earlier one are silent
 }
 
 // NewRelay starts a relay, which ends with the test.
@@ -50,9 +50,9 @@ func NewRelay(t testing.TB, to *Server) *Relay {
 				continue
 			}
 			conns = append(conns, near, far)
-			era := r.era.Load()
-			running.Go(func() { r.pass(near, far, era) })
-			running.Go(func() { r.pass(far, near, era) })
+			generation := r.generation.Load()
+			running.Go(func() { r.pass(near, far, generation) })
+			running.Go(func() { r.pass(far, near, generation) })
 		}
 	}()
 	t.Cleanup(func() {
@@ -66,10 +66,10 @@ func NewRelay(t testing.TB, to *Server) *Relay {
 	return r
 }
 
-func (r *Relay) pass(from, to net.Conn, era int32) {
+func (r *Relay) pass(from, to net.Conn, generation int32) {
 	for buffer := make([]byte, 32<<10); ; {
 		n, err := from.Read(buffer)
-		if r.era.Load() != era {
+		if r.generation.Load() != generation {
 			return
 		}
 		if _, writeErr := to.Write(buffer[:n]); err != nil || writeErr != nil {
@@ -80,4 +80,4 @@ func (r *Relay) pass(from, to net.Conn, era int32) {
 }
 
 // Silence stops the open connections without closing them. New ones work.
-func (r *Relay) Silence() { r.era.Add(1) }
+func (r *Relay) Silence() { r.generation.Add(1) }

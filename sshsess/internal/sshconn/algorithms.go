@@ -9,11 +9,11 @@ import (
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
 )
 
-// algorithms returns what the settings allow of those that the library has. It
-// skips the others by itself, so each list is only checked for one that it has.
+// algorithms returns the algorithms that the settings allow. The library skips
+// those that it lacks, so each list only needs one that it has.
 func algorithms(s *sshconfig.Settings) (ssh.Algorithms, error) {
 	offer, old := ssh.SupportedAlgorithms(), ssh.InsecureAlgorithms()
-	offer.MACs = choose(s.MACs, offer.MACs) // Most ciphers need none.
+	offer.MACs = applyList(s.MACs, offer.MACs) // Most ciphers need none.
 	for _, kind := range []struct {
 		option, list string
 		names        *[]string
@@ -24,7 +24,7 @@ func algorithms(s *sshconfig.Settings) (ssh.Algorithms, error) {
 		{"HostKeyAlgorithms", s.HostKeyAlgorithms, &offer.HostKeys, old.HostKeys},
 	} {
 		known := slices.Concat(*kind.names, kind.more)
-		*kind.names = choose(kind.list, *kind.names)
+		*kind.names = applyList(kind.list, *kind.names)
 		if !slices.ContainsFunc(*kind.names, func(name string) bool { return slices.Contains(known, name) }) {
 			return offer, Errorf(sshconfig.ErrInvalid, "ptyctl has none of the %s that are set for %s (%s); add one of %s",
 				kind.option, s.Alias, kind.list, strings.Join(known, ", "))
@@ -33,9 +33,9 @@ func algorithms(s *sshconfig.Settings) (ssh.Algorithms, error) {
 	return offer, nil
 }
 
-// choose reads a list of ssh_config, which may add to the defaults (+), take from
+// applyList reads a list of ssh_config, which may add to the defaults (+), take from
 // them (-) or go before them (^).
-func choose(list string, defaults []string) []string {
+func applyList(list string, defaults []string) []string {
 	names := strings.Split(strings.TrimLeft(list, "+-^"), ",")
 	switch {
 	case list == "":

@@ -34,14 +34,14 @@ func (c *Conn) Err() error {
 		return nil
 	}
 	c.Close()
-	return c.link.blame(context.Cause(c.link.life))
+	return c.link.explain(context.Cause(c.link.life))
 }
 
 // Close ends the connection, its jumps and its ProxyCommand.
 func (c *Conn) Close() { c.link.Close() }
 
-// Serves reports whether the server names this product as its software.
-func (c *Conn) Serves(product string) bool {
+// ServerIs reports whether the server names this product as its software.
+func (c *Conn) ServerIs(product string) bool {
 	return strings.Contains(string(c.client.ServerVersion()), product)
 }
 
@@ -86,7 +86,7 @@ func (c *Conn) keepAlive(interval time.Duration, count int) {
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for misses := 0; misses < max(1, count); {
-		c.link.heard.Store(false)
+		c.link.received.Store(false)
 		select {
 		case probes <- struct{}{}:
 		default: // The last one is still out.
@@ -96,7 +96,7 @@ func (c *Conn) keepAlive(interval time.Duration, count int) {
 		case <-c.Done():
 			return
 		}
-		if misses++; c.link.heard.Load() {
+		if misses++; c.link.received.Load() {
 			misses = 0
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
 )
 
-// answerTimeout is how long a server may take over an answer, which may involve
-// a person and a telephone.
+// answerTimeout is how long a server may take over an answer, which may involve a
+// second factor on a phone.
 const answerTimeout = 2 * time.Minute
 
 // A Dialog is how a connection talks with its user.
@@ -65,7 +65,7 @@ func dial(ctx context.Context, s *sshconfig.Settings, dialog Dialog) (c *Conn, e
 	}
 	for attempt := 1; ; attempt++ {
 		var reached bool
-		if c, reached, err = connect(ctx, s, via, dialog); reached || attempt >= s.Attempts || !pause(ctx, time.Second) {
+		if c, reached, err = connect(ctx, s, via, dialog); reached || attempt >= s.Attempts || !sleep(ctx, time.Second) {
 			break
 		}
 	}
@@ -75,7 +75,7 @@ func dial(ctx context.Context, s *sshconfig.Settings, dialog Dialog) (c *Conn, e
 	return c, err
 }
 
-func pause(ctx context.Context, d time.Duration) bool {
+func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true
@@ -116,12 +116,12 @@ func connect(caller context.Context, s *sshconfig.Settings, via *Conn, dialog Di
 	if known, ok := errors.AsType[*failure](err); ok && caller.Err() == nil {
 		return nil, true, known
 	}
-	return nil, true, unreachable(caller, s, link.blame(cmp.Or(context.Cause(ctx), err)))
+	return nil, true, unreachable(caller, s, link.explain(cmp.Or(context.Cause(ctx), err)))
 }
 
 func unreachable(caller context.Context, s *sshconfig.Settings, err error) error {
 	if caller.Err() != nil {
-		return GaveUp(caller, s.Alias)
+		return ContextError(caller, s.Alias)
 	}
 	if netErr, ok := errors.AsType[*net.OpError](err); ok {
 		err = netErr.Err // It would repeat the address.
@@ -134,7 +134,7 @@ func handshake(link *link, s *sshconfig.Settings, dialog Dialog) (*ssh.Client, e
 	if err != nil {
 		return nil, err
 	}
-	trust, err := loadTrust(link.life, s, dialog)
+	hostKeys, err := newHostKeyChecker(link.life, s, dialog)
 	if err != nil {
 		return nil, err
 	}
@@ -143,8 +143,8 @@ func handshake(link *link, s *sshconfig.Settings, dialog Dialog) (*ssh.Client, e
 	conn, channels, requests, err := ssh.NewClientConn(link, s.Address(), &ssh.ClientConfig{
 		Config:            ssh.Config{Ciphers: offer.Ciphers, KeyExchanges: offer.KeyExchanges, MACs: offer.MACs},
 		User:              s.User,
-		HostKeyAlgorithms: trust.prefer(offer.HostKeys),
-		HostKeyCallback:   func(_ string, _ net.Addr, key ssh.PublicKey) error { return trust.check(key) },
+		HostKeyAlgorithms: hostKeys.prefer(offer.HostKeys),
+		HostKeyCallback:   func(_ string, _ net.Addr, key ssh.PublicKey) error { return hostKeys.check(key) },
 		BannerCallback:    func(banner string) error { dialog.show(banner); return nil },
 		AuthCallback:      login.next,
 	})

@@ -29,8 +29,8 @@ func Errorf(kind error, format string, args ...any) error {
 	return &failure{kind, printable(fmt.Sprintf(format, args...))}
 }
 
-// GaveUp returns the error for a connection that its caller stopped waiting for.
-func GaveUp(ctx context.Context, host string) error {
+// ContextError returns the error for a connection that its caller stopped waiting for.
+func ContextError(ctx context.Context, host string) error {
 	cause := context.Cause(ctx)
 	if errors.Is(cause, context.DeadlineExceeded) {
 		return Errorf(errors.Join(ErrUnreachable, cause), "cannot reach %s: the time ran out while connecting, and nothing was run", host)
@@ -38,7 +38,8 @@ func GaveUp(ctx context.Context, host string) error {
 	return fmt.Errorf("connect to %s: %w", host, cause)
 }
 
-// printable keeps a server's words from steering the terminal that shows them.
+// printable removes control characters, so that a server's text cannot control the
+// terminal that shows it.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {

@@ -26,7 +26,7 @@ type keyring struct {
 	loaded     bool
 	left       []identity
 	offered    []string
-	troubles   []string
+	problems   []string
 	closeAgent func() error
 }
 
@@ -72,7 +72,7 @@ func (k *keyring) load() []identity {
 		if certificate, ok := readPublic(file).(*ssh.Certificate); ok {
 			certificates = append(certificates, certificate)
 		} else {
-			k.troubles = append(k.troubles, file+" is not a certificate that can be read")
+			k.problems = append(k.problems, file+" is not a certificate that can be read")
 		}
 	}
 	for _, file := range slices.Concat(s.Preferred, s.Identities) {
@@ -87,7 +87,7 @@ func (k *keyring) load() []identity {
 		}
 	}
 	slices.SortStableFunc(keys, func(a, b identity) int { return int(a.rank - b.rank) })
-	return distinct(certified(keys, certificates))
+	return distinct(withCertificates(keys, certificates))
 }
 
 func (k *keyring) agentKeys() []ssh.Signer {
@@ -102,7 +102,7 @@ func (k *keyring) agentKeys() []ssh.Signer {
 		signers, err = agent.NewClient(conn).Signers()
 	}
 	if err != nil {
-		k.troubles = append(k.troubles, "no agent answers at "+k.settings.Agent)
+		k.problems = append(k.problems, "no agent answers at "+k.settings.Agent)
 	}
 	return signers
 }
@@ -139,12 +139,12 @@ func (k *keyring) fileKeys(file string, held []ssh.Signer) (keys []identity) {
 	case signer != nil:
 		keys = append(keys, identity{signer, file, onlyInFile})
 	case !errors.Is(err, fs.ErrNotExist):
-		k.troubles = append(k.troubles, fmt.Sprintf("%s cannot be used: %s", file, unusable(data, public, err)))
+		k.problems = append(k.problems, fmt.Sprintf("%s cannot be used: %s", file, whyUnusable(data, public, err)))
 	}
 	return keys
 }
 
-func unusable(data []byte, public ssh.PublicKey, err error) string {
+func whyUnusable(data []byte, public ssh.PublicKey, err error) string {
 	switch {
 	case bytes.HasPrefix(data, []byte("PuTTY")):
 		return "it is in PuTTY's format; export it as an OpenSSH key"
@@ -154,8 +154,8 @@ func unusable(data []byte, public ssh.PublicKey, err error) string {
 	return strings.TrimPrefix(err.Error(), "ssh: ")
 }
 
-// certified puts each certificate before the key that it is for.
-func certified(keys []identity, certificates []*ssh.Certificate) (all []identity) {
+// withCertificates puts each certificate before the key that it is for.
+func withCertificates(keys []identity, certificates []*ssh.Certificate) (all []identity) {
 	for _, key := range keys {
 		for _, certificate := range certificates {
 			if key.PublicKey() == nil {
@@ -183,24 +183,24 @@ func distinct(keys []identity) []identity {
 	})
 }
 
-// account says which keys were offered, and which could not be.
-func (k *keyring) account() []string {
+// summary says which keys were offered, and which could not be.
+func (k *keyring) summary() []string {
 	const mostNamed = 3
-	troubles := slices.Compact(slices.Sorted(slices.Values(k.troubles)))
+	problems := slices.Compact(slices.Sorted(slices.Values(k.problems)))
 	switch more := len(k.offered) - mostNamed; {
 	case !k.loaded:
 		return nil
 	case len(k.offered) == 0:
-		return append([]string{"there is no key to offer"}, troubles...)
+		return append([]string{"there is no key to offer"}, problems...)
 	case more > 0:
-		return append([]string{fmt.Sprintf("offered %s and %d more", strings.Join(k.offered[:mostNamed], ", "), more)}, troubles...)
+		return append([]string{fmt.Sprintf("offered %s and %d more", strings.Join(k.offered[:mostNamed], ", "), more)}, problems...)
 	}
-	return append([]string{"offered " + strings.Join(k.offered, ", ")}, troubles...)
+	return append([]string{"offered " + strings.Join(k.offered, ", ")}, problems...)
 }
 
 func (k *keyring) close() {
 	if k.closeAgent != nil {
-		_ = k.closeAgent() // It was only read.
+		_ = k.closeAgent() // A failure to close loses nothing.
 	}
 }
 

@@ -23,8 +23,8 @@ import (
 const (
 	byteOrderMark = "\ufeff"
 
-	markAuthority = "cert-authority"
-	markRevoked   = "revoked"
+	markerAuthority = "cert-authority"
+	markerRevoked   = "revoked"
 )
 
 // An entry is a line of a known_hosts file.
@@ -36,7 +36,7 @@ type entry struct {
 	line   int
 }
 
-func (e entry) place() string { return fmt.Sprintf("%s:%d", e.file, e.line) }
+func (e entry) location() string { return fmt.Sprintf("%s:%d", e.file, e.line) }
 
 // readKnownHosts skips missing files and lines that make no sense, as ssh does.
 func readKnownHosts(files []string) (entries []entry, _ error) {
@@ -76,8 +76,8 @@ func parseEntry(line []byte) (e entry, ok bool) {
 	return e, err == nil
 }
 
-// names reports whether the entry is for a host, written as HOST or [HOST]:PORT.
-func (e entry) names(host string) bool {
+// matches reports whether the entry is for a host, written as HOST or [HOST]:PORT.
+func (e entry) matches(host string) bool {
 	hashed, ok := strings.CutPrefix(e.hosts[0], "|1|")
 	if !ok {
 		return sshconfig.MatchList(e.hosts, host)

@@ -17,12 +17,12 @@ import (
 // a ProxyCommand. It knows whether it has been heard from, and why it ended.
 type link struct {
 	net.Conn
-	via   *Conn
-	heard atomic.Bool
+	via      *Conn
+	received atomic.Bool
 
-	life context.Context
-	end  context.CancelCauseFunc
-	shut sync.Once
+	life      context.Context
+	end       context.CancelCauseFunc
+	closeOnce sync.Once
 }
 
 func openLink(ctx context.Context, s *sshconfig.Settings, via *Conn) (_ *link, err error) {
@@ -66,7 +66,7 @@ func dialTCP(ctx context.Context, s *sshconfig.Settings) (net.Conn, error) {
 
 func (l *link) Read(p []byte) (int, error) {
 	n, err := l.Conn.Read(p)
-	l.heard.Store(true)
+	l.received.Store(true)
 	if err != nil {
 		l.end(err)
 	}
@@ -82,21 +82,21 @@ func (l *link) Close() error {
 // Those go first, since closing a channel waits for a peer that may be gone.
 func (l *link) fail(cause error) {
 	l.end(cause)
-	l.shut.Do(func() {
+	l.closeOnce.Do(func() {
 		if l.via != nil {
 			l.via.Close()
 		}
-		_ = l.Conn.Close() // Nothing is left to lose.
+		_ = l.Conn.Close() // The connection has failed already.
 	})
 }
 
-// blame puts an error of a closed link in better words.
-func (l *link) blame(err error) error {
+// explain rewords the error of a closed link, and adds what its ProxyCommand printed.
+func (l *link) explain(err error) error {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errors.New("the other side closed the connection")
 	}
-	if proxy, ok := l.Conn.(*proxy); ok && proxy.complaint() != "" {
-		return errors.New(err.Error() + "; its ProxyCommand says: " + proxy.complaint())
+	if proxy, ok := l.Conn.(*proxy); ok && proxy.lastStderr() != "" {
+		return errors.New(err.Error() + "; its ProxyCommand says: " + proxy.lastStderr())
 	}
 	return err
 }

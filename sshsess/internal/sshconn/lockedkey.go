@@ -43,7 +43,7 @@ func (k *lockedKey) unlock() error {
 // askPassphrase gives up at an empty answer, as ssh does.
 func (k *lockedKey) askPassphrase() error {
 	question := "Enter passphrase for key '" + k.file + "': "
-	trouble := k.file + " was not unlocked"
+	problem := k.file + " was not unlocked"
 	for range max(1, k.keyring.settings.Prompts) {
 		passphrase, err := k.keyring.ask("the passphrase of "+k.file, question)
 		if err != nil {
@@ -58,11 +58,11 @@ func (k *lockedKey) askPassphrase() error {
 			return nil
 		}
 		if err != nil && strings.Contains(err.Error(), "unknown cipher") { // The library has no type for this.
-			trouble = k.file + " has a cipher that ptyctl lacks; load it with ssh-add"
+			problem = k.file + " has a cipher that ptyctl lacks; load it with ssh-add"
 			break
 		}
 		question = "Wrong passphrase.\nEnter passphrase for key '" + k.file + "': "
 	}
-	k.keyring.troubles = append(k.keyring.troubles, trouble)
-	return errors.New(trouble)
+	k.keyring.problems = append(k.keyring.problems, problem)
+	return errors.New(problem)
 }

@@ -38,7 +38,7 @@ func newLogin(ctx context.Context, s *sshconfig.Settings, dialog Dialog) *login 
 }
 
 // next is an [ssh.ClientAuthCallback]. Each key is an attempt of its own, so that
-// one that cannot sign does not keep the others from their turn.
+// one that cannot sign does not keep the others from being tried.
 func (l *login) next(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
 	if l.gaveUp != nil {
 		return nil, l.gaveUp
@@ -135,7 +135,8 @@ func (l *login) ask(secret, question string) (string, error) {
 	return answer, err
 }
 
-// explain knows a server that hangs up on a login from one that was never reached.
+// explain turns a disconnect during the login into an ErrAuth, so that the server
+// is not reported as unreachable.
 func (l *login) explain(err error) error {
 	if l.gaveUp != nil {
 		return l.gaveUp
@@ -148,15 +149,15 @@ func (l *login) explain(err error) error {
 	return err
 }
 
-// refusal says what was tried, and what would help. The server may have hung up
-// with some last words.
-func (l *login) refusal(lastWords string) error {
+// refusal says what was tried, and what would help. disconnectMessage is the
+// server's, if it hung up with one.
+func (l *login) refusal(disconnectMessage string) error {
 	s := l.settings
 	parts := []string{fmt.Sprintf("%s refused the login as %s (it takes %s)", s.Alias, s.User, strings.Join(l.allowed, ", "))}
-	if lastWords != "" {
-		parts = append(parts, "it hung up with "+lastWords)
+	if disconnectMessage != "" {
+		parts = append(parts, "it hung up with "+disconnectMessage)
 	}
-	parts = append(parts, l.keys.account()...)
+	parts = append(parts, l.keys.summary()...)
 	switch {
 	case l.unasked != "" && l.dialog.Ask != nil:
 		parts = append(parts, "it needs "+l.unasked+", which your settings (BatchMode) forbid asking for")
@@ -164,7 +165,7 @@ func (l *login) refusal(lastWords string) error {
 		parts = append(parts, "it needs "+l.unasked+", which a one-shot command never asks for: load a key with ssh-add, or open a session")
 	case l.answered:
 		parts = append(parts, "the answers were not accepted")
-	case lastWords != "":
+	case disconnectMessage != "":
 		parts = append(parts, "name the right key with the ssh options IdentityFile=FILE and IdentitiesOnly=yes")
 	default:
 		parts = append(parts, "check the user, and name a key with the ssh option IdentityFile=FILE or load one with ssh-add")

@@ -17,7 +17,7 @@ const (
 	// proxyGrace lets a ProxyCommand end by itself, and tidy up, once its input has.
 	proxyGrace = 100 * time.Millisecond
 
-	complaintBytes = 1 << 10
+	maxStderr = 1 << 10
 )
 
 // A proxy is a running ProxyCommand, as a net.Conn.
@@ -25,7 +25,7 @@ type proxy struct {
 	cmd           *exec.Cmd
 	kill          context.CancelFunc
 	stdin, stdout *os.File
-	stderr        tail
+	stderr        tailBuffer
 }
 
 func startProxy(s *sshconfig.Settings) (_ *proxy, err error) {
@@ -55,12 +55,12 @@ func (p *proxy) Close() error {
 	defer p.kill()
 	defer time.AfterFunc(proxyGrace, p.kill).Stop()
 	p.stdin.Close()
-	_ = p.cmd.Wait() // How it ended says less than its complaint does.
+	_ = p.cmd.Wait() // How it ended says less than its stderr does.
 	return p.stdout.Close()
 }
 
-// complaint returns the last of what a closed proxy wrote to stderr.
-func (p *proxy) complaint() string { return strings.TrimSpace(string(p.stderr)) }
+// lastStderr returns the last of what a closed proxy wrote to stderr.
+func (p *proxy) lastStderr() string { return strings.TrimSpace(string(p.stderr)) }
 
 // The ssh library asks for addresses, and sets no deadline.
 
@@ -70,11 +70,11 @@ func (*proxy) SetDeadline(time.Time) error      { return os.ErrNoDeadline }
 func (*proxy) SetReadDeadline(time.Time) error  { return os.ErrNoDeadline }
 func (*proxy) SetWriteDeadline(time.Time) error { return os.ErrNoDeadline }
 
-// A tail keeps the end of what is written to it.
-type tail []byte
+// A tailBuffer keeps the end of what is written to it.
+type tailBuffer []byte
 
-func (t *tail) Write(p []byte) (int, error) {
+func (t *tailBuffer) Write(p []byte) (int, error) {
 	all := append(*t, p...)
-	*t = all[max(0, len(all)-complaintBytes):]
+	*t = all[max(0, len(all)-maxStderr):]
 	return len(p), nil
 }
