@@ -23,54 +23,54 @@ func (p *plan) useStandIn() {
 		return
 	}
 	if hit, err := p.locate(p.m.Dir); err != nil {
-		p.passedOver = hit.probed
-		p.adoptFirst(p.StandIns)
+		p.probedBefore = hit.probed
+		p.useFirstInstalled(p.StandIns)
 	}
 }
 
-// adoptFirst adopts the first of the built-in presets that is installed or has
-// an executable in the config, or else the last, which then fails with every
+// useFirstInstalled uses the first of the built-in presets that is installed or
+// has an executable in the config, or else the last, which then fails with every
 // place that was tried.
-func (p *plan) adoptFirst(names []string) {
+func (p *plan) useFirstInstalled(names []string) {
 	asked := p.name
 	for _, name := range names {
 		if p.replaces == "" {
 			p.name = ""
 		}
 		family, target, _ := strings.Cut(name, ":")
-		if p.adopt(family, target) != nil {
+		if p.usePreset(family, target) != nil {
 			continue
 		}
 		hit, err := p.locate(p.m.Dir)
 		if err == nil || p.source == "builtin" && len(p.cfg.Presets[family].Executable) > 0 {
 			return
 		}
-		p.passedOver = hit.probed
+		p.probedBefore = hit.probed
 	}
 	p.name = cmp.Or(asked, p.name)
 }
 
-// chooseAuto lets an executable's name pick the preset: the configured
-// executable, or else the user's own shell. isShell says whether one that no
-// preset claims is still known to be a shell.
+// chooseAuto lets an executable's name pick the preset: the configured executable,
+// or else the user's own shell. isShell says whether one that matches no preset is
+// still known to be a shell.
 func (p *plan) chooseAuto(isShell bool) error {
 	executable := p.m.loginShell()
 	switch {
 	case len(p.custom.Executable) > 0:
-		hit, _ := p.locate(p.m.Dir) // a failure is reported in its turn
+		hit, _ := p.locate(p.m.Dir) // Resolve reports a failure later
 		executable = cmp.Or(hit.found, p.custom.Executable[0])
 	case executable != "":
 		p.loginShell = executable
 	case p.m.windows():
-		p.adoptFirst([]string{"pwsh", "powershell", "cmd"})
+		p.useFirstInstalled([]string{"pwsh", "powershell", "cmd"})
 		return nil
 	default:
-		p.adoptFirst([]string{"bash", "zsh", "sh"})
+		p.useFirstInstalled([]string{"bash", "zsh", "sh"})
 		return nil
 	}
 
-	if d, ok := p.m.claimant(executable); ok {
-		return p.adopt(d.Name, "")
+	if d, ok := p.m.presetForExecutable(executable); ok {
+		return p.usePreset(d.Name, "")
 	}
 	p.name = cmp.Or(p.name, presets.Auto)
 	if isShell {
@@ -95,9 +95,9 @@ func (m Machine) loginShell() string {
 	return m.executable(m.join(shell))
 }
 
-// customisePick applies the user's settings for a preset that was picked rather
+// applyCustomSettings applies the user's settings for a preset that was picked rather
 // than named, so that [presets.bash] also holds when auto means bash.
-func (p *plan) customisePick() {
+func (p *plan) applyCustomSettings() {
 	custom, ok := p.cfg.Presets[p.Name]
 	if !ok || p.source == "custom" || custom.Base != "" && custom.Base != p.Name {
 		return

@@ -50,12 +50,12 @@ func (m Machine) Check(ctx context.Context, cfg presets.Config, preset string) (
 	}
 
 	if p.Version != nil && p.shell().Version != nil || p.Dialect == presets.Container {
-		said, err := m.try(ctx, cfg, Request{Preset: preset, Mode: Version})
+		printed, err := m.runRequest(ctx, cfg, Request{Preset: preset, Mode: Version})
 		if err != nil {
 			return fail("asking for its version failed", err)
 		}
-		if len(said) > 0 {
-			report.Version = said[0]
+		if len(printed) > 0 {
+			report.Version = printed[0]
 		}
 	}
 
@@ -69,9 +69,9 @@ func (m Machine) Check(ctx context.Context, cfg presets.Config, preset string) (
 			return fail("it cannot start", err)
 		}
 	default:
-		said, err := m.try(ctx, cfg, Request{Preset: preset, Mode: OneShot, Command: cmp.Or(p.shell().Test, "echo "+want)})
-		if err == nil && !slices.Contains(said, want) {
-			err = fmt.Errorf("it printed %.100q, not %q", strings.Join(said, "\n"), want)
+		printed, err := m.runRequest(ctx, cfg, Request{Preset: preset, Mode: OneShot, Command: cmp.Or(p.shell().Test, "echo "+want)})
+		if err == nil && !slices.Contains(printed, want) {
+			err = fmt.Errorf("it printed %.100q, not %q", strings.Join(printed, "\n"), want)
 		}
 		if report.Tested = true; err != nil {
 			return fail("the test command failed", err)
@@ -81,16 +81,16 @@ func (m Machine) Check(ctx context.Context, cfg presets.Config, preset string) (
 	return report, nil
 }
 
-// try runs a request to its end, and returns the lines that it printed.
-func (m Machine) try(ctx context.Context, cfg presets.Config, req Request) ([]string, error) {
+// runRequest runs a request to its end, and returns the lines that it printed.
+func (m Machine) runRequest(ctx context.Context, cfg presets.Config, req Request) ([]string, error) {
 	l, err := m.Resolve(cfg, req)
 	if err != nil {
 		return nil, err
 	}
 	defer l.Release()
-	said, err := m.probeLines(ctx, checkTimeout, l.Spec, l.Stdin)
+	printed, err := m.probeLines(ctx, checkTimeout, l.Spec, l.Stdin)
 	if err != nil && l.Cleanup != nil {
 		_, _ = m.probeLines(context.WithoutCancel(ctx), scanTimeout, *l.Cleanup, "") // it may never have started
 	}
-	return said, err
+	return printed, err
 }

@@ -22,11 +22,11 @@ type plan struct {
 	custom   presets.Custom // the custom presets on the way, merged
 	replaces string         // the built-in name that a custom preset took
 
-	target     string              // an image, or a distribution
-	subsystem  string              // of MSYS2
-	inner      *presets.Descriptor // the shell that was asked for inside MSYS2 or WSL
-	loginShell string              // the caller's $SHELL, if that is what runs
-	passedOver []string            // places tried for a better stand-in
+	target       string              // an image, or a distribution
+	subsystem    string              // of MSYS2
+	inner        *presets.Descriptor // the shell that was asked for inside MSYS2 or WSL
+	loginShell   string              // the caller's $SHELL, if that is what runs
+	probedBefore []string            // places tried for a better stand-in
 }
 
 // shell returns the descriptor whose arguments apply.
@@ -81,13 +81,13 @@ func (m Machine) choose(cfg presets.Config, req Request) (*plan, error) {
 			return nil, err
 		}
 	} else {
-		if err := p.adopt(family, target); err != nil {
+		if err := p.usePreset(family, target); err != nil {
 			return nil, err
 		}
 		p.useStandIn()
 	}
-	p.customisePick()
-	return p, p.checkIdentity()
+	p.applyCustomSettings()
+	return p, p.checkExecutable()
 }
 
 // followBases merges the custom presets that a name leads through, and returns
@@ -137,14 +137,14 @@ func (p *plan) inherit(base presets.Custom) {
 	c.Env = env
 }
 
-// adopt makes a built-in preset, with its target, the one that runs.
-func (p *plan) adopt(family, target string) error {
+// usePreset makes a built-in preset, with its target, the one that runs.
+func (p *plan) usePreset(family, target string) error {
 	if family == sshFamily {
-		return p.adoptSSH(target)
+		return p.useSSH(target)
 	}
 	d, ok := presets.Lookup(family)
 	if !ok {
-		return p.unknown(family)
+		return p.unknownPresetError(family)
 	}
 	p.Descriptor, p.subsystem, p.inner = d, "", nil
 	p.name = cmp.Or(p.name, strings.TrimSuffix(family+":"+target, ":"))
@@ -174,10 +174,10 @@ func (p *plan) setInner(shell string) bool {
 	return true
 }
 
-func (p *plan) unknown(name string) error {
+func (p *plan) unknownPresetError(name string) error {
 	hint := "to run a program as it is, use the pty_open tool, or: ptyctl open -- " + name
-	switch meant, claimed := p.m.claimant(name); {
-	case claimed: // python3, Bash or /bin/bash
+	switch meant, known := p.m.presetForExecutable(name); {
+	case known: // python3, Bash or /bin/bash
 		hint = "did you mean " + meant.Name + "? Or " + hint
 	case strings.Contains(name, "@") || slices.ContainsFunc(p.m.sshFindings(), func(f Finding) bool { return f.Name == "ssh:"+name }):
 		hint = "for a host, use ssh:" + name

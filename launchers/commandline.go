@@ -15,8 +15,8 @@ const (
 	maxCmdLine     = 8100
 )
 
-// finish makes a Spec safe to start, or says why the system would not start it.
-func (m Machine) finish(spec *spawn.Spec) error {
+// finishCommandLine makes a Spec safe to start, or says why the system would not start it.
+func (m Machine) finishCommandLine(spec *spawn.Spec) error {
 	const tooLong = "the command is too long: %d %s, where %s takes %d; put it in a file"
 	if !m.windows() {
 		for _, arg := range spec.Args {

@@ -53,9 +53,9 @@ func (p *plan) buildContainer(l *Launch) error {
 	return err
 }
 
-// containerEnv returns the options that set the container's variables. They go
-// in a file where they can: on the command line others could read them, and in
-// the engine's own environment one such as DOCKER_HOST would steer the engine.
+// containerEnv returns the options that set the container's variables. They go in
+// a file where they can: on the command line others could read them, and in the
+// engine's own environment one such as DOCKER_HOST would affect the engine itself.
 func (p *plan) containerEnv(l *Launch) (options []string, err error) {
 	var env environment
 	for _, entry := range p.extraEnv() {

@@ -18,8 +18,8 @@ func (m Machine) environment() *environment {
 	return &environment{append([]string{}, m.Env...), m.windows()}
 }
 
-// withoutCallersTerminal returns the caller's environment less what describes
-// the terminal that the caller runs in, which is not the one that a session has.
+// withoutCallersTerminal returns the caller's environment less what describes the
+// terminal that the caller runs in, which is not the one that a session has.
 func (m Machine) withoutCallersTerminal() []string {
 	env := m.environment()
 	for _, key := range []string{"TERM", "TERMCAP", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "COLUMNS", "LINES"} {
@@ -32,14 +32,14 @@ func (m Machine) getenv(key string) string {
 	return (&environment{m.Env, m.windows()}).get(key)
 }
 
-func (e *environment) names(entry, key string) bool {
+func (e *environment) hasKey(entry, key string) bool {
 	name, _, _ := strings.Cut(entry, "=")
 	return name == key || e.foldCase && strings.EqualFold(name, key)
 }
 
 func (e *environment) get(key string) string {
 	for _, entry := range slices.Backward(e.entries) {
-		if e.names(entry, key) {
+		if e.hasKey(entry, key) {
 			_, value, _ := strings.Cut(entry, "=")
 			return value
 		}
@@ -48,7 +48,7 @@ func (e *environment) get(key string) string {
 }
 
 func (e *environment) unset(key string) {
-	e.entries = slices.DeleteFunc(e.entries, func(entry string) bool { return e.names(entry, key) })
+	e.entries = slices.DeleteFunc(e.entries, func(entry string) bool { return e.hasKey(entry, key) })
 }
 
 func (e *environment) set(key, value string) {

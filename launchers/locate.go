@@ -15,7 +15,7 @@ func (p *plan) locate(cwd string) (*search, error) {
 		env.add(p.extraEnv())
 		env.prepend("PATH", p.m.listSeparator(), p.pathPrefix())
 	}
-	s := &search{Machine: p.m, path: env.get("PATH"), probed: slices.Clone(p.passedOver)}
+	s := &search{Machine: p.m, path: env.get("PATH"), probed: slices.Clone(p.probedBefore)}
 	config := p.configName()
 
 	switch {
@@ -23,18 +23,18 @@ func (p *plan) locate(cwd string) (*search, error) {
 		s.found, s.foundIn = sshFamily, "config"
 	case len(p.req.Program) > 0:
 		s.Dir = cwd
-		return s, s.program(p.req.Program[0])
+		return s, s.findProgram(p.req.Program[0])
 	case p.loginShell != "":
 		s.try(p.loginShell, "SHELL")
 	case len(p.custom.Executable) > 0:
-		if !s.first(p.custom.Executable) {
+		if !s.findFirst(p.custom.Executable) {
 			return s, fault.Errorf(ErrNotInstalled, "the executable that is set for %s is not there, or cannot be run: %s; correct it in %s",
-				p.name, s.tried(), config)
+				p.name, s.describeFailure(), config)
 		}
 		s.foundIn = "config"
 	case p.Subsystems != nil && p.cfg.MSYSRoot != "" && p.m.windows():
-		if !s.first([]string{p.cfg.MSYSRoot + `\usr\bin\bash.exe`}) {
-			return s, fault.Errorf(ErrNotInstalled, "msys_root is not an MSYS2 folder: %s; correct it in %s", s.tried(), config)
+		if !s.findFirst([]string{p.cfg.MSYSRoot + `\usr\bin\bash.exe`}) {
+			return s, fault.Errorf(ErrNotInstalled, "msys_root is not an MSYS2 folder: %s; correct it in %s", s.describeFailure(), config)
 		}
 		s.foundIn = "config"
 	case len(p.On(p.m.OS)) == 0:
@@ -47,27 +47,27 @@ func (p *plan) locate(cwd string) (*search, error) {
 		if p.Subsystems != nil {
 			key = "msys_root"
 		}
-		if s.marker = p.Marker; !s.first(p.On(p.m.OS)) {
-			return s, fault.Errorf(ErrNotInstalled, "%s is not installed: %s; install it, or set %s in %s", p.name, s.tried(), key, config)
+		if s.marker = p.Marker; !s.findFirst(p.On(p.m.OS)) {
+			return s, fault.Errorf(ErrNotInstalled, "%s is not installed: %s; install it, or set %s in %s", p.name, s.describeFailure(), key, config)
 		}
 	}
 
 	if p.Subsystems != nil && p.inner != nil && programName(s.found) == "bash" {
 		if !s.try(s.join(s.found, "..", p.inner.Name+".exe"), s.foundIn) {
-			return s, fault.Errorf(ErrNotInstalled, "%s is not installed: %s; install it in MSYS2 with: pacman -S %s", p.name, s.tried(), p.inner.Name)
+			return s, fault.Errorf(ErrNotInstalled, "%s is not installed: %s; install it in MSYS2 with: pacman -S %s", p.name, s.describeFailure(), p.inner.Name)
 		}
 	}
 	return s, nil
 }
 
-// program finds a program by exactly the name that the user typed.
-func (s *search) program(name string) error {
+// findProgram finds a program by exactly the name that the user typed.
+func (s *search) findProgram(name string) error {
 	file := s.abs(s.Dir, s.nativePath(name))
 	if s.isBare(name) {
-		s.note(name + " on PATH")
+		s.record(name + " on PATH")
 		hits := s.which(name)
 		if len(hits) == 0 {
-			return fault.Errorf(ErrNotInstalled, "%s is not installed: %s; install it, or give its path", name, s.tried())
+			return fault.Errorf(ErrNotInstalled, "%s is not installed: %s; install it, or give its path", name, s.describeFailure())
 		}
 		file = hits[0]
 	}

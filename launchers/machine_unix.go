@@ -11,8 +11,8 @@ import (
 
 func localRegistry() registryReader { return nil }
 
-// prepare keeps a probe off the caller's terminal, and ends its children with it.
-func prepare(cmd *exec.Cmd, _ spawn.Spec) {
+// detachProbe keeps a probe off the caller's terminal, and ends its children with it.
+func detachProbe(cmd *exec.Cmd, _ spawn.Spec) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 }

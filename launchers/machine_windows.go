@@ -11,9 +11,9 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// prepare gives a probe a hidden console of its own, so that it neither flashes
+// detachProbe gives a probe a hidden console of its own, so that it neither flashes
 // a window nor changes the caller's code page.
-func prepare(cmd *exec.Cmd, spec spawn.Spec) {
+func detachProbe(cmd *exec.Cmd, spec spawn.Spec) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 	if spec.RawArgs != "" {
 		cmd.SysProcAttr.CmdLine = syscall.EscapeArg(spec.Executable) + " " + spec.RawArgs

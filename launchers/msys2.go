@@ -41,7 +41,7 @@ func (p *plan) enterMSYS2(env *environment, executable string) (prefix []string)
 }
 
 // maxCygwinArg is a little under the length at which the Cygwin runtime cuts an
-// argument from a Windows program short, without a word.
+// argument from a Windows program short, silently.
 const maxCygwinArg = 8000
 
 // buildCygwin sets the arguments of a shell in MSYS2, Git Bash or Cygwin, where

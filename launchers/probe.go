@@ -30,7 +30,7 @@ func probe(ctx context.Context, spec spawn.Spec, stdin string) (stdout, stderr [
 		if stdin != "" {
 			cmd.Stdin = strings.NewReader(stdin)
 		}
-		prepare(cmd, spec)
+		detachProbe(cmd, spec)
 		return cmd.Start()
 	})
 	if err != nil {
@@ -51,18 +51,18 @@ func (b *headBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// probeLines runs a probe. Its error includes what the program had to say.
+// probeLines runs a probe. Its error includes the program's output.
 func (m Machine) probeLines(ctx context.Context, timeout time.Duration, spec spawn.Spec, stdin string) ([]string, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %v", timeout))
 	defer cancel()
 	stdout, stderr, err := m.Probe(ctx, spec, stdin)
-	switch said := slices.Concat(lines(stderr), lines(stdout)); {
+	switch printed := slices.Concat(lines(stderr), lines(stdout)); {
 	case err == nil:
 		return lines(stdout), nil
 	case ctx.Err() != nil:
 		return nil, cmp.Or(context.Cause(ctx), err)
-	case len(said) > 0:
-		return nil, fmt.Errorf("%w: %.300s", err, strings.Join(said, " "))
+	case len(printed) > 0:
+		return nil, fmt.Errorf("%w: %.300s", err, strings.Join(printed, " "))
 	}
 	return nil, err
 }

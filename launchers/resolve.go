@@ -68,7 +68,7 @@ func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 		err = p.buildLocal(&l)
 	}
 	if err == nil {
-		err = m.finish(&l.Spec)
+		err = m.finishCommandLine(&l.Spec)
 	}
 	if err != nil {
 		l.Release()

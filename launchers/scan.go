@@ -113,7 +113,7 @@ func (m Machine) Scan(ctx context.Context, cfg presets.Config) []Finding {
 			continue
 		}
 		switch p, err := m.choose(cfg, Request{Preset: f.Name}); {
-		case err != nil || p.Name != f.Name || p.target != "": // only a family has members
+		case err != nil || p.Name != f.Name || p.target != "": // only a family, such as wsl or podman, has targets to list
 		case p.Dialect == presets.WSL:
 			wg.Go(func() { groups[i] = m.scanWSL(ctx, p.Descriptor, f) })
 		case p.Dialect == presets.Container:
@@ -124,14 +124,14 @@ func (m Machine) Scan(ctx context.Context, cfg presets.Config) []Finding {
 	return slices.Concat(groups...)
 }
 
-// within returns the finding for a target of f, which is a preset like d.
-func (f Finding) within(d presets.Descriptor, target, foundIn string) Finding {
+// forTarget returns the finding for a target of f, which is a preset like d.
+func (f Finding) forTarget(d presets.Descriptor, target, foundIn string) Finding {
 	f.Name, f.Group, f.FoundIn, f.Note, f.Probed = f.Name+target, d.Group, foundIn, "", nil
 	return f
 }
 
 func (m Machine) scanImages(ctx context.Context, d presets.Descriptor, engine Finding) []Finding {
-	images, err := m.ask(ctx, d, engine.Executable, "", "images", "--format", "{{.Repository}}:{{.Tag}}")
+	images, err := m.runScanProbe(ctx, d, engine.Executable, "", "images", "--format", "{{.Repository}}:{{.Tag}}")
 	if err != nil {
 		engine.Note = "cannot list its images: " + err.Error()
 	}
@@ -139,14 +139,14 @@ func (m Machine) scanImages(ctx context.Context, d presets.Descriptor, engine Fi
 	slices.Sort(images)
 	for _, image := range slices.Compact(images) {
 		if !strings.Contains(image, "<none>") {
-			found = append(found, engine.within(d, ":"+image, d.Name+" images"))
+			found = append(found, engine.forTarget(d, ":"+image, d.Name+" images"))
 		}
 	}
 	return found
 }
 
 func (m Machine) scanWSL(ctx context.Context, d presets.Descriptor, wsl Finding) []Finding {
-	distros, err := m.ask(ctx, d, wsl.Executable, "", "-l", "-q")
+	distros, err := m.runScanProbe(ctx, d, wsl.Executable, "", "-l", "-q")
 	// Docker Desktop's own distributions are not for people.
 	distros = slices.DeleteFunc(distros, func(name string) bool {
 		return !isPlainName(name) || strings.HasPrefix(name, "docker-desktop")
@@ -162,15 +162,15 @@ func (m Machine) scanWSL(ctx context.Context, d presets.Descriptor, wsl Finding)
 	var wg sync.WaitGroup
 	for i, name := range distros {
 		wg.Go(func() {
-			distro := wsl.within(d, ":"+name, "wsl -l")
-			shells, err := m.ask(ctx, d, wsl.Executable, script, "-d", name, "-e", "sh")
+			distro := wsl.forTarget(d, ":"+name, "wsl -l")
+			shells, err := m.runScanProbe(ctx, d, wsl.Executable, script, "-d", name, "-e", "sh")
 			if err != nil {
 				distro.Note = "its shells are not known: " + err.Error()
 			}
 			groups[i] = []Finding{distro}
 			for _, shell := range d.Shells {
 				if slices.Contains(shells, shell) {
-					groups[i] = append(groups[i], distro.within(d, "/"+shell, "PATH in "+name))
+					groups[i] = append(groups[i], distro.forTarget(d, "/"+shell, "PATH in "+name))
 				}
 			}
 		})
@@ -179,8 +179,8 @@ func (m Machine) scanWSL(ctx context.Context, d presets.Descriptor, wsl Finding)
 	return append([]Finding{wsl}, slices.Concat(groups...)...)
 }
 
-// ask runs one probe of a scan, and returns the lines that it printed.
-func (m Machine) ask(ctx context.Context, d presets.Descriptor, executable, stdin string, args ...string) ([]string, error) {
+// runScanProbe runs one probe of a scan, and returns the lines that it printed.
+func (m Machine) runScanProbe(ctx context.Context, d presets.Descriptor, executable, stdin string, args ...string) ([]string, error) {
 	env := m.environment()
 	env.apply(d.Env)
 	spec := spawn.Spec{Executable: executable, Args: args, Env: env.entries}

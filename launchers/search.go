@@ -19,11 +19,11 @@ type search struct {
 	usedPATH bool
 }
 
-// first tries the candidates, written as in presets.Places, until one is there.
-func (s *search) first(candidates []string) bool {
+// findFirst tries the candidates, written as in presets.Places, until one is there.
+func (s *search) findFirst(candidates []string) bool {
 	for _, candidate := range candidates {
 		if s.isBare(candidate) && !strings.HasPrefix(candidate, "${") {
-			s.note(candidate + " on PATH")
+			s.record(candidate + " on PATH")
 			hits := slices.DeleteFunc(s.which(candidate), isWSLLauncher)
 			if len(hits) > 0 && s.try(hits[0], "PATH") {
 				return true
@@ -40,7 +40,7 @@ func (s *search) first(candidates []string) bool {
 	return false
 }
 
-func (s *search) note(place string) {
+func (s *search) record(place string) {
 	if !slices.Contains(s.probed, place) {
 		s.probed = append(s.probed, place)
 	}
@@ -48,7 +48,7 @@ func (s *search) note(place string) {
 
 func (s *search) try(p, origin string) bool {
 	file := s.executable(p)
-	s.note(cmp.Or(file, p))
+	s.record(cmp.Or(file, p))
 	if file == "" || s.marker != "" && !s.exists(s.join(file, "..", s.marker)) {
 		return false
 	}
@@ -68,19 +68,19 @@ func (s *search) expand(candidate string) (paths []string, origin string) {
 	switch kind {
 	case "which":
 		origin = name + " on PATH"
-		s.note("beside " + origin)
+		s.record("beside " + origin)
 		for _, hit := range s.which(name) {
 			roots = append(roots, s.join(hit, ".."))
 		}
 	case "registry":
 		origin = "registry"
-		s.note(name)
+		s.record(name)
 		if i := strings.LastIndex(name, `\`); i > 0 && s.registry != nil {
 			roots = []string{s.registry.Value(name[:i], name[i+1:])}
 		}
 	case "uninstall":
 		origin = "registry"
-		s.note("the registry's uninstall keys")
+		s.record("the registry's uninstall keys")
 		roots = s.installLocations(name)
 	default:
 		origin, roots = "known place", []string{s.getenv(reference)}
@@ -162,8 +162,8 @@ func isWSLLauncher(p string) bool {
 		slices.Contains([]string{"system32", "sysnative", "syswow64", "windowsapps"}, path.Base(dir))
 }
 
-// tried describes a search that failed.
-func (s *search) tried() string {
+// describeFailure describes a search that failed.
+func (s *search) describeFailure() string {
 	text := "looked for " + strings.Join(s.probed, ", ")
 	if s.usedPATH {
 		text += " (PATH is " + cmp.Or(s.path, "empty") + ")"

@@ -60,7 +60,7 @@ func (p *plan) inheritSSH(base presets.Custom) {
 	c.Options = options
 }
 
-func (p *plan) adoptSSH(target string) error {
+func (p *plan) useSSH(target string) error {
 	if p.custom.Host != "" && strings.Contains(p.name, ":") {
 		return fault.Errorf(ErrUnknownPreset, "%s has a host already, so it takes no target", p.replaces)
 	}
@@ -119,7 +119,7 @@ func (p *plan) remote() (Launch, error) {
 		l.Spec.Args = append(l.Spec.Args, req.Command)
 	case Pipe:
 		l.Dialect = presets.POSIX
-		return l, r.keep()
+		return l, r.setPipeCommand()
 	}
 	return l, nil
 }
@@ -128,9 +128,9 @@ func hasKeyPrefix(prefix string) func(option string) bool {
 	return func(option string) bool { return strings.HasPrefix(strings.ToLower(option), prefix) }
 }
 
-// keep makes the command a POSIX shell that reads its input, since a dialect must
+// setPipeCommand makes the command a POSIX shell that reads its input, since a dialect must
 // be chosen before the login shell is known.
-func (r *Remote) keep() error {
+func (r *Remote) setPipeCommand() error {
 	if r.Shell == "" {
 		r.Shell, r.Command = "sh", `case $SHELL in */bash | */zsh) exec "$SHELL" -s ;; esac; exec sh -s`
 		return nil

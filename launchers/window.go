@@ -75,7 +75,7 @@ func (m Machine) terminals(cfg presets.Config) []presets.Terminal {
 
 func (m Machine) findTerminal(cfg presets.Config, t presets.Terminal) Finding {
 	s := search{Machine: m, path: m.getenv("PATH")}
-	s.first(t.On(m.OS))
+	s.findFirst(t.On(m.OS))
 	f := Finding{Name: t.Name, Group: "terminal", Summary: t.Summary, Source: "builtin"}
 	f.Executable, f.FoundIn, f.Probed = s.found, s.foundIn, s.probed
 	if _, ok := cfg.Terminals[t.Name]; ok {
@@ -128,6 +128,6 @@ func (m Machine) window(t presets.Terminal, executable string, argv []string) (W
 		spec.RawArgs = cygwinLine(slices.Concat(t.Args, argv))
 	}
 	spec.Args = slices.Concat(t.Args, argv)
-	err := m.finish(&spec)
+	err := m.finishCommandLine(&spec)
 	return Window{Host: t.Name, Spec: spec}, err
 }

@@ -153,7 +153,7 @@ type Setting struct {
 
 // Settings lists every top-level key, and then the keys of the document's own
 // presets and terminals in the file's order. A value that is refused is given as
-// it was written, so that it can be mended.
+// it was written, so that it can be fixed.
 func (d *Document) Settings() []Setting {
 	cfg, _ := d.decode()
 	entries, _ := d.entries()

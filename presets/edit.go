@@ -21,7 +21,7 @@ func (d *Document) Set(key, value string) error {
 	}
 	var written string
 	err = new(Config).visit(parts, func(f field) error {
-		v, err := typed(f, key, value)
+		v, err := parseTyped(f, key, value)
 		if err == nil {
 			err = f.set(v)
 		}
@@ -37,8 +37,8 @@ func (d *Document) Set(key, value string) error {
 	return d.stage(key, editor{d.text, entries}.assign(parts, written))
 }
 
-// typed reads a value that was typed for a field.
-func typed(f field, key, s string) (value, error) {
+// parseTyped reads a value that was typed for a field.
+func parseTyped(f field, key, s string) (value, error) {
 	switch {
 	case !utf8.ValidString(s):
 		return value{}, errors.New("the value is not UTF-8")
@@ -69,7 +69,7 @@ func (d *Document) Unset(key string) error {
 		}
 		return nil
 	}
-	// A preset goes with its last key.
+	// Removing a preset's last key removes the preset.
 	if len(parts) > 2 && !slices.ContainsFunc(entries, func(e entry) bool {
 		return !e.isTable() && hasPrefix(e.key, parts[:2]) && !hasPrefix(e.key, parts)
 	}) {

@@ -124,7 +124,7 @@ func argsField(name string, p *[]string) field {
 		args := make([]string, len(v.items))
 		for i, item := range v.items {
 			var err error
-			if args[i], err = word(item); err != nil {
+			if args[i], err = scalarText(item); err != nil {
 				return err
 			}
 		}
@@ -139,7 +139,7 @@ func memberField(name string, p *map[string]string) field {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
 			return errors.New("a name cannot be empty or contain =")
 		}
-		s, err := word(v)
+		s, err := scalarText(v)
 		if err != nil {
 			return err
 		}
@@ -154,8 +154,8 @@ func memberField(name string, p *map[string]string) field {
 // escapedDrivePath finds what TOML makes of "C:\tools" or "--in=D:\new".
 var escapedDrivePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[=;"'])[A-Za-z]:\p{Cc}`) })
 
-// word reads an argument or a variable's value: any scalar, as written.
-func word(v value) (string, error) {
+// scalarText reads an argument or a variable's value: any scalar, as written.
+func scalarText(v value) (string, error) {
 	switch {
 	case v.kind == unstable.Array || v.kind == unstable.InlineTable || v.kind == unstable.Table || v.kind == unstable.ArrayTable:
 		return "", fmt.Errorf("want text in quotes, not %s", v)

@@ -102,14 +102,14 @@ func (c *Config) visit(key []string, f func(field) error) error {
 	switch {
 	case err != nil:
 	case key[0] == "terminals":
-		c.Terminals = with(c.Terminals, name, terminal)
+		c.Terminals = withKey(c.Terminals, name, terminal)
 	default:
-		c.Presets = with(c.Presets, name, preset)
+		c.Presets = withKey(c.Presets, name, preset)
 	}
 	return err
 }
 
-func with[V any](m map[string]V, key string, v V) map[string]V {
+func withKey[V any](m map[string]V, key string, v V) map[string]V {
 	if m == nil {
 		m = map[string]V{}
 	}

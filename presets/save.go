@@ -15,8 +15,8 @@ import (
 
 // Save writes the staged edits, all at once or not at all. It refuses with
 // ErrConfigChanged if the file is no longer as it was read, and with
-// ErrInvalidConfig if the edits bring a problem. Problems that the file had
-// before do not stop it, so that they can be mended one at a time.
+// ErrInvalidConfig if the edits bring a problem. Problems that the file had before
+// do not stop it, so that they can be fixed one at a time.
 func (d *Document) Save() error {
 	if newDocument(d.path, d.read).text == d.text {
 		return nil

@@ -2,7 +2,7 @@ package presets
 
 import "strings"
 
-// suggest names the choice that a word is a likely slip for, or else all of them.
+// suggest names the choice that a word is a likely typo for, or else all of them.
 func suggest(word string, choices []string) string {
 	word = strings.ToLower(word)
 	best, least := "", min(len(word)/3+1, 3)+1

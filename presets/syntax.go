@@ -53,7 +53,7 @@ func parse(text string) ([]entry, *ConfigError) {
 			entries = appendAssignment(entries, text, node, table, false)
 			continue
 		}
-		header := keyed(node, nil)
+		header := entryForKey(node, nil)
 		header.value.kind = node.Kind
 		table = header.key
 		entries = append(entries, header)
@@ -61,8 +61,8 @@ func parse(text string) ([]entry, *ConfigError) {
 	return entries, nil
 }
 
-// keyed returns an entry that spans the node's key.
-func keyed(node *unstable.Node, table []string) entry {
+// entryForKey returns an entry that spans the node's key.
+func entryForKey(node *unstable.Node, table []string) entry {
 	e := entry{key: append([]string(nil), table...), scope: len(table)}
 	for parts := node.Key(); parts.Next(); {
 		part := parts.Node()
@@ -76,7 +76,7 @@ func keyed(node *unstable.Node, table []string) entry {
 }
 
 func appendAssignment(entries []entry, text string, node *unstable.Node, table []string, inline bool) []entry {
-	e := keyed(node, table)
+	e := entryForKey(node, table)
 	e.valueStart = len(text) - len(strings.TrimLeft(text[e.end:], " \t="))
 	e.end = int(node.Raw.Offset + node.Raw.Length)
 	e.value, e.inline = valueOf(node.Value()), inline
@@ -117,7 +117,7 @@ func comments(statement string) (found []string) {
 	return found
 }
 
-// syntaxProblem adds the likely fix to the parser's complaint.
+// syntaxProblem adds the likely fix to the parser's error.
 func syntaxProblem(text string, err error) *ConfigError {
 	p := &ConfigError{Message: strings.TrimPrefix(err.Error(), "toml: ")}
 	line := ""

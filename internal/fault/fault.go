@@ -1,4 +1,4 @@
-// Package fault makes errors that match a sentinel without repeating its words.
+// Package fault makes errors that match a sentinel without repeating its message.
 package fault
 
 import "fmt"

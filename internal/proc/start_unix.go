@@ -15,7 +15,7 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// dispositions guards the process's signal dispositions while Start borrows them.
+// dispositions guards the process's signal dispositions while Start changes them.
 var dispositions sync.Mutex
 
 // Start starts cmd with Ctrl-C and hangups working, even if this process

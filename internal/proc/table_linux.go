@@ -99,7 +99,7 @@ func readProcess(pid int) (process, bool) {
 	p := process{
 		pid: pid, parent: s.number(statParent), group: s.number(statGroup), session: s.number(statSession),
 		state: s.text(statState)[0], started: s.text(statStarted),
-		deaf: s.number(statIgnored)&(1<<(unix.SIGHUP-1)) != 0,
+		ignoresHUP: s.number(statIgnored)&(1<<(unix.SIGHUP-1)) != 0,
 	}
 	if p.state == 'Z' && s.number(statThreads) > 1 { // Only its first thread has ended.
 		p.state = 'S'

@@ -20,9 +20,9 @@ const killWait = 2 * time.Second
 type process struct {
 	pid, parent, group, session int
 
-	state   byte   // as ps shows it: R, S, D, T or Z
-	started string // tells it from a later process with the same pid
-	deaf    bool   // it ignores SIGHUP
+	state      byte   // as ps shows it: R, S, D, T or Z
+	started    string // tells it from a later process with the same pid
+	ignoresHUP bool   // it ignores SIGHUP
 }
 
 // A Tree is the processes of one session, in the sense of setsid, and their
@@ -33,20 +33,19 @@ type Tree struct {
 	members map[int]process
 }
 
-// FindTree returns the tree of the session that leader started. Call it before
-// disturbing them: a descendant in a session of its own can be told only while
-// its parent lives.
+// FindTree returns the tree of the session that leader started. Call it before signalling
+// them: a descendant in a session of its own can be found only while its parent lives.
 func FindTree(leader int) *Tree {
 	t := &Tree{session: leader}
 	t.refresh()
 	return t
 }
 
-// End sends every member sig, gives them grace to leave, and kills the rest.
-// It returns as soon as they are gone.
+// End sends every member sig, waits up to grace for them to exit, and kills the
+// rest. It returns as soon as they are gone.
 func (t *Tree) End(sig syscall.Signal, grace time.Duration) error {
 	for _, p := range t.parentsFirst() {
-		if sig == unix.SIGHUP && p.deaf {
+		if sig == unix.SIGHUP && p.ignoresHUP {
 			_ = unix.Kill(p.pid, unix.SIGTERM)
 		}
 		_ = unix.Kill(p.pid, sig)

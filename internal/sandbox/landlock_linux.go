@@ -58,8 +58,8 @@ func (l Landlock) abi() (int, error) {
 	return abi, nil
 }
 
-// Confine implements spawn.Confiner. A restriction is for good and passes from
-// a thread to its children, so the program is started from a thread of its own.
+// Confine implements spawn.Confiner. A restriction is permanent and passes from a
+// thread to its children, so the program is started from a thread of its own.
 func (l Landlock) Confine(spec spawn.Spec, writable []string, start func(spawn.Spec) error) error {
 	rules, err := l.newRuleset()
 	if err != nil {
@@ -76,7 +76,7 @@ func (l Landlock) Confine(spec spawn.Spec, writable []string, start func(spawn.S
 			return err
 		}
 	}
-	return onSpareThread(func() error {
+	return onDisposableThread(func() error {
 		if err := rules.restrictThread(); err != nil {
 			return err
 		}
@@ -84,8 +84,8 @@ func (l Landlock) Confine(spec spawn.Spec, writable []string, start func(spawn.S
 	})
 }
 
-// onSpareThread runs f on a thread that ends with it.
-func onSpareThread(f func() error) error {
+// onDisposableThread runs f on a thread that ends with it.
+func onDisposableThread(f func() error) error {
 	result := make(chan error)
 	go func() {
 		runtime.LockOSThread()
@@ -95,7 +95,7 @@ func onSpareThread(f func() error) error {
 		}
 		// The main thread cannot end. While it is held, another must be used.
 		defer runtime.UnlockOSThread()
-		result <- onSpareThread(f)
+		result <- onDisposableThread(f)
 	}()
 	return <-result
 }
