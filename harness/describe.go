@@ -49,7 +49,7 @@ func (c call) workingEntries(config presets.Config) []Entry {
 	if noClient == nil && (spawn.Mode(config.Sandbox) == spawn.FullAccess || config.AllowUnconfined) {
 		entries = append(entries, SSH)
 	}
-	if c.bridge(config).works() {
+	if c.bridge(config).Available() {
 		entries = append(entries, WSL)
 	}
 	return entries

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/harness/internal/wsl"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/presets"
@@ -17,9 +18,7 @@ import (
 // The codes that this package also sets directly, without a sentinel.
 const (
 	codeSandbox  = "SANDBOX_UNAVAILABLE"
-	codeDenied   = "SANDBOX_DENIED"
 	codeApproval = "APPROVAL_REQUIRED"
-	codeNotFound = "NOT_FOUND"
 	codeFailed   = "FAILED" // for an error that has no other
 )
 
@@ -54,6 +53,9 @@ func codes() []errorCode {
 		{sshsess.ErrAuth, "SSH_AUTH"},
 		{sshsess.ErrUnreachable, "SSH_UNREACHABLE"},
 		{sshsess.ErrConnectionLost, "SSH_CONNECTION_LOST"},
+		{wsl.ErrInvalid, api.CodeInvalidArgs},
+		{wsl.ErrNotFound, "NOT_FOUND"},
+		{wsl.ErrDenied, "SANDBOX_DENIED"},
 		{api.ErrNotUTF8, api.CodeInvalidArgs},
 		{context.Canceled, "CANCELLED"},
 	}

@@ -3,113 +3,89 @@ package harness
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path"
-	"runtime"
-	"slices"
+	"fmt"
 	"strings"
-	"syscall"
+	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/harness/internal/wsl"
 	"github.com/ptyctl/ptyctl/harness/internal/wslpath"
+	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// A bridge is a call from inside WSL to the Windows around it.
-type bridge struct {
-	call
-	settings presets.Config
-	paths    wslpath.Mapping
-}
-
-func (c call) bridge(config presets.Config) bridge {
-	return bridge{c, config, wslpath.Mapping{Root: config.WSLMountRoot, Distro: c.getenv("WSL_DISTRO_NAME")}}
-}
-
-// bridged makes a handler of a bridge's method.
-func bridged[In, Out any](handle func(bridge, context.Context, In) (Out, error)) handler[In, Out] {
-	return func(ctx context.Context, c call, in In) (out Out, err error) {
-		config, err := c.config()
-		if err != nil {
-			return out, err
-		}
-		return handle(c.bridge(config), ctx, in)
-	}
-}
-
-// works reports whether there is a Windows to reach. MCP clients pass on few
-// variables, so a Windows folder on a drive is evidence enough.
-func (b bridge) works() bool {
-	return runtime.GOOS == "linux" && slices.ContainsFunc(b.drives(), func(drive wslpath.Path) bool {
-		if b.paths.Distro != "" || b.paths.Root != presets.DefaultConfig().WSLMountRoot {
-			return true
-		}
-		_, err := os.Stat(path.Join(drive.Linux, "Windows/System32"))
-		return err == nil
+func winListTool() operation {
+	return defineTool(api.WinList, tool[api.WinListInput, api.WinListing]{
+		entry:       WSL,
+		description: `List a Windows folder, such as C:\Users.`,
+		readOnly:    true,
+		handle:      bridged(wsl.Bridge.List),
+		text: func(_ api.WinListInput, list api.WinListing) string {
+			var text strings.Builder
+			for _, entry := range list.Entries {
+				if entry.Dir {
+					fmt.Fprintf(&text, "%s\\\n", entry.Name)
+				} else {
+					fmt.Fprintf(&text, "%s\t%d\t%s\n", entry.Name, entry.Size, entry.Modified.Format(time.DateTime))
+				}
+			}
+			return paged(text.String(), list.Next)
+		},
 	})
 }
 
-func (b bridge) drives() []wslpath.Path {
-	drives := []wslpath.Path{}
-	entries, _ := os.ReadDir(b.paths.Root) // no root, no drives
-	for _, entry := range entries {
-		if wslpath.IsDrive(entry.Name()) && !entry.Type().IsRegular() {
-			drive, _ := b.paths.Resolve("/", entry.Name()+":") // a drive always resolves
-			drives = append(drives, drive)
-		}
-	}
-	return drives
+func winReadTool() operation {
+	return defineTool(api.WinRead, tool[api.WinReadInput, api.WinText]{
+		entry:       WSL,
+		description: "Read a Windows text file.",
+		readOnly:    true,
+		handle:      bridged(wsl.Bridge.ReadFile),
+		text:        func(_ api.WinReadInput, page api.WinText) string { return paged(page.Content, page.Next) },
+	})
 }
 
-// convert returns both names of a path, which need not exist.
-func (b bridge) convert(name string) (wslpath.Path, error) {
-	p, err := b.paths.Resolve(b.machine().Dir, name)
-	if err != nil {
-		return p, invalid("%v", err)
-	}
-	return p, nil
+func winWriteTool() operation {
+	return defineTool(api.WinWrite, tool[api.WinWriteInput, api.WinWritten]{
+		entry:       WSL,
+		description: "Write a Windows file as UTF-8, creating its folders.",
+		adapt:       hideEscalation,
+		handle:      bridged(wsl.Bridge.WriteFile),
+		text: func(_ api.WinWriteInput, done api.WinWritten) string {
+			return fmt.Sprintf("[wrote %d bytes to %s]", done.Bytes, wsl.DisplayPath(done.Path))
+		},
+	})
 }
 
-// locate is convert for a path that is to be used, so its drive must be there.
-func (b bridge) locate(name string) (wslpath.Path, error) {
-	p, err := b.convert(name)
-	if drive, ok := b.paths.Drive(p); ok && !slices.Contains(b.drives(), drive) {
-		return p, invalid("there is no drive %s under %s; win_drives lists them, and wsl_mount_root in the config says where they are",
-			drive.Windows, b.paths.Root)
-	}
-	return p, err
+func winRunTool() operation {
+	return defineTool(api.WinRun, tool[api.WinRunInput, api.Ran]{
+		entry:       WSL,
+		description: "Run a command on the Windows host of this WSL, to its end.",
+		adapt: func(d *toolDescription, machine machineInfo) {
+			d.input.field("shell").Enum = wsl.Shells()
+			hideEscalation(d, machine)
+		},
+		handle: func(ctx context.Context, c call, in api.WinRunInput) (api.Ran, error) {
+			config, configErr := c.config()
+			timeout, timeoutErr := duration("timeoutMs", in.TimeoutMs)
+			if err := cmp.Or(configErr, timeoutErr); err != nil {
+				return api.Ran{}, err
+			}
+			in.Shell, in.Workdir = blankToEmpty(in.Shell), blankToEmpty(in.Workdir)
+			return c.bridge(config).Run(ctx, in, cmp.Or(timeout, c.withinPatience(config.Timeout)))
+		},
+		text: func(_ api.WinRunInput, ran api.Ran) string { return ranText(ran) },
+	})
 }
 
-// existing is locate for a path that must exist.
-func (b bridge) existing(name string) (wslpath.Path, fs.FileInfo, error) {
-	p, err := b.locate(name)
-	if err != nil {
-		return p, nil, err
-	}
-	info, err := os.Stat(p.Linux)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		err = &Error{Code: codeNotFound, Message: shown(p) + " does not exist; win_ls lists a folder"}
-	}
-	return p, info, err
-}
-
-func shown(p wslpath.Path) string { return cmp.Or(p.Windows, p.Linux) }
-
-func needsWindowsName(p wslpath.Path) error {
-	if p.Windows != "" {
-		return nil
-	}
-	return invalid("%s is on no Windows drive, and without WSL_DISTRO_NAME in the environment it has no Windows name", p.Linux)
-}
-
-// hideEscalation hides the parameters that ask for a wider sandbox, if none is in force.
-func hideEscalation(d *toolDescription, machine machineInfo) {
-	if spawn.Mode(machine.config.Sandbox) == spawn.FullAccess {
-		d.input.hide("sandbox_permissions", "justification")
-	}
+func winOpenTool() operation {
+	return defineTool(api.WinOpen, tool[api.WinOpenInput, api.Ran]{
+		entry:       WSL,
+		description: "Open a file, folder or URL on the user's Windows desktop.",
+		adapt:       hideEscalation,
+		handle:      bridged(wsl.Bridge.Open),
+		text:        func(_ api.WinOpenInput, ran api.Ran) string { return ranText(ran) },
+	})
 }
 
 func winPathTool() operation {
@@ -117,11 +93,8 @@ func winPathTool() operation {
 		entry:       WSL,
 		description: "Convert a path between its Windows and WSL forms. Every win_ tool takes both.",
 		readOnly:    true,
-		handle: bridged(func(b bridge, _ context.Context, in api.WinPathInput) (wslpath.Path, error) {
-			p, err := b.convert(in.Path)
-			return p, cmp.Or(err, needsWindowsName(p))
-		}),
-		text: func(_ api.WinPathInput, p wslpath.Path) string { return "Windows: " + p.Windows + "\nWSL: " + p.Linux },
+		handle:      bridged(wsl.Bridge.Path),
+		text:        func(_ api.WinPathInput, p wslpath.Path) string { return "Windows: " + p.Windows + "\nWSL: " + p.Linux },
 	})
 }
 
@@ -130,8 +103,8 @@ func winDrivesTool() operation {
 		entry:       WSL,
 		description: "List the Windows drives.",
 		readOnly:    true,
-		handle: bridged(func(b bridge, _ context.Context, _ struct{}) (api.Drives, error) {
-			return api.Drives{Drives: b.drives()}, nil
+		handle: bridged(func(b wsl.Bridge, _ context.Context, _ struct{}) (api.Drives, error) {
+			return api.Drives{Drives: b.Drives()}, nil
 		}),
 		text: func(_ struct{}, list api.Drives) string {
 			var lines []string
@@ -141,4 +114,60 @@ func winDrivesTool() operation {
 			return cmp.Or(strings.Join(lines, "\n"), "[no drives; wsl_mount_root in the config says where to look]")
 		},
 	})
+}
+
+// hideEscalation hides the parameters that ask for a wider sandbox, if none is in force.
+func hideEscalation(d *toolDescription, machine machineInfo) {
+	if spawn.Mode(machine.config.Sandbox) == spawn.FullAccess {
+		d.input.hide("sandbox_permissions", "justification")
+	}
+}
+
+func paged(text string, next int) string {
+	if next > 0 {
+		return withMarkers(text, fmt.Sprintf("more follows; call again with offset=%d", next))
+	}
+	return cmp.Or(text, "[empty]")
+}
+
+// bridged makes a handler of one of the bridge's methods.
+func bridged[In, Out any](handle func(wsl.Bridge, context.Context, In) (Out, error)) handler[In, Out] {
+	return func(ctx context.Context, c call, in In) (out Out, err error) {
+		config, err := c.config()
+		if err != nil {
+			return out, err
+		}
+		return handle(c.bridge(config), ctx, in)
+	}
+}
+
+func (c call) bridge(config presets.Config) wsl.Bridge {
+	return wsl.Bridge{
+		Machine: c.machine(), Getenv: c.getenv, Config: config,
+		Policy: func(mode string) (wsl.Policy, error) {
+			p, err := c.sandboxPolicy(config, blankToEmpty(mode))
+			return wslPolicy{p}, err
+		},
+	}
+}
+
+// A wslPolicy is a sandboxPolicy as a [wsl.Policy].
+type wslPolicy struct{ *sandboxPolicy }
+
+func (p wslPolicy) Mode() spawn.Mode                    { return p.sandbox.Mode }
+func (p wslPolicy) CheckWorkspace() error               { return p.checkWorkspace() }
+func (p wslPolicy) AdmitUnconfinable(name string) error { return p.admit(name, false) }
+
+func (p wslPolicy) Approve(ctx context.Context, preset, cwd, command, justification string) error {
+	return p.approve(ctx, Approval{Preset: preset, Cwd: cwd, Command: command, Justification: blankToEmpty(justification)})
+}
+
+func (p wslPolicy) Run(ctx context.Context, spec spawn.Spec, shell api.Shell, timeout time.Duration) (api.Ran, error) {
+	cmd := p.call.withLimits(oneshot.Command{Spec: spec}, p.config, timeout)
+	result, err := p.call.host.commands.Run(ctx, p.call.Owner, cmd)
+	if err != nil {
+		return api.Ran{}, withPartialOutput(err, result, false)
+	}
+	info := commandInfo{shell: shell, sandbox: p.sandbox}
+	return info.toRan(result, cmd.Timeout), nil
 }

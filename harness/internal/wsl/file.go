@@ -1,4 +1,4 @@
-package harness
+package wsl
 
 import (
 	"bytes"
@@ -19,6 +19,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/harness/internal/wslpath"
+	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -30,65 +31,17 @@ const (
 	previewRunes = 2000
 )
 
-func winListTool() operation {
-	return defineTool(api.WinList, tool[api.WinListInput, api.WinListing]{
-		entry:       WSL,
-		description: `List a Windows folder, such as C:\Users.`,
-		readOnly:    true,
-		handle:      bridged(bridge.list),
-		text: func(_ api.WinListInput, list api.WinListing) string {
-			var text strings.Builder
-			for _, entry := range list.Entries {
-				if entry.Dir {
-					fmt.Fprintf(&text, "%s\\\n", entry.Name)
-				} else {
-					fmt.Fprintf(&text, "%s\t%d\t%s\n", entry.Name, entry.Size, entry.Modified.Format(time.DateTime))
-				}
-			}
-			return paged(text.String(), list.Next)
-		},
-	})
-}
-
-func winReadTool() operation {
-	return defineTool(api.WinRead, tool[api.WinReadInput, api.WinText]{
-		entry:       WSL,
-		description: "Read a Windows text file.",
-		readOnly:    true,
-		handle:      bridged(bridge.readFile),
-		text:        func(_ api.WinReadInput, page api.WinText) string { return paged(page.Content, page.Next) },
-	})
-}
-
-func winWriteTool() operation {
-	return defineTool(api.WinWrite, tool[api.WinWriteInput, api.WinWritten]{
-		entry:       WSL,
-		description: "Write a Windows file as UTF-8, creating its folders.",
-		adapt:       hideEscalation,
-		handle:      bridged(bridge.writeFile),
-		text: func(_ api.WinWriteInput, done api.WinWritten) string {
-			return fmt.Sprintf("[wrote %d bytes to %s]", done.Bytes, shown(done.Path))
-		},
-	})
-}
-
-func paged(text string, next int) string {
-	if next > 0 {
-		return withMarkers(text, fmt.Sprintf("more follows; call again with offset=%d", next))
-	}
-	return cmp.Or(text, "[empty]")
-}
-
-func (b bridge) list(_ context.Context, in api.WinListInput) (api.WinListing, error) {
-	p, info, err := b.existing(in.Path)
-	if err := cmp.Or(err, notNegative("offset", in.Offset)); err != nil {
+// List returns a page of a folder's entries.
+func (b Bridge) List(_ context.Context, in api.WinListInput) (api.WinListing, error) {
+	p, info, err := b.stat(in.Path)
+	if err := cmp.Or(err, checkOffset(in.Offset)); err != nil {
 		return api.WinListing{}, err
 	}
 	if !info.IsDir() {
-		return api.WinListing{}, invalid("%s is not a folder; win_read reads a file", shown(p))
+		return api.WinListing{}, invalid("%s is not a folder; win_read reads a file", DisplayPath(p))
 	}
 	entries, err := os.ReadDir(p.Linux)
-	list, room := api.WinListing{Path: p, Entries: []api.WinEntry{}}, b.settings.MaxOutputBytes
+	list, room := api.WinListing{Path: p, Entries: []api.WinEntry{}}, b.Config.MaxOutputBytes
 	for i := in.Offset; i < len(entries); i++ {
 		entry := api.WinEntry{Name: entries[i].Name(), Dir: entries[i].IsDir()}
 		if room -= len(entry.Name) + entryBytes; room < 0 && i > in.Offset {
@@ -103,13 +56,14 @@ func (b bridge) list(_ context.Context, in api.WinListInput) (api.WinListing, er
 	return list, err
 }
 
-func (b bridge) readFile(_ context.Context, in api.WinReadInput) (api.WinText, error) {
-	p, info, err := b.existing(in.Path)
-	if err := cmp.Or(err, notNegative("offset", in.Offset)); err != nil {
+// ReadFile returns a page of a UTF-8 or UTF-16 file, as UTF-8.
+func (b Bridge) ReadFile(_ context.Context, in api.WinReadInput) (api.WinText, error) {
+	p, info, err := b.stat(in.Path)
+	if err := cmp.Or(err, checkOffset(in.Offset)); err != nil {
 		return api.WinText{}, err
 	}
 	if !info.Mode().IsRegular() {
-		return api.WinText{}, invalid("%s is not a file; win_ls lists a folder", shown(p))
+		return api.WinText{}, invalid("%s is not a file; win_ls lists a folder", DisplayPath(p))
 	}
 	file, err := os.Open(p.Linux)
 	if err != nil {
@@ -121,7 +75,7 @@ func (b bridge) readFile(_ context.Context, in api.WinReadInput) (api.WinText, e
 	if _, err := io.CopyN(io.Discard, text, int64(in.Offset)); err != nil && !errors.Is(err, io.EOF) {
 		return api.WinText{}, err
 	}
-	limit := max(b.settings.MaxOutputBytes, utf8.UTFMax)
+	limit := max(b.Config.MaxOutputBytes, utf8.UTFMax)
 	content, err := io.ReadAll(io.LimitReader(text, int64(limit)+1))
 	page := api.WinText{Path: p}
 	if len(content) > limit {
@@ -133,13 +87,14 @@ func (b bridge) readFile(_ context.Context, in api.WinReadInput) (api.WinText, e
 	}
 	if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
 		return page, invalid("%s is not UTF-8 or UTF-16 text at offset %d; for the system's code page, such as GBK, "+
-			"use Get-Content in win_run with shell=powershell", shown(p), in.Offset)
+			"use Get-Content in win_run with shell=powershell", DisplayPath(p), in.Offset)
 	}
 	page.Content = string(content)
 	return page, err
 }
 
-func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWritten, error) {
+// WriteFile writes or appends to a file, and creates its folders.
+func (b Bridge) WriteFile(ctx context.Context, in api.WinWriteInput) (api.WinWritten, error) {
 	p, err := b.locate(in.Path)
 	if err != nil {
 		return api.WinWritten{}, err
@@ -148,12 +103,12 @@ func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWri
 		return api.WinWritten{}, invalid(`content is missing; to empty the file, give ""`)
 	}
 	if info, err := os.Stat(p.Linux); err == nil && !info.Mode().IsRegular() || strings.ContainsAny(in.Path[len(in.Path)-1:], `/\`) {
-		return api.WinWritten{}, invalid("%s is not a file; add the file's name", shown(p))
+		return api.WinWritten{}, invalid("%s is not a file; add the file's name", DisplayPath(p))
 	}
 	if in.Append && isUTF16(p.Linux) {
-		return api.WinWritten{}, invalid("%s is UTF-16, and appending UTF-8 would garble it; write it whole", shown(p))
+		return api.WinWritten{}, invalid("%s is UTF-16, and appending UTF-8 would garble it; write it whole", DisplayPath(p))
 	}
-	policy, err := b.sandboxPolicy(b.settings, blankToEmpty(in.Sandbox))
+	policy, err := b.Policy(in.Sandbox)
 	if err != nil {
 		return api.WinWritten{}, err
 	}
@@ -161,12 +116,10 @@ func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWri
 	if in.Append {
 		flag, verb = os.O_APPEND, "append"
 	}
-	create, err := b.creator(policy, p)
+	create, err := b.opener(policy, p)
 	if err == nil {
-		err = policy.approve(ctx, Approval{
-			Preset: string(api.WinWrite), Cwd: b.machine().Dir, Justification: blankToEmpty(in.Justification),
-			Command: fmt.Sprintf("%s %d bytes to %s, starting:\n%.*s", verb, len(*in.Content), shown(p), previewRunes, *in.Content),
-		})
+		command := fmt.Sprintf("%s %d bytes to %s, starting:\n%.*s", verb, len(*in.Content), DisplayPath(p), previewRunes, *in.Content)
+		err = policy.Approve(ctx, string(api.WinWrite), b.Machine.Dir, command, in.Justification)
 	}
 	if err != nil {
 		return api.WinWritten{}, err
@@ -180,14 +133,14 @@ func (b bridge) writeFile(ctx context.Context, in api.WinWriteInput) (api.WinWri
 	return api.WinWritten{Path: p, Bytes: n}, errors.Join(err, file.Close())
 }
 
-// creator returns how to open a file, and make its folders, within a sandbox.
-// This process does the writing, so no confiner is needed.
-func (b bridge) creator(policy *sandboxPolicy, p wslpath.Path) (func(flag int) (*os.File, error), error) {
-	workspace := followLinks(b.machine().Dir)
+// opener returns a function that opens a file and makes its folders, within the
+// sandbox. This process does the writing, so no confiner is needed.
+func (b Bridge) opener(policy Policy, p wslpath.Path) (func(flag int) (*os.File, error), error) {
+	workspace := followLinks(b.Machine.Dir)
 	name, err := filepath.Rel(workspace, followLinks(p.Linux))
-	mode := policy.sandbox.Mode
-	denial := &Error{Code: codeDenied, Message: fmt.Sprintf("%s was not written: the sandbox is %s, and the workspace %s; "+
-		"to ask the user for more, give sandbox_permissions and a justification", shown(p), mode, workspace)}
+	mode := policy.Mode()
+	denial := fault.Errorf(ErrDenied, "%s was not written: the sandbox is %s, and the workspace %s; "+
+		"to ask the user for more, give sandbox_permissions and a justification", DisplayPath(p), mode, workspace)
 	switch {
 	case mode == spawn.FullAccess:
 		return func(flag int) (*os.File, error) { return createIn(os.MkdirAll, os.OpenFile, p.Linux, flag) }, nil
@@ -195,7 +148,7 @@ func (b bridge) creator(policy *sandboxPolicy, p wslpath.Path) (func(flag int) (
 		return nil, denial
 	}
 	return func(flag int) (*os.File, error) {
-		root, err := os.OpenRoot(workspace) // which holds also for a link that dangles, or is new
+		root, err := os.OpenRoot(workspace) // it also stops a symlink that dangles, or was made since the check
 		if err != nil {
 			return nil, err
 		}
@@ -205,7 +158,7 @@ func (b bridge) creator(policy *sandboxPolicy, p wslpath.Path) (func(flag int) (
 			return nil, denial
 		}
 		return file, err
-	}, policy.checkWorkspace()
+	}, policy.CheckWorkspace()
 }
 
 // followLinks resolves as much of an absolute path as exists.
@@ -234,4 +187,11 @@ func isUTF16(path string) bool {
 	defer file.Close()
 	bom, _ := io.ReadAll(io.LimitReader(file, 2))
 	return string(bom) == "\xff\xfe" || string(bom) == "\xfe\xff"
+}
+
+func checkOffset(offset int) error {
+	if offset < 0 {
+		return invalid("offset is %d, and cannot be negative", offset)
+	}
+	return nil
 }
