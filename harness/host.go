@@ -48,7 +48,7 @@ type Host struct {
 
 	sessions    ptycore.Registry
 	commands    oneshot.Registry
-	cleanups    cleanups
+	records     sessionRecords
 	connections sshsess.Pool
 	attachments attachments
 }
@@ -145,7 +145,7 @@ func (h *Host) Usage() (live, held int) {
 // returns when they are gone.
 func (h *Host) CloseOwner(owner string) error {
 	owner = cmp.Or(owner, defaultOwner)
-	defer h.cleanups.finish(func(c *cleanup) bool { return c.owner == owner })
+	defer h.records.awaitCleanups(func(o string) bool { return o == owner })
 	defer h.connections.CloseOwner(owner)
 	var commands sync.WaitGroup // in parallel, so that the two grace periods do not add up
 	defer commands.Wait()
@@ -157,7 +157,7 @@ func (h *Host) CloseOwner(owner string) error {
 func (h *Host) Close() error {
 	h.init()
 	h.setClosed()
-	defer h.cleanups.finish(func(*cleanup) bool { return true })
+	defer h.records.awaitCleanups(func(string) bool { return true })
 	defer h.connections.Close()
 	var commands sync.WaitGroup
 	defer commands.Wait()

@@ -181,7 +181,7 @@ func environment(variables map[string]api.Text) (env []string, err error) {
 // startSession opens a session. The launch is released when the session ends, and
 // a recording is discarded if it fails to open.
 func (c call) startSession(ctx context.Context, launch approvedLaunch, record string, opts ptycore.Options) (session *ptycore.Session, reply ptycore.Reply, err error) {
-	defer func() { c.host.cleanups.add(c.Owner, session, launch) }()
+	defer func() { c.host.records.add(c.Owner, session, launch) }()
 	if launch.Stdin != "" {
 		return nil, reply, invalid("%s cannot run a command line on a terminal; open it, then send the line", launch.Preset)
 	}

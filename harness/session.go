@@ -102,7 +102,10 @@ func closeSession(_ context.Context, c call, in api.CloseInput) (api.Closed, err
 	if err != nil {
 		return api.Closed{}, err
 	}
-	defer c.host.cleanups.finish(func(c *cleanup) bool { return c.session == session })
+	defer func() {
+		record, _ := c.host.records.get(session.ID())
+		record.awaitCleanup()
+	}()
 	return api.Closed{Closed: true}, session.Close()
 }
 

@@ -1,0 +1,93 @@
+package harness
+
+import (
+	"crypto/rand"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// A sessionRecord is what the harness knows about a session and ptycore does not.
+// Its fields never change.
+type sessionRecord struct {
+	owner   string
+	sandbox api.Sandbox
+	ended   <-chan struct{} // closed when the session's processes are gone
+	cleaned chan struct{}   // closed when its container and temporary files are too
+}
+
+// sessionRecords holds each record from its session's start until its cleanup is
+// over. The zero value is empty.
+type sessionRecords struct {
+	mu   sync.Mutex
+	byID map[string]sessionRecord
+}
+
+// add records a session, and releases its launch when it ends. A session with no
+// sandbox and nothing to clean up needs no record. A nil session is one that
+// failed to open, whose launch is released at once.
+func (rs *sessionRecords) add(owner string, session *ptycore.Session, launch approvedLaunch) {
+	if launch.Cleanup == nil && launch.TempFile == "" && launch.sandbox.Mode == spawn.FullAccess {
+		return
+	}
+	var id string
+	r := sessionRecord{owner: owner, sandbox: launch.sandbox, cleaned: make(chan struct{})}
+	if session != nil {
+		id, r.ended = session.ID(), session.Done()
+	} else { // It still gets a record, so that closing its owner waits for the cleanup.
+		ended := make(chan struct{})
+		close(ended)
+		id, r.ended = rand.Text(), ended
+	}
+
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if rs.byID == nil {
+		rs.byID = map[string]sessionRecord{}
+	}
+	rs.byID[id] = r
+	go rs.cleanUp(id, r, launch)
+}
+
+func (rs *sessionRecords) cleanUp(id string, r sessionRecord, launch approvedLaunch) {
+	<-r.ended
+	launch.release()
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	delete(rs.byID, id)
+	close(r.cleaned)
+}
+
+// get returns a session's record, or the zero one if it has none.
+func (rs *sessionRecords) get(id string) (r sessionRecord, ok bool) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	r, ok = rs.byID[id]
+	return r, ok
+}
+
+// awaitCleanups calls awaitCleanup on the records of the chosen owners.
+func (rs *sessionRecords) awaitCleanups(chosen func(owner string) bool) {
+	rs.mu.Lock()
+	records := slices.Collect(maps.Values(rs.byID))
+	rs.mu.Unlock()
+	for _, r := range records {
+		if chosen(r.owner) {
+			r.awaitCleanup()
+		}
+	}
+}
+
+// awaitCleanup waits for the cleanup of a session that has ended. It returns at
+// once for a live session, and for the zero record.
+func (r sessionRecord) awaitCleanup() {
+	select {
+	case <-r.ended:
+		<-r.cleaned
+	default:
+	}
+}
