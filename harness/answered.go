@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -60,7 +61,7 @@ func (a *answeredCommand) Start(_ context.Context, _ io.Reader, stdout, stderr i
 		code, ok := status.Code()
 		switch {
 		case errors.Is(err, syscall.EPIPE): // as the command would have ended on a pipe
-			code, status.Signal, err = 128+int(syscall.SIGPIPE), "SIGPIPE", nil
+			code, status.Signal, err = proc.SignalExitCode(int(syscall.SIGPIPE)), "SIGPIPE", nil
 		case err == nil && !ok:
 			err = errors.New("the command's exit status is unknown: " + status.Reason)
 		}

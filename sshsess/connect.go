@@ -62,7 +62,7 @@ func (t *Terminal) exitOf(p *program) spawn.Exit {
 	case p.exit != nil:
 		return *p.exit
 	case t.life.Err() != nil:
-		return spawn.Exit{Code: 128 + signalNumber("SIGHUP"), Signal: "SIGHUP"}
+		return killedBy("SIGHUP")
 	}
 	t.print("\nptyctl: " + p.lostError().Error() + "\n")
 	return spawn.Exit{Reason: reasonConnectionLost}

@@ -108,7 +108,7 @@ func (p *Process) Wait() (_ spawn.Exit, err error) {
 	defer p.release()
 	defer p.output.stop()
 	if !p.await(p.exited) {
-		return spawn.Exit{Code: 128 + signalNumber("SIGKILL"), Signal: "SIGKILL"}, nil
+		return killedBy("SIGKILL"), nil
 	}
 	drained := make(chan struct{})
 	go func() {

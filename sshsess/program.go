@@ -81,7 +81,7 @@ func parseExit(request *ssh.Request) *spawn.Exit {
 		return &spawn.Exit{Code: int(status.Code)}
 	case request.Type == "exit-signal" && ssh.Unmarshal(request.Payload, &signal) == nil:
 		name := "SIG" + strings.TrimPrefix(signal.Name, "SIG")
-		return &spawn.Exit{Code: 128 + signalNumber(name), Signal: name}
+		return new(killedBy(name))
 	}
 	return nil
 }

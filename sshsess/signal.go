@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/ptyctl/ptyctl/internal/proc"
+	"github.com/ptyctl/ptyctl/spawn"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
@@ -25,6 +27,11 @@ func signalNumber(name string) int {
 		"SIGKILL": 9, "SIGUSR1": 10, "SIGSEGV": 11, "SIGUSR2": 12, "SIGPIPE": 13, "SIGALRM": 14, "SIGTERM": 15,
 		"SIGCHLD": 17, "SIGCONT": 18, "SIGSTOP": 19, "SIGTSTP": 20, "SIGTTIN": 21, "SIGTTOU": 22, "SIGWINCH": 28,
 	}[name]
+}
+
+// killedBy returns the exit of a process that died of the named signal.
+func killedBy(name string) spawn.Exit {
+	return spawn.Exit{Code: proc.SignalExitCode(signalNumber(name)), Signal: name}
 }
 
 // onSameMachine starts a script that must not act on another machine's process ids.

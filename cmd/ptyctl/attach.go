@@ -12,6 +12,7 @@ import (
 	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/attach"
 	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -91,7 +92,7 @@ func (c *cli) attach(terminal *attach.Terminal, id string, readOnly bool) error 
 	}{SessionID: id, Detached: end.Detached, Unsent: end.Unsent}
 	switch {
 	case end.Signal != 0: // the terminal may be gone, or stuck
-		c.status = 128 + int(end.Signal)
+		c.status = proc.SignalExitCode(int(end.Signal))
 		return nil
 	case !end.Detached:
 		result.Status = &session.ended

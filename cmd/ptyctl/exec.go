@@ -14,6 +14,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/proc"
 )
 
 // interruptTimeout is how long an interrupted exec waits for the daemon to end its
@@ -147,7 +148,7 @@ func (c *cli) catchSignals() (status func() int) {
 		if ctx.Err() == nil {
 			return 0
 		}
-		return 128 + int(caught)
+		return proc.SignalExitCode(int(caught))
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 
 // KilledCode is the exit code of the processes that Job.Kill ends. It is the
 // one that shells report for SIGKILL.
-const KilledCode = 128 + 9
+const KilledCode = signalBase + 9
 
 // jobPoll is how often Job.Wait looks. A job can post its events to a
 // completion port, but Windows does not promise to deliver them.

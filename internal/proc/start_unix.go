@@ -51,7 +51,7 @@ func Wait(process *os.Process) spawn.Exit {
 		if name == "" {
 			name = status.Signal().String()
 		}
-		return spawn.Exit{Code: 128 + int(status.Signal()), Signal: name}
+		return spawn.Exit{Code: SignalExitCode(int(status.Signal())), Signal: name}
 	}
 	return spawn.Exit{Code: state.ExitCode()}
 }
