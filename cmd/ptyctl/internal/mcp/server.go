@@ -61,7 +61,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Optio
 	if s.Caller.Owner == "" {
 		s.Caller.Owner = newOwner()
 		s.hold = &ownerHold{backend: s.Backend, caller: s.Caller}
-		context.AfterFunc(connected, s.hold.end) // in parallel with cancelled calls, so that their grace periods and the sessions' do not add up
+		context.AfterFunc(connected, s.hold.end) // while calls finish, so that the grace periods do not add up
 		defer s.hold.end()
 	}
 
