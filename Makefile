@@ -5,7 +5,7 @@ WINE ?= wine
 FUZZTIME ?= 10m
 SOAKTIME ?= 10m
 
-.PHONY: build dist test test-wine bench soak fuzz lint vet clean
+.PHONY: build dist test test-wine compat bench soak fuzz lint vet clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/ptyctl
@@ -20,6 +20,14 @@ test:
 # The Windows build's tests, on Linux. See docs/windows.md.
 test-wine:
 	WINE='$(WINE)' GOOS=windows GOARCH=amd64 go test -exec "'$$PWD/.ci/wine-exec'" $(TESTFLAGS) $(PACKAGES)
+
+# Fails on a break of the last release. See docs/compatibility.md.
+# grep fails unless the test passed, so a test that was skipped or renamed fails too.
+compat:
+	go -C .ci/apidiff test .
+	go -C .ci/apidiff run . ../.. ../../testdata/released/go
+	@out=$$(go test ./cmd/ptyctl -count=1 -v -run '^TestReleasedSurfaceIsKept$$'); \
+		printf '%s\n' "$$out"; printf '%s\n' "$$out" | grep -q '^--- PASS: TestReleasedSurfaceIsKept '
 
 # Each target in turn, for FUZZTIME. A failing input lands in internal/vt/testdata/fuzz.
 fuzz:
@@ -41,7 +49,7 @@ lint:
 	@status=0; for os in linux darwin windows; do \
 		echo "lint $$os"; \
 		CGO_ENABLED=0 GOOS=$$os golangci-lint run $(PACKAGES) || status=1; \
-	done; exit $$status
+	done; (cd .ci/apidiff && golangci-lint run) || status=1; exit $$status
 
 vet:
 	@for os in linux darwin windows freebsd; do for arch in amd64 arm64; do \

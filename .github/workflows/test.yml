@@ -45,7 +45,7 @@ jobs:
         with:
           go-version-file: go.mod
       - run: go mod tidy -diff
-      - run: make build vet
+      - run: make build vet compat
 
   lint:
     strategy:
