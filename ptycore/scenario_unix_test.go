@@ -6,7 +6,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"maps"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -34,11 +36,43 @@ type step struct {
 	Contains string
 	After    int `json:"after_ms"`
 	Timeout  int `json:"timeout_ms"`
+
+	Certain             *bool
+	CertainWithoutProbe map[string]*bool `json:"certain_without_probe"` // by shell
+	CertainVaries       string           `json:"certain_varies"`        // why one of those is nil
+
+	OutputIn  map[string]string `json:"output_in"` // by shell
+	Matches   string
+	MatchesIn map[string]string `json:"matches_in"` // by shell
+	Unchecked string            // why nothing is said of the output
 }
 
+// scenarioShells are the shells that play shells.jsonl.
+var scenarioShells = []string{"bash", "zsh", "fish", "fish4", "pwsh", "nu", "dash", "ksh", "mksh", "busybox"}
+
 // undecidable are the scenarios in which nothing tells the right answer from
-// another. A wrong one passes, unless it claims to be certain.
+// another. A wrong one passes, since their steps forbid it to be certain.
 var undecidable = []string{"secret-raw-no-text"}
+
+func TestTurnsStateWhatIsRight(t *testing.T) {
+	t.Parallel()
+	for file, shells := range map[string][]string{"bash": {"bash"}, "hard": {"bash"}, "shells": scenarioShells} {
+		for _, s := range readScenarios(t, file) {
+			for i, step := range s.Steps {
+				varies := step.Certain == nil || slices.Contains(slices.Collect(maps.Values(step.CertainWithoutProbe)), nil)
+				if varies != (step.CertainVaries != "") {
+					t.Errorf("%s: %s: step %d needs either certain, or a reason in certain_varies", file, s.Name, i)
+				}
+				for _, shell := range shells {
+					exact, pattern := step.wantOutput(strings.TrimSuffix(shell, "4"))
+					if checked := exact != nil || pattern != nil || step.Contains != ""; checked == (step.Unchecked != "") {
+						t.Errorf("%s: %s: step %d needs, in %s, either a check of its output or a reason in unchecked", file, s.Name, i, shell)
+					}
+				}
+			}
+		}
+	}
+}
 
 func TestTurnsInBash(t *testing.T) {
 	if runtime.GOOS != "linux" {
@@ -50,7 +84,7 @@ func TestTurnsInBash(t *testing.T) {
 
 func TestTurnsInEveryShell(t *testing.T) {
 	t.Parallel()
-	for _, shell := range []string{"bash", "zsh", "fish", "fish4", "pwsh", "nu", "dash", "ksh", "mksh", "busybox"} {
+	for _, shell := range scenarioShells {
 		t.Run(shell, func(t *testing.T) { play(t, shell, false, shellScenarios(t, runtime.GOOS != "linux")) })
 	}
 }
@@ -77,7 +111,9 @@ func readScenarios(t *testing.T, name string) []scenario {
 	var scenarios []scenario
 	for line := range bytes.Lines(data) {
 		var s scenario
-		if err := json.Unmarshal(line, &s); err != nil {
+		decoder := json.NewDecoder(bytes.NewReader(line))
+		decoder.DisallowUnknownFields() // A misspelt field would check nothing.
+		if err := decoder.Decode(&s); err != nil {
 			t.Fatal(err)
 		}
 		scenarios = append(scenarios, s)
@@ -119,26 +155,77 @@ func (s scenario) play(t *testing.T, shell string, noProbe bool) {
 	d := driveIn(t, r, cleanShell(t, shell))
 	d.is(d.wait(WaitOptions{}), Prompt)
 
+	blind := noProbe || runtime.GOOS != "linux"
 	for i, step := range s.Steps {
+		certain, definite := step.wantCertain(family, blind)
 		began := time.Now()
 		reply := step.take(d, family)
+		if step.State == Running && certain {
+			reply = awaitStart(d, reply)
+		}
 		code, hasCode := reply.Status.Code()
 		switch {
-		case reply.Status.Kind != step.State && !reply.Status.Certain && slices.Contains(undecidable, s.Name):
-		case reply.Status.Kind != step.State, reply.TimedOut != (step.State == Running):
+		case reply.Status.Kind != step.State && !slices.Contains(undecidable, s.Name), reply.TimedOut != (step.State == Running):
 			t.Fatalf("step %d: got %+v with output %s; want %s", i, reply.Status, brief(reply.Output), step.State)
 		case time.Since(began) < time.Duration(step.After-20)*time.Millisecond:
 			t.Fatalf("step %d: got %s after %v, before it was true", i, step.State, time.Since(began))
 		case step.ExitCode != nil && (!hasCode || code != *step.ExitCode):
 			t.Fatalf("step %d: got exit code %d with output %s; want %d", i, code, brief(reply.Output), *step.ExitCode)
-		case step.Output != nil && reply.Output != *step.Output:
-			t.Fatalf("step %d: got output %s; want %s", i, brief(reply.Output), brief(*step.Output))
-		case !strings.Contains(reply.Output, step.Contains):
-			t.Fatalf("step %d: got output %s; want it to contain %s", i, brief(reply.Output), brief(step.Contains))
-		case noProbe && reply.Status.Certain && step.State != Prompt && step.State != Exited && s.Kind != "syntax":
-			t.Fatalf("step %d: %s is claimed as certain without a probe", i, step.State)
+		case definite && reply.Status.Certain != certain:
+			t.Fatalf("step %d: got %+v with output %s; want certain to be %t", i, reply.Status, brief(reply.Output), certain)
+		}
+		if want := step.unmetBy(reply.Output, family); want != "" {
+			t.Fatalf("step %d: got output %s; want %s", i, brief(reply.Output), want)
 		}
 	}
+}
+
+// wantCertain returns the right Status.Certain, if only one is right.
+func (s step) wantCertain(shell string, blind bool) (certain, definite bool) {
+	want := s.Certain
+	if exception, ok := s.CertainWithoutProbe[shell]; ok && blind {
+		want = exception
+	} else if blind && s.State != Prompt && s.State != Exited {
+		want = new(false) // Only the kernel could tell.
+	}
+	return want != nil && *want, want != nil
+}
+
+// wantOutput returns the exact output in a shell, and a pattern for the whole of
+// it. Either may be nil.
+func (s step) wantOutput(shell string) (exact *string, pattern *regexp.Regexp) {
+	exact = s.Output
+	if text, ok := s.OutputIn[shell]; ok {
+		exact = &text
+	}
+	if expr := cmp.Or(s.MatchesIn[shell], s.Matches); expr != "" {
+		pattern = regexp.MustCompile(`\A(?:` + expr + `)\z`)
+	}
+	return exact, pattern
+}
+
+// unmetBy says what the step wants that an output is not, or returns "".
+func (s step) unmetBy(output, shell string) string {
+	switch exact, pattern := s.wantOutput(shell); {
+	case exact != nil && output != *exact:
+		return brief(*exact)
+	case pattern != nil && !pattern.MatchString(output):
+		return "it to match " + pattern.String()
+	case !strings.Contains(output, s.Contains):
+		return "it to contain " + brief(s.Contains)
+	}
+	return ""
+}
+
+// awaitStart gives a slow machine more time to start a command. Until then the
+// shell's line editor has the terminal, and "running" is rightly a guess.
+func awaitStart(d *driver, reply Reply) Reply {
+	for tries := 0; tries < 10 && reply.Status.Kind == Running && !reply.Status.Certain; tries++ {
+		earlier := reply.Output
+		reply = d.wait(WaitOptions{Timeout: 300 * time.Millisecond})
+		reply.Output = earlier + reply.Output
+	}
+	return reply
 }
 
 func (s step) take(d *driver, shell string) Reply {
