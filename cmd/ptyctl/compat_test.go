@@ -16,6 +16,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
+	"github.com/ptyctl/ptyctl/presets"
 )
 
 // .ci/baseline copies the compat files into a release to list its surface, so
@@ -196,20 +197,15 @@ func (s surface) addTools(t *testing.T) (names []string) {
 	t.Helper()
 	var host harness.Host
 	defer host.Close()
-	settings := harness.Settings{Env: testenv.Env(t.TempDir())}
+	settings := harness.Settings{Env: testenv.Env(t.TempDir()), Configure: func(config *presets.Config) {
+		// Other settings hide some fields.
+		config.AllowShellChoice, config.AllowBackground, config.Sandbox = true, true, "workspace-write"
+	}}
 	for _, entry := range []harness.Entry{harness.PTY, harness.Terminal, harness.Shell, harness.SSH, harness.WSL} {
 		for _, tool := range host.Mount(settings, entry) {
 			var input offeredSchema
 			if err := json.Unmarshal(tool.InputSchema, &input); err != nil {
 				t.Fatal(err)
-			}
-			if tool.Name == "shell" {
-				// These are offered only where they can work. The operation's lines have them.
-				for _, name := range []string{"shell", "distro", "user"} {
-					if !slices.Contains(input.Required, name) {
-						delete(input.Properties, name)
-					}
-				}
 			}
 			names = append(names, tool.Name)
 			s.add("tool", tool.Name, "entry", string(entry))
