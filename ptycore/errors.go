@@ -10,4 +10,7 @@ var (
 	ErrLimit     = errors.New("too many sessions")
 	ErrInvalid   = errors.New("invalid argument")
 	ErrClosed    = errors.New("registry is closed")
+
+	// ErrPersonTyping refuses text that would be joined to a person's unfinished line.
+	ErrPersonTyping = errors.New("a person is typing")
 )

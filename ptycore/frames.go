@@ -13,9 +13,9 @@ const (
 	// frameGap is the least time between two frames.
 	frameGap = time.Second / 30
 
-	// frameRest is how many times as long as a frame took the next one waits, so
+	// frameBackoff is how many times as long as a frame took the next one waits, so
 	// that watching a flood or a huge screen takes a small share of one core.
-	frameRest = 4
+	frameBackoff = 4
 )
 
 // A Frame is a screen for a program that draws it.
@@ -50,22 +50,20 @@ type Cells struct {
 // with the last screen of a session that has exited, or when ctx is done.
 func (s *Session) Frames(ctx context.Context) iter.Seq[Frame] {
 	return func(yield func(Frame) bool) {
+		defer s.log.Hold()()
 		for ctx.Err() == nil {
-			s.mu.Lock()
-			output, live := s.onOutput.next(), s.live()
-			s.mu.Unlock()
-
-			start := time.Now()
-			if !yield(newFrame(s.snapshot())) || !live {
+			output, live, start := s.tracker.output.next(), s.live(), time.Now()
+			shot, err := s.screen.Snapshot(ctx, s.tracker.state().Whole)
+			if err != nil || !yield(newFrame(shot)) || !live {
 				return
 			}
 			select {
-			case <-time.After(min(max(frameGap, frameRest*time.Since(start)), time.Second)):
+			case <-time.After(min(max(frameGap, frameBackoff*time.Since(start)), time.Second)):
 			case <-ctx.Done():
 			}
 			select {
 			case <-output:
-			case <-s.exited:
+			case <-s.life.exited:
 			case <-ctx.Done():
 			}
 		}

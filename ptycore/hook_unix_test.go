@@ -95,7 +95,7 @@ func TestAThemeThatRedrawsItsPromptLater(t *testing.T) {
 		from := d.Info().Cursor
 		d.run("echo a; false", "a\n", 1)
 		for reply, err := range d.Follow(t.Context(), TailOptions{Since: &from, Raw: true}) {
-			if d.must(reply, err); strings.HasSuffix(strings.TrimSpace(d.snapshot().Text()), "late>") {
+			if d.must(reply, err); strings.HasSuffix(strings.TrimSpace(d.screenNow()), "late>") {
 				break
 			}
 		}
@@ -229,7 +229,7 @@ func TestTheFolderIsReported(t *testing.T) {
 	for _, shell := range []string{"bash", "zsh", "fish", "nu", "pwsh", "dash"} {
 		t.Run(shell, func(t *testing.T) {
 			d := drive(t, cleanShell(t, shell))
-			want := filepath.Join(d.dir, "a b;cwd=%41 中文")
+			want := filepath.Join(d.identity.dir, "a b;cwd=%41 中文")
 			writeFile(t, filepath.Join(want, "file"), "")
 			if got := d.send("cd '" + want + "'").Status; got.Cwd != want || d.Info().Cwd != want {
 				t.Errorf("got %+v", got)
@@ -241,7 +241,7 @@ func TestTheFolderIsReported(t *testing.T) {
 func TestTheSessionsOwnMarksReplayedChangeNothing(t *testing.T) {
 	d := drive(t, cleanShell(t, "bash"))
 	d.run("true", "", 0)
-	writeFile(t, filepath.Join(d.dir, "log"), d.tail(TailOptions{Raw: true}).Output)
+	writeFile(t, filepath.Join(d.identity.dir, "log"), d.tail(TailOptions{Raw: true}).Output)
 	if reply := d.send("cat log; sleep 0.2; echo end; (exit 3)"); *reply.Status.ExitCode != 3 || !strings.HasSuffix(reply.Output, "end\n") {
 		t.Errorf("got %+v", reply)
 	}
@@ -251,8 +251,8 @@ func TestTheSessionsOwnMarksReplayedChangeNothing(t *testing.T) {
 func TestAShellWithoutMarksGivesAnUncertainPrompt(t *testing.T) {
 	for _, noProbe := range []bool{false, true} {
 		for _, shell := range []string{"bash", "dash", "tcsh"} {
-			r, opts := newRegistry(t), cleanShell(t, shell)
-			r.noProbe, opts.Hook = noProbe, presets.HookPlain
+			r, opts := registryWithProbe(t, !noProbe), cleanShell(t, shell)
+			opts.Hook = presets.HookPlain
 			d := driveIn(t, r, opts)
 			for _, step := range [][2]string{{"echo hello", "hello\n"}, {"echo a\nsleep 0.1; echo b", "a\nb\n"}, {"cd /", ""}} {
 				reply := d.send(step[0])

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -18,6 +19,7 @@ import (
 // Windows 10 does: within each frame, the marks come before the text.
 type laggingTerminal struct {
 	Terminal
+	pty.Opaque
 	nonce  string
 	frames *io.PipeReader
 }
@@ -40,13 +42,13 @@ func newLaggingTerminal(term Terminal, nonce string) *laggingTerminal {
 			_, _ = w.Write(append(out, marks.ReplaceAll(frame[:n], nil)...))
 		}
 	}()
-	return &laggingTerminal{term, nonce, frames}
+	return &laggingTerminal{Terminal: term, nonce: nonce, frames: frames}
 }
 
-func (l *laggingTerminal) Read(p []byte) (int, error) { return l.frames.Read(p) }
-func (l *laggingTerminal) Nonce() string              { return l.nonce }
-func (*laggingTerminal) Sight() (turn.Sight, int64)   { return turn.Sight{}, 0 }
-func (*laggingTerminal) lags() bool                   { return true }
+func (l *laggingTerminal) Read(p []byte) (int, error)  { return l.frames.Read(p) }
+func (l *laggingTerminal) Nonce() string               { return l.nonce }
+func (*laggingTerminal) Sight() (turn.TTYState, int64) { return turn.TTYState{}, 0 }
+func (*laggingTerminal) Quirks() turn.Quirks           { return turn.Quirks{MarksArriveEarly: true} }
 
 func TestMarksThatOvertakeTheTextLoseNoneOfIt(t *testing.T) {
 	t.Parallel()
@@ -60,7 +62,7 @@ func TestMarksThatOvertakeTheTextLoseNoneOfIt(t *testing.T) {
 			t.Cleanup(installed.Remove)
 			spec.Env = append(spec.Env, "TERM=xterm-256color")
 			opts.Start = func(_ context.Context, size spawn.Size) (Terminal, error) {
-				term, err := startLocal(spec, size)
+				term, err := pty.Start(spec, size)
 				if err != nil {
 					return nil, err
 				}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore/internal/render"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -34,10 +35,12 @@ func playing(output string) Options {
 func (playback) WriteContext(_ context.Context, p []byte) (int, error) { return len(p), nil }
 func (playback) Resize(spawn.Size) error                               { return nil }
 func (playback) Nonce() string                                         { return "" }
-func (playback) Sight() (turn.Sight, int64)                            { return turn.Sight{Wait: turn.Busy, Working: true}, 0 }
-func (playback) Wait() spawn.Exit                                      { return spawn.Exit{} }
-func (p playback) Signal(string) error                                 { return p.end.Close() }
-func (p playback) Hangup(time.Duration) error                          { return p.end.Close() }
+func (playback) Sight() (turn.TTYState, int64) {
+	return turn.TTYState{Wait: turn.Busy, Working: true}, 0
+}
+func (playback) Wait() spawn.Exit             { return spawn.Exit{} }
+func (p playback) Signal(string) error        { return p.end.Close() }
+func (p playback) Hangup(time.Duration) error { return p.end.Close() }
 
 func TestCallsGiveUpOnABusyProgram(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -74,42 +77,6 @@ func TestAnExitedSessionIsKeptForADay(t *testing.T) {
 	})
 }
 
-func TestALogKeeps64MiBAndThenDrops4(t *testing.T) {
-	t.Parallel()
-	log := &outputLog{disk: &diskBudget{}, beforeDrop: func(int64) {}}
-	defer log.release()
-	mebibyte := make([]byte, 1<<20)
-	for range 64 {
-		log.append(mebibyte)
-	}
-	if held := log.bounds(); held.From != 0 || cap(log.memory) > 256<<10 {
-		t.Errorf("it holds %+v, %d bytes of it in memory", held, cap(log.memory))
-	}
-	log.append(mebibyte)
-	if held := log.bounds(); held.From != 4<<20 || held.To != 65<<20 {
-		t.Errorf("it holds %+v", held)
-	}
-}
-
-func TestAllLogsTogetherKeep1GiB(t *testing.T) {
-	disk := &diskBudget{}
-	log := &outputLog{disk: disk, beforeDrop: func(int64) {}}
-	defer log.release()
-	log.append(make([]byte, 1<<20))
-	for _, past := range []bool{false, true} {
-		// Other logs are only charged for, which saves writing a gibibyte.
-		for disk.total < 1<<30 {
-			disk.charge(&outputLog{}, 128<<10)
-		}
-		if past {
-			disk.charge(&outputLog{}, 1)
-		}
-		if disk.enforce(); (log.bounds().From > 0) != past {
-			t.Errorf("past the limit: %v; the log holds %+v", past, log.bounds())
-		}
-	}
-}
-
 func TestNamesAndSizesAtTheirLimits(t *testing.T) {
 	name, opts := strings.Repeat("名", 21)+"n", playing("$ ")
 	opts.Name, opts.Size = name, spawn.Size{Cols: 1000, Rows: 1000}
@@ -127,10 +94,10 @@ func TestNamesAndSizesAtTheirLimits(t *testing.T) {
 
 func TestUntilMatchesAcross16KiB(t *testing.T) {
 	s := offline(&Registry{})
-	m := matcher{session: s, pattern: regexp.MustCompile(`(?s)BEGIN.*END`)}
+	m := render.NewMatcher(s.view(render.Replies), regexp.MustCompile(`(?s)BEGIN.*END`), 0)
 	matches := func(output string) bool {
 		s.print(output)
-		return m.matches(observation{end: s.end})
+		return m.Matches(t.Context(), s.log.Bounds().To)
 	}
 	kibibyte := strings.Repeat("x", 1023) + "\n"
 	for line := range strings.Lines(strings.Repeat(kibibyte, 40) + "BEGIN" + strings.Repeat(kibibyte, 16)[len("BEGINEND"):]) {

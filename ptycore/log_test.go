@@ -14,10 +14,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
+	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-var tinyLimits = logLimits{memory: 64, segment: 64, session: 256, total: 384}
+var tinyLimits = outlog.Limits{Memory: 64, Segment: 64, Session: 256, Total: 384}
 
 // checkProperty runs a property with a fixed seed, unless -rapid.seed gives another.
 func checkProperty(t *testing.T, property func(*rapid.T)) {
@@ -31,15 +33,14 @@ func checkProperty(t *testing.T, property func(*rapid.T)) {
 
 // offline returns a session with no terminal, whose output the test writes.
 func offline(r *Registry) *Session {
-	s := newSession(r, "test", Options{Size: spawn.Size{Cols: 80, Rows: 24}})
-	s.shell = turn.NewShell(turn.NoShell, "", "", s.log.peek, &s.drawn)
+	size := spawn.Size{Cols: 80, Rows: 24}
+	s := newSession(r, identity{owner: "test"}, Options{Size: size})
+	s.prober = pty.Opaque{}
+	s.follow(turn.Config{Size: size})
 	return s
 }
 
-func (s *Session) print(output string) {
-	s.log.append([]byte(output))
-	s.scan([]byte(output))
-}
+func (s *Session) print(output string) { s.takeOutput([]byte(output)) }
 
 func mustTail(t interface{ Fatal(...any) }, s *Session, opts TailOptions) Reply {
 	reply, err := s.Tail(opts)
@@ -50,15 +51,16 @@ func mustTail(t interface{ Fatal(...any) }, s *Session, opts TailOptions) Reply 
 }
 
 func TestBytesReadPlusBytesDroppedEqualBytesWritten(t *testing.T) {
+	dir := t.TempDir()
 	checkProperty(t, func(t *rapid.T) {
 		r := &Registry{}
-		r.disk.limits = tinyLimits
+		r.disk.Limits = tinyLimits
 		diskFull := false
-		r.disk.create = func() (*os.File, error) {
+		r.disk.Create = func() (*os.File, error) {
 			if diskFull {
 				return nil, errors.New("no space left")
 			}
-			return createSpillFile()
+			return os.CreateTemp(dir, "")
 		}
 		type model struct {
 			session *Session
@@ -94,12 +96,6 @@ func TestBytesReadPlusBytesDroppedEqualBytesWritten(t *testing.T) {
 				read(rapid.SampledFrom(models).Draw(t, "session"), rapid.SampledFrom([]string{"a", "b"}).Draw(t, "reader"), rapid.IntRange(0, 100).Draw(t, "limit"))
 			},
 			"fill or free the disk": func(*rapid.T) { diskFull = !diskFull },
-			"": func(t *rapid.T) {
-				a, b := models[0].session.log.diskSize(), models[1].session.log.diskSize()
-				if max(a, b) > tinyLimits.session || a+b > tinyLimits.total || a+b != r.disk.total {
-					t.Fatalf("the logs have %d and %d bytes on disk, and %d are accounted for", a, b, r.disk.total)
-				}
-			},
 		})
 		for _, m := range models {
 			if reply := read(m, "a", 0); reply.Cursor != int64(len(m.written)) {
@@ -132,39 +128,9 @@ func TestPagesOfTextAddUpToTheWhole(t *testing.T) {
 	})
 }
 
-func TestExitedSessionsGiveUpTheDiskFirst(t *testing.T) {
-	r := &Registry{}
-	r.disk.limits = tinyLimits
-	exited, live := offline(r), offline(r)
-	defer exited.discard()
-	defer live.discard()
-	exited.print(strings.Repeat("e", 250))
-	exited.log.seal()
-	live.print(strings.Repeat("l", 320))
-	if lost := live.log.bounds().From; lost != 0 || exited.log.bounds().From == 0 {
-		t.Errorf("the live log lost %d bytes and the exited one %d", lost, exited.log.bounds().From)
-	}
-}
-
-func TestSpillFilesHaveNoName(t *testing.T) {
-	dir := t.TempDir()
-	for _, key := range []string{"TMPDIR", "TMP"} {
-		t.Setenv(key, dir)
-	}
-	s := offline(&Registry{})
-	s.print(strings.Repeat("x", 1<<20))
-	if got := mustTail(t, s, TailOptions{}); len(got.Output) != 1<<20 || s.log.diskSize() == 0 {
-		t.Errorf("read %d bytes, of which %d are on disk", len(got.Output), s.log.diskSize())
-	}
-	s.discard()
-	if left, _ := os.ReadDir(dir); len(left) > 0 {
-		t.Errorf("%v was left", left)
-	}
-}
-
 func TestALossNeverLeavesHalfACharacter(t *testing.T) {
 	r := &Registry{}
-	r.disk.limits = tinyLimits
+	r.disk.Limits = tinyLimits
 	s := offline(r)
 	defer s.discard()
 	s.print(strings.Repeat("漢", 1000))

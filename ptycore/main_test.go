@@ -22,9 +22,7 @@ func TestMain(m *testing.M) {
 }
 
 // childSpec runs the test binary as one of the children.
-//
-//nolint:unparam,nolintlint // Only the tests for Windows pass arguments.
-func childSpec(t testing.TB, name string, args ...string) spawn.Spec {
+func childSpec(t testing.TB, name string) spawn.Spec {
 	t.Helper()
 	self, err := os.Executable()
 	if err != nil {
@@ -32,5 +30,5 @@ func childSpec(t testing.TB, name string, args ...string) spawn.Spec {
 	}
 	// The race detector would otherwise sleep for a second at every exit.
 	env := append(testenv.Env(t.TempDir()), "PTYCTL_TEST_CHILD="+name, "GORACE=atexit_sleep_ms=0")
-	return spawn.Spec{Executable: self, Args: args, Env: env}
+	return spawn.Spec{Executable: self, Env: env}
 }

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/vt"
+	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
+	"github.com/ptyctl/ptyctl/ptycore/internal/render"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -57,7 +59,7 @@ func (o *onlooker) settled() (shot vt.Snapshot, modes vt.Modes, got string) {
 func mirrorTest(t *testing.T, size spawn.Size, test func(*puppet)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		test(newPuppet(t, logLimits{}, Options{Size: size}))
+		test(newPuppet(t, outlog.Limits{}, Options{Size: size}))
 		time.Sleep(time.Second) // the clock stops with the test, and a mirror may be pausing
 	})
 }
@@ -117,7 +119,7 @@ func TestStalledMirrorSlowsNobodyAndIsRepainted(t *testing.T) {
 			t.Errorf("the other viewer shows %q, after %d lines", shot.Text(), strings.Count(got, "flood"))
 		}
 		slow.stalled.leave()
-		if shot, modes, got := slow.settled(); shot.Text() != want || modes.Mouse != 1000 || len(got) > maxLag {
+		if shot, modes, got := slow.settled(); shot.Text() != want || modes.Mouse != 1000 || len(got) > render.MaxLag {
 			t.Errorf("it shows %q in %+v, after %d bytes", shot.Text(), modes, len(got))
 		}
 	})
@@ -154,7 +156,7 @@ func TestMirrorKeepsUpWithAnyOutputAndResize(t *testing.T) {
 			p.print(randomOutput(random))
 			shot, modes, _ := o.settled()
 			want := p.shows(ScreenText)
-			if strings.TrimRight(shot.Text(), "\n") != strings.TrimRight(want.Text, "\n") || Position(shot.Cursor) != want.Cursor || modes != p.frame().modes {
+			if strings.TrimRight(shot.Text(), "\n") != strings.TrimRight(want.Text, "\n") || Position(shot.Cursor) != want.Cursor || modes != p.moment().Modes {
 				t.Fatalf("step %d: got %q at %v in %+v, want %+v", step, shot.Text(), shot.Cursor, modes, want)
 			}
 		}
@@ -179,7 +181,7 @@ func TestNoticeStaysThroughRedrawsAndCostsNoOutput(t *testing.T) {
 }
 
 func TestMirrorRefusesASizeOutOfRange(t *testing.T) {
-	p := newPuppet(t, logLimits{}, Options{Size: spawn.Size{Cols: 2, Rows: 2}})
+	p := newPuppet(t, outlog.Limits{}, Options{Size: spawn.Size{Cols: 2, Rows: 2}})
 	if err := p.Mirror(t.Context(), io.Discard, MirrorOptions{Size: spawn.Size{Cols: 1 << 20, Rows: 1}}); !errors.Is(err, ErrInvalid) {
 		t.Errorf("got %v", err)
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/wine"
 	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -79,32 +80,63 @@ type Options struct {
 //
 // If ctx ends first, the session is closed again, since nobody would know its id.
 func (r *Registry) Open(ctx context.Context, owner string, opts Options) (*Session, Reply, error) {
-	opts.Size = cmp.Or(opts.Size, spawn.Size{Cols: 120, Rows: 40})
-	opts.Grace = cmp.Or(opts.Grace, r.Grace, defaultGrace)
-	if err := opts.check(); err != nil {
+	s, err := r.start(ctx, identity{owner: owner}, opts)
+	if err != nil {
 		return nil, Reply{}, err
 	}
-	s := newSession(r, owner, opts)
-	if err := r.admit(s, opts.MaxSessions); err != nil {
-		return nil, Reply{}, err
-	}
-	if err := s.start(ctx, opts); err != nil {
-		s.abandon()
-		return nil, Reply{}, err
-	}
-
 	patience := programStartup
 	if opts.Hook != "" {
 		patience = shellStartup
 	}
-	waitCtx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	last := s.awaitTurn(waitCtx, nil)
-	if err := ctx.Err(); err != nil {
+	reply, err := s.firstReply(ctx, time.Now().Add(patience))
+	if err != nil {
 		return nil, Reply{}, errors.Join(err, s.Close())
 	}
-	reply, err := s.reply(last, WaitOptions{MaxBytes: startupBytes}, last.status.Kind == Prompt)
-	return s, reply, err
+	return s, reply, nil
+}
+
+// Start starts a session that is its caller's alone, and returns at once. It is in no
+// list and under no cap, OnExit does not hear of it, and only its own Close ends it.
+// Its log does count towards the registry's limit on disk space.
+func (r *Registry) Start(ctx context.Context, opts Options) (*Session, error) {
+	return r.start(ctx, identity{unlisted: true}, opts)
+}
+
+func (r *Registry) start(ctx context.Context, id identity, opts Options) (*Session, error) {
+	opts.Size = cmp.Or(opts.Size, spawn.Size{Cols: 120, Rows: 40})
+	opts.Grace = cmp.Or(opts.Grace, r.Grace, defaultGrace)
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
+	s := newSession(r, id, opts)
+	if err := r.admit(s, opts.MaxSessions); err != nil {
+		return nil, err
+	}
+	if err := s.start(ctx, opts); err != nil {
+		s.abandon()
+		return nil, err
+	}
+	return s, nil
+}
+
+// firstReply waits for a new session's first turn. It consumes only a shell's output.
+func (s *Session) firstReply(ctx context.Context, deadline time.Time) (_ Reply, err error) {
+	defer s.recoverAsError(&err)
+	defer s.log.Hold()()
+	c := s.begin(WaitOptions{MaxBytes: startupBytes})
+	defer c.end()
+	waitCtx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	first := c.awaitTurn(waitCtx)
+	switch {
+	case ctx.Err() != nil:
+		return Reply{}, ctx.Err()
+	case first.status.Kind != Prompt:
+		return s.deliver(ctx, deadline, first, clip([]turn.Span{{To: first.limit}}, first.limit), c.opts)
+	case first.Phase > turn.Executing:
+		s.hook.noteLoaded()
+	}
+	return c.reply(ctx, deadline, outcome{observation: first})
 }
 
 func (o Options) check() error {
@@ -127,9 +159,10 @@ func (o Options) check() error {
 
 // start gives an admitted session its terminal, and sets it going.
 func (s *Session) start(ctx context.Context, opts Options) (err error) {
+	defer s.recoverAsError(&err)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
+	defer context.AfterFunc(s.life.ending, cancel)()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -142,44 +175,37 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	if err != nil {
 		return err
 	}
-	phase, nonce := turn.NoShell, s.hook.Nonce()
+	if s.prober = proberOf(s.term); s.registry.wrapProber != nil {
+		s.prober = s.registry.wrapProber(s.prober)
+	}
+	config := turn.Config{Size: opts.Size, Shell: string(opts.Hook), Nonce: s.hook.installed.Nonce(), Quirks: s.prober.Quirks()}
 	if remote, ok := s.term.(remoteTerminal); ok {
-		nonce = remote.Nonce()
+		config.Nonce = remote.Nonce()
 	}
-	switch {
-	case nonce != "":
-		phase = turn.Starting
-	case opts.Hook != "":
-		phase = turn.Unmarked
-	}
-	s.shell = turn.NewShell(phase, string(opts.Hook), nonce, s.log.peek, &s.drawn)
-	if term, ok := s.term.(paintingTerminal); ok {
-		s.shell.Painted = term.lags()
-	}
-	s.recorder = newRecorder(opts.Record, opts.Size, s.openedAt)
-	s.lastOutput = time.Now()
-	close(s.started)
+	s.follow(config)
+	s.recorder = newRecorder(opts.Record, opts.Size, s.identity.openedAt, s.contain)
+	close(s.life.started)
 	go s.run(opts.IdleTimeout, opts.Grace)
 	return nil
 }
 
 func (s *Session) startProcess(opts Options) error {
-	spec, err := complete(opts.Spec, s.id)
+	spec, err := complete(opts.Spec, s.ID())
 	if err != nil {
 		return err
 	}
-	s.dir = spec.Dir
+	s.identity.dir = spec.Dir
 	if !wine.Running() { // Its console would show the marks as text.
-		if s.hook, spec, err = hook.Install(opts.Hook, spec); err != nil {
+		if s.hook.installed, spec, err = hook.Install(opts.Hook, spec); err != nil {
 			return err
 		}
 	}
-	term, err := startLocal(spec, opts.Size)
+	term, err := pty.Start(spec, opts.Size)
 	if err != nil {
 		return fmt.Errorf("start %s: %w", spec.Executable, err)
 	}
-	s.term, s.pid = term, term.pid()
-	s.rehook = rehookState{args: spec.Args, tried: -1}
+	s.term, s.identity.pid = term, term.PID()
+	s.hook.pid, s.hook.args = term.PID(), spec.Args
 	return nil
 }
 

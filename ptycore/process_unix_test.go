@@ -128,7 +128,7 @@ func TestCloseLeavesNoProcess(t *testing.T) {
 	if err := errors.Join(d.Close(), d.Close()); err != nil {
 		t.Fatal(err)
 	}
-	for i, pid := range append(pids, strconv.Itoa(d.pid)) {
+	for i, pid := range append(pids, strconv.Itoa(d.identity.pid)) {
 		if alive(t, pid) {
 			t.Errorf("process %d is left", i)
 		}

@@ -14,23 +14,22 @@ const (
 	lastReadSize  = 32 << 10
 )
 
-// pump moves the terminal's output into the log until it ends. It only stores
-// and scans, and waits for no reader.
+// pump moves the terminal's output into the log until it ends. It waits for no
+// reader. Only a recording that falls behind holds it up, and a screen that has
+// yet to draw what the log is about to drop.
 func (s *Session) pump() {
 	buffer := make([]byte, firstReadSize)
-	for bursts := int64(0); ; {
+	for total, bursts := int64(0), int64(0); ; {
 		n, err := s.term.Read(buffer)
 		if n > 0 {
-			s.log.append(buffer[:n])
-			s.recorder.output(s.log, s.scan(buffer[:n]))
+			s.takeOutput(buffer[:n])
 		}
 		if err != nil {
-			s.recorder.output(s.log, s.end)
 			return
 		}
-		if s.end/burstBytes > bursts { // Only this goroutine changes s.end.
+		if total += int64(n); total/burstBytes > bursts {
 			bursts++
-			s.registry.floor.giveWay(s.id, bursts)
+			s.registry.throttle.pause(s.ID(), bursts)
 		}
 		if n == len(buffer) && n < lastReadSize {
 			buffer = make([]byte, 2*n)
@@ -38,54 +37,45 @@ func (s *Session) pump() {
 	}
 }
 
-// scan takes note of what output means, and returns how far it can be read.
-func (s *Session) scan(output []byte) int64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.echo.Write(output)
-	s.scanner.Scan(output, s.handle)
-	s.end += int64(len(output))
-	s.lastOutput = time.Now()
-	s.onOutput.wake()
-	return s.scanner.Whole()
+func (s *Session) takeOutput(output []byte) {
+	s.log.Append(output)
+	news := s.track(output)
+	if news.Hooked {
+		s.hook.noteLoaded()
+	}
+	if news.Query {
+		go s.contain(s.answerQueries)
+	}
+	if s.tracker.output.wake(); news.Prompt {
+		s.tracker.prompt.wake()
+	}
+	s.recorder.keepUp(s.life.ending)
 }
 
-func (s *Session) handle(event vt.Event) {
-	span := turn.Span{From: event.Start, To: event.End}
-	switch event.Kind {
-	case vt.Mark:
-		s.shell.Mark(event.Data, span)
-		if s.shell.Phase > turn.Executing {
-			s.endPainting(span.From) // A program that was killed does not leave its screen.
-			s.hook.Remove()
-			s.watchProgram()
+func (s *Session) track(output []byte) (news turn.News) {
+	s.tracker.feeding.Lock()
+	defer s.tracker.feeding.Unlock()
+	s.tracker.update(func(t *turn.Tracker) { news = t.Output(output, time.Now()) })
+	s.recorder.output(output, news.Whole)
+	return news
+}
+
+// answerQueries runs beside the pump, which must not wait for a program to take
+// its input. It returns when no query is left.
+func (s *Session) answerQueries() {
+	for answered := false; ; answered = true {
+		var query turn.Query
+		var ok bool
+		if s.tracker.update(func(t *turn.Tracker) { query, ok = t.NextQuery(answered) }); !ok {
+			return
 		}
-		if s.shell.Phase.AtPrompt() {
-			s.onMark.wake()
+		// These fail only when the session is ending.
+		var cursor vt.Cursor
+		if vt.NeedsScreen(query.Sequence) {
+			cursor, _ = s.screen.Cursor(s.life.ending, query.Offset)
 		}
-	case vt.PasteOn, vt.PasteOff:
-		s.shell.Paste(event.Kind == vt.PasteOn, span)
-	case vt.AltScreenOn:
-		s.painting = &span.From
-	case vt.AltScreenOff:
-		s.endPainting(span.To)
-	case vt.Query:
-		s.ask(event)
+		if answer := vt.Answer(query.Sequence, query.Size, query.Modes, cursor); answer != nil {
+			_, _ = s.write(s.life.ending, answer)
+		}
 	}
-}
-
-func (s *Session) endPainting(offset int64) {
-	if s.painting != nil {
-		s.painted.Add(turn.Span{From: *s.painting, To: offset})
-		s.painting = nil
-	}
-}
-
-// whole returns how far the log can be read: half a character or escape sequence
-// is held back until the rest comes or the session ends. The caller holds s.mu.
-func (s *Session) whole() int64 {
-	if s.live() {
-		return s.scanner.Whole()
-	}
-	return s.end
 }

@@ -1,6 +1,7 @@
 package ptycore
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,70 +9,124 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// A recorder writes asciicast v2. Each event is one unbuffered write, so the
-// file plays however this process ends. A nil recorder records nothing.
-type recorder struct {
-	began time.Time
+const (
+	// maxRecordBacklog is how far a recording may fall behind before the program has to wait.
+	maxRecordBacklog = 1 << 20
 
-	mu     sync.Mutex
-	offset int64          // how much output is recorded
-	w      io.WriteCloser // nil once closed
-	err    error          // the first, after which nothing more is written
+	// recordingPatience is how long a session's end waits for that backlog to be written.
+	recordingPatience = 3 * time.Second
+)
+
+// A recorder writes asciicast v2. A goroutine of its own does the writing, so that a
+// file that blocks holds up no call. It writes whole events at once, so the file plays
+// however this process ends. A nil recorder records nothing.
+type recorder struct {
+	began    time.Time
+	held     []byte // half a character or sequence
+	recorded int64  // bytes of output
+	written  broadcast
+	done     chan error
+
+	mu      sync.Mutex
+	backlog []byte
+	closing bool
+	wake    chan struct{}
 }
 
-func newRecorder(w io.WriteCloser, size spawn.Size, began time.Time) *recorder {
+func newRecorder(w io.WriteCloser, size spawn.Size, began time.Time, contain func(func())) *recorder {
 	if w == nil {
 		return nil
 	}
-	r := &recorder{w: w, began: began}
-	_, r.err = fmt.Fprintf(w, `{"version":2,"width":%d,"height":%d,"timestamp":%d,"env":{"TERM":"xterm-256color"}}`+"\n",
-		size.Cols, size.Rows, began.Unix())
+	r := &recorder{began: began, done: make(chan error, 1), wake: make(chan struct{}, 1)}
+	r.add(fmt.Appendf(nil, `{"version":2,"width":%d,"height":%d,"timestamp":%d,"env":{"TERM":"xterm-256color"}}`+"\n",
+		size.Cols, size.Rows, began.Unix()), false)
+	go func() {
+		defer close(r.done)
+		contain(func() { r.done <- errors.Join(r.writeAll(w), w.Close()) })
+	}()
 	return r
 }
 
-// output records the log up to end, which falls between characters.
-func (r *recorder) output(log *outputLog, end int64) {
-	if r == nil {
-		return
+// writeAll writes events until the recorder is closed. After an error it discards them.
+func (r *recorder) writeAll(w io.Writer) (err error) {
+	for closing := false; !closing; r.written.wake() {
+		<-r.wake
+		r.mu.Lock()
+		events := r.backlog
+		r.backlog, closing = nil, r.closing
+		r.mu.Unlock()
+		if err == nil && len(events) > 0 {
+			_, err = w.Write(events)
+		}
 	}
+	return err
+}
+
+func (r *recorder) add(events []byte, closing bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if end > r.offset {
-		r.event("o", string(log.peek(turn.Span{From: r.offset, To: end})))
-		r.offset = end
+	r.backlog, r.closing = append(r.backlog, events...), r.closing || closing
+	select {
+	case r.wake <- struct{}{}:
+	default:
 	}
 }
 
-// resize records a new size, after the output up to end.
-func (r *recorder) resize(log *outputLog, end int64, size spawn.Size) {
-	if r == nil {
-		return
+func (r *recorder) event(code string, data []byte) []byte {
+	if len(data) == 0 {
+		return nil
 	}
-	r.output(log, end)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.event("r", size.String())
+	quoted, _ := json.Marshal(string(data)) // A string always encodes.
+	return fmt.Appendf(nil, "[%.6f,%q,%s]\n", time.Since(r.began).Seconds(), code, quoted)
 }
 
-func (r *recorder) event(code, data string) {
-	quoted, _ := json.Marshal(data) // A string always encodes.
-	if r.w != nil && r.err == nil {
-		_, r.err = fmt.Fprintf(r.w, "[%.6f,%q,%s]\n", time.Since(r.began).Seconds(), code, quoted)
+// output records p as far as offset whole, which falls between characters.
+func (r *recorder) output(p []byte, whole int64) {
+	if r != nil {
+		r.held = append(r.held, p...)
+		r.add(r.event("o", r.held[:whole-r.recorded]), false)
+		r.held, r.recorded = append(r.held[:0], r.held[whole-r.recorded:]...), whole
 	}
 }
 
-func (r *recorder) close() error {
+func (r *recorder) resize(size spawn.Size) {
+	if r != nil {
+		r.add(r.event("r", []byte(size.String())), false)
+	}
+}
+
+// keepUp waits while the backlog is too long, until ctx is done.
+func (r *recorder) keepUp(ctx context.Context) {
+	for r != nil && ctx.Err() == nil {
+		written := r.written.next()
+		r.mu.Lock()
+		backlog := len(r.backlog)
+		r.mu.Unlock()
+		if backlog <= maxRecordBacklog {
+			return
+		}
+		select {
+		case <-written:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// close finishes the recording, unless that blocks.
+func (r *recorder) close() (err error) {
 	if r == nil {
 		return nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	err := errors.Join(r.err, r.w.Close())
-	if r.w = nil; err != nil {
+	r.add(r.event("o", r.held), true)
+	select {
+	case err = <-r.done:
+	case <-time.After(recordingPatience):
+		err = errors.New("writing it has blocked")
+	}
+	if err != nil {
 		return fmt.Errorf("the recording is incomplete: %w", err)
 	}
 	return nil

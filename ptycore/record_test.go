@@ -1,6 +1,7 @@
 package ptycore
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -18,7 +20,7 @@ func recordedPuppet(t *testing.T) (*puppet, *os.File) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newPuppet(t, logLimits{}, Options{Size: spawn.Size{Cols: 80, Rows: 24}, Record: file}), file
+	return newPuppet(t, outlog.Limits{}, Options{Size: spawn.Size{Cols: 80, Rows: 24}, Record: file}), file
 }
 
 func TestRecordingHasOutputAndResizesAtOnceAndNoInput(t *testing.T) {
@@ -32,9 +34,12 @@ func TestRecordingHasOutputAndResizesAtOnceAndNoInput(t *testing.T) {
 	p.resize(spawn.Size{Cols: 100, Rows: 30})
 	p.print("end")
 
-	cast, err := os.ReadFile(file.Name()) // with the session still open, as a kill would leave it
-	if err != nil {
-		t.Fatal(err)
+	var cast []byte // as a kill would leave it, with the session still open
+	for written := p.recorder.written.next(); ; written = p.recorder.written.next() {
+		if cast, _ = os.ReadFile(file.Name()); bytes.Contains(cast, []byte(`"end"`)) {
+			break
+		}
+		<-written
 	}
 	lines := slices.Collect(strings.Lines(string(cast)))
 	var header struct{ Version, Width, Height int }

@@ -2,6 +2,7 @@ package ptycore
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
+	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 )
 
 const (
@@ -39,9 +42,11 @@ type Registry struct {
 	// whatever reason, in a goroutine of that session's.
 	OnExit func(Info)
 
-	disk    diskBudget
-	floor   floor
-	noProbe bool // for tests of the platforms that have none
+	disk     outlog.Disk
+	throttle floodThrottle
+
+	// wrapProber lets a test stand in for a system that shows less.
+	wrapProber func(pty.Prober) pty.Prober
 
 	mu       sync.Mutex
 	sessions map[string]*Session // by id, opens in flight included
@@ -54,7 +59,7 @@ func (r *Registry) Get(owner, idOrName string) (*Session, error) {
 	if i := slices.IndexFunc(matches, ownedBy(owner)); i >= 0 {
 		return matches[i], nil
 	}
-	if len(matches) == 1 && matches[0].id == idOrName {
+	if len(matches) == 1 && matches[0].identity.id == idOrName {
 		return nil, fault.Errorf(ErrOwned, "session %s belongs to another owner than %q", idOrName, owner)
 	}
 	if own := r.where(ownedBy(owner)); len(own) > 0 {
@@ -99,21 +104,24 @@ func (r *Registry) Close() error {
 	return closeAll(r.where(anySession))
 }
 
-// admit gives a session its place before it starts, so that no lock is held
-// across the start and racing opens cannot pass the cap.
+// admit reserves a session slot before the start, so that no lock is held
+// across that and racing opens cannot pass the cap.
 func (r *Registry) admit(s *Session, limit int) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed {
 		return ErrClosed
 	}
+	if s.identity.unlisted {
+		return nil
+	}
 	var live []*Session
 	for _, other := range r.sessions {
-		if other.owner != s.owner {
+		if other.identity.owner != s.identity.owner {
 			continue
 		}
-		if s.name != "" && other.name == s.name {
-			return fault.Errorf(ErrInvalid, "the name %q is taken by session %s; close that, or choose another", s.name, other.id)
+		if s.identity.name != "" && other.identity.name == s.identity.name {
+			return fault.Errorf(ErrInvalid, "the name %q is taken by session %s; close that, or choose another", s.identity.name, other.identity.id)
 		}
 		if other.live() {
 			live = append(live, other)
@@ -126,20 +134,20 @@ func (r *Registry) admit(s *Session, limit int) error {
 	if r.sessions == nil {
 		r.sessions = map[string]*Session{}
 	}
-	r.sessions[s.id] = s
+	r.sessions[s.identity.id] = s
 	return nil
 }
 
 func (r *Registry) remove(s *Session) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.sessions, s.id)
+	delete(r.sessions, s.identity.id)
 }
 
 // prune closes the owner's oldest exited sessions, beyond those that are kept.
 func (r *Registry) prune(owner string) {
-	exited := r.where(func(s *Session) bool { return s.owner == owner && !s.live() })
-	slices.SortFunc(exited, func(a, b *Session) int { return a.endedAt.Compare(b.endedAt) })
+	exited := r.where(func(s *Session) bool { return s.identity.owner == owner && !s.live() })
+	slices.SortFunc(exited, func(a, b *Session) int { return a.life.endedAt.Compare(b.life.endedAt) })
 	for _, s := range exited[:max(0, len(exited)-maxExited)] {
 		s.discard()
 	}
@@ -159,25 +167,31 @@ func (r *Registry) matching(idOrName string) []*Session {
 	r.mu.Lock()
 	s := r.sessions[idOrName]
 	r.mu.Unlock()
-	if s != nil && isClosed(s.started) {
+	if s != nil && isClosed(s.life.started) {
 		return []*Session{s}
 	}
-	return r.where(func(s *Session) bool { return s.name != "" && s.name == idOrName && isClosed(s.started) })
+	return r.where(func(s *Session) bool {
+		return s.identity.name != "" && s.identity.name == idOrName && isClosed(s.life.started)
+	})
 }
 
 func ownedBy(owner string) func(*Session) bool {
-	return func(s *Session) bool { return s.owner == owner }
+	return func(s *Session) bool { return s.identity.owner == owner }
 }
 
 func anySession(*Session) bool { return true }
 
-func byAge(a, b *Session) int { return cmp.Or(a.openedAt.Compare(b.openedAt), cmp.Compare(a.id, b.id)) }
+func byAge(a, b *Session) int {
+	return cmp.Or(a.identity.openedAt.Compare(b.identity.openedAt), cmp.Compare(a.identity.id, b.identity.id))
+}
 
 func infos(sessions []*Session) []Info {
+	ctx, cancel := context.WithTimeout(context.Background(), lookTime)
+	defer cancel()
 	list := make([]Info, 0, len(sessions))
 	for _, s := range sessions {
-		if isClosed(s.started) {
-			list = append(list, s.Info())
+		if isClosed(s.life.started) {
+			list = append(list, s.info(ctx))
 		}
 	}
 	return list
@@ -187,8 +201,8 @@ func infos(sessions []*Session) []Info {
 func describe(sessions []*Session) string {
 	words := make([]string, len(sessions))
 	for i, s := range sessions {
-		words[i] = s.id
-		if what := cmp.Or(s.name, s.label); what != "" {
+		words[i] = s.identity.id
+		if what := cmp.Or(s.identity.name, s.identity.label); what != "" {
 			words[i] += " (" + what + ")"
 		}
 	}

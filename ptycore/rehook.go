@@ -4,73 +4,96 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/proc"
+	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/internal/vt"
 	"github.com/ptyctl/ptyctl/presets"
 )
 
-// rehookState is what it takes to tell that a shell has lost its hook.
-type rehookState struct {
-	args  []string // with which the shell was started
-	image string   // of the program that has the hook, once that has spoken
-	tried int      // the count of inputs after the last attempt
+// A shellHook is the hook in a local shell, and what it takes to tell that the shell
+// has lost it. The zero value is no hook.
+type shellHook struct {
+	pid  int
+	args []string // with which the shell was started
+
+	mu        sync.Mutex
+	installed *hook.Installed
+	image     string // of the program that has the hook, once that has printed a mark
+	tried     *int   // the ID of the input after which it was last put back
 }
 
-// watchProgram notes which program has the hook, at its first mark. Any earlier,
-// the process may still be on its way to becoming that program.
-func (s *Session) watchProgram() {
-	if s.rehook.image == "" && s.pid != 0 {
-		program, _ := proc.ProgramOf(s.pid)
-		s.rehook.image = cmp.Or(program.Image, "unknown")
+// noteLoaded is called once the hook has printed a mark. Any earlier, the process may
+// still be on its way to becoming the shell, and may need the hook's files.
+func (h *shellHook) noteLoaded() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.installed.Remove(); h.image == "" && h.pid != 0 {
+		program, _ := proc.ProgramOf(h.pid)
+		h.image = cmp.Or(program.Image, "unknown")
 	}
+}
+
+func (h *shellHook) removeFiles() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.installed.Remove()
 }
 
 // restoreHook is called when the session's own process edits a line and no mark
 // has said why. It may be a shell that replaced itself (exec bash) or dropped the
 // hook (unset PROMPT_COMMAND). It reports whether it typed something, after which
 // the terminal needs another look.
-func (s *Session) restoreHook(ctx context.Context, seen observation) (typed bool) {
-	_ = s.exclusively(ctx, func() error {
-		input := s.planRehook(seen)
-		if typed = input != ""; !typed {
+func (s *Session) restoreHook(ctx context.Context, seen turn.State) (typed bool) {
+	program, due := s.hook.due(seen.LastInput)
+	if !due {
+		return false
+	}
+	_ = s.exclusively(ctx, func() error { // A failure shows in the next look.
+		if s.tracker.state().Writes != seen.Writes { // Anybody may be reading by now.
 			return nil
 		}
-		_, err := s.write(ctx, []byte(input))
-		s.mu.Lock()
-		s.rehook.tried = s.input.given
-		s.mu.Unlock()
+		keys, installed := s.hook.restore(program, seen.LastInput)
+		if typed = keys != ""; !typed {
+			return nil
+		}
+		s.tracker.update(func(t *turn.Tracker) { t.SuspectLostHook(installed.Nonce(), installed.Kind() == presets.HookBash) })
+		_, err := s.write(ctx, []byte(keys))
 		return err
 	})
 	return typed
 }
 
-// planRehook returns what to type. That is nothing if another caller has given
-// input since the observation, for then anybody may be reading.
-func (s *Session) planRehook(seen observation) string {
-	program, ok := proc.ProgramOf(s.pid)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !ok || s.input.count != seen.inputs || s.rehook.tried == s.input.given {
-		return ""
+// due reports whether to try putting the hook back, which is done once for each input,
+// and returns what the shell's process runs.
+func (h *shellHook) due(input int) (proc.Program, bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.tried != nil && *h.tried == input {
+		return proc.Program{}, false
 	}
-	if s.rehook.image == "" && slices.Equal(program.Args[1:], s.rehook.args) {
-		return "" // A start-up file asks something.
-	}
-	if program.Image == s.rehook.image {
-		if s.hook.Kind() != presets.HookBash {
-			return ""
+	program, ok := proc.ProgramOf(h.pid)
+	startupAsks := ok && h.image == "" && slices.Equal(program.Args[1:], h.args)
+	return program, ok && !startupAsks
+}
+
+// restore returns the keys that give program a hook, if any do, and that hook.
+func (h *shellHook) restore(program proc.Program, input int) (keys string, _ *hook.Installed) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.tried = &input; program.Image == h.image {
+		if h.installed.Kind() != presets.HookBash {
+			return "", nil
 		}
-		// If this is only a read with line editing, the hook stays silent.
-		s.shell.Suspect(s.end, s.hook.Nonce(), true)
-		return hook.Key
+		return hook.Key, h.installed // If this is only a read with line editing, the hook stays silent.
 	}
-	s.rehook.image = program.Image
-	s.hook.Remove()
+	h.image = program.Image
+	h.installed.Remove()
 	var command string
-	if s.hook, command = hook.Reinstall(program.Args); s.hook == nil {
-		return ""
+	if h.installed, command = hook.Reinstall(program.Args); h.installed == nil {
+		return "", nil
 	}
-	s.shell.Suspect(s.end, s.hook.Nonce(), s.hook.Kind() == presets.HookBash)
-	return paste(command) + "\r"
+	return vt.Bracket(command) + "\r", h.installed
 }

@@ -35,7 +35,7 @@ func TestTracesReplay(t *testing.T) {
 func (tr trace) replay(t *testing.T, check func(d *driver, got Reply, want []string)) {
 	t.Helper()
 	output, w := io.Pipe()
-	p := &player{t: t, trace: tr, Reader: output, output: w, typed: make(chan string, 1<<12), calls: make(chan int, len(tr.events))}
+	p := &player{trace: tr, Reader: output, output: w, typed: make(chan string, 1<<12), calls: make(chan int, len(tr.events))}
 	p.life, p.stop = context.WithCancel(context.Background())
 	go p.play()
 	d := drive(t, Options{Hook: tr.hook, Start: func(context.Context, spawn.Size) (Terminal, error) { return p, nil }})
@@ -46,38 +46,42 @@ func (tr trace) replay(t *testing.T, check func(d *driver, got Reply, want []str
 		select {
 		case <-p.calls:
 		case <-time.After(patience):
-			t.Fatalf("the session did not type all that comes before %v", call)
+			t.Fatalf("the session did not type all that comes before %q", call.words)
 		}
-		timeout, _ := time.ParseDuration(call.words[0])
-		opts := WaitOptions{Timeout: timeout}
-		var reply Reply
-		switch call.kind {
-		case "send":
-			reply = d.must(d.Send(t.Context(), call.words[1], SendOptions{WaitOptions: opts}))
-		case "keys":
-			reply = d.must(d.Keys(t.Context(), call.words[1:], opts))
-		default:
-			reply = d.wait(opts)
-		}
+		reply := call.call(d)
 		want := i + slices.IndexFunc(tr.events[i:], func(e traceEvent) bool { return e.kind == "reply" })
 		check(d, reply, tr.events[want].words)
 	}
+}
+
+// call makes the call that an event stands for.
+func (e traceEvent) call(d *driver) Reply {
+	d.t.Helper()
+	timeout, _ := time.ParseDuration(e.words[0])
+	opts := WaitOptions{Timeout: timeout}
+	switch e.kind {
+	case "send":
+		return d.must(d.Send(d.t.Context(), e.words[1], SendOptions{WaitOptions: opts}))
+	case "keys":
+		return d.must(d.Keys(d.t.Context(), e.words[1:], opts))
+	}
+	return d.wait(opts)
 }
 
 // A player is a terminal that does what a trace says: it prints each output after
 // its delay, waits for each input, and answers probes as the kernel did.
 type player struct {
 	io.Reader
-	t      *testing.T
 	trace  trace
 	output *io.PipeWriter
 	typed  chan string
+	early  []string // typed before the trace has come to it
 	calls  chan int // gets each call when the trace has come to it
 	life   context.Context
 	stop   context.CancelFunc
 
 	mu      sync.Mutex
-	tty     turn.Sight
+	tty     turn.TTYState
 	known   bool  // tty was seen after the last input and output
 	pending int   // bytes of input that the trace has not come to
 	printed int64 // bytes of output
@@ -85,7 +89,6 @@ type player struct {
 }
 
 func (p *player) play() {
-	var typed []string
 	for i, e := range p.trace.events {
 		if e.kind != "in" {
 			select {
@@ -96,18 +99,11 @@ func (p *player) play() {
 		}
 		switch e.kind {
 		case "in":
-			// An answer to a query races with the caller's input, so order does not count.
-			for !slices.Contains(typed, e.words[0]) {
-				select {
-				case more := <-p.typed:
-					typed = append(typed, more)
-				case <-p.life.Done():
-					p.t.Errorf("the session typed %q, and not %q", typed, e.words[0])
+			for piece := range slices.Chunk([]byte(e.words[0]), writeBytes) {
+				if !p.awaitInput(string(piece)) {
 					return
 				}
 			}
-			at := slices.Index(typed, e.words[0])
-			typed = slices.Delete(typed, at, at+1)
 			p.advance(i, len(e.words[0]), 0)
 		case "out":
 			p.advance(i, 0, len(e.words[0]))
@@ -122,6 +118,22 @@ func (p *player) play() {
 			p.calls <- i
 		}
 	}
+}
+
+// awaitInput reports whether the session has written input. An answer to a query races
+// with the caller's input, so the order does not count.
+func (p *player) awaitInput(input string) bool {
+	for !slices.Contains(p.early, input) {
+		select {
+		case more := <-p.typed:
+			p.early = append(p.early, more)
+		case <-p.life.Done():
+			return false
+		}
+	}
+	i := slices.Index(p.early, input)
+	p.early = slices.Delete(p.early, i, i+1)
+	return true
 }
 
 // advance counts the input and output of event i, and takes the state that the
@@ -149,7 +161,7 @@ func (p *player) WriteContext(_ context.Context, input []byte) (int, error) {
 	return len(input), nil
 }
 
-func (p *player) probe() (turn.Sight, int64) {
+func (p *player) Probe() (turn.TTYState, int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.known || p.pending > 0 {
@@ -158,9 +170,9 @@ func (p *player) probe() (turn.Sight, int64) {
 	return p.tty, p.printed
 }
 
-func (p *player) glance() (turn.Sight, int64) {
-	tty, output := p.probe()
-	return turn.Sight{Discipline: tty.Discipline, Unread: tty.Unread}, output
+func (p *player) ReadTermios() (turn.TTYState, int64) {
+	tty, output := p.Probe()
+	return turn.TTYState{Discipline: tty.Discipline, Unread: tty.Unread}, output
 }
 
 func (p *player) Hangup(time.Duration) error {
@@ -168,11 +180,12 @@ func (p *player) Hangup(time.Duration) error {
 	return p.output.Close()
 }
 
-func (p *player) Sight() (turn.Sight, int64) { return p.glance() }
-func (p *player) Nonce() string              { return p.trace.nonce }
-func (p *player) Wait() spawn.Exit           { return p.exit }
-func (*player) Resize(spawn.Size) error      { return nil }
-func (*player) Signal(string) error          { return nil }
-func (*player) working() bool                { return false }
-func (*player) eofChar() byte                { return 4 }
-func (*player) clearWay([]byte)              {}
+func (*player) Quirks() turn.Quirks             { return turn.Quirks{} }
+func (p *player) Sight() (turn.TTYState, int64) { return p.ReadTermios() }
+func (p *player) Nonce() string                 { return p.trace.nonce }
+func (p *player) Wait() spawn.Exit              { return p.exit }
+func (*player) Resize(spawn.Size) error         { return nil }
+func (*player) Signal(string) error             { return nil }
+func (*player) Working() bool                   { return false }
+func (*player) EOF() string                     { return "\x04" }
+func (*player) FlushForSignalKey([]byte)        {}

@@ -1,92 +1,151 @@
 package ptycore
 
 import (
-	"fmt"
+	"cmp"
+	"context"
+	"io"
 	"strings"
+	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/ptycore/internal/render"
 )
 
-// reply delivers the replies' unread output up to an observation, and moves
-// their reader if consume is set.
-func (s *Session) reply(now observation, opts WaitOptions, consume bool) (Reply, error) {
-	unread := func(from int64) turn.Span { return turn.Span{From: from, To: max(from, now.end)} }
-	span := unread(s.position(replies))
-	if consume {
-		span, _ = s.claim(replies, unread)
+// renderTime is how long a reply may take to make once its call's time has run out.
+const renderTime = 250 * time.Millisecond
+
+// reply claims the call's output, and delivers as much as there is time for.
+func (c *call) reply(ctx context.Context, deadline time.Time, out outcome) (Reply, error) {
+	s := c.session
+	s.index.Freeze(out.limit)
+	spans := s.readers.replies.Claim(out.limit, s.calls.othersOutput(c))
+	c.stopSending()
+
+	claim := claim{s, &s.readers.replies, render.Replies, spans}
+	reply, err := s.deliver(ctx, deadline, out.observation, spans, c.opts)
+	if err == nil {
+		claim.keepUpTo(reply.Cursor)
 	}
-	reply := Reply{SessionID: s.id, Status: now.status, Cursor: span.To}
-	err := reply.deliver(opts.Output, func(emit func([]byte) error) error {
-		screen := s.screenForReply(now, span)
-		if opts.MaxBytes > 0 {
-			return emitSome(emit, s.abridge(&reply, span, screen, opts.MaxBytes))
-		}
-		var err error
-		if reply.Dropped, err = s.view(replyView).render(span, emit); err != nil {
-			return err
-		}
-		return emitSome(emit, []byte(screen))
-	})
-	if err != nil {
-		s.unclaim(replies, span)
+	if claim.settle(c.opts.Output, reply.Omitted != nil, err); err != nil {
 		return Reply{}, err
 	}
-	if now.status.Kind == Prompt {
-		s.mu.Lock()
-		s.reported = now.commands
-		s.mu.Unlock()
+
+	reply.Matched, reply.TimedOut, reply.More = out.matched, out.timedOut || reply.More, out.unsearched || reply.More
+	if ended := out.status.Kind == Prompt || out.status.Kind == Exited; ended && !reply.More {
+		if out.LastEnded > c.news.command {
+			reply.Command = out.LastEnded
+		}
+		c.change(func() { s.calls.reported = reported{out.Shell.Prompts, max(s.calls.reported.command, out.LastEnded)} })
 	}
 	return reply, nil
 }
 
-// screenForReply returns the screen of a full-screen program, or of one that
-// ended as such within span.
-func (s *Session) screenForReply(now observation, span turn.Span) string {
-	s.mu.Lock()
-	painting := s.painting != nil
-	s.mu.Unlock()
-	if now.status.FullScreen || painting && now.status.Kind == Exited && span.From < span.To {
-		return s.screenText()
-	}
-	return ""
-}
+// deliver makes the reply for some spans of output, and the screen if they drew one.
+// If time runs out first, the reply says More.
+func (s *Session) deliver(ctx context.Context, deadline time.Time, now observation, spans []turn.Span, opts WaitOptions) (Reply, error) {
+	clock := newRenderClock(ctx, max(time.Until(deadline), 0)+renderTime)
+	defer clock.stop()
+	view, span := s.viewOf(render.Replies, spans, max(now.limit, s.readers.replies.Position()))
+	reply := Reply{SessionID: s.ID(), Status: s.checkedStatus(clock.ctx, now)}
 
-// screenText returns the screen without the empty rows at its foot.
-func (s *Session) screenText() string {
-	return strings.TrimRight(s.snapshot().Text(), "\n") + "\n"
-}
-
-// abridge returns the text of span and then the screen, in at most maxBytes. If
-// that is too little, it keeps both ends and notes the gap in the reply.
-func (s *Session) abridge(reply *Reply, span turn.Span, screen string, maxBytes int) []byte {
-	screen = strings.ToValidUTF8(screen[:min(len(screen), maxBytes)], "")
-	room := maxBytes - len(screen)
-	v := s.view(replyView)
-	text, dropped, fits := v.collect(span, limit{bytes: max(room, 1)})
-	if reply.Dropped = dropped; fits {
-		return append(text, screen...)
+	var screen string
+	if now.status.FullScreen || now.FullScreen && now.status.Kind == Exited && !span.Empty() {
+		var drawn bool
+		screen, drawn = s.screenText(clock.ctx, now.Whole)
+		reply.More = !drawn
 	}
-
-	notice := func(gap Gap) string {
-		return fmt.Sprintf("[... %d bytes omitted; tail since cursor %d has them ...]\n", gap.Bytes, gap.Cursor)
-	}
-	noticeRoom := 1 + len(notice(Gap{span.To, span.To}))
-	if room < 3*noticeRoom {
-		noticeRoom = 0
-	}
-	half := limit{bytes: max(1, (room-noticeRoom)/2)}
-	head := v.head(span, half)
-	tail := v.tail(turn.Span{From: head.To, To: span.To}, half)
-	reply.Omitted = &Gap{Cursor: head.To, Bytes: tail.From - head.To}
-
-	text, reply.Dropped, _ = v.collect(head, limit{})
-	if noticeRoom > 0 {
-		if len(text) > 0 && text[len(text)-1] != '\n' {
-			text = append(text, '\n')
+	var result render.Result
+	err := reply.write(opts.Output, func(emit func([]byte) error) (err error) {
+		emit = clock.excluding(emit)
+		var text []byte
+		if opts.MaxBytes > 0 {
+			screen = strings.ToValidUTF8(screen[:min(len(screen), opts.MaxBytes)], "")
+			var omitted *turn.Span
+			if text, omitted, result = view.Abridge(clock.ctx, span, opts.MaxBytes-len(screen)); omitted != nil {
+				reply.Omitted = &Gap{Cursor: omitted.From, Bytes: omitted.To - omitted.From}
+			}
+		} else if result, err = view.Render(clock.ctx, span, emit); err != nil {
+			return err
 		}
-		text = append(text, notice(*reply.Omitted)...)
+		if result.End == span.To {
+			text = append(text, screen...)
+		}
+		return cmp.Or(ctx.Err(), emit(text))
+	})
+	reply.Cursor, reply.Dropped, reply.More = result.End, result.Dropped, reply.More || result.End < span.To
+	return reply, err
+}
+
+// viewOf returns a view of some spans alone, and the span that covers them. With
+// none, that is empty, and at end.
+func (s *Session) viewOf(kind render.Kind, spans []turn.Span, end int64) (render.View, turn.Span) {
+	view := s.view(kind)
+	if len(spans) == 0 {
+		return view, turn.Span{From: end, To: end}
 	}
-	end, dropped, _ := v.collect(tail, limit{})
-	reply.Dropped += dropped
-	return append(append(text, end...), screen...)
+	all := turn.Span{From: spans[0].From, To: spans[len(spans)-1].To}
+	view.Skip.Add(all)
+	for _, span := range spans {
+		view.Skip.Remove(span)
+	}
+	return view, all
+}
+
+// clip returns what spans hold before end.
+func clip(spans []turn.Span, end int64) (clipped []turn.Span) {
+	for _, span := range spans {
+		if span.To = min(span.To, end); !span.Empty() {
+			clipped = append(clipped, span)
+		}
+	}
+	return clipped
+}
+
+// write runs produce, and sends what it emits to w, or else into the reply.
+func (r *Reply) write(w io.Writer, produce func(emit func([]byte) error) error) error {
+	var text strings.Builder
+	if w == nil {
+		w = &text
+	}
+	err := produce(func(piece []byte) (err error) {
+		if len(piece) > 0 {
+			_, err = w.Write(piece)
+		}
+		return err
+	})
+	r.Output = text.String()
+	return err
+}
+
+// A renderClock bounds the time spent on making a reply. The time that its reader
+// takes over each piece does not count, or a slow pipe would cut replies short.
+type renderClock struct {
+	ctx    context.Context // done when the time is up
+	cancel context.CancelFunc
+	timer  *time.Timer
+	end    time.Time
+}
+
+func newRenderClock(ctx context.Context, d time.Duration) *renderClock {
+	ctx, cancel := context.WithCancel(ctx)
+	return &renderClock{ctx, cancel, time.AfterFunc(d, cancel), time.Now().Add(d)}
+}
+
+func (c *renderClock) stop() {
+	c.timer.Stop()
+	c.cancel()
+}
+
+// excluding returns emit, with the clock stopped while that runs.
+func (c *renderClock) excluding(emit func([]byte) error) func([]byte) error {
+	return func(piece []byte) error {
+		left := time.Until(c.end)
+		c.timer.Stop()
+		err := emit(piece)
+		c.end = time.Now().Add(left)
+		if c.timer.Reset(left); left <= 0 {
+			c.cancel()
+		}
+		return err
+	}
 }

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
+	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -129,4 +131,28 @@ func writeFile(t testing.TB, path, content string) {
 	if err := os.WriteFile(path, []byte(content), 0o700); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// registryWithProbe returns a registry that, without the probe, sees only as much of a
+// terminal as macOS and BSD show.
+func registryWithProbe(t testing.TB, probe bool) *Registry {
+	t.Helper()
+	r := newRegistry(t)
+	if !probe {
+		r.wrapProber = func(p pty.Prober) pty.Prober { return termiosOnly{p} }
+	}
+	return r
+}
+
+type termiosOnly struct{ pty.Prober }
+
+func (p termiosOnly) Probe() (turn.TTYState, int64) { return p.ReadTermios() }
+
+func (d *driver) screenNow() string {
+	d.t.Helper()
+	screen, err := d.Screen(ScreenText)
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	return screen.Text
 }

@@ -150,8 +150,7 @@ func (s scenario) play(t *testing.T, shell string, noProbe bool) {
 			}
 		}
 	}
-	r := newRegistry(t)
-	r.noProbe = noProbe
+	r := registryWithProbe(t, !noProbe)
 	d := driveIn(t, r, cleanShell(t, shell))
 	d.is(d.wait(WaitOptions{}), Prompt)
 

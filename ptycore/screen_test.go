@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/vt"
+	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -38,12 +39,12 @@ func (puppetTerminal) Signal(string) error          { return errors.ErrUnsupport
 func (puppetTerminal) Wait() spawn.Exit             { return spawn.Exit{} }
 func (t puppetTerminal) Hangup(time.Duration) error { return t.output.Close() }
 
-func newPuppet(t testing.TB, limits logLimits, opts Options) *puppet {
+func newPuppet(t testing.TB, limits outlog.Limits, opts Options) *puppet {
 	t.Helper()
 	r := new(Registry)
-	r.disk.limits = limits
+	r.disk.Limits = limits
 	output, w := io.Pipe()
-	p := &puppet{Session: newSession(r, "test", opts), t: t, output: w, input: make(chan string, 16)}
+	p := &puppet{Session: newSession(r, identity{owner: "test"}, opts), t: t, output: w, input: make(chan string, 16)}
 	opts.Start = func(context.Context, spawn.Size) (Terminal, error) { return puppetTerminal{output, p}, nil }
 	if err := p.start(t.Context(), opts); err != nil { // Open would wait for a turn
 		t.Fatal(err)
@@ -74,8 +75,8 @@ func (p *puppet) shows(format ScreenFormat) Screen {
 	return screen
 }
 
-func tinyLog() logLimits {
-	return logLimits{memory: 4 << 10, segment: 8 << 10, session: 32 << 10, total: 1 << 20}
+func tinyLog() outlog.Limits {
+	return outlog.Limits{Memory: 4 << 10, Segment: 8 << 10, Session: 32 << 10, Total: 1 << 20}
 }
 
 func TestScreenKeepsWhatWasDrawnBeforeTheLogDroppedIt(t *testing.T) {
@@ -84,7 +85,7 @@ func TestScreenKeepsWhatWasDrawnBeforeTheLogDroppedIt(t *testing.T) {
 	for i := range 20000 {
 		p.print(fmt.Sprintf("\r\nline %d", i))
 	}
-	if p.log.bounds().From == 0 {
+	if p.log.Bounds().From == 0 {
 		t.Fatal("the log dropped nothing")
 	}
 	got := p.shows(ScreenText)
@@ -118,7 +119,7 @@ func TestLazyScreenMatchesOneThatSawEveryByteAndResize(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		size := randomSize(random)
 		p, eager := newPuppet(t, tinyLog(), Options{Size: size}), vt.NewScreen(size)
-		for step := range 3 * maxResizes {
+		for step := range 768 {
 			output := randomOutput(random)
 			cut := random.IntN(len(output))
 			p.print(output[:cut])
@@ -130,7 +131,7 @@ func TestLazyScreenMatchesOneThatSawEveryByteAndResize(t *testing.T) {
 			eager.Resize(size)
 			p.print(output[cut:])
 			eager.Write([]byte(output[cut:]))
-			if random.IntN(100) > 0 && step < 3*maxResizes-1 {
+			if random.IntN(100) > 0 && step < 768-1 {
 				continue
 			}
 			if got, want := p.shows(ScreenANSI), eager.Snapshot(); got.Text != want.ANSI() || got.Cursor != Position(want.Cursor) || got.Size != size {
@@ -141,7 +142,7 @@ func TestLazyScreenMatchesOneThatSawEveryByteAndResize(t *testing.T) {
 }
 
 func TestScreenOutlivesItsProgram(t *testing.T) {
-	p := newPuppet(t, logLimits{}, Options{Size: spawn.Size{Cols: 10, Rows: 2}})
+	p := newPuppet(t, outlog.Limits{}, Options{Size: spawn.Size{Cols: 10, Rows: 2}})
 	p.print("\x1b[?1049hlast")
 	p.output.Close()
 	<-p.Done()
@@ -162,7 +163,7 @@ func BenchmarkScreenAfterFlood(b *testing.B) {
 			var flooding time.Duration
 			for b.Loop() {
 				b.StopTimer()
-				p, began := newPuppet(b, logLimits{}, Options{Size: spawn.Size{Cols: 120, Rows: 40}}), time.Now()
+				p, began := newPuppet(b, outlog.Limits{}, Options{Size: spawn.Size{Cols: 120, Rows: 40}}), time.Now()
 				for range 100 {
 					p.print(block)
 				}

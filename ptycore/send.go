@@ -2,7 +2,9 @@ package ptycore
 
 import (
 	"context"
+	"errors"
 	"strings"
+	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/turn"
@@ -11,6 +13,15 @@ import (
 
 // MaxInput is the most text, in bytes, that one call may send.
 const MaxInput = 1 << 20
+
+const (
+	// leastTypingTime keeps a very short timeout from leaving a command half typed.
+	leastTypingTime = time.Second
+
+	// blockedTime is how long a terminal takes no input before it counts as blocked.
+	// Past its timeout, a call waits no longer than this for anything.
+	blockedTime = 250 * time.Millisecond
+)
 
 // SendOptions say how text is sent, and what is waited for.
 type SendOptions struct {
@@ -24,50 +35,141 @@ type SendOptions struct {
 // of the text counts as that Enter.
 //
 // At a shell's prompt the text arrives literally, however many lines it has. A
-// program that is busy gets it typed ahead, as on any terminal.
+// program that is busy gets it typed ahead, as on any terminal. Sends that race take
+// turns, and each gets the output and exit code of its own command.
+//
+// While a person has typed part of a line, the error is [ErrPersonTyping].
 func (s *Session) Send(ctx context.Context, text string, opts SendOptions) (Reply, error) {
+	return s.SendKeys(ctx, text, nil, opts)
+}
+
+// SendKeys is Send and then Keys, with nobody's input between the two, and one wait.
+func (s *Session) SendKeys(ctx context.Context, text string, keys []string, opts SendOptions) (Reply, error) {
 	if len(text) > MaxInput {
 		return Reply{}, fault.Errorf(ErrInvalid, "the text is %d bytes long; the limit is %d, so put it in a file", len(text), MaxInput)
 	}
-	text = strings.ReplaceAll(text, "\r\n", "\n")
-	enter := !opts.NoEnter
-	if strings.HasSuffix(text, "\n") || strings.HasSuffix(text, "\r") {
-		text, enter = text[:len(text)-1], true
+	if err := checkKeys(keys); err != nil {
+		return Reply{}, fault.Errorf(ErrInvalid, "nothing was typed: %v", err)
 	}
-	t := &typist{session: s, left: len(text) + len(newlineIf(enter))}
-	return t.converse(ctx, opts.WaitOptions, func(ctx context.Context) error { return t.text(ctx, text, enter) })
+	in := input{hasText: true, text: strings.ReplaceAll(text, "\r\n", "\n"), enter: !opts.NoEnter, keys: keys}
+	if strings.HasSuffix(in.text, "\n") || strings.HasSuffix(in.text, "\r") {
+		in.text, in.enter = in.text[:len(in.text)-1], true
+	}
+	return s.sendAndWait(ctx, opts.WaitOptions, &in)
 }
 
 // Keys presses keys, and waits as Wait does. They have tmux's names, such as
-// Enter, Escape, Up, F5, C-c and M-x, or are single characters.
+// Enter, Escape, Up, F5, C-c and M-x, or are single characters. They do not wait
+// for another call's command to end, so they can interrupt it.
 func (s *Session) Keys(ctx context.Context, keys []string, opts WaitOptions) (Reply, error) {
 	if len(keys) == 0 {
 		return Reply{}, fault.Errorf(ErrInvalid, "there is no key to press")
 	}
-	for _, name := range keys {
-		if _, err := vt.Key(name, vt.Modes{}); err != nil {
-			return Reply{}, fault.Errorf(ErrInvalid, "%v", err)
-		}
+	if err := checkKeys(keys); err != nil {
+		return Reply{}, fault.Errorf(ErrInvalid, "%v", err)
 	}
-	t := &typist{session: s, left: len(keys)}
-	return t.converse(ctx, opts, func(ctx context.Context) error { return t.keys(ctx, keys) })
+	return s.sendAndWait(ctx, opts, &input{keys: keys})
 }
 
-// Type passes on what a person types at a terminal that mirrors the session.
-func (s *Session) Type(ctx context.Context, p []byte) error {
-	if !s.live() {
-		return s.errExited()
-	}
-	return s.exclusively(ctx, func() error {
-		s.mu.Lock()
-		if s.shell.Phase == turn.Ready {
-			s.input.shellPrompt = s.line()
+func checkKeys(names []string) error {
+	for _, name := range names {
+		if _, err := vt.Key(name, vt.Modes{}); err != nil {
+			return err
 		}
-		s.shell.Type(s.whole(), false)
-		s.input.ahead, s.input.submitted, s.input.answered = true, false, false
-		s.input.given++
-		s.mu.Unlock()
-		_, err := s.write(ctx, p)
+	}
+	return nil
+}
+
+// An input is what one call types: text, and then keys.
+type input struct {
+	hasText bool
+	text    string
+	enter   bool
+	keys    []string
+}
+
+// unsent is what is left of an input when time has run out.
+type unsent struct {
+	bytes   int
+	blocked bool // the terminal took no more
+}
+
+// queue waits until no other Send is waiting for its turn. Keys do not queue, nor does
+// a call that will not wait; and one whose time runs out here is typed ahead.
+func (c *call) queue(ctx context.Context, in input) {
+	gate, entered := c.session.calls.sending, false
+	switch {
+	case c.opts.NoWait:
+	case !in.hasText || isKeystrokes(in.text):
+		entered = gate.tryEnter()
+	default:
+		entered = gate.enter(ctx) == nil
+	}
+	c.change(func() { c.sending = entered })
+}
+
+// give types an input. Running out of time is no error, and neither is the session's end.
+func (c *call) give(ctx context.Context, deadline time.Time, in input) (unsent, error) {
+	s := c.session
+	typingCtx, cancel := context.WithDeadline(ctx, later(deadline, time.Now().Add(leastTypingTime)))
+	defer cancel()
+	gateCtx, cancel := context.WithDeadline(ctx, later(deadline, time.Now().Add(blockedTime)))
+	defer cancel()
+
+	w := newInputWriter(c, deadline, in)
+	err := s.exclusively(gateCtx, func() error { return w.give(typingCtx, in) })
+	switch {
+	case err == nil:
+		return unsent{}, nil
+	case errors.Is(err, context.DeadlineExceeded), ctx.Err() != nil, s.life.ending.Err() != nil:
+		return unsent{w.unsent(), w.blocked}, nil
+	}
+	return unsent{}, err
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// inputGates keep inputs apart.
+type inputGates struct {
+	typing  gate // held for all the writes of one input
+	writing gate // held for each write, answers to queries included
+}
+
+// exclusively runs give while nobody else's input can come between its writes, and
+// while the pauses between them pass for nobody's turn.
+func (s *Session) exclusively(ctx context.Context, give func() error) error {
+	if err := s.input.typing.enter(ctx); err != nil {
 		return err
-	})
+	}
+	defer s.input.typing.leave()
+	s.registry.throttle.noteInput(s.ID())
+	s.tracker.update(func(t *turn.Tracker) { t.SetTyping(true) })
+	defer s.tracker.prompt.wake()
+	defer s.tracker.update(func(t *turn.Tracker) { t.SetTyping(false) })
+	return give()
+}
+
+func (s *Session) write(ctx context.Context, p []byte) (int, error) {
+	s.prober.FlushForSignalKey(p) // An answer to a query may hold the gate, stuck behind that input.
+	if err := s.input.writing.enter(ctx); err != nil {
+		return 0, err
+	}
+	defer s.input.writing.leave()
+	n, err := s.term.WriteContext(ctx, p)
+	s.tracker.update(func(t *turn.Tracker) { t.Wrote(time.Now()) })
+	if err == nil {
+		return n, nil
+	}
+	// Only a terminal that is ending refuses input, and its status says more.
+	select {
+	case <-s.life.ending.Done():
+		return n, fault.Errorf(ErrExited, "session %s has exited", s.ID())
+	case <-ctx.Done():
+		return n, ctx.Err()
+	}
 }

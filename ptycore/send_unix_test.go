@@ -161,7 +161,7 @@ func TestASecretIsKeptNowhere(t *testing.T) {
 		t.Fatalf("got %+v", reply)
 	}
 	d.finished(d.send("hunter2"), "7\n", 0)
-	kept := fmt.Sprintf("%+v %+v %s", d.Info(), d.input, d.tail(TailOptions{Raw: true}).Output)
+	kept := fmt.Sprintf("%+v %+v %s", d.Info(), d.tracker.tracker, d.tail(TailOptions{Raw: true}).Output)
 	if err := d.Close(); err != nil || strings.Contains(kept+cast.String(), "hunter2") {
 		t.Errorf("%v; what is kept: %s %s", err, kept, cast.String())
 	}
@@ -260,7 +260,7 @@ func TestATimeoutKillsNothingAndTheNextWaitGoesOn(t *testing.T) {
 	if reply := d.wait(WaitOptions{Timeout: 50 * time.Millisecond}); reply.Status.Kind != Running || !reply.TimedOut || reply.Output != "" {
 		t.Errorf("got %+v", reply)
 	}
-	writeFile(t, filepath.Join(d.dir, "go"), "two\n")
+	writeFile(t, filepath.Join(d.identity.dir, "go"), "two\n")
 	d.finished(d.wait(WaitOptions{}), "two\n", 4)
 	d.finished(d.wait(WaitOptions{}), "", 4)
 }

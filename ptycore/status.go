@@ -30,13 +30,15 @@ type Status struct {
 	SignalNumber int    `json:"signalNumber,omitempty"`
 
 	// Reason says why a session Exited: "exit", "idle", "connect-failed",
-	// "connection-lost", or "status-lost" if the system would not say how it ended.
+	// "connection-lost", "status-lost" if the system would not say how it ended, or
+	// "internal-error" if a bug in this package ended it.
 	Reason string `json:"reason,omitempty"`
 
 	// Cwd is the shell's folder at a Prompt.
 	Cwd string `json:"cwd,omitempty"`
 
-	// Prompt is the unfinished line at which a program waits.
+	// Prompt is the unfinished line at which a program waits, or the one that was
+	// taken for the prompt of a shell with no hook.
 	Prompt string `json:"prompt,omitempty"`
 
 	// FullScreen says that the program draws a whole screen, as vim does.
@@ -44,6 +46,9 @@ type Status struct {
 
 	// Certain is false when Kind is a guess from silence and the look of the line.
 	Certain bool `json:"certain"`
+
+	// Rule names the rule that decided Kind. Its values are for people, and may change.
+	Rule string `json:"rule,omitempty"`
 }
 
 // signalBase is what shells add to a signal's number to make an exit code.
@@ -61,7 +66,7 @@ func (s Status) Code() (code int, ok bool) {
 }
 
 func exitStatus(exit spawn.Exit) Status {
-	status := Status{Kind: Exited, Reason: exit.Reason, Certain: true}
+	status := Status{Kind: Exited, Reason: exit.Reason, Certain: true, Rule: "exit"}
 	switch {
 	case exit.Reason != "":
 	case exit.Signal != "":
@@ -89,13 +94,17 @@ type Reply struct {
 	Status    Status `json:"status"`
 	Output    string `json:"output"`
 
+	// Command is the number, as in History, of the command that this reply ends or that
+	// Tail was asked for.
+	Command int `json:"command,omitempty"`
+
 	// Cursor is the offset in the log up to which Output reaches.
 	Cursor int64 `json:"cursor"`
 
 	// Dropped counts the bytes that left the log before they were read.
 	Dropped int64 `json:"dropped"`
 
-	// More says that a limit left output after Cursor unread.
+	// More says that a limit or the timeout left output after Cursor unread.
 	More bool `json:"more"`
 
 	// Omitted is what a limit cut from the middle of Output. Tail can read it.
@@ -107,8 +116,9 @@ type Reply struct {
 	TimedOut bool `json:"timedOut,omitempty"`
 
 	// Unsent counts the bytes of input that the program had not taken by then.
-	// They are not sent later.
-	Unsent int `json:"unsent,omitempty"`
+	// They are not sent later. Blocked says that it had stopped taking any.
+	Unsent  int  `json:"unsent,omitempty"`
+	Blocked bool `json:"blocked,omitempty"`
 }
 
 // A Gap is a stretch of the log.

@@ -3,15 +3,12 @@ package ptycore
 import (
 	"context"
 	"io"
-	"iter"
 	"regexp"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/ptycore/internal/render"
 )
-
-// followBytes bounds a page of Follow.
-const followBytes = 256 << 10
 
 // TailOptions say which output to read. The zero value reads the transcript,
 // prompts and commands included, from where the last such call left off.
@@ -29,136 +26,171 @@ type TailOptions struct {
 	Last  int
 	Grep  *regexp.Regexp
 
+	// Command reads the output of the command with that number, as a reply gives it,
+	// and with the status of its end. A negative number counts from the last, which
+	// is -1. It combines with those three, and moves no reader either.
+	Command int
+
+	// Context is how many lines, up to 1,000, to give on each side of a line that Grep
+	// matches. See [Session.Search].
+	Context int
+
 	// Raw reads the bytes as the program wrote them, rather than text.
 	Raw bool
 
 	// MaxLines and MaxBytes, if set, leave the rest unread, and set Reply.More.
 	MaxLines, MaxBytes int
 
-	// Output, if set, gets the output in place of Reply.Output, a piece at a time.
+	// Output, if set, gets the output in place of Reply.Output, a piece at a time,
+	// as in WaitOptions.
 	Output io.Writer
 }
 
 // Tail reads output that is in the log now, without waiting.
-func (s *Session) Tail(opts TailOptions) (Reply, error) {
-	now := s.observe()
-	v, all, err := s.planTail(opts, now)
+func (s *Session) Tail(opts TailOptions) (reply Reply, err error) {
+	if opts.Context > 0 {
+		found, err := s.Search(opts)
+		return found.Reply, err
+	}
+	defer s.recoverAsError(&err)
+	defer s.log.Hold()()
+	if err := opts.check(); err != nil {
+		return Reply{}, err
+	}
+	if opts.Since == nil && opts.Last == 0 && opts.Grep == nil && opts.Command == 0 {
+		return s.readUnread(opts)
+	}
+	sel, err := s.selectOutput(opts)
 	if err != nil {
 		return Reply{}, err
 	}
-	page := func(from int64) turn.Span {
-		return v.page(turn.Span{From: from, To: max(from, all.To)}, limit{opts.MaxBytes, opts.MaxLines})
-	}
-	if opts.Since != nil || opts.Last > 0 || opts.Grep != nil {
-		return v.read(page(all.From), all.To, now.status, opts.Output)
-	}
-
-	r := reader{name: opts.Reader}
-	if opts.Replies {
-		r = replies
-	}
-	span, err := s.claim(r, page)
-	if err != nil {
-		return Reply{}, err
-	}
-	reply, err := v.read(span, all.To, now.status, opts.Output)
-	if err != nil {
-		s.unclaim(r, span)
-	}
-	return reply, err
+	return s.readPage(sel, sel.page(opts), opts.Output)
 }
 
-// Follow yields the output a page at a time, as it comes, until the session has
-// exited or ctx is done. It starts at the beginning, unless opts give a Since, a
-// Last or a Reader, and moves no reader. The last reply's status is Exited.
-func (s *Session) Follow(ctx context.Context, opts TailOptions) iter.Seq2[Reply, error] {
-	return func(yield func(Reply, error) bool) {
-		if opts.Reader != "" && opts.Since == nil {
-			opts.Since, opts.Reader = new(s.position(reader{name: opts.Reader})), ""
-		}
-		if opts.MaxBytes == 0 {
-			opts.MaxBytes = followBytes
-		}
-		for {
-			s.mu.Lock()
-			output := s.onOutput.next()
-			s.mu.Unlock()
-
-			reply, err := s.followOnce(ctx, opts)
-			last := err != nil || reply.Status.Kind == Exited && !reply.More
-			if (last || reply.Output != "" || reply.Dropped > 0) && !yield(reply, err) || last {
-				return
-			}
-			if opts.Since, opts.Last = &reply.Cursor, 0; !reply.More {
-				select {
-				case <-output:
-				case <-s.exited:
-				case <-ctx.Done():
-				}
-			}
-		}
-	}
-}
-
-func (s *Session) followOnce(ctx context.Context, opts TailOptions) (Reply, error) {
-	now := s.observe()
-	v, all, err := s.planTail(opts, now)
-	if err != nil {
-		return Reply{}, err
-	}
-	if opts.Grep != nil && now.status.Kind != Exited { // A line is judged once it is whole.
-		all.To, _ = s.log.lastLineEnd(all)
-	}
-	if err := ctx.Err(); err != nil {
-		return Reply{}, err
-	}
-	return v.read(v.page(all, limit{opts.MaxBytes, opts.MaxLines}), all.To, now.status, opts.Output)
-}
-
-// planTail returns the view that opts ask for, and all that they ask of it.
-func (s *Session) planTail(opts TailOptions, now observation) (view, turn.Span, error) {
-	s.mu.Lock()
-	all, end := turn.Span{To: s.whole()}, s.end
-	s.mu.Unlock()
-	v := view{session: s, grep: opts.Grep}
+func (o TailOptions) check() error {
 	switch {
-	case min(opts.Last, opts.MaxLines, opts.MaxBytes) < 0:
-		return v, all, fault.Errorf(ErrInvalid, "a number of lines or bytes cannot be negative")
-	case len(opts.Reader) > maxNameLength:
-		return v, all, fault.Errorf(ErrInvalid, "the reader's name is %d bytes long; the limit is %d", len(opts.Reader), maxNameLength)
-	case opts.Since != nil && (*opts.Since < 0 || *opts.Since > end):
-		return v, all, fault.Errorf(ErrInvalid, "cursor %d is outside the output of %s, which runs from 0 to %d", *opts.Since, s.id, all.To)
-	case opts.Raw:
-		v.kind = rawView
-	case opts.Replies:
-		v.kind, all.To = replyView, now.end
+	case min(o.Last, o.MaxLines, o.MaxBytes, o.Context) < 0:
+		return fault.Errorf(ErrInvalid, "a number of lines or bytes cannot be negative")
+	case len(o.Reader) > maxNameLength:
+		return fault.Errorf(ErrInvalid, "the reader's name is %d bytes long; the limit is %d", len(o.Reader), maxNameLength)
+	case o.Context > maxContext:
+		return fault.Errorf(ErrInvalid, "%d lines of context are too many; the limit is %d", o.Context, maxContext)
+	case o.Context > 0 && o.Grep == nil:
+		return fault.Errorf(ErrInvalid, "lines of context need a pattern to search for")
+	}
+	return nil
+}
+
+func (o TailOptions) kind() render.Kind {
+	switch {
+	case o.Raw:
+		return render.Raw
+	case o.Replies || o.Command != 0:
+		return render.Replies
+	}
+	return render.Transcript
+}
+
+func (o TailOptions) limit() render.Limit { return render.Limit{Bytes: o.MaxBytes, Lines: o.MaxLines} }
+
+// A selection is the output that some TailOptions ask for, before limits.
+type selection struct {
+	view    render.View
+	span    turn.Span
+	start   int64 // of the span, before Last
+	status  Status
+	command int  // the number of the one that was asked for
+	final   bool // the span will not grow
+}
+
+func (s *Session) selectOutput(opts TailOptions) (selection, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), lookTime)
+	defer cancel()
+	now := s.look()
+	sel := selection{view: s.view(opts.kind()), span: turn.Span{To: now.Whole}, status: s.checkedStatus(ctx, now), final: now.Exited}
+	if opts.Since != nil && (*opts.Since < 0 || *opts.Since > now.End) {
+		return sel, fault.Errorf(ErrInvalid, "cursor %d is outside the output of %s, which runs from 0 to %d", *opts.Since, s.ID(), now.Whole)
+	}
+	if opts.Command != 0 {
+		command, err := s.command(opts.Command)
+		if err != nil {
+			return sel, err
+		}
+		command = s.asOf(now, command)
+		if sel.span, sel.command = command.Output, command.Number; !command.Running() {
+			sel.status, sel.final = s.commandStatus(command), true
+		} else if command.Number != now.LastEnded+1 || now.status.Kind == Prompt { // It began after the look.
+			sel.status = Status{Kind: Running}
+		}
+	}
+	if sel.view.Kind == render.Replies {
+		sel.span.To = min(sel.span.To, s.stable())
+		s.index.Freeze(sel.span.To)
 	}
 	if opts.Since != nil {
-		all = turn.Span{From: *opts.Since, To: max(*opts.Since, all.To)}
+		sel.span.From = max(sel.span.From, *opts.Since)
 	}
+	sel.view.Grep, sel.span.To, sel.start = opts.Grep, max(sel.span.From, sel.span.To), sel.span.From
 	if opts.Last > 0 {
-		all.From = min(max(all.From, s.log.bounds().From), all.To)
-		all = v.tail(all, limit{lines: opts.Last})
+		sel.span.From = min(max(sel.span.From, s.log.Bounds().From), sel.span.To)
+		sel.span = sel.view.Tail(context.Background(), sel.span, render.Limit{Lines: opts.Last})
 	}
-	return v, all, nil
+	return sel, nil
 }
 
-func (v view) page(span turn.Span, bound limit) turn.Span {
-	if bound == (limit{}) {
-		return span
+// page returns the start of a selection, as far as opts' limits allow.
+func (sel selection) page(opts TailOptions) turn.Span {
+	if opts.limit() == (render.Limit{}) {
+		return sel.span
 	}
-	return v.head(span, bound)
+	return sel.view.Head(context.Background(), sel.span, opts.limit())
 }
 
-// read makes the reply for a span of output that goes on until end.
-func (v view) read(span turn.Span, end int64, status Status, w io.Writer) (Reply, error) {
-	reply := Reply{SessionID: v.session.id, Status: status, Cursor: span.To, More: span.To < end}
-	err := reply.deliver(w, func(emit func([]byte) error) (err error) {
-		reply.Dropped, err = v.render(span, emit)
-		if err == nil && v.kind == replyView && v.grep == nil && status.FullScreen && span.From < span.To && !reply.More {
-			err = emitSome(emit, []byte(v.session.screenText()))
+// readUnread reads a page from a reader's place, and moves the reader.
+func (s *Session) readUnread(opts TailOptions) (reply Reply, err error) {
+	reader, others := &s.readers.replies, new(turn.Spans)
+	var now observation
+	if opts.Replies { // It stands in for a Wait.
+		now, others = s.commit(), s.calls.othersOutput(nil)
+		s.index.Freeze(now.limit)
+	} else if reader, err = s.reader(opts.Reader); err != nil {
+		return Reply{}, err
+	} else {
+		now = s.look()
+	}
+	if opts.kind() != render.Replies {
+		now.limit = now.Whole
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), lookTime)
+	defer cancel()
+	sel := selection{status: s.checkedStatus(ctx, now)}
+	for { // Another caller may take some of the page while it is being measured.
+		unread := reader.Unread(now.limit, others)
+		sel.view, sel.span = s.viewOf(opts.kind(), unread, max(now.limit, reader.Position()))
+		page := sel.page(opts)
+		if claimed := clip(unread, page.To); reader.ClaimExactly(claimed) {
+			reply, err = s.readPage(sel, page, opts.Output)
+			claim := claim{s, reader, opts.kind(), claimed}
+			claim.settle(opts.Output, false, err)
+			return reply, err
+		}
+	}
+}
+
+// readPage makes the reply for the start of a selection.
+func (s *Session) readPage(sel selection, page turn.Span, w io.Writer) (Reply, error) {
+	reply := sel.reply(s, page.To)
+	err := reply.write(w, func(emit func([]byte) error) error {
+		result, err := sel.view.Render(context.Background(), page, emit)
+		if reply.Dropped = result.Dropped; err == nil && sel.view.Kind == render.Replies && sel.view.Grep == nil && sel.status.FullScreen && !page.Empty() && !reply.More {
+			screen, _ := s.screenText(context.Background(), page.To)
+			return emit([]byte(screen))
 		}
 		return err
 	})
 	return reply, err
+}
+
+func (sel selection) reply(s *Session, cursor int64) Reply {
+	return Reply{SessionID: s.ID(), Status: sel.status, Command: sel.command, Cursor: cursor, More: cursor < sel.span.To}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -36,34 +37,31 @@ type Terminal interface {
 	Hangup(grace time.Duration) error
 }
 
-// A localTerminal is a Terminal whose program is a process of this machine.
-type localTerminal interface {
-	Terminal
-	pid() int
-}
-
-// A visibleTerminal is one that this machine's kernel runs. With each sight
-// comes the amount of output that must be read for it to be current.
-type visibleTerminal interface {
-	probe() (sight turn.Sight, output int64)
-	glance() (sight turn.Sight, output int64) // only what every Unix shows
-	working() bool                            // slow, and for a glance only
-	eofChar() byte
-	clearWay(p []byte) // discards unread input, if p is a key that would
-}
-
-// A paintingTerminal sends text as frames of a screen that it keeps.
-type paintingTerminal interface {
-	// lags reports whether it lets a mark overtake the text of the current frame.
-	lags() bool
-}
-
 // A remoteTerminal is one from Options.Start that can help to tell turns.
 type remoteTerminal interface {
-	// Nonce returns that of the hook which it gives its shell, if it gives one.
+	// Nonce returns the secret in the remote shell's marks, or "" if it gets no hook.
 	Nonce() string
 
-	// Sight is as a visibleTerminal's. It shows something only while the terminal
-	// itself has the word: when it connects, or asks for a password.
-	Sight() (sight turn.Sight, output int64)
+	// Sight is as a Prober's Probe. It shows something only before the remote program
+	// runs: while the terminal connects, or asks for a password.
+	Sight() (state turn.TTYState, output int64)
 }
+
+// proberOf returns what shows the state of a terminal.
+func proberOf(term Terminal) pty.Prober {
+	switch term := term.(type) {
+	case pty.Prober:
+		return term
+	case remoteTerminal:
+		return remoteProber{remoteTerminal: term}
+	}
+	return pty.Opaque{}
+}
+
+type remoteProber struct {
+	pty.Opaque
+	remoteTerminal
+}
+
+func (p remoteProber) Probe() (turn.TTYState, int64)       { return p.Sight() }
+func (p remoteProber) ReadTermios() (turn.TTYState, int64) { return p.Sight() }

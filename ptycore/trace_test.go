@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,20 +31,6 @@ type traceEvent struct {
 	delay time.Duration // since the event before
 	kind  string
 	words []string
-}
-
-func (tr trace) write(w io.Writer) {
-	fmt.Fprintf(w, "0 trace %q %q %q\n", tr.name, tr.hook, tr.nonce)
-	for _, e := range tr.events {
-		fmt.Fprintf(w, "%d %s", e.delay.Microseconds(), e.kind)
-		for _, word := range e.words {
-			if e.kind != "tty" {
-				word = strconv.Quote(word)
-			}
-			fmt.Fprint(w, " ", word)
-		}
-		fmt.Fprintln(w)
-	}
 }
 
 // readTraces returns the traces of each file, by the file's name.
@@ -121,32 +106,19 @@ type ttyFlag struct {
 	set  *bool
 }
 
-func ttyFlags(tty *turn.Sight) []ttyFlag {
+func ttyFlags(tty *turn.TTYState) []ttyFlag {
 	return []ttyFlag{
 		{"unread", &tty.Unread},
 		{"network", &tty.Network},
 		{"working", &tty.Working},
-		{"other-process", &tty.Elsewhere},
-		{"short-sleeps", &tty.Napping},
+		{"other-process", &tty.BusyInOtherProcess},
+		{"short-sleeps", &tty.ShortSleeps},
 		{"relayed", &tty.Relayed},
 		{"leader", &tty.Leader},
 	}
 }
 
-func ttyWords(tty turn.Sight) []string {
-	words := []string{disciplineNames[tty.Discipline], waitNames[tty.Wait]}
-	for _, flag := range ttyFlags(&tty) {
-		if *flag.set {
-			words = append(words, flag.name)
-		}
-	}
-	if tty.Timeout > 0 {
-		words = append(words, tty.Timeout.String())
-	}
-	return words
-}
-
-func parseTTY(words []string) (tty turn.Sight) {
+func parseTTY(words []string) (tty turn.TTYState) {
 	tty.Discipline = turn.Discipline(slices.Index(disciplineNames, words[0]))
 	tty.Wait = turn.Wait(slices.Index(waitNames, words[1]))
 	for _, flag := range ttyFlags(&tty) {

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"flag"
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -42,7 +45,7 @@ func TestRecordTraces(t *testing.T) {
 	}
 	record("bash", "bash", readScenarios(t, "bash"))
 	record("hard", "bash", readScenarios(t, "hard"))
-	for _, shell := range []string{"bash", "zsh", "fish", "fish4", "pwsh", "nu", "dash", "ksh", "mksh", "busybox"} {
+	for _, shell := range scenarioShells {
 		record("shells-"+shell, shell, readScenarios(t, "shells"))
 	}
 }
@@ -65,20 +68,18 @@ func (s scenario) record(t *testing.T, shell string) []byte {
 	t.Cleanup(func() { _ = os.RemoveAll(spec.Dir) })
 	tr := &tracer{trace: trace{name: s.Name, hook: opts.Hook, nonce: installed.Nonce()}, last: time.Now()}
 	opts.Start = func(_ context.Context, size spawn.Size) (Terminal, error) {
-		term, err := startLocal(spec, size)
-		tr.unixPTY, _ = term.(*unixPTY)
+		tr.Terminal, err = pty.Start(spec, size)
 		return tr, err
 	}
 	d := drive(t, opts)
-	tr.call(func() Reply { return d.wait(WaitOptions{}) }, "wait", patience.String())
+	tr.call(d, "wait", patience.String())
 	for _, step := range s.Steps {
-		opts := WaitOptions{Timeout: time.Duration(cmp.Or(step.Timeout, 10_000)) * time.Millisecond}
-		var reply Reply
-		if text := cmp.Or(step.In[family], step.Send); step.Keys == nil {
-			reply = tr.call(func() Reply { return d.must(d.Send(t.Context(), text, SendOptions{WaitOptions: opts})) }, "send", opts.Timeout.String(), text)
-		} else {
-			reply = tr.call(func() Reply { return d.must(d.Keys(t.Context(), step.Keys, opts)) }, "keys", append([]string{opts.Timeout.String()}, step.Keys...)...)
+		kind, words := "send", []string{cmp.Or(step.In[family], step.Send)}
+		if step.Keys != nil {
+			kind, words = "keys", step.Keys
 		}
+		timeout := time.Duration(cmp.Or(step.Timeout, 10_000)) * time.Millisecond
+		reply := tr.call(d, kind, append([]string{timeout.String()}, words...)...)
 		if reply.Status.Kind != step.State || step.Output != nil && reply.Output != *step.Output {
 			t.Skip("it needs more than a terminal, as putting a lost hook back does")
 		}
@@ -94,7 +95,7 @@ func (s scenario) record(t *testing.T, shell string) []byte {
 
 // A tracer is a real terminal that notes all that passes through it.
 type tracer struct {
-	*unixPTY
+	pty.Terminal
 
 	mu      sync.Mutex
 	trace   trace
@@ -116,13 +117,13 @@ func (tr *tracer) add(kind string, words ...string) {
 	tr.trace.events, tr.last = append(tr.trace.events, traceEvent{now.Sub(tr.last), kind, words}), now
 }
 
-func (tr *tracer) call(call func() Reply, kind string, words ...string) Reply {
+func (tr *tracer) call(d *driver, kind string, words ...string) Reply {
 	tr.note(kind, words...)
-	reply := call()
+	reply := traceEvent{kind: kind, words: words}.call(d)
 	tr.note("reply", replyWords(reply)...)
 	for range 20 { // So that the trace says what the kernel shows between two calls.
 		time.Sleep(2 * time.Millisecond)
-		if tty, _ := tr.probe(); tty.Waiting() {
+		if tty, _ := tr.Probe(); tty.Waiting() {
 			break
 		}
 	}
@@ -130,7 +131,7 @@ func (tr *tracer) call(call func() Reply, kind string, words ...string) Reply {
 }
 
 func (tr *tracer) Read(p []byte) (int, error) {
-	n, err := tr.unixPTY.Read(p)
+	n, err := tr.Terminal.Read(p)
 	if n > 0 {
 		tr.note("out", string(p[:n]))
 	} else {
@@ -142,11 +143,11 @@ func (tr *tracer) Read(p []byte) (int, error) {
 
 func (tr *tracer) WriteContext(ctx context.Context, p []byte) (int, error) {
 	tr.note("in", string(p))
-	return tr.unixPTY.WriteContext(ctx, p)
+	return tr.Terminal.WriteContext(ctx, p)
 }
 
-func (tr *tracer) probe() (turn.Sight, int64) {
-	tty, output := tr.unixPTY.probe()
+func (tr *tracer) Probe() (turn.TTYState, int64) {
+	tty, output := tr.Terminal.Probe()
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	words, events := ttyWords(tty), tr.trace.events
@@ -156,10 +157,37 @@ func (tr *tracer) probe() (turn.Sight, int64) {
 	return tty, output
 }
 
-func (tr *tracer) glance() (turn.Sight, int64) {
-	tr.probe()
-	return tr.unixPTY.glance()
+func (tr *tracer) ReadTermios() (turn.TTYState, int64) {
+	tr.Probe()
+	return tr.Terminal.ReadTermios()
 }
 
-func (tr *tracer) Sight() (turn.Sight, int64) { return tr.glance() }
-func (tr *tracer) Nonce() string              { return tr.trace.nonce }
+func (tr *tracer) Sight() (turn.TTYState, int64) { return tr.ReadTermios() }
+func (tr *tracer) Nonce() string                 { return tr.trace.nonce }
+
+func (tr trace) write(w io.Writer) {
+	fmt.Fprintf(w, "0 trace %q %q %q\n", tr.name, tr.hook, tr.nonce)
+	for _, e := range tr.events {
+		fmt.Fprintf(w, "%d %s", e.delay.Microseconds(), e.kind)
+		for _, word := range e.words {
+			if e.kind != "tty" {
+				word = strconv.Quote(word)
+			}
+			fmt.Fprint(w, " ", word)
+		}
+		fmt.Fprintln(w)
+	}
+}
+
+func ttyWords(tty turn.TTYState) []string {
+	words := []string{disciplineNames[tty.Discipline], waitNames[tty.Wait]}
+	for _, flag := range ttyFlags(&tty) {
+		if *flag.set {
+			words = append(words, flag.name)
+		}
+	}
+	if tty.Timeout > 0 {
+		words = append(words, tty.Timeout.String())
+	}
+	return words
+}

@@ -117,16 +117,16 @@ func (t *Terminal) Nonce() string {
 // Sight reports whether the terminal is connecting or asking for a secret, and how
 // many bytes it had output by then. Once the shell runs, both are zero. It is for
 // package ptycore.
-func (t *Terminal) Sight() (_ turn.Sight, output int64) {
+func (t *Terminal) Sight() (_ turn.TTYState, output int64) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
 	case t.program != nil:
-		return turn.Sight{}, 0
+		return turn.TTYState{}, 0
 	case t.question != nil:
-		return turn.Sight{Discipline: turn.Hidden, Wait: turn.Reading}, t.written
+		return turn.TTYState{Discipline: turn.Hidden, Wait: turn.Reading}, t.written
 	}
-	return turn.Sight{Discipline: turn.Hidden, Wait: turn.Busy}, t.written
+	return turn.TTYState{Discipline: turn.Hidden, Wait: turn.Busy}, t.written
 }
 
 // Read returns the output, and io.EOF after the last of it.

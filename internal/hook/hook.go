@@ -35,7 +35,7 @@ func newInstalled(kind presets.Hook) *Installed {
 }
 
 // Install returns spec changed so that its shell loads the hook. If there is no
-// such hook, or the shell is told to run a script rather than converse, it
+// such hook, or the shell is told to run a script rather than read commands, it
 // returns nil and spec as it is.
 func Install(kind presets.Hook, spec spawn.Spec) (*Installed, spawn.Spec, error) {
 	h := newInstalled(kind)
@@ -81,7 +81,7 @@ func (h *Installed) installer() func(*spawn.Spec) (bool, error) {
 // and the command that loads it. It returns nil for any other program.
 func Reinstall(args []string) (*Installed, string) {
 	kind := presets.Hook(strings.TrimPrefix(filepath.Base(args[0]), "-"))
-	if !slices.Contains([]presets.Hook{presets.HookBash, presets.HookZsh, presets.HookFish}, kind) || !converses(args[1:]) {
+	if !slices.Contains([]presets.Hook{presets.HookBash, presets.HookZsh, presets.HookFish}, kind) || !isInteractive(args[1:]) {
 		return nil, ""
 	}
 	h := newInstalled(kind)

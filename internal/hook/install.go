@@ -14,7 +14,7 @@ import (
 // installBash has bash read the hook as its rc file. That flag replaces the
 // user's files, and a login shell ignores it, so the hook reads them itself.
 func (h *Installed) installBash(spec *spawn.Spec) (bool, error) {
-	if !converses(spec.Args) || slices.Contains(spec.Args, "--posix") {
+	if !isInteractive(spec.Args) || slices.Contains(spec.Args, "--posix") {
 		return false, nil
 	}
 	login := takeFlag(spec, "--login", 'l')
@@ -51,7 +51,7 @@ func (h *Installed) installBash(spec *spawn.Spec) (bool, error) {
 
 // installZsh borrows ZDOTDIR for the first file that zsh reads, which gives it back.
 func (h *Installed) installZsh(spec *spawn.Spec) (bool, error) {
-	if !converses(spec.Args) {
+	if !isInteractive(spec.Args) {
 		return false, nil
 	}
 	startup := "unset ZDOTDIR\n"
@@ -77,7 +77,7 @@ func (h *Installed) installSh(spec *spawn.Spec) (bool, error) {
 	if len(args) > 0 && (args[0] == "sh" || args[0] == "ash") { // busybox
 		args = args[1:]
 	}
-	if !converses(args) {
+	if !isInteractive(args) {
 		return false, nil
 	}
 	startup := "unset ENV\n" + h.source("startup.sh")
@@ -90,7 +90,7 @@ func (h *Installed) installSh(spec *spawn.Spec) (bool, error) {
 }
 
 func (h *Installed) installFish(spec *spawn.Spec) (bool, error) {
-	if !converses(spec.Args) {
+	if !isInteractive(spec.Args) {
 		return false, nil
 	}
 	spec.Args = append(spec.Args, "--init-command", h.script())
@@ -98,7 +98,7 @@ func (h *Installed) installFish(spec *spawn.Spec) (bool, error) {
 }
 
 func (h *Installed) installNu(spec *spawn.Spec) (bool, error) {
-	if !converses(spec.Args) {
+	if !isInteractive(spec.Args) {
 		return false, nil
 	}
 	if off, _ := getenv(spec.Env, "PTYCTL_NO_HISTORY"); off != "" { // The other hooks see to this themselves.
@@ -133,9 +133,9 @@ func (h *Installed) installCmd(spec *spawn.Spec) (bool, error) {
 	return true, nil
 }
 
-// converses reports whether a Unix shell with these arguments reads commands
+// isInteractive reports whether a Unix shell with these arguments reads commands
 // from its terminal, rather than from a script or a -c.
-func converses(args []string) bool {
+func isInteractive(args []string) bool {
 	for i := 0; i < len(args); i++ {
 		switch arg := args[i]; {
 		case isRCFlag(arg) || slices.Contains([]string{"-o", "+o", "-O", "+O", "-C", "--init-command", "--config", "--env-config"}, arg):

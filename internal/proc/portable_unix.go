@@ -14,4 +14,4 @@ func relatives(int, map[int]process) []process { return askPS() }
 func ProgramOf(int) (Program, bool) { return Program{}, false }
 
 // Probe returns all that the platform shows of a terminal.
-func Probe(tty TTY) turn.Sight { return Glance(tty) }
+func Probe(tty TTY) turn.TTYState { return ReadTermios(tty) }

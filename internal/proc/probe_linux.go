@@ -15,27 +15,27 @@ const (
 	// maxRelays bounds how many terminals within terminals are followed.
 	maxRelays = 4
 
-	// longestNap is the longest sleep of a loop that still feels responsive to keys.
-	longestNap = 250 * time.Millisecond
+	// longestShortSleep is the longest sleep of a loop that still feels responsive to keys.
+	longestShortSleep = 250 * time.Millisecond
 )
 
 // Probe returns all that the platform shows of a terminal. On Linux that
 // includes the system call in which each thread of the foreground is blocked.
-func Probe(tty TTY) turn.Sight { return probe(tty, maxRelays) }
+func Probe(tty TTY) turn.TTYState { return probe(tty, maxRelays) }
 
-func probe(tty TTY, relays int) turn.Sight {
+func probe(tty TTY, relays int) turn.TTYState {
 	// Input is looked for first. If it is gone, then its reader has woken, and
 	// a read seen after this is a new one.
-	if sight := Glance(tty); sight.Unread {
-		sight.Wait = turn.Busy
-		return sight
+	if state := ReadTermios(tty); state.Unread {
+		state.Wait = turn.Busy
+		return state
 	}
 	var device unix.Stat_t
 	if unix.Fstat(tty.Slave, &device) != nil {
-		return turn.Sight{}
+		return turn.TTYState{}
 	}
 
-	sight := turn.Sight{Wait: turn.Busy}
+	state := turn.TTYState{Wait: turn.Busy}
 	denied, inner, waiter := false, -1, 0
 	working := map[int]bool{}
 	for _, pid := range groupMembers(tty.Foreground) {
@@ -45,48 +45,48 @@ func probe(tty TTY, relays int) turn.Sight {
 			if call.working {
 				working[pid] = true
 			}
-			sight.Network = sight.Network || call.network
-			sight.Napping = sight.Napping || call.timeout > 0 && call.timeout <= longestNap
-			if call.wait > sight.Wait {
-				sight.Wait, sight.Timeout, waiter = call.wait, call.timeout, pid
+			state.Network = state.Network || call.network
+			state.ShortSleeps = state.ShortSleeps || call.timeout > 0 && call.timeout <= longestShortSleep
+			if call.wait > state.Wait {
+				state.Wait, state.Timeout, waiter = call.wait, call.timeout, pid
 			}
 			if call.master != nil {
 				inner = *call.master
 			}
 		}
 	}
-	sight.Working = len(working) > 0
+	state.Working = len(working) > 0
 	if waiter != 0 {
-		sight.Leader, sight.Elsewhere = waiter == tty.Leader, !working[waiter]
+		state.Leader, state.BusyInOtherProcess = waiter == tty.Leader, !working[waiter]
 	}
-	sight.Discipline = discipline(tty.Slave)
+	state.Discipline = discipline(tty.Slave)
 
 	switch {
-	case sight.Wait == turn.Busy && hasReader(tty.Slave):
+	case state.Wait == turn.Busy && hasReader(tty.Slave):
 		// Either a setuid program, or a helper outside the group, such as pinentry.
-		sight.Wait, sight.Working = turn.Reading, sight.Working && !denied
-	case sight.Wait == turn.Busy && denied:
-		sight.Wait = turn.Unseen
-	case sight.Wait != turn.Busy && inner >= 0 && sight.Discipline == turn.Transparent && relays > 0:
-		sight = probeInner(inner, relays-1, sight)
-		if sight.Waiting() && !relayRests(tty) {
-			sight.Wait, sight.Working = turn.Busy, true
+		state.Wait, state.Working = turn.Reading, state.Working && !denied
+	case state.Wait == turn.Busy && denied:
+		state.Wait = turn.Unseen
+	case state.Wait != turn.Busy && inner >= 0 && state.Discipline == turn.Transparent && relays > 0:
+		state = probeInner(inner, relays-1, state)
+		if state.Waiting() && !relayIsIdle(tty) {
+			state.Wait, state.Working = turn.Busy, true
 		}
 	}
-	return sight
+	return state
 }
 
-// relayRests reports whether a relay has nothing left to pass on, such as a
+// relayIsIdle reports whether a relay has nothing left to pass on, such as a
 // question that was asked since it was last seen.
-func relayRests(tty TTY) bool {
+func relayIsIdle(tty TTY) bool {
 	time.Sleep(time.Millisecond) // The kernel wakes it from a work queue.
-	sight := probe(tty, 0)
-	return sight.Waiting() && !sight.Working
+	state := probe(tty, 0)
+	return state.Waiting() && !state.Working
 }
 
 // probeInner judges the terminal to which the foreground relays, as script does.
-func probeInner(index, relays int, outer turn.Sight) turn.Sight {
-	unseen := turn.Sight{Discipline: outer.Discipline}
+func probeInner(index, relays int, outer turn.TTYState) turn.TTYState {
+	unseen := turn.TTYState{Discipline: outer.Discipline}
 	slave, err := unix.Open("/dev/pts/"+strconv.Itoa(index), unix.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return unseen
@@ -101,9 +101,9 @@ func probeInner(index, relays int, outer turn.Sight) turn.Sight {
 			continue
 		}
 		if s, ok := readStat(procDir(pid)); ok && uint64(s.number(statTerminal)) == device.Rdev {
-			sight := probe(TTY{Slave: slave, Foreground: s.number(statForeground)}, relays)
-			sight.Relayed, sight.Working = true, sight.Working || outer.Working
-			return sight
+			state := probe(TTY{Slave: slave, Foreground: s.number(statForeground)}, relays)
+			state.Relayed, state.Working = true, state.Working || outer.Working
+			return state
 		}
 	}
 	return unseen

@@ -21,10 +21,10 @@ type TTY struct {
 	Foreground, Leader int
 }
 
-// Glance returns what every Unix shows of a terminal at no cost: its modes, and
+// ReadTermios returns what every Unix shows of a terminal at no cost: its modes, and
 // whether input lies unread.
-func Glance(tty TTY) turn.Sight {
-	return turn.Sight{Unread: Readable(tty.Slave), Discipline: discipline(tty.Slave)}
+func ReadTermios(tty TTY) turn.TTYState {
+	return turn.TTYState{Unread: Readable(tty.Slave), Discipline: discipline(tty.Slave)}
 }
 
 // Working reports whether a process of the group is on a processor. It is for
@@ -53,10 +53,10 @@ func EOFChar(slave int) byte {
 	return modes.Cc[unix.VEOF]
 }
 
-// ClearWay discards a terminal's unread input if key is about to do the same, as
+// FlushForSignalKey discards a terminal's unread input if key is about to do the same, as
 // Ctrl-C is. Behind a full buffer, the kernel would never come to that key.
 // previous is the key before it, which may have quoted it.
-func ClearWay(slave int, previous, key byte) error {
+func FlushForSignalKey(slave int, previous, key byte) error {
 	modes, err := unix.IoctlGetTermios(slave, getTermios)
 	if err != nil {
 		return err

@@ -6,41 +6,38 @@ import (
 	"unicode"
 
 	"github.com/ptyctl/ptyctl/internal/vt"
-	"github.com/ptyctl/ptyctl/spawn"
 )
 
 // echoLag is how much other output may come before an echo: all that a PTY can
 // hold in flight, and an editor's redraws.
 const echoLag = 128 << 10
 
-// An Echo finds the echo of typed text in the output, where no mark tells. It
+// An echoFinder finds the echo of typed text in the output, where no mark tells. It
 // hides only what it has matched, so a program that echoes nothing loses nothing.
-type Echo struct {
-	hidden *Spans
+type echoFinder struct {
+	hide func(Span)
 
 	from int64  // the offset of seen
 	seen []byte // output since the last match
 
-	exact  [][]byte // what the kernel will echo, in order
-	edited *Edit    // or the line that an editor will
-	enter  *int     // how much had been seen when Enter followed that line
-	rows   int      // how much after that has been compared
+	exact   [][]byte // what the kernel will echo, in order
+	edited  *Edit    // or the line that an editor will
+	entered *int     // how much had been seen when Enter followed that line
+	rows    int      // how much after that has been compared
 }
 
 // An Edit is a line typed into a program that draws its own echo.
 type Edit struct {
 	Prompt, Text string
-	Size         spawn.Size
 
 	// Sure says that the line is echoed, even if in a form that does not match.
 	Sure bool
+
+	config Config
 }
 
-// NewEcho returns an Echo that adds what it finds to hidden.
-func NewEcho(hidden *Spans) *Echo { return &Echo{hidden: hidden} }
-
-// ExpectExact awaits the kernel's echo of text, typed at offset.
-func (e *Echo) ExpectExact(offset int64, text string) {
+// expectExact awaits the kernel's echo of text, typed at offset.
+func (e *echoFinder) expectExact(offset int64, text string) {
 	if len(e.exact) == 0 {
 		e.reset(offset)
 	}
@@ -60,31 +57,31 @@ func (e *Echo) ExpectExact(offset int64, text string) {
 	}
 }
 
-// ExpectEdit awaits an editor's echo of a line, typed at offset.
-func (e *Echo) ExpectEdit(offset int64, edit Edit) {
+// expectEdit awaits an editor's echo of a line, typed at offset.
+func (e *echoFinder) expectEdit(offset int64, edit Edit, config Config) {
 	e.reset(offset)
-	e.edited = &edit
+	e.edited, edit.config = &edit, config
 }
 
-// Enter notes that Enter is pressed. A newline before that is the editor's own,
+// enter notes that Enter is pressed. A newline before that is the editor's own,
 // on its way to a hint or a preview.
-func (e *Echo) Enter() {
-	if e.edited != nil && e.enter == nil {
-		e.enter = new(len(e.seen))
+func (e *echoFinder) enter() {
+	if e.edited != nil && e.entered == nil {
+		e.entered = new(len(e.seen))
 	}
 }
 
-func (e *Echo) reset(offset int64) { *e = Echo{hidden: e.hidden, from: offset} }
+func (e *echoFinder) reset(offset int64) { *e = echoFinder{hide: e.hide, from: offset} }
 
-// Write takes in the next output.
-func (e *Echo) Write(p []byte) {
+// write takes in the next output.
+func (e *echoFinder) write(p []byte) {
 	switch {
 	case len(e.exact) > 0:
 		e.seen = append(e.seen, p...)
 		e.matchExact()
 	case e.edited != nil:
 		e.seen = append(e.seen, p...)
-		if e.enter != nil && bytes.IndexByte(p, '\n') >= 0 {
+		if e.entered != nil && bytes.IndexByte(p, '\n') >= 0 {
 			e.matchEdit()
 		}
 	}
@@ -93,13 +90,13 @@ func (e *Echo) Write(p []byte) {
 	}
 }
 
-func (e *Echo) matchExact() {
+func (e *echoFinder) matchExact() {
 	for len(e.exact) > 0 {
 		from, to, found := findEcho(e.seen, e.exact[0])
 		if !found {
 			return
 		}
-		e.hide(from, to)
+		e.found(from, to)
 		e.exact = e.exact[1:]
 	}
 	e.reset(0)
@@ -117,9 +114,9 @@ func findEcho(output, echo []byte) (from, to int, found bool) {
 }
 
 // matchEdit goes row by row, because some editors break a long line themselves.
-func (e *Echo) matchEdit() {
+func (e *echoFinder) matchEdit() {
 	for {
-		end := *e.enter + e.rows
+		end := *e.entered + e.rows
 		i := bytes.IndexByte(e.seen[end:], '\n')
 		if i < 0 {
 			return
@@ -130,8 +127,11 @@ func (e *Echo) matchEdit() {
 		if partial && !whole && end < echoLag {
 			continue
 		}
-		if whole || e.edited.Sure && first {
-			e.hide(0, end)
+		if whole || e.edited.Sure && first && e.edited.endsLike(e.seen[:end]) {
+			e.found(0, end)
+		} else if e.edited.Sure && first { // A background job's line has come before the echo.
+			e.from, e.seen, *e.entered, e.rows = e.from+int64(end), e.seen[end:], 0, 0
+			continue
 		}
 		e.reset(0)
 		return
@@ -140,7 +140,7 @@ func (e *Echo) matchEdit() {
 
 // compare reports whether raw shows the whole line, or could be its beginning.
 func (edit *Edit) compare(raw []byte) (whole, partial bool) {
-	view := vt.NewTextView(edit.Size)
+	view := vt.NewTextView(edit.config.Size)
 	view.Write([]byte(edit.Prompt))
 	view.Write(raw)
 	shown, text := squash(string(view.Take())), squash(edit.Text)
@@ -152,16 +152,31 @@ func (edit *Edit) compare(raw []byte) (whole, partial bool) {
 	return whole, strings.HasPrefix(line, shown) || strings.HasPrefix(text, shown)
 }
 
-func (e *Echo) hide(from, to int) {
-	e.hidden.Add(Span{e.from + int64(from), e.from + int64(to)})
+// endsLike reports whether raw could be the line as an editor shows one that it
+// scrolls or breaks: it has either end of the text, or no text at all.
+func (edit *Edit) endsLike(raw []byte) bool {
+	const sample = 4
+	var shown []byte
+	for _, token := range vt.Tokens(raw) {
+		if token.Kind == vt.Text {
+			shown = append(shown, token.Data...)
+		}
+	}
+	row, text := echoKey(string(shown)), echoKey(edit.Text)
+	n := min(sample, len(text))
+	return row == "" || strings.Contains(row, text[:n]) || strings.Contains(row, text[len(text)-n:])
+}
+
+func (e *echoFinder) found(from, to int) {
+	e.hide(Span{e.from + int64(from), e.from + int64(to)})
 	e.from, e.seen = e.from+int64(to), e.seen[to:]
 }
 
-// Undecided returns the offset from which output may yet turn out to be echo.
-func (e *Echo) Undecided() (offset int64, ok bool) {
+// undecided returns the offset from which output may yet turn out to be echo.
+func (e *echoFinder) undecided() (offset int64, ok bool) {
 	if e.edited != nil {
 		_, partial := e.edited.compare(e.seen)
-		return e.from, partial || e.enter == nil
+		return e.from, partial || e.entered == nil
 	}
 	for i := 0; len(e.exact) > 0 && i < len(e.seen); i++ {
 		if bytes.HasPrefix(e.exact[0], e.seen[i:]) {
@@ -171,11 +186,11 @@ func (e *Echo) Undecided() (offset int64, ok bool) {
 	return 0, false
 }
 
-// Rest notes that the program waits again, so that no more echo will come.
-func (e *Echo) Rest() {
+// idle notes that the program waits again, so that no more echo will come.
+func (e *echoFinder) idle() {
 	if e.edited != nil {
 		if whole, _ := e.edited.compare(e.seen); whole {
-			e.hide(0, len(e.seen))
+			e.found(0, len(e.seen))
 		}
 	}
 	e.reset(0)
@@ -189,11 +204,4 @@ func squash(text string) string {
 		}
 		return r
 	}, text)
-}
-
-// textOf returns the text that some raw output shows.
-func textOf(raw []byte) string {
-	view := vt.NewTextView(spawn.Size{Cols: 80, Rows: 24})
-	view.Write(raw)
-	return string(view.Take())
 }

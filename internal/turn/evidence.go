@@ -7,13 +7,13 @@ import (
 
 // Evidence is all that is known of a live terminal whose output has been read.
 type Evidence struct {
-	Sight Sight
+	TTY TTYState
 
 	// Phase is where the shell's marks say that it is.
 	Phase Phase
 
-	// Lagging says that text may still be on its way after a mark.
-	Lagging bool
+	// MarksArriveEarly says that text may still be on its way after a mark.
+	MarksArriveEarly bool
 
 	// TypedAhead says that the shell may yet take more commands from what was
 	// typed, so that its prompt is not the last word.
@@ -26,6 +26,12 @@ type Evidence struct {
 	// Escaped says that the last input was the Escape key.
 	Escaped bool
 
+	// QueryAnswered says that nothing has been printed since a query was answered.
+	QueryAnswered bool
+
+	// Responded says that there has been output since the last input.
+	Responded bool
+
 	// Line is the line that the cursor is on, and Asked what it was when
 	// something was last typed.
 	Line, Asked string
@@ -33,9 +39,9 @@ type Evidence struct {
 	// ShellPrompt is a prompt that the shell is known to have shown.
 	ShellPrompt string
 
-	// FullScreen and Editing say that the program has switched on the alternate
+	// FullScreen and BracketedPaste say that the program has switched on the alternate
 	// screen, or bracketed paste, as line editors do.
-	FullScreen, Editing bool
+	FullScreen, BracketedPaste bool
 
 	// Silence is the time since the last output or input.
 	Silence time.Duration
@@ -46,30 +52,29 @@ func (e Evidence) AtUnmarkedPrompt() bool {
 	if e.Phase != Unmarked || e.FullScreen {
 		return false
 	}
-	if e.Sight.Leader && e.Sight.Discipline.Keys() && !e.Sight.relays() {
+	if e.TTY.Leader && e.TTY.Discipline.Keys() && !e.TTY.relays() {
 		return true
 	}
 	return resemblesPrompt(e.Line, e.ShellPrompt)
 }
 
 // Listens reports whether input given now would be read at once. It asks less
-// than a turn does: a wrong answer costs only some echo in a reply. responded
-// says that there has been output since the last input.
-func (e Evidence) Listens(responded bool) bool {
+// than a turn does: a wrong answer costs only some echo in a reply.
+func (e Evidence) Listens() bool {
 	switch {
-	case e.Phase == Finishing, e.Phase == Editing && e.Submitted, e.Phase.AtPrompt(), e.Phase == Starting, e.stale() && e.Sight.Wait == Unseen:
+	case e.Phase == Finishing, e.Phase == Editing && e.Submitted, e.Phase.AtPrompt(), e.Phase == Starting, e.stale() && e.TTY.Wait == Unseen:
 		return Decide(e).Kind != Running
-	case e.Sight.Wait == Unseen && !e.Sight.Unread:
-		return responded && e.Silence >= relayLag && (e.FullScreen || !blank(e.Line)) || Decide(e).Kind != Running
+	case e.TTY.Wait == Unseen && !e.TTY.Unread:
+		return e.Responded && e.Silence >= relayLag && (e.FullScreen || !blank(e.Line)) || Decide(e).Kind != Running
 	}
-	return e.Sight.Waiting() && !e.Sight.Working && (!e.Sight.Relayed || e.Silence >= relayLag) || Decide(e).Kind != Running
+	return e.TTY.Waiting() && !e.TTY.Working && (!e.TTY.Relayed || e.Silence >= relayLag) || Decide(e).Kind != Running
 }
 
 // MayEcho reports whether a program that gets each key could be one that echoes
 // them, rather than one whose answer might merely look like its input.
 func (e Evidence) MayEcho() bool {
-	relay := e.Sight.Discipline == Unknown || e.Sight.Discipline == Transparent && (e.Sight.Network || e.Sight.Wait == Unseen)
-	return !e.FullScreen && (relay || e.Editing || !blank(e.Line) || e.Phase > Executing)
+	relay := e.TTY.Discipline == Unknown || e.TTY.Discipline == Transparent && (e.TTY.Network || e.TTY.Wait == Unseen)
+	return !e.FullScreen && (relay || e.BracketedPaste || !blank(e.Line) || e.Phase > Executing)
 }
 
 // stale reports whether the line is still the one at which Enter was pressed.
@@ -80,5 +85,5 @@ func (e Evidence) stale() bool {
 // MayHaveLostHook reports whether the session's own process edits a line that
 // could be a shell's prompt, though no mark has said so.
 func (e Evidence) MayHaveLostHook() bool {
-	return (e.Phase == Starting || e.Phase == Executing) && e.Sight.Leader && e.Editing && !e.FullScreen && !asksOutright(e.Line)
+	return (e.Phase == Starting || e.Phase == Executing) && e.TTY.Leader && e.BracketedPaste && !e.FullScreen && !asksOutright(e.Line)
 }

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"net/url"
 	"strconv"
 	"strings"
 )
@@ -12,6 +13,7 @@ const (
 	promptReady     = "B" // the shell reads a new command
 	commandStart    = "C" // what follows is the command's output
 	commandDone     = "D" // the command has ended
+	commandText     = "E" // the command that is about to start
 	promptContinues = "M" // the shell reads more of an unfinished command
 	promptEnd       = "Z" // the drawing ends, and means nothing more
 	unhooked        = "U" // the shell that starts now will print no marks
@@ -24,14 +26,18 @@ type mark struct {
 	letter string
 	code   *int
 	cwd    string
+	text   string // text=TEXT: the command, percent-encoded. Hooks leave out a long one
 
-	serial    int    // n=N: counts commands, so that a replayed mark is known
-	back      int64  // back=N: the N bytes before the mark are the hook's own trace
-	shell     string // shell=NAME: the kind of shell
-	announces bool   // exec: a commandStart will follow the next command's echo
-	pastes    bool   // paste: the line editor takes a bracketed paste
-	piped     bool   // piped: the shell's output goes through a pipe, as to tee
-	recovered bool   // late: the prompt was drawn before the hook could run
+	serial     int    // n=N: counts commands, so that a replayed mark is known
+	back       int64  // back=N: the N bytes before the mark are the hook's own trace
+	shell      string // shell=NAME: the kind of shell
+	marksStart bool   // exec: a commandStart will follow the next command's echo
+	pastes     bool   // paste: the line editor takes a bracketed paste
+	piped      bool   // piped: the shell's output goes through a pipe, as to tee
+	jobs       bool   // jobs: the shell has jobs in the background
+	replaced   bool   // replaced: the user's prompt commands ran before the hook could
+	traced     bool   // traced: the shell prints each command that it runs
+	late       bool   // late: the prompt was drawn before the hook could run
 }
 
 // parseMark reports false for a mark that lacks the nonce, which is anybody's output.
@@ -49,13 +55,21 @@ func parseMark(payload, nonce string) (m mark, genuine bool) {
 		case "shell":
 			m.shell = value
 		case "exec":
-			m.announces = true
+			m.marksStart = true
 		case "paste":
 			m.pastes = true
 		case "piped":
 			m.piped = true
+		case "text":
+			m.text, _ = url.PathUnescape(value)
+		case "jobs":
+			m.jobs = true
+		case "replaced":
+			m.replaced = true
+		case "traced":
+			m.traced = true
 		case "late":
-			m.recovered = true
+			m.late = true
 		default:
 			if code, err := strconv.Atoi(option); err == nil {
 				m.code = &code

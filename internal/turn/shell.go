@@ -23,247 +23,250 @@ const (
 // AtPrompt reports whether the shell has drawn a prompt, at which nothing has been typed.
 func (p Phase) AtPrompt() bool { return p >= Ready }
 
-// longestPrompt bounds how far output is searched for either end of a prompt.
-const longestPrompt = 4 << 10
+// shell is what the marks have told of a shell.
+type shell struct {
+	phase       Phase
+	name, nonce string
+	serial      int // of the last commandDone
+	prompts     int // how often it has come back to its prompt
+	exitCode    *int
+	cwd         string
+	prompt      string // a line that was its prompt
 
-// Output gives back a short span of a terminal's output.
-type Output func(Span) []byte
+	marksStart bool // a commandStart will follow the next command's echo
+	pastes     bool // its line editor takes a bracketed paste
+	piped      bool // its output goes through a pipe, and its commandDone does not
+	overdue    bool // the last commandStart came after a commandDone, with no prompt between
+	guessed    bool // it has no marks, and is taken to be at its prompt
 
-// A Shell follows a shell through its marks, and notes which output is its own
-// drawing: prompts, and the echo of commands.
-type Shell struct {
-	Phase Phase
-
-	// ExitCode and Cwd are what the last command left, if the hook can tell.
-	ExitCode *int
-	Cwd      string
-
-	// Commands counts the commands that have ended.
-	Commands int
-
-	// Announces says that marks will tell where the next command's echo ends,
-	// and Pastes that the line editor takes a bracketed paste.
-	Announces, Pastes bool
-
-	// Name is the kind of shell, as its hook gives it.
-	Name string
-
-	// Painted says that the terminal lets marks overtake text.
-	Painted bool
-
-	nonce  string
-	serial int
-	output Output
-	hidden *Spans
-
-	drawing  *int64 // where drawing began that has not ended yet
-	promptAt int64  // where the last prompt began
-	typedAt  int64  // where the echo of the next command begins
-	pasteOn  int64  // where the line editor last took the terminal
-	pasteOff *int64 // where it has since let go
-	suspect  *int64 // where a prompt may have begun that had no marks
-	endedAt  *int64 // where a command was said to end, if its text may lag
-	piped    bool   // the shell's output goes through a pipe, and its commandDone does not
-	overdue  bool   // the last commandStart came after a commandDone, with no prompt between
-	guessed  bool   // a shell with no marks is taken to be at its prompt
+	drawing     *int64 // where output began that is its own, unless others print into it
+	marked      Spans  // the parts of that which lie between a prompt's marks
+	promptStart *int64 // where such a part began that has not ended
+	promptAt    int64  // where the last prompt began
+	promptEnd   int64  // and where it ended
+	typedAt     int64  // where the echo of the next command begins
+	pasteOn     int64  // where the line editor last took the terminal
+	pasteOff    *int64 // where it has since let go
+	suspect     *int64 // where a prompt may have begun that had no marks
+	endedAt     *int64 // where a command was said to end, if its text may come later
 }
 
-// NewShell returns a Shell that adds the shell's drawing to hidden.
-func NewShell(phase Phase, name, nonce string, output Output, hidden *Spans) *Shell {
-	return &Shell{Phase: phase, Name: name, nonce: nonce, output: output, hidden: hidden}
-}
+// marksArriveEarly reports whether text may arrive after marks that were printed later.
+// What follows a command's end is then not sure to be the prompt, save its last line.
+func (t *Tracker) marksArriveEarly() bool { return t.config.MarksArriveEarly || t.shell.piped }
 
-// Lags reports whether text may arrive after marks that were printed later. What
-// follows a command's end is then not sure to be the prompt, save its last line.
-func (s *Shell) Lags() bool { return s.Painted || s.piped }
-
-// Undecided returns the offset from which output may yet turn out to be the
-// shell's drawing. At a prompt that is so if a command was typed ahead.
-func (s *Shell) Undecided(typedAhead bool) (offset int64, ok bool) {
-	if s.drawing == nil {
-		return s.typedAt, typedAhead && s.Phase.AtPrompt()
-	}
-	return *s.drawing, true
-}
-
-// Mark takes in the payload of an OSC 133, found at span.
-func (s *Shell) Mark(payload []byte, span Span) {
-	m, genuine := parseMark(string(payload), s.nonce)
+// mark takes in the payload of an OSC 133, found at span.
+func (t *Tracker) mark(payload []byte, span Span) {
+	sh := &t.shell
+	m, genuine := parseMark(string(payload), sh.nonce)
 	if !genuine {
 		return
 	}
 	switch m.letter {
 	case promptStart:
-		s.beginDrawing(span.From)
-		s.promptAt = span.From
+		t.beginDrawing(span.From)
+		sh.promptAt, sh.promptStart = span.From, &span.From
 	case promptEnd:
-		if s.Phase != Finishing {
-			s.endPrompt(span.To)
+		if t.endMarked(span); sh.phase != Finishing {
+			t.endPrompt(span.To)
 		}
 	case promptReady:
-		if s.Phase == Finishing || s.Phase == Executing && s.overdue {
-			s.Phase, s.Announces, s.Pastes, s.Name = Ready, m.announces, m.pastes, cmp.Or(m.shell, s.Name)
-		}
-		s.endPrompt(span.To)
+		t.ready(m, span)
 	case promptContinues:
-		s.endEcho(span.From)
-		s.Phase = Continuing
-		s.endPrompt(span.To)
+		t.endMarked(span)
+		t.endEcho(span.From)
+		t.accept(span.From)
+		t.commands.atPrompt(true)
+		sh.phase, sh.promptEnd = Continuing, span.To
+		t.endPrompt(span.To)
+	case commandText:
+		t.hide(span)
+		t.reportText(m.text)
 	case commandStart:
-		if s.Phase.AtPrompt() || s.Phase == Editing {
-			s.hidden.Add(Span{s.typedAt, span.To})
-		}
-		s.endDrawing(span.To)
-		if s.Phase > Executing {
-			s.Phase, s.overdue = Executing, s.Phase == Finishing && s.piped
-		}
+		t.start(span)
 	case commandDone:
-		s.done(m, span)
+		t.done(m, span)
 	case unhooked:
-		if s.Phase == Starting {
-			s.Phase = Unmarked
+		if sh.phase == Starting {
+			sh.phase = Unmarked
 		}
 	}
 }
 
-func (s *Shell) done(m mark, span Span) {
-	if m.serial != 0 && m.serial <= s.serial {
+func (t *Tracker) ready(m mark, span Span) {
+	sh := &t.shell
+	if sh.phase == Finishing && sh.drawing != nil && sh.promptAt < *sh.drawing {
+		sh.promptStart = sh.drawing // The prompt began with the commandDone, in one write.
+	}
+	t.endMarked(span)
+	arrived := sh.phase == Finishing || sh.phase == Executing && sh.overdue
+	if arrived {
+		sh.phase, sh.marksStart, sh.pastes, sh.name = Ready, m.marksStart, m.pastes, cmp.Or(m.shell, sh.name)
+	}
+	sh.promptEnd = span.To
+	if t.endPrompt(span.To); arrived {
+		t.commands.atPrompt(false)
+	}
+}
+
+func (t *Tracker) start(span Span) {
+	sh := &t.shell
+	t.endMarked(span)
+	if sh.phase > Finishing {
+		t.beginDrawing(sh.typedAt)
+	} else if sh.drawing != nil && string(t.recent.get(Span{t.commands.newest.Output.From, *sh.drawing})) == "\r" {
+		*sh.drawing-- // Readline returns the cursor as it lets go.
+	}
+	t.accept(span.From)
+	t.endDrawing(span.To)
+	t.hide(span)
+	if sh.phase > Executing {
+		sh.phase, sh.overdue = Executing, sh.phase == Finishing && sh.piped
+	}
+	t.chatter.learning = false
+}
+
+func (t *Tracker) done(m mark, span Span) {
+	sh := &t.shell
+	if m.serial != 0 && m.serial <= sh.serial {
 		return
 	}
-	s.serial = m.serial
-	if s.Phase == Finishing { // Hooks say it twice rather than not at all.
+	sh.serial = m.serial
+	if sh.phase == Finishing { // A hook may send D twice; ignore the second.
 		return
 	}
-	s.endEcho(span.From)
-	s.Phase, s.ExitCode, s.Cwd = Finishing, m.code, m.cwd
-	s.piped, s.overdue = m.piped, false
-	s.Commands++
-	if s.Lags() {
-		s.endedAt = &span.From
+	t.endEcho(span.From)
+	t.accept(span.From)
+	sh.piped, sh.overdue, sh.promptStart = m.piped, false, nil
+
+	end := span.From
+	if t.marksArriveEarly() {
+		sh.endedAt = &span.From
 	} else {
-		s.beginDrawing(s.preamble(m, span.From))
+		from := t.preamble(m, span.From)
+		sh.marked.Add(Span{from, span.To})
+		t.beginDrawing(from)
+		end = *sh.drawing
 	}
-	s.suspect = nil
+	t.endCommand(Command{Ended: t.lastOutput, ExitCode: m.code, EndCwd: m.cwd}, end)
+	t.chatter.traced, t.chatter.learning = m.traced, t.chatter.learning && !m.jobs
+	if t.chatter.learning && (sh.phase == Starting || m.late || m.replaced) {
+		t.chatter.learnLast(t.config.textOf(t.recent.get(Span{span.From - longestPrompt, span.From})))
+	}
+	sh.phase, sh.exitCode, sh.cwd, sh.suspect = Finishing, m.code, m.cwd, nil
+	sh.prompts++
 }
 
 // preamble returns where the shell began to write on its way to a mark at offset.
-func (s *Shell) preamble(m mark, offset int64) int64 {
+func (t *Tracker) preamble(m mark, offset int64) int64 {
+	sh := &t.shell
 	switch {
-	case m.recovered && s.suspect != nil:
-		return *s.suspect
-	case m.back > 0 && bytes.Contains(s.output(Span{offset - m.back, offset}), []byte("__ptyctl")):
+	case m.late && sh.suspect != nil:
+		return *sh.suspect
+	case m.back > 0 && bytes.Contains(t.recent.get(Span{offset - m.back, offset}), []byte("__ptyctl")):
 		return offset - m.back
-	case s.Name == "cmd" && string(s.output(Span{offset - 2, offset})) == "\r\n": // It always leaves an empty line.
+	case sh.name == "cmd" && string(t.recent.get(Span{offset - 2, offset})) == "\r\n": // It always leaves an empty line.
 		return offset - 2
-	case s.Name == "pwsh": // It asks where the cursor is, and ends a line that the command left open.
-		before := s.output(Span{max(s.typedAt, offset-longestPrompt), offset})
-		if i := bytes.LastIndex(before, []byte("\x1b[6n")); i >= 0 && (m.recovered || blank(textOf(before[i:]))) {
+	case sh.name == "pwsh": // It asks where the cursor is, and ends a line that the command left open.
+		before := t.recent.get(Span{max(sh.typedAt, offset-longestPrompt), offset})
+		if i := bytes.LastIndex(before, []byte("\x1b[6n")); i >= 0 && (m.late || blank(t.config.textOf(before[i:]))) {
 			return offset - int64(len(before)-i)
 		}
 	}
-	if m.recovered {
-		return s.lineStart(offset)
+	if m.late {
+		return t.recent.lineStart(offset)
 	}
 	return offset
 }
 
-// Paste takes in a switch of bracketed paste, which line editors have on
-// exactly while they read. That tells where the echo ends of a command that
-// never starts, such as one with a syntax error.
-func (s *Shell) Paste(on bool, span Span) {
-	if s.pasteOff = nil; on {
-		s.pasteOn = span.From
-	}
-	if on || s.Lags() || !s.Phase.AtPrompt() && s.Phase != Editing {
+// pasteOff takes in the end of bracketed paste, which line editors have on exactly
+// while they read. That tells where the echo ends of a command that never starts,
+// such as one with a syntax error.
+func (t *Tracker) pasteOff(span Span) {
+	sh := &t.shell
+	if sh.pasteOff = nil; t.marksArriveEarly() || sh.phase < Editing {
 		return
 	}
-	s.pasteOff = &span.To
+	sh.pasteOff = &span.To
 	// Readline has ended the line by now, and needs no later word.
-	if span.From > s.typedAt && bytes.Equal(s.output(Span{span.From - 1, span.From}), []byte("\n")) {
-		s.hidden.Add(Span{s.typedAt, span.To})
-		s.Phase, s.drawing, s.pasteOff = Executing, nil, nil
+	if sh.name == "bash" && span.From > sh.typedAt && string(t.recent.get(Span{span.From - 1, span.From})) == "\n" {
+		t.accept(span.To)
+		t.beginDrawing(sh.typedAt)
+		t.endDrawing(span.To)
+		sh.phase, sh.pasteOff = Executing, nil
 	}
 }
 
-// endEcho ends the echo of a line that started no command, before offset.
-func (s *Shell) endEcho(offset int64) {
-	if s.Phase != Editing {
+// endEcho ends, before offset, the echo of a line whose start no mark has told.
+func (t *Tracker) endEcho(offset int64) {
+	sh := &t.shell
+	typedAhead := sh.phase.AtPrompt() && sh.pasteOff != nil && len(t.commands.typedAhead) > 0
+	if sh.phase != Editing && !typedAhead {
 		return
 	}
-	from := *cmp.Or(s.pasteOff, &s.typedAt)
-	if i := bytes.IndexByte(s.output(Span{from, min(offset, from+longestPrompt)}), '\n'); i >= 0 {
-		offset = from + int64(i) + 1
+	from := *cmp.Or(sh.pasteOff, &sh.typedAt)
+	if end, found := t.recent.lineEnd(Span{from, min(offset, from+longestPrompt)}); found {
+		offset = end
 	}
-	s.hidden.Add(Span{s.typedAt, offset})
-	s.drawing, s.pasteOff = nil, nil
-	if s.promptAt >= offset {
-		s.beginDrawing(s.promptAt)
-	}
-}
-
-// Type notes that input is given when the output has reached offset. The echo
-// of a command is hidden from the start; that of keys only once they run
-// something, so that a completion can be read.
-func (s *Shell) Type(offset int64, command bool) {
-	s.guessed, s.overdue = false, false
-	if s.Phase.AtPrompt() {
-		s.Phase, s.typedAt, s.pasteOff = Editing, offset, nil
-	}
-	switch {
-	case s.Phase != Editing || !command:
-	case s.Announces:
-		s.beginDrawing(s.typedAt)
-	default:
-		s.Phase = Executing
+	t.accept(offset)
+	t.hideOwnOutput(Span{sh.typedAt, offset})
+	sh.drawing, sh.pasteOff = nil, nil
+	if sh.promptAt >= offset {
+		t.beginDrawing(sh.promptAt)
 	}
 }
 
-// Rest notes that the shell waits for input when the output has reached offset,
-// so that whatever it was drawing is complete.
-func (s *Shell) Rest(offset int64) {
-	if s.Phase == Editing && s.drawing != nil && s.pasteOff != nil {
+// endPersonsEcho ends the echo of a person's line at the newline that follows their
+// Enter, in a shell that marks no start.
+func (t *Tracker) endPersonsEcho() {
+	if !t.input.echoEndsAtNewline {
+		return
+	}
+	if end, found := t.recent.lineEnd(Span{t.input.offset, t.recent.end()}); found {
+		t.input.echoEndsAtNewline = false
+		t.endDrawing(end)
+	}
+}
+
+// shellIdle notes that the shell waits for input when the output has reached
+// offset, so that whatever it was drawing is complete.
+func (t *Tracker) shellIdle(offset int64) {
+	sh := &t.shell
+	if sh.phase == Editing && sh.drawing != nil && sh.pasteOff != nil {
 		// The editor has handed over a command, and zsh asks about its spelling.
-		s.endEcho(offset)
-		s.Phase = Executing
+		t.endEcho(offset)
+		sh.phase = Executing
 	}
-	if s.Phase == Finishing { // The prompt has lost its marks, or goes elsewhere.
-		s.Phase, s.Announces, s.Pastes, s.typedAt = Ready, false, false, offset
+	if sh.phase == Finishing { // The prompt has lost its marks, or goes elsewhere.
+		sh.marked.Add(Span{t.recent.lineStart(offset), offset})
+		sh.phase, sh.marksStart, sh.pastes, sh.typedAt, sh.promptEnd = Ready, false, false, offset, offset
+		t.commands.atPrompt(false)
 	}
-	if s.Phase.AtPrompt() && !s.Announces && offset > s.typedAt {
-		// An editor may draw the prompt again, without its marks.
-		if bytes.Contains(s.output(s.lineAfterPrompt(offset)), []byte("\r")) {
-			s.HideLine(offset)
-		}
+	if sh.phase.AtPrompt() && !sh.marksStart && bytes.Contains(t.recent.get(t.lineAfterPrompt(offset)), []byte("\r")) {
+		t.hide(t.lineAfterPrompt(offset)) // An editor has drawn the prompt again, without its marks.
 	}
-	if s.Phase == Ready && s.endedAt != nil {
-		s.hidden.Add(Span{s.preamble(mark{}, max(*s.endedAt, s.lineStart(offset))), offset})
+	if sh.phase == Ready && sh.endedAt != nil {
+		t.hide(Span{t.preamble(mark{}, max(*sh.endedAt, t.recent.lineStart(offset))), offset})
 	}
-	if s.Phase > Executing {
-		s.endDrawing(offset)
+	if sh.phase > Executing {
+		t.endDrawing(offset)
 	}
-	s.drawing, s.endedAt = nil, nil
+	sh.drawing, sh.endedAt = nil, nil
 }
 
-func (s *Shell) beginDrawing(offset int64) {
-	if s.drawing == nil || offset < *s.drawing {
-		s.drawing = &offset
-	}
+func (t *Tracker) lineAfterPrompt(offset int64) Span {
+	return Span{max(t.shell.typedAt, t.recent.lineStart(offset)), offset}
 }
 
-func (s *Shell) endDrawing(offset int64) {
-	if s.drawing != nil {
-		s.hidden.Add(Span{*s.drawing, offset})
-		s.drawing = nil
+// SuspectLostHook notes that the output may end in a prompt that has lost its hook,
+// and that a hook with this nonce may report it. Readline shows exactly where that
+// prompt began, for it takes the terminal first.
+func (t *Tracker) SuspectLostHook(nonce string, readline bool) {
+	sh := &t.shell
+	if sh.suspect = new(t.recent.lineStart(t.recent.end())); readline {
+		*sh.suspect = sh.pasteOn
 	}
-}
-
-// endPrompt ends the drawing of a prompt, unless it is redrawn within an echo.
-func (s *Shell) endPrompt(offset int64) {
-	if s.Phase == Editing && s.drawing != nil && *s.drawing == s.typedAt {
-		return
-	}
-	s.endDrawing(offset)
-	if s.Phase.AtPrompt() {
-		s.typedAt = offset
+	if nonce != sh.nonce {
+		sh.nonce, sh.serial, t.chatter.newShell = nonce, 0, true
 	}
 }

@@ -5,12 +5,11 @@ import (
 	"sort"
 )
 
-// maxSpans bounds the memory of a Spans, at some thousands of commands. Beyond
-// it the oldest are forgotten.
-const maxSpans = 1 << 14
-
 // A Span is the output from one offset up to another.
 type Span struct{ From, To int64 }
+
+// Empty reports whether the span holds no output.
+func (s Span) Empty() bool { return s.From >= s.To }
 
 // Spans is a set of offsets. The zero value is empty.
 type Spans struct {
@@ -19,7 +18,7 @@ type Spans struct {
 
 // Add puts the offsets of a span into the set.
 func (s *Spans) Add(span Span) {
-	if span.From >= span.To {
+	if span.Empty() {
 		return
 	}
 	first := sort.Search(len(s.sorted), func(i int) bool { return s.sorted[i].To >= span.From })
@@ -28,10 +27,24 @@ func (s *Spans) Add(span Span) {
 		span = Span{min(span.From, s.sorted[last].From), max(span.To, s.sorted[last].To)}
 	}
 	s.sorted = slices.Replace(s.sorted, first, last, span)
-	if len(s.sorted) > maxSpans {
-		s.sorted = slices.Delete(s.sorted, 0, maxSpans/2)
-	}
 }
+
+// Remove takes the offsets of a span out of the set.
+func (s *Spans) Remove(span Span) {
+	if span.Empty() {
+		return
+	}
+	first := sort.Search(len(s.sorted), func(i int) bool { return s.sorted[i].To > span.From })
+	last := sort.Search(len(s.sorted), func(i int) bool { return s.sorted[i].From >= span.To })
+	if first == last {
+		return
+	}
+	left := slices.DeleteFunc([]Span{{s.sorted[first].From, span.From}, {span.To, s.sorted[last-1].To}}, Span.Empty)
+	s.sorted = slices.Replace(s.sorted, first, last, left...)
+}
+
+// All returns the set as sorted spans. It is valid until the set changes.
+func (s *Spans) All() []Span { return s.sorted }
 
 // Outside returns, in order, the parts of span that are not in the set.
 func (s *Spans) Outside(span Span) []Span {

@@ -123,7 +123,7 @@ func answerCommand(c command, size spawn.Size, modes Modes, cursor Cursor) []byt
 	return nil
 }
 
-// answerColors replies with the colours that [Snapshot.SVG] draws in.
+// answerColors replies with the colours that [Snapshot.WriteSVG] draws in.
 func answerColors(query []byte) (reply []byte) {
 	end := "\x1b\\"
 	if query[len(query)-1] == bel {

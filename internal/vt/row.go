@@ -18,6 +18,7 @@ type row struct {
 	width   int    // of text, in cells
 	sparse  bool   // text may have holes or tab fill
 	wrapped bool   // the line goes on in the next row
+	offset  int64  // in the output, at which the cursor first came to the row
 	taken   []byte // in a line's first row: the line as it was last taken
 }
 

@@ -66,7 +66,25 @@ func NewScreen(size spawn.Size) *Screen {
 }
 
 // Write reads more output, which may be split anywhere.
-func (s *Screen) Write(p []byte) { s.joiner.feed(p, s.consume) }
+func (s *Screen) Write(p []byte) { s.WriteUntil(p, nil) }
+
+// WriteUntil is Write, but stops early once done is closed, since a few bytes can
+// be slow to draw on a large screen. It returns how much of p it has read.
+func (s *Screen) WriteUntil(p []byte, done <-chan struct{}) int {
+	left := 0
+	s.joiner.feed(p, func(p []byte) int {
+		if len(s.joiner.held) > 0 { // These are a few bytes that mend a split sequence.
+			n, _ := s.consume(p, nil)
+			return n
+		}
+		n, stopped := s.consume(p, done)
+		if stopped {
+			left, n = len(p)-n, len(p)
+		}
+		return n
+	})
+	return len(p) - left
+}
 
 // Resize changes the size without rewrapping. Rows leave at the top if the
 // cursor would otherwise be lost.

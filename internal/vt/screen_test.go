@@ -1,6 +1,7 @@
 package vt
 
 import (
+	"bytes"
 	"encoding/xml"
 	"fmt"
 	"os"
@@ -206,7 +207,9 @@ type picture struct {
 
 func parseSVG(t *testing.T, s *Screen) (p picture) {
 	t.Helper()
-	if err := xml.Unmarshal([]byte(s.Snapshot().SVG()), &p); err != nil {
+	var svg bytes.Buffer
+	_ = s.Snapshot().WriteSVG(&svg) // A Buffer cannot fail.
+	if err := xml.Unmarshal(svg.Bytes(), &p); err != nil {
 		t.Fatal(err)
 	}
 	return p

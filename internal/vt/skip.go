@@ -14,32 +14,38 @@ import (
 const maxBacklog = 64 << 10
 
 // consume takes the whole characters and sequences of p, and returns their length.
-func (s *Screen) consume(p []byte) int {
+// Once done is closed it stops after the next sequence that is not plain.
+func (s *Screen) consume(p []byte, done <-chan struct{}) (n int, stopped bool) {
 	p = p[:wholeRunes(p)]
 	for start, i := 0, 0; ; {
 		if s.inString {
 			n := bytes.IndexFunc(p[i:], func(r rune) bool { return r < ' ' })
 			if n < 0 {
-				return len(p)
+				return len(p), false
 			}
 			start, i, s.inString = i+n, i+n, false
 		}
 		skip := nextSequence(p[i:])
 		if skip < 0 {
 			s.postpone(p[start:])
-			return len(p)
+			return len(p), false
 		}
 		i += skip
 		f, n := measure(p[i:])
 		if f == unfinished {
 			s.postpone(p[start:i])
-			return i
+			return i, false
 		}
 		if seq := p[i : i+n]; !s.isPlain(f, seq) {
 			s.postpone(p[start:i])
 			s.catchUp()
 			s.sequence(f, seq)
 			start, s.previous, s.inString = i+n, 0, f == overlong
+			select {
+			case <-done:
+				return start, true
+			default:
+			}
 		} else if f == osc || showsCursor(seq) {
 			s.sequence(f, seq) // it does not depend on what is drawn
 		}

@@ -1,8 +1,10 @@
 package vt
 
 import (
+	"bufio"
 	"encoding/xml"
 	"fmt"
+	"io"
 	"iter"
 	"strings"
 	"unicode/utf8"
@@ -22,46 +24,47 @@ const (
 const fonts = `'DejaVu Sans Mono',Menlo,'Cascadia Mono','Liberation Mono','Courier New',` +
 	`'Noto Sans Mono CJK SC','PingFang SC','Microsoft YaHei',monospace`
 
-// SVG returns a picture of the screen, under a bar with its title if it has one.
-func (s Snapshot) SVG() string {
-	var b strings.Builder
+// WriteSVG writes a picture of the screen, under a bar with its title if it has
+// one. That of a large, colourful screen takes a hundred bytes or more for each cell.
+func (s Snapshot) WriteSVG(w io.Writer) error {
+	b := bufio.NewWriterSize(w, 32<<10) // It keeps the first error for Flush.
 	foreground, background := Style{}.Colors()
 	top := margin
 	if s.Title != "" {
 		top += titleBar
 	}
 	width, height := s.Size.Cols*cellWidth+2*margin, s.Size.Rows*cellHeight+top+margin
-	fmt.Fprintf(&b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
+	fmt.Fprintf(b, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %[1]d %[2]d" `+
 		`font-family="%s" font-size="%d" xml:space="preserve" style="font-variant-ligatures:none">`+"\n", width, height, fonts, fontSize)
-	fmt.Fprintf(&b, `<rect width="%d" height="%d" rx="6" fill="%s"/>`+"\n", width, height, background)
+	fmt.Fprintf(b, `<rect width="%d" height="%d" rx="6" fill="%s"/>`+"\n", width, height, background)
 	if s.Title != "" {
-		fmt.Fprintf(&b, "<title>%s</title>\n", escapeXML(s.Title))
-		fmt.Fprintf(&b, `<path d="M0 %dH%d" stroke="%s" opacity=".2"/>`+"\n", titleBar, width, foreground)
-		fmt.Fprintf(&b, `<text x="%d" y="20" font-size="13" fill="%s" opacity=".7">%s</text>`+"\n", margin, foreground, escapeXML(s.Title))
+		fmt.Fprintf(b, "<title>%s</title>\n", escapeXML(s.Title))
+		fmt.Fprintf(b, `<path d="M0 %dH%d" stroke="%s" opacity=".2"/>`+"\n", titleBar, width, foreground)
+		fmt.Fprintf(b, `<text x="%d" y="20" font-size="13" fill="%s" opacity=".7">%s</text>`+"\n", margin, foreground, escapeXML(s.Title))
 	}
-	fmt.Fprintf(&b, `<g transform="translate(%d %d)">`+"\n", margin, top)
+	fmt.Fprintf(b, `<g transform="translate(%d %d)">`+"\n", margin, top)
 	for y, line := range s.Lines {
 		for _, run := range line {
 			if _, fill := run.Style.Colors(); fill != background {
-				fmt.Fprintf(&b, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`+"\n",
+				fmt.Fprintf(b, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" shape-rendering="crispEdges"/>`+"\n",
 					run.Col*cellWidth, y*cellHeight, run.Width*cellWidth, cellHeight, fill)
 			}
 		}
 	}
 	for y, line := range s.Lines {
 		for _, run := range line {
-			drawRun(&b, y, run)
+			drawRun(b, y, run)
 		}
 	}
 	if s.CursorVisible {
-		fmt.Fprintf(&b, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" opacity=".55"/>`+"\n",
+		fmt.Fprintf(b, `<rect x="%d" y="%d" width="%d" height="%d" fill="%s" opacity=".55"/>`+"\n",
 			s.Cursor.Col*cellWidth, s.Cursor.Row*cellHeight, cellWidth, cellHeight, foreground)
 	}
-	b.WriteString("</g>\n</svg>\n")
-	return b.String()
+	fmt.Fprint(b, "</g>\n</svg>\n")
+	return b.Flush()
 }
 
-func drawRun(b *strings.Builder, y int, run Run) {
+func drawRun(b io.Writer, y int, run Run) {
 	fill, _ := run.Style.Colors()
 	for _, rule := range []struct {
 		attr   Attrs

@@ -23,6 +23,16 @@ type TextView struct {
 	// full row with CRLF, as Wine's does. Such rows are joined.
 	HardWraps bool
 
+	// StartRow, if set before the first Write, is the row of the screen on which
+	// the output begins. Without it, the first move to a numbered row has to guess.
+	StartRow *int
+
+	// Locate, set before the first Write, makes Origins work, at some cost in speed.
+	Locate bool
+
+	offset  int64    // of the output that is being read
+	origins []Origin // of the lines in out
+
 	size   spawn.Size
 	joiner joiner
 
@@ -62,7 +72,43 @@ func atLeastOneCell(size spawn.Size) spawn.Size {
 }
 
 // Write reads more output, which may be split anywhere.
-func (v *TextView) Write(p []byte) { v.joiner.feed(p, v.consume) }
+func (v *TextView) Write(p []byte) {
+	v.joiner.feed(p, func(p []byte) int {
+		start := v.offset
+		n := v.consume(p, start)
+		v.offset = start + int64(n)
+		return n
+	})
+}
+
+// Resize changes the terminal's size for the output that follows. The text so far
+// stays as it is, whatever a terminal would cut off.
+func (v *TextView) Resize(size spawn.Size) {
+	v.size = atLeastOneCell(size)
+	v.x = min(v.x, v.size.Cols)
+	v.goTo(v.y)
+}
+
+// An Origin says where a line of text begins: at an index of the text, and at an
+// offset in all the output that was written.
+type Origin struct {
+	Index  int
+	Offset int64
+}
+
+// Origins takes the origins of the text that Settled or Take has just returned.
+// A piece of a line has one too.
+func (v *TextView) Origins() []Origin {
+	origins := v.origins
+	v.origins = v.origins[:0]
+	return origins
+}
+
+func (v *TextView) locate(r *row) {
+	if v.Locate {
+		v.origins = append(v.origins, Origin{len(v.out), r.offset})
+	}
+}
 
 // Settled takes the text that later output can no longer change: the lines
 // that have left the screen, and the head of a very long line. The result is
@@ -87,6 +133,7 @@ func (v *TextView) Take() []byte {
 		taken := &v.rows[i].taken
 		rubbedOut := v.overwrote && i == last && v.x == 0 && len(line) > 0 && len(bytes.TrimLeft(line, " ")) == 0 // unless a newline follows
 		if !rubbedOut && !bytes.Equal(line, bytes.TrimSuffix(*taken, []byte("\n"))) {
+			v.locate(&v.rows[i])
 			v.emit(line, *taken)
 			*taken = append((*taken)[:0], line...)
 		}
@@ -170,7 +217,7 @@ func (v *TextView) settle() {
 	n := v.lineStart(v.top)
 	for i := 0; i < n; i++ {
 		r := &v.rows[i]
-		if len(r.taken) == 0 {
+		if v.locate(r); len(r.taken) == 0 {
 			if v.out = r.appendTo(v.out); !r.wrapped {
 				v.out = append(v.out, '\n')
 			}
@@ -205,7 +252,7 @@ func (v *TextView) goTo(y int) {
 		v.rows = slices.Grow(v.rows, 1)[:len(v.rows)+1]
 		r := &v.rows[len(v.rows)-1]
 		r.clear()
-		r.taken = nil
+		r.taken, r.offset = nil, v.offset
 	}
 	if len(v.rows) > v.settleAt {
 		v.settle()

@@ -6,10 +6,12 @@ import (
 	"unicode/utf8"
 )
 
-// consume applies the whole characters and sequences of p, and returns their length.
-func (v *TextView) consume(p []byte) int {
+// consume applies the whole characters and sequences of p, which is at offset
+// start of the output, and returns their length.
+func (v *TextView) consume(p []byte, start int64) int {
 	p = p[:wholeRunes(p)]
 	for i, bulkFrom := 0, 0; i < len(p); {
+		v.offset = start + int64(i)
 		switch b := p[i]; {
 		case b == esc:
 			f, n := measure(p[i:])
@@ -19,8 +21,9 @@ func (v *TextView) consume(p []byte) int {
 			v.sequence(f, p[i:i+n])
 			i += n
 		case b == '\n' && !v.alt:
+			v.offset++
 			v.lineFeed()
-			if i++; i >= bulkFrom && !v.HardWraps {
+			if i++; i >= bulkFrom && !v.HardWraps && !v.Locate {
 				settled, seen := v.settleInBulk(p[i:])
 				i, bulkFrom = i+settled, i+seen+bulkRetry
 			}

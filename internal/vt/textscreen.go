@@ -69,9 +69,9 @@ func (v *TextView) position(y, x int) {
 	v.wipe = wipeState{homed: y == 0 && x == 0}
 }
 
-// anchor guesses where the screen's top is from the first absolute move, in a
-// way that overwrites no text: the move is along the cursor's row or, if it is
-// to the first column, to the start of a new one.
+// anchor finds the screen's top at the first absolute move. Without a StartRow it
+// guesses, in a way that overwrites no text: the move is along the cursor's row
+// or, if it is to the first column, to the start of a new one.
 func (v *TextView) anchor(y, x int) {
 	if y == 0 && x == 0 {
 		v.newScreen()
@@ -81,9 +81,13 @@ func (v *TextView) anchor(y, x int) {
 	if x == 0 && v.rows[v.y].width > 0 {
 		target++
 	}
-	unseen := make([]row, max(y-target, 0))
+	above := y - target
+	if v.StartRow != nil {
+		above = min(*v.StartRow, v.size.Rows-len(v.rows))
+	}
+	unseen := make([]row, max(above, 0))
 	for i := range unseen {
-		unseen[i].taken = []byte("\n")
+		unseen[i].taken, unseen[i].offset = []byte("\n"), v.offset
 	}
 	v.rows = slices.Concat(unseen, v.rows)
 	v.rows = v.rows[:min(len(v.rows), max(v.size.Rows, v.used()))]

@@ -12,8 +12,11 @@ __ptyctl_after='{ __ptyctl_prompt && : "$_"; } >/dev/null 2>&1'
 __ptyctl_say() {
 	if [[ -n ${PTYCTL_NO_HISTORY-} ]]; then HISTFILE=; fi # Each time, since an rc file may be read again.
 	__ptyctl_count=$((__ptyctl_count + 1)) __ptyctl_said=1
+	builtin local options="$2"
+	if [[ $- == *[xv]* ]]; then options+=';traced'; fi
+	if builtin jobs -p % >/dev/null 2>&1; then options+=';jobs'; fi
 	builtin printf '\033]133;D;%s;ptyctl=@NONCE@;n=%s%s;cwd=%s\007' \
-		"$1" "$__ptyctl_count" "$2" "${PWD//[[:cntrl:]]/?}" >/dev/tty
+		"$1" "$__ptyctl_count" "$options" "${PWD//[[:cntrl:]]/?}" >/dev/tty
 }
 
 # Runs before the user's prompt commands, and hands them the status.
@@ -31,7 +34,7 @@ __ptyctl_done() {
 __ptyctl_prompt() {
 	builtin local status="$?"
 	if [[ -z ${__ptyctl_said-} ]]; then # The first prompt command was replaced, or failed.
-		__ptyctl_say "$status" ''
+		__ptyctl_say "$status" ';replaced'
 	fi
 	__ptyctl_said=
 	__ptyctl_hook
@@ -84,7 +87,7 @@ __ptyctl_late() {
 }
 
 # ptyctl presses this key when the shell edits a line and has not said why.
-__ptyctl_knock() {
+__ptyctl_repair() {
 	builtin local status="$?"
 	if [[ ${PROMPT_COMMAND[*]-} != *__ptyctl_* ]]; then
 		__ptyctl_late "$status"
@@ -95,9 +98,9 @@ __ptyctl_knock() {
 {
 	__ptyctl_hook
 	builtin export -nf __ptyctl_say __ptyctl_done __ptyctl_prompt __ptyctl_wrap __ptyctl_hook \
-		__ptyctl_late __ptyctl_knock
+		__ptyctl_late __ptyctl_repair
 	for __ptyctl_keymap in emacs vi-insert; do
-		builtin bind -m "$__ptyctl_keymap" -x '"\C-x\C-^": { __ptyctl_knock; } >/dev/null 2>&1' || :
+		builtin bind -m "$__ptyctl_keymap" -x '"\C-x\C-^": { __ptyctl_repair; } >/dev/null 2>&1' || :
 	done
 	for __ptyctl_name in ${PTYCTL_NO_PAGER-}; do builtin export "$__ptyctl_name=cat"; done
 	builtin bind 'set enable-bracketed-paste on' || :

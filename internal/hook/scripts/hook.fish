@@ -12,11 +12,13 @@ end
 
 function __ptyctl_say -a code options
     set -g __ptyctl_count (math $__ptyctl_count + 1)
+    jobs -q; and set options "$options;jobs"
     __ptyctl_mark "D;$code" ";n=$__ptyctl_count$options;cwd="(string replace -ra '[[:cntrl:]]' '?' -- $PWD)
 end
 
 # Handlers run in the order of their definition, so these come after the user's.
 function __ptyctl_start --on-event fish_preexec
+    test (string length -- "$argv[1]") -gt 1000; or __ptyctl_mark E ";text="(string escape --style=url -- "$argv[1]")
     __ptyctl_mark C
 end
 

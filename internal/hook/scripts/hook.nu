@@ -38,5 +38,9 @@ $env.config.hooks.pre_prompt = [
 ]
 $env.config.hooks.pre_execution = [
     ...($env.config.hooks.pre_execution? | default [])
-    {|| print -n (__ptyctl_mark C) }
+    {||
+        let text = commandline
+        if ($text | str length) <= 1000 { print -n (__ptyctl_mark E $";text=($text | url encode --all)") }
+        print -n (__ptyctl_mark C)
+    }
 ]

@@ -11,16 +11,23 @@ __ptyctl_mark() {
 
 # Says that a command has ended with status $1.
 __ptyctl_say() {
+	local flags=${${-//[^xv]}:+;traced}
 	emulate -L zsh -o no_xtrace
 	__ptyctl_said=1
+	(($#jobstates == 0)) || flags+=';jobs'
 	[[ -z $PTYCTL_NO_HISTORY ]] || HISTFILE= SAVEHIST=0 # Each time, since an rc file may be read again.
-	__ptyctl_mark "D;$1" ";n=$((++__ptyctl_count))${2-};cwd=${PWD//[[:cntrl:]]/?}"
+	__ptyctl_mark "D;$1" ";n=$((++__ptyctl_count))${2-}$flags;cwd=${PWD//[[:cntrl:]]/?}"
 }
 
 # The first and the last of the precmd functions, and the last preexec function.
 __ptyctl_done() { __ptyctl_say $? }
 __ptyctl_prompt() { __ptyctl_hook; builtin unsetopt bang_hist; builtin setopt interactive_comments }
-__ptyctl_start() { __ptyctl_mark C }
+__ptyctl_start() {
+	emulate -L zsh -o no_xtrace
+	local text=${${${${1//\%/%25}//;/%3B}//$'\n'/%0A}//$'\t'/%09}
+	(($#1 > 1000)) || __ptyctl_mark E ";text=${text//[[:cntrl:]]/?}"
+	__ptyctl_mark C
+}
 
 __ptyctl_ready() {
 	local code=$?
@@ -32,7 +39,7 @@ __ptyctl_ready() {
 	cont) __ptyctl_mark M ;;
 	start)
 		if [[ -z $__ptyctl_said ]]; then # The precmd functions were replaced, or one failed.
-			__ptyctl_say $code
+			__ptyctl_say $code ';replaced'
 			__ptyctl_hook
 		fi
 		__ptyctl_said=

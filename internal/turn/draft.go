@@ -1,0 +1,163 @@
+package turn
+
+import (
+	"bytes"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/ptyctl/ptyctl/internal/vt"
+)
+
+// maxDraft bounds the text that is kept of a line which is never ended.
+const maxDraft = 2 << 20
+
+// A draft is the line that is being typed, as far as the keys tell.
+type draft struct {
+	text    []byte
+	length  int    // in characters, kept or not
+	encoded string // what was written in place of text
+	unsure  bool   // text is not the whole line: keys have edited it, or it was not kept
+
+	atShell  bool   // it is typed at a shell's prompt
+	byPerson bool   // a person has typed some of it
+	pasting  bool   // the keys are within a bracketed paste
+	raw      bool   // the program got each key, and so may have used them up
+	prompt   string // the cursor's line before the first key
+}
+
+// edit applies an input to the draft, hands on each line that it ends, and returns
+// its record.
+func (t *Tracker) edit(in InputEvent, record InputRecord, now time.Time) InputRecord {
+	d, sh := &t.input.draft, &t.shell
+	if in.Listening && (sh.phase.AtPrompt() || sh.guessed) {
+		if in.ClearsLine || !t.draftShowsAtPrompt(in.TTY) {
+			*d = draft{prompt: in.Line}
+		}
+		d.atShell, d.raw = true, false
+	} else if d.length == 0 && !d.byPerson && !d.atShell {
+		d.prompt = in.Line
+	}
+	if !d.atShell && in.Listening && t.commands.running {
+		record.Command = t.commands.newest.Number
+	}
+	keep := t.mayKeep(in)
+	submit := func() {
+		line := typedLine{
+			text: string(d.text), encoded: d.encoded, exact: !d.unsure, empty: d.length == 0 && !d.unsure,
+			cooked: in.TTY.Discipline == Cooked, record: record, time: now,
+		}
+		if d.atShell {
+			record = t.submit(line)
+		} else if !in.Listening {
+			t.typeAhead(line)
+		}
+		*d, in.Listening = draft{}, false
+	}
+
+	if in.Text != "" || in.Encoded != "" {
+		d.add([]byte(in.Text), keep)
+		d.encoded, d.raw = in.Encoded, !d.atShell && !in.TTY.Discipline.Lines()
+	}
+	for _, key := range vt.Tokens([]byte(in.Keys)) {
+		if key.Kind == vt.Report {
+			continue
+		}
+		d.byPerson, d.raw = d.byPerson || in.By == ByPerson, !d.atShell && !in.TTY.Discipline.Lines()
+		if d.atShell && string(key.Data) == "\x03" {
+			t.commands.givenUp = new(string(d.text))
+		}
+		if d.press(key, keep) {
+			submit()
+			keep = t.mayKeep(in)
+		}
+	}
+	if in.Submits {
+		submit()
+	}
+	t.commands.echoBytes = max(t.commands.echoBytes, len(d.text)+len(d.encoded))
+	return record
+}
+
+// mayKeep reports whether an input's text may be remembered. That is so for a
+// shell's command and for what may become one, and never for an answer or a secret.
+func (t *Tracker) mayKeep(in InputEvent) bool {
+	switch discipline := in.TTY.Discipline; {
+	case discipline == Hidden:
+		return false
+	case t.input.draft.atShell:
+		return t.shell.marksStart || !asksForSecret(t.input.draft.prompt)
+	case in.Listening || t.shell.phase == NoShell:
+		return false
+	default:
+		return in.By == ByCaller || discipline == Cooked
+	}
+}
+
+func (d *draft) add(text []byte, keep bool) {
+	d.length += utf8.RuneCount(text)
+	if keep && len(d.text)+len(text) <= maxDraft {
+		d.text = append(d.text, text...)
+	} else {
+		d.unsure = true
+	}
+}
+
+// press applies a key, and reports whether it ends the line.
+func (d *draft) press(key vt.Token, keep bool) (enter bool) {
+	switch code := string(key.Data); {
+	case key.Kind == vt.Paste:
+		d.pasting = code == vt.PasteStart
+	case d.pasting:
+		d.add(bytes.ReplaceAll(key.Data, []byte("\r"), []byte("\n")), keep)
+	case key.Kind == vt.Text:
+		d.add(key.Data, keep)
+		d.unsure = d.unsure || strings.Contains(code, "\t")
+	case code == "\r", code == "\n":
+		return true
+	case code == "\x7f", code == "\b":
+		_, size := utf8.DecodeLastRune(d.text)
+		d.text, d.length = d.text[:len(d.text)-size], max(0, d.length-1)
+	case code == "\x15": // Ctrl-U
+		d.text, d.length = nil, 0
+	case code == "\x03", code == "\x04" && !d.atShell, code == "\x1a" && !d.atShell: // Ctrl-C, Ctrl-D, Ctrl-Z
+		*d = draft{}
+	default:
+		d.unsure = true
+	}
+	return false
+}
+
+// draftShowsAtPrompt reports whether a line that was begun before the prompt is
+// still there, rather than used up by the command.
+func (t *Tracker) draftShowsAtPrompt(tty TTYState) bool {
+	d := &t.input.draft
+	if d.length == 0 && !d.unsure || tty.Discipline.Lines() {
+		return d.length > 0 && !d.raw
+	}
+	return !blank(t.config.textOf(t.recent.get(t.lineAfterPrompt(t.whole()))))
+}
+
+// PersonIsTyping reports whether text given now would be joined to a line that a
+// person has not finished. listening says that their keys have been read and echoed.
+func (t *Tracker) PersonIsTyping(e Evidence, listening bool) bool {
+	d := &t.input.draft
+	switch {
+	case t.altScreen:
+		return false
+	case t.shell.phase == Continuing && t.commands.running && t.commands.newest.By == ByPerson:
+		return true
+	case !d.byPerson:
+		return false
+	case t.shell.phase.AtPrompt() || t.shell.guessed:
+		return t.draftShowsAtPrompt(e.TTY)
+	case e.TTY.Discipline.Lines():
+		return d.length > 0 && !d.raw
+	case squash(e.Line) == squash(d.prompt):
+		return d.length > 0 && d.atShell && !listening
+	case d.atShell:
+		return d.length > 0 || d.unsure && !blank(e.Line)
+	}
+	// A program that edits a line of its own, as a REPL does.
+	return !blank(d.prompt) && strings.HasPrefix(squash(e.Line), squash(d.prompt))
+}

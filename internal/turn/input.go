@@ -1,0 +1,168 @@
+package turn
+
+import (
+	"strings"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/vt"
+)
+
+// An InputEvent is something that is about to be written to the terminal.
+type InputEvent struct {
+	By Source
+
+	// Text is literal text, and Keys is bytes as a keyboard sends them. Encoded, if
+	// set, is what is written in place of Text, for the shell to decode.
+	Text, Keys, Encoded string
+
+	// Submits says that Enter follows Text.
+	Submits bool
+
+	// Listening says that the program was seen to be ready for it.
+	Listening bool
+
+	// TTY and Line are the terminal's state and the cursor's line just before.
+	TTY  TTYState
+	Line string
+
+	// KernelEcho is text that the kernel will echo. EditorEcho is a line that the
+	// program may, where no mark will tell the end of that.
+	KernelEcho string
+	EditorEcho *Edit
+
+	// LineBytes is how much of an unfinished line the kernel holds after Text.
+	LineBytes int
+
+	// ClearsLine says that it first erases whatever the shell's line holds.
+	ClearsLine bool
+}
+
+// inputState is what is remembered of the input.
+type inputState struct {
+	count     int       // of inputs
+	offset    int64     // how far the output had come at the last
+	writes    int       // of writes and signals
+	lastWrite time.Time // of those
+
+	typing    bool // an input of several writes is under way
+	submitted bool // the last input ended in Enter
+	escaped   bool // it was the Escape key
+	ahead     bool // some input was given while nobody was asking
+	lineBytes int  // of an unfinished line that the kernel may hold
+
+	asked string // the line at which a program was last given input
+	draft draft
+
+	answeredAt        *int64 // how far the output had come when a query was last answered
+	strayAnswer       bool   // a query was answered, perhaps to a command that never read it
+	echoEndsAtNewline bool   // a person has pressed Enter in a shell that marks no start
+}
+
+// SetTyping notes that an input of several writes begins or ends. The pauses
+// between those are nobody's turn.
+func (t *Tracker) SetTyping(typing bool) { t.input.typing = typing }
+
+// Wrote takes in the end of a write, or a signal.
+func (t *Tracker) Wrote(now time.Time) {
+	t.input.writes++
+	t.input.lastWrite = now
+}
+
+// Input takes in an input, and returns its ID.
+func (t *Tracker) Input(in InputEvent, now time.Time) int {
+	state, sh := &t.input, &t.shell
+	if isOnlyReports(in.Keys) {
+		return state.count
+	}
+	if in.By == ByPerson && !in.TTY.Unread {
+		t.personArrives(&in)
+	}
+	submits := in.Submits || strings.HasSuffix(in.Keys, "\r")
+	state.count++
+	record := InputRecord{ID: state.count, Offset: t.whole(), By: in.By, Bytes: len(in.Text) + len(in.Keys), Submits: submits}
+
+	atShell := sh.phase.AtPrompt() || sh.guessed || sh.phase == Editing && !state.submitted
+	switch {
+	case sh.phase == Ready:
+		sh.prompt, state.asked = t.Line().Text(), ""
+	case sh.phase >= Editing:
+		state.asked = ""
+	case in.Listening:
+		state.asked = in.Line
+	}
+	if sh.guessed && !blank(in.Line) && !strings.HasSuffix(in.Line, sh.prompt) {
+		sh.prompt = in.Line // Being typed at is what makes a doubtful line a prompt.
+	}
+	if in.ClearsLine {
+		t.hide(t.lineAfterPrompt(t.whole()))
+	}
+	if atShell && (in.By == ByPerson || in.Keys == "") {
+		state.strayAnswer = false
+	}
+	if in.Keys == "" || submits {
+		state.lineBytes = in.LineBytes
+	}
+	state.ahead = state.ahead || !in.Listening
+	state.submitted, state.escaped, state.offset = submits, in.Keys == "\x1b", t.recent.end()
+
+	t.index.PutInput(t.edit(in, record, now))
+	t.expectEcho(in, submits)
+	return record.ID
+}
+
+// isOnlyReports reports whether keys are no keys at all, but a terminal's word on its
+// focus or its mouse.
+func isOnlyReports(keys string) bool {
+	for _, token := range vt.Tokens([]byte(keys)) {
+		if token.Kind != vt.Report {
+			return false
+		}
+	}
+	return keys != ""
+}
+
+// personArrives works out what a caller would have waited to see: whether the shell
+// is at its prompt, with nothing left of what was typed before.
+func (t *Tracker) personArrives(in *InputEvent) {
+	sh := &t.shell
+	if sh.phase == Unmarked && !sh.guessed && !t.input.draft.atShell && resemblesPrompt(in.Line, sh.prompt) {
+		t.guessPrompt(in.Line)
+	}
+	switch {
+	case sh.phase.AtPrompt() || sh.guessed:
+		in.Listening, t.input.ahead = true, false
+		t.dropTypedAhead(len(t.commands.typedAhead))
+	case t.input.draft.atShell:
+		in.Listening = true
+	}
+}
+
+// expectEcho prepares for the echo of an input. That of a caller's keys is hidden only
+// once they run something, so that a completion can be read.
+func (t *Tracker) expectEcho(in InputEvent, submits bool) {
+	sh := &t.shell
+	sh.overdue = false
+	if sh.phase.AtPrompt() {
+		sh.phase, sh.typedAt, sh.pasteOff = Editing, t.whole(), nil
+	}
+	switch {
+	case in.By == ByPerson && !sh.marksStart && (sh.phase == Editing || sh.guessed || t.input.draft.atShell || t.commands.justAccepted(t.input.count)):
+		t.beginDrawing(sh.typedAt)
+		t.input.echoEndsAtNewline = submits
+	case sh.phase == Editing && sh.marksStart && (submits || in.Keys == "" || in.By == ByPerson):
+		t.beginDrawing(sh.typedAt)
+	}
+	if sh.guessed = false; sh.phase == Editing && !sh.marksStart && submits {
+		sh.phase = Executing
+	}
+
+	if in.KernelEcho != "" {
+		t.echo.expectExact(t.recent.end(), in.KernelEcho)
+	}
+	if in.EditorEcho != nil {
+		t.echo.expectEdit(t.recent.end(), *in.EditorEcho, t.config)
+	}
+	if submits {
+		t.echo.enter()
+	}
+}

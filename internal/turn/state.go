@@ -1,0 +1,176 @@
+package turn
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/vt"
+)
+
+// A State is a copy of what a Tracker knows of the present.
+type State struct {
+	// Evidence lacks its TTY and its Line, which take time to get.
+	Evidence
+
+	Config Config
+	Modes  vt.Modes
+
+	// End is how much output there is. Whole leaves out half a character or escape
+	// sequence at its end.
+	End, Whole int64
+
+	LastOutput time.Time
+	Exited     bool
+
+	// Writes counts all that was written to the terminal, and signals.
+	Writes int
+
+	// LastInput and LastEnded are the ID of the newest input, and the number of the
+	// newest command that has ended.
+	LastInput, LastEnded int
+
+	// Typing says that an input of several writes is under way, and Answering that
+	// a query awaits its answer.
+	Typing, Answering bool
+
+	// LineEnded says that a newline has come since the last input.
+	LineEnded bool
+
+	// LineBytes is how much of an unfinished line the kernel may hold.
+	LineBytes int
+
+	// StrayAnswer says that a command's query was answered, and so that the answer
+	// may lie unread in the shell's line.
+	StrayAnswer bool
+
+	Shell ShellState
+}
+
+// A ShellState is what is known of a shell.
+type ShellState struct {
+	// Name is its kind, as its hook gives it.
+	Name string
+
+	// ExitCode and Cwd are what the last command left, if the hook can tell.
+	ExitCode *int
+	Cwd      string
+
+	// Prompts counts the times that it has come back to its prompt.
+	Prompts int
+
+	// Guessed says that it has no marks, and is taken to be at its prompt.
+	Guessed bool
+
+	// MarksStart says that a mark will tell where the next command's echo ends,
+	// and Pastes that the line editor takes a bracketed paste.
+	MarksStart, Pastes bool
+}
+
+// State returns what is known now.
+func (t *Tracker) State(now time.Time) State {
+	in, sh, end := &t.input, &t.shell, t.recent.end()
+	lastActive := t.lastOutput
+	if in.lastWrite.After(lastActive) {
+		lastActive = in.lastWrite
+	}
+	_, lineEnded := t.recent.lineEnd(Span{max(in.offset, end-longestPrompt), end})
+	return State{
+		Evidence: Evidence{
+			Phase: sh.phase, MarksArriveEarly: t.marksArriveEarly(), TypedAhead: in.ahead,
+			Submitted: in.submitted, Unanswered: in.submitted && !lineEnded, Escaped: in.escaped,
+			QueryAnswered: in.answeredAt != nil && *in.answeredAt == end,
+			Asked:         in.asked, ShellPrompt: sh.prompt,
+			FullScreen: t.altScreen, BracketedPaste: t.scanner.Modes().BracketedPaste,
+			Responded: t.lastOutput.After(in.lastWrite), Silence: now.Sub(lastActive),
+		},
+		Config: t.config, Modes: t.scanner.Modes(), End: end, Whole: t.whole(),
+		LastOutput: t.lastOutput, Exited: t.exited, Writes: in.writes,
+		LastInput: in.count, LastEnded: t.commands.lastEnded(),
+		Typing: in.typing, Answering: len(t.queries) > 0,
+		LineEnded: lineEnded, LineBytes: in.lineBytes, StrayAnswer: in.strayAnswer,
+		Shell: ShellState{
+			Name: sh.name, ExitCode: sh.exitCode, Cwd: sh.cwd, Prompts: sh.prompts, Guessed: sh.guessed,
+			MarksStart: sh.marksStart, Pastes: sh.pastes,
+		},
+	}
+}
+
+// AtPrompt reports whether the marks say that the shell is at its prompt, with
+// nothing typed ahead.
+func (s State) AtPrompt() bool { return s.Phase.AtPrompt() && !s.TypedAhead }
+
+// MarksSuffice reports whether the terminal need not be probed. A shell that has
+// marks only in its prompt may print that before it listens.
+func (s State) MarksSuffice() bool { return s.AtPrompt() && s.Shell.MarksStart }
+
+// A RawLine is a copy of the output that drew the cursor's line.
+type RawLine struct {
+	config Config
+	raw    []byte
+}
+
+// Line returns the cursor's line, for its caller to render.
+func (t *Tracker) Line() RawLine {
+	if end := t.recent.end(); !t.altScreen {
+		return RawLine{t.config, bytes.Clone(t.recent.get(Span{max(t.altEnd, end-longestPrompt), end}))}
+	}
+	return RawLine{}
+}
+
+// Text returns the line as it shows.
+func (l RawLine) Text() string {
+	if len(l.raw) == 0 {
+		return ""
+	}
+	text := l.config.newTextView()
+	text.Write(l.raw)
+	return text.Line()
+}
+
+// Decided returns how far the output is known to be, or not to be, prompt and echo.
+func (t *Tracker) Decided() int64 {
+	end := t.whole()
+	if t.exited {
+		return end
+	}
+	if sh := &t.shell; sh.drawing != nil {
+		end = min(end, *sh.drawing)
+	} else if t.input.ahead && sh.phase.AtPrompt() {
+		end = min(end, sh.typedAt)
+	}
+	if offset, ok := t.echo.undecided(); ok {
+		end = min(end, offset)
+	}
+	return end
+}
+
+// Stable is Decided for one who only looks. It also holds back a last line that a
+// commit may yet take for a prompt without marks.
+func (t *Tracker) Stable() int64 {
+	if !t.exited && (t.shell.phase == Unmarked || t.shell.endedAt != nil) {
+		return min(t.Decided(), t.recent.lineStart(t.whole()))
+	}
+	return t.Decided()
+}
+
+// CommitIdle takes in that the program was seen to wait, having read and echoed all
+// its input. atPrompt says that it seemed to be a shell at its prompt. Nothing
+// changes, and the result is false, if seen is out of date.
+func (t *Tracker) CommitIdle(seen State, atPrompt bool) bool {
+	unchanged := seen.End == t.recent.end() || seen.MarksSuffice() && seen.Phase == t.shell.phase && seen.Shell.Prompts == t.shell.prompts
+	if !unchanged || seen.Writes != t.input.writes || seen.LastInput != t.input.count {
+		return false
+	}
+	if atPrompt && t.shell.phase == Unmarked {
+		t.guessPrompt(seen.Line)
+	}
+	t.idle()
+	return true
+}
+
+func (t *Tracker) idle() {
+	t.shellIdle(t.whole())
+	t.echo.idle()
+	t.input.ahead = false
+	t.dropTypedAhead(len(t.commands.typedAhead))
+}

@@ -1,0 +1,134 @@
+package ptycore
+
+import (
+	"context"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/turn"
+)
+
+const (
+	// The terminal is probed only while a caller waits: once it has been silent
+	// for the first pause, and then ever less often. A caller that waits past a turn
+	// needs no quick answer, since output wakes it.
+	firstPause = time.Millisecond
+	lastPause  = 20 * time.Millisecond
+	idlePause  = 200 * time.Millisecond
+
+	// lookTime is how long a call that has no timeout, such as List, waits for a screen.
+	lookTime = 250 * time.Millisecond
+)
+
+// An observation is whose turn it was at one moment, and the evidence for that.
+type observation struct {
+	turn.State
+	status Status
+
+	// flowing says that output or input was passing, so that nothing could be judged.
+	flowing bool
+
+	// limit is how far a reply may go. Only commit sets it.
+	limit int64
+}
+
+// look returns whose turn it is, and changes nothing.
+func (s *Session) look() observation {
+	state := s.tracker.state()
+	if !state.Exited && !state.Typing && (state.AtPrompt() || state.Silence >= firstPause) {
+		if state, current := s.gather(); current && !state.Typing {
+			return s.observation(state, turn.Decide(state.Evidence))
+		}
+	}
+	now := s.observation(state, turn.Verdict{Rule: "output-flows"})
+	now.flowing = true
+	return now
+}
+
+// gather returns the tracker's state with all the evidence that it needs, and whether
+// nothing happened while that was collected.
+func (s *Session) gather() (state turn.State, current bool) {
+	var line turn.RawLine
+	s.tracker.update(func(t *turn.Tracker) {
+		if state = t.State(time.Now()); !state.MarksSuffice() || state.Phase != turn.Ready {
+			line = t.Line()
+		}
+	})
+	if state.Line = line.Text(); state.Exited || state.MarksSuffice() {
+		return state, true
+	}
+	var output int64
+	state.TTY, output = s.prober.Probe()
+	if state.TTY.Wait == turn.Unseen && !state.TTY.Working && state.Phase <= turn.Executing && turn.Decide(state.Evidence).Kind != turn.Running {
+		state.TTY.Working = s.prober.Working()
+	}
+	after := s.tracker.state()
+	return state, output <= state.End && after.End == state.End && after.Writes == state.Writes && !state.Answering
+}
+
+func (s *Session) observation(state turn.State, verdict turn.Verdict) observation {
+	if state.Exited {
+		return observation{State: state, status: exitStatus(s.life.exit)}
+	}
+	status := Status{Kind: Running, Certain: verdict.Certain, Rule: verdict.Rule, FullScreen: state.FullScreen}
+	switch verdict.Kind {
+	case turn.Running:
+	case turn.Prompt:
+		status.Kind, status.ExitCode, status.Cwd = Prompt, state.Shell.ExitCode, state.Shell.Cwd
+		if state.Phase == turn.Unmarked { // The line is left out of the output on a guess.
+			status.Prompt = state.Line
+		}
+	case turn.Input:
+		status.Kind, status.Prompt = Input, state.Line
+	case turn.Secret:
+		status.Kind, status.Prompt = Secret, state.Line
+	}
+	return observation{State: state, status: status}
+}
+
+// checkedStatus is an observation's status after a look at the screen, on which a
+// full-screen program may ask for a secret. With no time for that, it is not certain.
+func (s *Session) checkedStatus(ctx context.Context, now observation) Status {
+	status := now.status
+	if status.Kind == Input && status.FullScreen && status.Certain {
+		screen, err := s.screen.Snapshot(ctx, now.Whole)
+		status.Certain = err == nil && !turn.ShowsSecretField(screen.Text(), screen.Cursor.Row)
+	}
+	return status
+}
+
+// commit is look for a call that consumes replies. The tracker takes a turn as true,
+// and so decides what was prompt and echo.
+func (s *Session) commit() observation {
+	now := s.look()
+	s.tracker.update(func(t *turn.Tracker) {
+		if isTurn(now.status) && !t.CommitIdle(now.State, now.status.Kind == Prompt) {
+			now = s.observation(t.State(time.Now()), turn.Verdict{Rule: "output-flows"})
+			now.flowing = true
+		}
+		if now.limit = t.Decided(); now.status.Kind == Prompt { // If that is a guess, it has just ended a command.
+			after := t.State(time.Now())
+			now.Shell.Prompts, now.LastEnded = after.Shell.Prompts, after.LastEnded
+		}
+	})
+	return now
+}
+
+// isTurn reports whether a live session waits for the user.
+func isTurn(status Status) bool { return status.Kind != Running && status.Kind != Exited }
+
+// waitUntilReading waits, for so long at most, until the program has taken its input
+// and listens for more. It returns the last state, and whether it does.
+func (s *Session) waitUntilReading(ctx context.Context, patience time.Duration) (_ turn.State, listening bool) {
+	deadline := time.Now().Add(patience)
+	for pause := firstPause / 4; ; pause = min(2*pause, lastPause/4) {
+		output := s.tracker.output.next()
+		state, current := s.gather()
+		if listening = current && state.Listens(); listening || time.Now().After(deadline) || ctx.Err() != nil || state.Exited {
+			return state, listening
+		}
+		select {
+		case <-output:
+		case <-time.After(pause):
+		}
+	}
+}

@@ -1,0 +1,112 @@
+package ptycore
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/turn"
+)
+
+const (
+	// firstPatience is how long a program gets to become ready for some input,
+	// before it is typed ahead. nextPatience is the same for each further line.
+	firstPatience = 50 * time.Millisecond
+	nextPatience  = 250 * time.Millisecond
+
+	// writeBytes is written at a time, so that a slow reader can be told from none.
+	writeBytes = 4 << 10
+)
+
+// An inputWriter gives one call's input in the way that whoever reads the terminal
+// takes literally, and tells the tracker what echo to expect.
+type inputWriter struct {
+	session  *Session
+	call     *call
+	deadline time.Time // the call's
+
+	textLeft int      // bytes that are not delivered yet
+	keysLeft []string // by name
+	blocked  bool     // the last write gave up on a terminal that took nothing
+
+	seen      turn.State // when it last looked
+	listening bool       // the program was ready for input then
+}
+
+func newInputWriter(c *call, deadline time.Time, in input) *inputWriter {
+	return &inputWriter{session: c.session, call: c, deadline: deadline, textLeft: len(in.text) + len(newlineIf(in.enter)), keysLeft: in.keys}
+}
+
+func (w *inputWriter) give(ctx context.Context, in input) error {
+	patience := time.Duration(0)
+	if in.hasText {
+		if err := w.text(ctx, in.text, in.enter); err != nil {
+			return err
+		}
+		w.textLeft, patience = 0, firstPatience
+	}
+	if len(in.keys) == 0 {
+		return nil
+	}
+	w.look(ctx, patience)
+	return w.keys(ctx)
+}
+
+// unsent returns how many bytes of the input have not been written.
+func (w *inputWriter) unsent() int {
+	n := max(w.textLeft, 0)
+	for _, name := range w.keysLeft {
+		n += len(w.session.key(name))
+	}
+	return max(n, 1)
+}
+
+// look waits briefly for the program to listen.
+func (w *inputWriter) look(ctx context.Context, patience time.Duration) {
+	s := w.session
+	w.seen, w.listening = s.waitUntilReading(ctx, patience)
+	if w.seen.Phase > turn.Executing {
+		s.hook.noteLoaded() // before this input can replace the shell
+	}
+	if w.listening {
+		s.tracker.update(func(t *turn.Tracker) {
+			t.CommitIdle(w.seen, w.seen.AtUnmarkedPrompt())
+			w.seen.Phase = t.State(time.Now()).Phase
+		})
+	}
+}
+
+// next is look between two inputs. A program that has once failed to listen is
+// not waited for again.
+func (w *inputWriter) next(ctx context.Context) {
+	if w.listening {
+		w.look(ctx, nextPatience)
+	}
+}
+
+// write tells the tracker of an input, and writes the bytes that give it.
+func (w *inputWriter) write(ctx context.Context, event turn.InputEvent, data string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	event.Listening, event.TTY, event.Line = w.listening, w.seen.TTY, w.seen.Line
+	var before turn.State
+	var id int
+	w.session.tracker.update(func(t *turn.Tracker) {
+		now := time.Now()
+		before, id = t.State(now), t.Input(event, now)
+	})
+	w.call.own(id, before, w.listening)
+
+	for piece := range slices.Chunk([]byte(data), writeBytes) {
+		began := time.Now()
+		pieceCtx, cancel := context.WithDeadline(ctx, later(w.deadline, began.Add(blockedTime)))
+		n, err := w.session.write(pieceCtx, piece)
+		cancel()
+		if w.textLeft -= n; err != nil {
+			w.blocked = time.Since(began) >= blockedTime
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,219 @@
+package ptycore
+
+import (
+	"context"
+	"runtime"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/internal/vt"
+	"github.com/ptyctl/ptyctl/presets"
+)
+
+// A program that has taken sinkLines without a word, as cat >file does, is waited
+// for only after every sinkBytes.
+const sinkLines, sinkBytes = 16, 500
+
+// text gives text in the way that suits whoever reads the terminal.
+func (w *inputWriter) text(ctx context.Context, text string, enter bool) error {
+	s := w.session
+	w.look(ctx, firstPatience)
+	for w.seen.Phase == turn.Starting && !w.listening && !w.seen.Exited { // A start-up file might eat it.
+		if time.Since(w.deadline) > blockedTime || ctx.Err() != nil {
+			return context.DeadlineExceeded
+		}
+		w.look(ctx, nextPatience)
+	}
+	if isKeystrokes(text) {
+		if err := w.press(ctx, text); err != nil || !enter {
+			return err
+		}
+		return w.enter(ctx, s.tracker.state().Shell.Prompts, false)
+	}
+	var personTyping bool
+	s.tracker.update(func(t *turn.Tracker) { personTyping = t.PersonIsTyping(w.seen.Evidence, w.listening) })
+	switch {
+	case personTyping:
+		return fault.Errorf(ErrPersonTyping, "nothing was typed: a person has an unfinished line in session %s; "+
+			"wait for them and send again, or discard their line with the key C-c", s.ID())
+	case !w.listening:
+	case w.seen.Phase >= turn.Editing:
+		return w.command(ctx, text, enter)
+	case w.seen.BracketedPaste && !w.seen.FullScreen && !w.seen.TTY.Discipline.Lines() && isPasteworthy(text, enter):
+		return w.line(ctx, line{text: text, pasted: true}, enter)
+	}
+	return w.lines(ctx, text, text, enter)
+}
+
+// command gives text to a shell that is at its prompt: whole if marks will tell
+// where its echo ends, and otherwise line by line.
+func (w *inputWriter) command(ctx context.Context, text string, enter bool) error {
+	now := w.session.tracker.state()
+	editor, fresh, marksStart := hook.Editor(now.Shell.Name), now.Phase == turn.Ready, now.Shell.MarksStart
+	if !marksStart && presets.Hook(editor) == presets.HookFish {
+		editor = "" // Its hook decodes nothing that is typed line by line.
+	}
+	pastes := marksStart && (now.Shell.Pastes || w.seen.BracketedPaste)
+	if !pastes {
+		w.seen.TTY, _ = w.session.prober.ReadTermios()
+	}
+	literal := text
+	// PowerShell says that it is ready just before its editor takes the terminal.
+	if enter && (!w.seen.TTY.Discipline.Lines() || presets.Hook(editor) == presets.HookPowerShell) {
+		literal = editor.Literal(text, pastes, fresh)
+	}
+
+	event, data := turn.InputEvent{Text: text, Submits: enter}, literal
+	switch {
+	case pastes && literal != "":
+		data = editor.BeforePaste(w.seen.Escaped) + vt.Bracket(literal)
+	case !marksStart || strings.Contains(literal, "\n"):
+		return w.lines(ctx, text, literal, enter)
+	}
+	if literal != text {
+		event.Encoded = literal
+	}
+	if fresh && now.StrayAnswer {
+		event.ClearsLine, data = true, editor.ClearLine()+data
+	}
+	if enter {
+		data += editor.Enter()
+	}
+	if now.MarksArriveEarly { // The echo may come after the mark that ends it.
+		event.EditorEcho = &turn.Edit{Prompt: w.session.cursorLine(), Text: literal}
+	}
+	return w.write(ctx, event, data)
+}
+
+// A line is one to type.
+type line struct {
+	text   string
+	pasted bool
+
+	// If encoded, text is a line of a command that stands for another. The first
+	// such line has that command as its meaning.
+	encoded bool
+	meaning string
+}
+
+func (l line) event(submits bool) turn.InputEvent {
+	if l.encoded {
+		return turn.InputEvent{Text: l.meaning, Encoded: l.text, Submits: submits}
+	}
+	return turn.InputEvent{Text: l.text, Submits: submits}
+}
+
+// lines types each line of literal, which stands for text, when the program is ready
+// for it. So each is given, and echoed, in the mode that the program has for it.
+func (w *inputWriter) lines(ctx context.Context, text, literal string, enter bool) error {
+	start, silent := w.session.tracker.state().End, true
+	l := line{encoded: literal != text, meaning: text}
+	for count, unchecked := 1, 0; ; count++ {
+		var more bool
+		l.text, literal, more = strings.Cut(literal, "\n")
+		if err := w.line(ctx, l, enter || more); err != nil || !more {
+			return err
+		}
+		if l.meaning, unchecked = "", unchecked+len(l.text)+1; count < sinkLines || unchecked > sinkBytes || !silent {
+			w.next(ctx)
+			unchecked, silent = 0, silent && w.readsSilently(start)
+		}
+	}
+}
+
+// readsSilently reports whether a program reads whole lines, and all the output
+// since an offset is their echo. A shell never does: its prompts are only hidden.
+func (w *inputWriter) readsSilently(since int64) bool {
+	if w.seen.Phase != turn.Executing && w.seen.Phase != turn.NoShell || !w.seen.TTY.Discipline.Lines() {
+		return false
+	}
+	return len(w.session.index.Shown(turn.Span{From: since, To: w.session.tracker.state().End}, true)) == 0
+}
+
+func (w *inputWriter) line(ctx context.Context, l line, enter bool) error {
+	s := w.session
+	if w.seen.TTY.Discipline == turn.Unknown || !w.listening && !w.seen.TTY.Relayed {
+		w.seen.TTY, _ = s.prober.ReadTermios()
+	}
+	if w.seen.TTY.Discipline.Lines() {
+		return w.cookedLine(ctx, l, enter)
+	}
+	now := s.tracker.state()
+	if now.Phase == turn.Ready {
+		w.seen.Line = s.cursorLine()
+	}
+	atShell := w.seen.Phase >= turn.Editing || w.listening && w.seen.AtUnmarkedPrompt()
+	together := enter && (atShell || !w.listening || l.text == "" || w.textLeft > len(l.text)+1)
+	event, data := l.event(together), l.text
+	switch {
+	case w.seen.TTY.Discipline.Echoes():
+		event.KernelEcho = l.text + newlineIf(together)
+	case w.seen.MayEcho():
+		event.EditorEcho = &turn.Edit{Prompt: w.seen.Line, Text: l.text, Sure: atShell && enter && w.seen.Line != ""}
+	}
+	if l.pasted {
+		data = vt.Bracket(data)
+	}
+	if together {
+		return w.write(ctx, event, data+"\r")
+	}
+	if err := w.write(ctx, event, data); err != nil || !enter {
+		return err
+	}
+	return w.enter(ctx, now.Shell.Prompts, utf8.RuneCountInString(l.text) == 1)
+}
+
+// cookedLine types a line that the kernel collects. The kernel drops what does
+// not fit its buffer, so a long line goes in pieces, each handed over by EOF.
+func (w *inputWriter) cookedLine(ctx context.Context, l line, enter bool) error {
+	s := w.session
+	room := 1000 // MAX_CANON is 1024, and on Linux 4096.
+	if runtime.GOOS == "linux" {
+		room = 4000
+	}
+	for rest, last := l.text, false; !last; l.meaning = "" {
+		held := s.tracker.state().LineBytes
+		n := min(len(rest), max(1, room-held))
+		l.text, rest, last = rest[:n], rest[n:], n == len(rest)
+		event, data := l.event(last && enter), l.text+newlineIf(last && enter)
+		if w.seen.TTY.Discipline.Echoes() {
+			event.KernelEcho = data
+		}
+		if !last {
+			data += s.prober.EOF()
+		} else if !enter {
+			event.LineBytes = held + n
+		}
+		if err := w.write(ctx, event, data); err != nil {
+			return err
+		}
+		if !last {
+			w.next(ctx)
+		}
+	}
+	return nil
+}
+
+// cursorLine returns the text of the line that the cursor is on.
+func (s *Session) cursorLine() string {
+	var line turn.RawLine
+	s.tracker.update(func(t *turn.Tracker) { line = t.Line() })
+	return line.Text()
+}
+
+// isPasteworthy reports whether text should be pasted into a line editor that
+// allows it. A lone character is more likely meant as a key.
+func isPasteworthy(text string, enter bool) bool {
+	return utf8.RuneCountInString(text) > 1 && (enter || strings.ContainsAny(text, "\t\n"))
+}
+
+func newlineIf(enter bool) string {
+	if enter {
+		return "\n"
+	}
+	return ""
+}
