@@ -28,18 +28,19 @@ const (
 // types one answer at each of its input turns. Its session is not listed, and does
 // not count towards max_sessions.
 type answeredCommand struct {
-	options ptycore.Options
-	answers []string
+	registry *ptycore.Registry
+	options  ptycore.Options
+	answers  []string
 
-	sessions ptycore.Registry
-	done     chan struct{} // closed when the processes are gone, and these are set:
-	exit     spawn.Exit
-	err      error
+	session *ptycore.Session
+	done    chan struct{} // closed when the processes are gone, and these are set:
+	exit    spawn.Exit
+	err     error
 
 	unanswered bool // the command was ended because it asked once more
 }
 
-func newAnsweredCommand(launch approvedLaunch, answers []string, grace time.Duration) (*answeredCommand, error) {
+func newAnsweredCommand(registry *ptycore.Registry, launch approvedLaunch, answers []string, grace time.Duration) (*answeredCommand, error) {
 	if launch.Stdin != "" {
 		return nil, invalid("%s cannot run one command on a terminal; open a session, and send the command and the answers", launch.Preset)
 	}
@@ -48,12 +49,13 @@ func newAnsweredCommand(launch approvedLaunch, answers []string, grace time.Dura
 		spec.Args = slices.DeleteFunc(slices.Clone(spec.Args), func(arg string) bool { return arg == "-NonInteractive" })
 	}
 	spec.Env = slices.Concat(spec.Env, []string{"PAGER=cat", "GIT_PAGER=cat"}) // a pager would take the answers
-	return &answeredCommand{options: ptycore.Options{Spec: spec, Grace: grace}, answers: answers}, nil
+	return &answeredCommand{registry: registry, options: ptycore.Options{Spec: spec, Grace: grace}, answers: answers}, nil
 }
 
-// Start leaves a failure to start for Wait to report, because Open returns only
-// at the first turn, and End must work before that.
-func (a *answeredCommand) Start(_ context.Context, _ io.Reader, stdout, stderr io.Writer) error {
+func (a *answeredCommand) Start(ctx context.Context, _ io.Reader, stdout, stderr io.Writer) (err error) {
+	if a.session, err = a.registry.Start(ctx, a.options); err != nil {
+		return err
+	}
 	a.done = make(chan struct{})
 	go func() {
 		defer close(a.done)
@@ -65,7 +67,7 @@ func (a *answeredCommand) Start(_ context.Context, _ io.Reader, stdout, stderr i
 		case err == nil && !ok:
 			err = errors.New("the command's exit status is unknown: " + status.Reason)
 		}
-		a.exit, a.err = spawn.Exit{Code: code, Signal: status.Signal}, errors.Join(err, a.sessions.Close())
+		a.exit, a.err = spawn.Exit{Code: code, Signal: status.Signal}, errors.Join(err, a.session.Close())
 	}()
 	return nil
 }
@@ -74,8 +76,8 @@ func (a *answeredCommand) Start(_ context.Context, _ io.Reader, stdout, stderr i
 // for their status. The output comes from the transcript, which includes an answer
 // if the terminal echoed it.
 func (a *answeredCommand) answerUntilExit(ctx context.Context, stdout, stderr io.Writer) (ptycore.Status, error) {
-	session, reply, err := a.sessions.Open(ctx, "", a.options)
-	next := ptycore.WaitOptions{Timeout: outputInterval, Output: io.Discard}
+	session, next := a.session, ptycore.WaitOptions{Timeout: outputInterval, Output: io.Discard}
+	reply, err := session.Wait(ctx, next)
 	for err == nil {
 		asked := reply
 		waits := asked.Status.Kind != ptycore.Running && asked.Status.Kind != ptycore.Exited
@@ -130,25 +132,16 @@ func (a *answeredCommand) Wait() (spawn.Exit, error) {
 // End signals the command rather than close its session, whose last output
 // could then not be read. The session's end takes care of the other processes.
 func (a *answeredCommand) End(grace time.Duration) error {
-	deadline := time.Now().Add(grace)
-	for asked := false; ; {
-		for _, info := range a.sessions.ListAll() {
-			session, err := a.sessions.Get(info.Owner, info.SessionID)
-			switch {
-			case err != nil:
-			case time.Now().After(deadline):
-				_ = session.Signal("KILL")
-			case !asked:
-				asked = session.Signal("TERM") == nil
-			}
-		}
+	for _, step := range []struct {
+		signal string
+		wait   time.Duration
+	}{{"TERM", grace}, {"KILL", unansweredTimeout}} {
+		_ = a.session.Signal(step.signal) // It fails if the command has ended, or the next step follows.
 		select {
 		case <-a.done:
 			return nil
-		case <-time.After(outputInterval / 10):
-		}
-		if time.Since(deadline) > unansweredTimeout {
-			return a.sessions.Close()
+		case <-time.After(step.wait):
 		}
 	}
+	return a.session.Close()
 }

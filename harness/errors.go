@@ -33,6 +33,7 @@ func codes() []errorCode {
 		{ptycore.ErrNoSession, "NO_SESSION"},
 		{ptycore.ErrOwned, "SESSION_OWNED"},
 		{ptycore.ErrExited, "SESSION_EXITED"},
+		{ptycore.ErrPersonTyping, "PERSON_TYPING"},
 		{ptycore.ErrLimit, "SESSION_LIMIT"},
 		{ptycore.ErrClosed, "HOST_CLOSED"},
 		{ptycore.ErrInvalid, api.CodeInvalidArgs},

@@ -147,7 +147,7 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 			pc.line.Dir = launch.Cwd
 		}
 	case len(in.Send) > 0:
-		if pc.answered, err = newAnsweredCommand(launch, api.ConvertStrings[string](in.Send), p.config.Grace); err != nil {
+		if pc.answered, err = newAnsweredCommand(&c.host.sessions, launch, api.ConvertStrings[string](in.Send), p.config.Grace); err != nil {
 			launch.release()
 		}
 		pc.cmd.Process = pc.answered

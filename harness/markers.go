@@ -40,7 +40,8 @@ func replyText(reply ptycore.Reply, first ...string) string {
 	if gap := reply.Omitted; gap != nil {
 		m.add("output truncated; read the %d bytes in the middle with pty_tail since=%d", gap.Bytes, gap.Cursor)
 	}
-	m.addIf(reply.Unsent > 0, "the last %d bytes were not sent: the program is not reading", reply.Unsent)
+	m.addIf(reply.Blocked, "the last %d bytes were not sent: the program is not reading", reply.Unsent)
+	m.addIf(reply.Unsent > 0 && !reply.Blocked, "the last %d bytes were not sent: time ran out first", reply.Unsent)
 	m.addIf(reply.Matched, "matched")
 	m.addIf(status.Kind == ptycore.Running, "still running")
 	m.addIf(status.Kind == ptycore.Secret, "what is typed will be hidden, as for a password")

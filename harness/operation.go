@@ -42,6 +42,7 @@ func operations() []operation {
 		define(api.Send, asTurn(send)),
 		define(api.Wait, asTurn(wait)),
 		define(api.Tail, tail),
+		define(api.History, history),
 		define(api.Screen, screen),
 		define(api.Watch, watch),
 		define(api.Attach, attach),

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"strings"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/ptycore"
@@ -15,11 +17,14 @@ func screenTool() operation {
 		description: "See a session's screen as a person would, for editors, menus and other full-screen programs.",
 		readOnly:    true,
 		handle: func(ctx context.Context, c call, in api.ScreenInput) (ptycore.Screen, error) {
+			text := &boundedText{room: c.configOrDefaults().MaxOutputBytes}
+			c.output = text
 			shown, err := screen(ctx, c, in)
-			if limit := c.configOrDefaults().MaxOutputBytes; len(shown.Text) > limit {
+			if err == nil && text.size > text.room {
 				return ptycore.Screen{}, invalid("the screen takes %d bytes, and a reply at most %d; ask for text, or shrink it with pty_resize",
-					len(shown.Text), limit)
+					text.size, text.room)
 			}
+			shown.Text = text.kept.String()
 			return shown, err
 		},
 		text: func(_ api.ScreenInput, screen ptycore.Screen) string {
@@ -28,10 +33,26 @@ func screenTool() operation {
 	})
 }
 
-func screen(_ context.Context, c call, in api.ScreenInput) (ptycore.Screen, error) {
+// A boundedText counts what is written to it, and keeps that only while it fits.
+type boundedText struct {
+	kept       strings.Builder
+	size, room int
+}
+
+func (b *boundedText) Write(p []byte) (int, error) {
+	if b.size += len(p); b.size <= b.room {
+		b.kept.Write(p)
+	}
+	return len(p), nil
+}
+
+func screen(ctx context.Context, c call, in api.ScreenInput) (ptycore.Screen, error) {
 	session, err := c.session(in.ID)
 	if err != nil {
 		return ptycore.Screen{}, err
 	}
-	return session.Screen(cmp.Or(blankToEmpty(in.Format), ptycore.ScreenText))
+	var text strings.Builder
+	shown, err := session.WriteScreen(ctx, cmp.Or(c.output, io.Writer(&text)), blankToEmpty(in.Format))
+	shown.Text = text.String()
+	return shown, err
 }

@@ -44,24 +44,40 @@ func tailText(in api.TailToolInput, reply ptycore.Reply) string {
 	return replyText(reply, m...)
 }
 
-func tail(_ context.Context, c call, in api.TailInput) (ptycore.Reply, error) {
+func tail(_ context.Context, c call, in api.TailInput) (found ptycore.Found, err error) {
 	session, err := c.session(in.ID)
 	if err != nil {
-		return ptycore.Reply{}, err
+		return found, err
 	}
 	opts, err := tailOptions(session, in)
 	if err != nil {
-		return ptycore.Reply{}, err
+		return found, err
 	}
-	opts.Output = c.output
-	reply, err := session.Tail(opts)
-	return encodeRaw(reply, in.Raw), err
+	if opts.Output = c.output; in.Context != nil {
+		found, err = session.Search(opts)
+	} else {
+		found.Reply, err = session.Tail(opts)
+	}
+	found.Reply = encodeRaw(found.Reply, in.Raw)
+	return found, err
 }
 
 func tailOptions(session *ptycore.Session, in api.TailInput) (ptycore.TailOptions, error) {
 	grep, err := pattern("grep", in.Grep)
 	opts := ptycore.TailOptions{Reader: in.Reader, Since: in.Since, Grep: grep, Raw: in.Raw, MaxBytes: in.MaxBytes}
+	if in.Command != nil {
+		opts.Command = *in.Command
+	}
+	if in.Context != nil {
+		opts.Context = *in.Context
+	}
 	switch {
+	case in.Command != nil && *in.Command == 0:
+		return opts, invalid("there is no command 0: numbers start at 1, and -1 is the last")
+	case in.Command != nil && in.Reader != "":
+		return opts, invalid("--command moves no reader; leave out --reader")
+	case in.Context != nil && in.Grep == "":
+		return opts, invalid("-C gives the lines around a match; add --grep REGEX")
 	case in.Since != nil && in.Last != nil, in.Reader != "" && (in.Since != nil || in.Last != nil):
 		return opts, invalid("--reader, --since and -n each say where to start; give one of them")
 	case in.Last != nil && *in.Last == 0:

@@ -3,10 +3,10 @@ package harness
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 
 	"github.com/ptyctl/ptyctl/harness/api"
-	"github.com/ptyctl/ptyctl/internal/vt"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -63,22 +63,10 @@ func send(ctx context.Context, c call, in api.SendInput) (ptycore.Reply, error) 
 	if in.Submit != nil {
 		enter = *in.Submit
 	}
-	if len(in.Keys) == 0 {
-		return session.Send(ctx, string(in.Data), ptycore.SendOptions{WaitOptions: opts, NoEnter: !enter})
+	if len(in.Keys) > 0 && in.Data == "" {
+		return session.Keys(ctx, in.Keys, opts)
 	}
-	if in.Data != "" {
-		for _, key := range in.Keys { // or the text would stay on the line, ahead of the next try
-			if _, err := vt.Key(key, vt.Modes{}); err != nil {
-				return ptycore.Reply{}, invalid("nothing was typed: %v", err)
-			}
-		}
-		typeOnly := ptycore.WaitOptions{Timeout: opts.Timeout, NoWait: true}
-		reply, err := session.Send(ctx, string(in.Data), ptycore.SendOptions{WaitOptions: typeOnly, NoEnter: !enter})
-		if err != nil || reply.Unsent > 0 {
-			return reply, err
-		}
-	}
-	return session.Keys(ctx, in.Keys, opts)
+	return session.SendKeys(ctx, string(in.Data), in.Keys, ptycore.SendOptions{WaitOptions: opts, NoEnter: !enter})
 }
 
 func wait(ctx context.Context, c call, in api.WaitInput) (ptycore.Reply, error) {
@@ -89,11 +77,22 @@ func wait(ctx context.Context, c call, in api.WaitInput) (ptycore.Reply, error) 
 	return session.Wait(ctx, opts)
 }
 
+// A lossReceiver is an output that learns later whether it was delivered. See
+// [ptycore.WaitOptions].
+type lossReceiver interface {
+	OnLoss(giveBack func(arrived int64))
+}
+
 // asTurn wraps a handler so that its reply comes with the session's sandbox.
 func asTurn[In any](handle handler[In, ptycore.Reply]) handler[In, api.Turn] {
 	return func(ctx context.Context, c call, in In) (turn api.Turn, err error) {
 		output := &tailWriter{Writer: c.output}
-		if c.output != nil {
+		if receiver, ok := c.output.(lossReceiver); ok {
+			c.output = struct {
+				io.Writer
+				lossReceiver
+			}{output, receiver}
+		} else if c.output != nil {
 			c.output = output
 		}
 		turn.Reply, err = handle(ctx, c, in)

@@ -9,7 +9,7 @@ import (
 const (
 	// Tail writes the reply's output to the request's Output, if it has one.
 	// Otherwise raw output is returned in base64.
-	Tail     Op[TailInput, ptycore.Reply]     = "tail"
+	Tail     Op[TailInput, ptycore.Found]     = "tail"
 	TailTool Op[TailToolInput, ptycore.Reply] = "pty_tail"
 
 	// Watch writes to the request's Output until the session ends: a Reply in
@@ -17,6 +17,10 @@ const (
 	// that make a terminal show the session. Its result is how that ended.
 	Watch Op[WatchInput, ptycore.Status] = "watch"
 
+	// History lists a shell's commands.
+	History Op[HistoryInput, Commands] = "history"
+
+	// Screen writes the text to the request's Output, if it has one.
 	Screen     Op[ScreenInput, ptycore.Screen] = "screen"
 	ScreenTool Op[ScreenInput, ptycore.Screen] = "pty_screen"
 )
@@ -37,8 +41,21 @@ type TailInput struct {
 	Since    *int64 `json:"since,omitempty"`
 	Last     *int   `json:"last,omitempty"` // lines; zero starts at the end
 	Grep     string `json:"grep,omitempty"`
+	Context  *int   `json:"context,omitempty"` // lines around each match, whose place is then told
+	Command  *int   `json:"command,omitempty"` // its number; -1 is the last
 	Raw      bool   `json:"raw,omitempty"`
 	MaxBytes int    `json:"maxBytes,omitempty"` // zero is no limit
+}
+
+// HistoryInput says whose commands to list.
+type HistoryInput struct {
+	ID   string `json:"id"`
+	Last *int   `json:"last,omitempty"` // how many; all if it is nil
+}
+
+// Commands is a history, oldest first.
+type Commands struct {
+	Commands []ptycore.Command `json:"commands"`
 }
 
 // WatchInput says what to follow.
