@@ -40,6 +40,9 @@ type cli struct {
 	// linger, if an action sets it, is how long a cancelled call to the daemon
 	// still waits for its result.
 	linger time.Duration
+
+	// receipt, if an action sets it, tells the daemon how much output was printed.
+	receipt *daemon.Receipt
 }
 
 // call carries out an operation.
@@ -69,7 +72,7 @@ func (c *cli) do(req harness.Request) (harness.Result, error) {
 	if c.host != nil {
 		return c.host.Call(c.ctx, req)
 	}
-	client := daemon.Client{Home: c.home, Linger: c.linger}
+	client := daemon.Client{Home: c.home, Linger: c.linger, Receipt: c.receipt}
 	if client.Home == "" {
 		var err error
 		if client.Home, err = daemon.FindHome(); err != nil {

@@ -50,13 +50,10 @@ func sessionTable(sessions []ptycore.Info, owners bool) string {
 		if s.Status.Kind == ptycore.Exited {
 			status += " (" + describeExit(s.Status) + ")"
 		}
-		command := []rune(cmp.Or(s.Label, strings.Join(s.Command, " ")))
-		if len(command) > commandWidth {
-			command = append(command[:commandWidth-3], []rune("...")...)
-		}
+		command := shorten(cmp.Or(s.Label, strings.Join(s.Command, " ")), commandWidth)
 		rows = append(rows, []string{
 			s.SessionID, s.Owner, cmp.Or(s.Name, "-"), status, strconv.Itoa(s.PID),
-			time.Since(s.Started).Round(time.Second).String(), string(command), cmp.Or(s.Status.Cwd, s.Cwd),
+			time.Since(s.Started).Round(time.Second).String(), command, cmp.Or(s.Status.Cwd, s.Cwd),
 		})
 	}
 	if !owners {

@@ -21,6 +21,7 @@ func commands() []command {
 		keysCommand(),
 		waitCommand(),
 		tailCommand(),
+		historyCommand(),
 		screenCommand(),
 		attachCommand(),
 		resizeCommand(),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
@@ -25,10 +26,21 @@ func turnFlags(flags *pflag.FlagSet, in *api.WaitInput) {
 // never holds all of it.
 func (c *cli) replyOutput() (io.Writer, *bytes.Buffer) {
 	held := new(bytes.Buffer)
+	c.receipt = new(daemon.Receipt)
 	if c.json {
 		return held, held
 	}
-	return c.stdout, held
+	return c.receipt.Printer(c.stdout), held
+}
+
+// printReply ends a call whose output went to replyOutput. Only now does all of that
+// count as read.
+func (c *cli) printReply(reply any) error {
+	err := c.print(reply, "")
+	if err == nil {
+		c.receipt.Confirm()
+	}
+	return err
 }
 
 // runUntilTurn carries out send, keys or wait, and prints the reply.
@@ -42,7 +54,7 @@ func runUntilTurn[In any](c *cli, op api.Op[In, api.Turn], in In, wait api.WaitI
 	c.status = turnStatus(turn.Reply, wait)
 	c.noteSandbox(turn.Sandbox)
 	c.noteTurn(turn.Reply, wait)
-	return c.print(turn.Reply, "")
+	return c.printReply(turn.Reply)
 }
 
 func turnStatus(reply ptycore.Reply, wait api.WaitInput) int {
@@ -64,6 +76,8 @@ func turnStatus(reply ptycore.Reply, wait api.WaitInput) int {
 func (c *cli) noteTurn(reply ptycore.Reply, wait api.WaitInput) {
 	c.noteLosses(reply)
 	switch {
+	case reply.TimedOut && reply.More:
+		c.note("timed out with output still unread; %s; `ptyctl wait %s` goes on from here", describeTurn(reply.Status), reply.SessionID)
 	case reply.TimedOut:
 		c.note("timed out; %s; nothing was killed, and `ptyctl wait %s` goes on waiting", describeTurn(reply.Status), reply.SessionID)
 	case wait.NoWait:
@@ -82,8 +96,10 @@ func (c *cli) noteLosses(reply ptycore.Reply) {
 	if gap := reply.Omitted; gap != nil {
 		c.note("%d bytes in the middle were left out; read them with `ptyctl tail %s --since %d`", gap.Bytes, reply.SessionID, gap.Cursor)
 	}
-	if reply.Unsent > 0 {
+	if reply.Blocked {
 		c.note("the last %d bytes were not sent: the program is not reading its input", reply.Unsent)
+	} else if reply.Unsent > 0 {
+		c.note("the last %d bytes were not sent: time ran out first; give a longer --timeout", reply.Unsent)
 	}
 }
 

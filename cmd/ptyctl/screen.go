@@ -1,6 +1,9 @@
 package main
 
 import (
+	"io"
+	"strings"
+
 	"github.com/spf13/pflag"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -20,10 +23,16 @@ ptyctl screen $id --format svg > screen.svg`,
 			format := flags.String("format", "text", "`FORMAT`: text (the default), ansi (with colours) or svg")
 
 			return func(c *cli, args []string) error {
-				screen, err := call(c, api.Screen, api.ScreenInput{ID: args[0], Format: ptycore.ScreenFormat(*format)})
+				// It is streamed, since the picture of a large screen would not fit one message.
+				output, held := io.Writer(c.stdout), new(strings.Builder)
+				if c.json {
+					output = held
+				}
+				screen, err := stream(c, api.Screen, api.ScreenInput{ID: args[0], Format: ptycore.ScreenFormat(*format)}, output)
 				if err != nil {
 					return err
 				}
+				screen.Text += held.String()
 				return c.print(screen, screen.Text)
 			}
 		},

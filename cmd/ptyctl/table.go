@@ -40,3 +40,11 @@ func printable(s string) string {
 	}
 	return text.String()
 }
+
+// shorten cuts text down to at most width characters.
+func shorten(text string, width int) string {
+	if runes := []rune(text); len(runes) > width {
+		return string(runes[:width-3]) + "..."
+	}
+	return text
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -19,8 +20,9 @@ func tailCommand() command {
 		usage:   "ID",
 		summary: "Print the transcript: all of it the first time, then what is new",
 		details: `The transcript includes prompts and commands. Reading it takes nothing away from send or wait.
---since, -n, --grep and -f move no reader.`,
+--since, -n, --command, --grep and -f move no reader.`,
 		example: `ptyctl tail $id
+ptyctl tail $id --command -1 --grep error -C 3
 ptyctl tail $id -f -n 20 --grep 'WARN|ERROR'`,
 		minArgs: 1,
 		maxArgs: 1,
@@ -29,9 +31,11 @@ ptyctl tail $id -f -n 20 --grep 'WARN|ERROR'`,
 			flags.StringVar(&in.Reader, "reader", "", "keep a position of your own, under `NAME`")
 			since := flags.Int64("since", 0, "start at `CURSOR`; 0 is the beginning")
 			last := flags.IntP("lines", "n", 0, "start `N` lines before the end")
+			number := flags.Int("command", 0, "print the output of command `N` of the history alone; -1 is the last")
 			following := flags.BoolP("follow", "f", false, "keep printing until the session ends")
 			flags.BoolVar(&in.Raw, "raw", false, "print the exact bytes, escape sequences included")
 			flags.StringVar(&in.Grep, "grep", "", "print only the lines that match `REGEX`")
+			context := flags.IntP("context", "C", 0, "with --grep, print `N` lines around each match, and say where it lies")
 			flags.IntVar(&in.MaxBytes, "max-bytes", 0, "print at most `N` bytes, and leave the rest for the next call")
 
 			return func(c *cli, args []string) error {
@@ -41,6 +45,12 @@ ptyctl tail $id -f -n 20 --grep 'WARN|ERROR'`,
 				}
 				if flags.Changed("lines") {
 					in.Last = last
+				}
+				if flags.Changed("command") {
+					in.Command = number
+				}
+				if flags.Changed("context") {
+					in.Context = context
 				}
 				if *following {
 					return c.follow(in)
@@ -62,11 +72,22 @@ func (c *cli) tail(in api.TailInput) error {
 	} else {
 		reply.Output = held.String()
 	}
-	c.noteLosses(reply)
+	c.noteLosses(reply.Reply)
+	if in.Command != nil {
+		c.note("command %d: %s", reply.Command, describeCommand(reply.Status))
+	}
 	if reply.More {
 		c.note("more output follows cursor %d", reply.Cursor)
 	}
-	return c.print(reply, "")
+	return c.printReply(reply)
+}
+
+// describeCommand says how a command ended, or else whose turn it is.
+func describeCommand(status ptycore.Status) string {
+	if code, ok := status.Code(); ok && status.Kind == ptycore.Prompt {
+		return fmt.Sprintf("exit code %d", code)
+	}
+	return describeTurn(status)
 }
 
 func (c *cli) follow(in api.TailInput) error {

@@ -35,6 +35,10 @@ type Client struct {
 	// Linger, if set, is how long a cancelled call still waits for its result, so
 	// that none is lost on the way. Otherwise the client hangs up at once.
 	Linger time.Duration
+
+	// Receipt, if set, is that of the one call that is made. Output counts as read only
+	// as far as it says.
+	Receipt *Receipt
 }
 
 // A Status describes a daemon.
@@ -51,7 +55,9 @@ type Status struct {
 // Call is harness.Host.Call in the daemon, which it starts if none is running.
 // The result's Value is a json.RawMessage.
 func (c Client) Call(ctx context.Context, req harness.Request) (harness.Result, error) {
-	result, err := c.roundTrip(ctx, c.connect, kindCall, newCallMessage(req), outputs{kindOutput: req.Output, kindStderr: req.Stderr})
+	message := newCallMessage(req)
+	message.Receipt = c.Receipt != nil
+	result, err := c.roundTrip(ctx, c.connect, kindCall, message, outputs{kindOutput: req.Output, kindStderr: req.Stderr})
 	return harness.Result{Value: result.Value, Text: result.Text}, err
 }
 
@@ -111,7 +117,11 @@ func (c Client) roundTrip(ctx context.Context, connect func(context.Context) (ne
 
 // exchange makes the one exchange of a connection, and closes it.
 func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []byte, output outputs) (result resultMessage, err error) {
-	defer conn.Close()
+	defer func() {
+		if err != nil || c.Receipt == nil || c.Receipt.conn == nil { // Otherwise Confirm does.
+			conn.Close()
+		}
+	}()
 	if c.Linger == 0 {
 		defer context.AfterFunc(ctx, func() { conn.Close() })()
 	}
@@ -126,6 +136,9 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []b
 	}
 	if err != nil {
 		return result, errNotAdmitted
+	}
+	if c.Receipt != nil && payload.String() == takesReceipts {
+		c.Receipt.conn = conn
 	}
 	if c.Linger > 0 {
 		defer context.AfterFunc(ctx, func() { // these fail only once the exchange is over

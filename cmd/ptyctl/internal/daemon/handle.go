@@ -26,15 +26,17 @@ func (s *server) handle(conn net.Conn) {
 		s.log.Printf("refused a client: %v", err)
 		return
 	}
-	if writeMessage(conn, kindAdmitted, nil) != nil {
+	if writeMessage(conn, kindAdmitted, []byte(takesReceipts)) != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	go s.disconnectOnShutdown(ctx, conn)
 
+	output := &delivery{heard: make(chan struct{})}
+	defer output.settle()
 	k := kindResult
-	payload, err := encodeResult(s.serveRequest(ctx, conn))
+	payload, err := encodeResult(s.serveRequest(ctx, conn, output))
 	if err != nil {
 		k = kindFailure
 		payload, _ = json.Marshal(harness.Classify(err)) // two strings always encode
@@ -71,7 +73,7 @@ func encodeResult(result harness.Result, err error) ([]byte, error) {
 }
 
 // serveRequest reads a request and carries it out.
-func (s *server) serveRequest(ctx context.Context, conn net.Conn) (result harness.Result, err error) {
+func (s *server) serveRequest(ctx context.Context, conn net.Conn, output *delivery) (result harness.Result, err error) {
 	defer func() {
 		// One call's bug must not cost everyone's sessions. The panic's value
 		// could quote the request, so only its type is logged.
@@ -99,14 +101,14 @@ func (s *server) serveRequest(ctx context.Context, conn net.Conn) (result harnes
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		go func() {
-			_, _ = r.ReadByte() // returns when the client cancels or hangs up
+			output.listen(r)
 			cancel()
 		}()
-		return s.call(ctx, payload.Bytes(), conn)
+		return s.call(ctx, payload.Bytes(), conn, output)
 	}
 }
 
-func (s *server) call(ctx context.Context, payload []byte, conn net.Conn) (harness.Result, error) {
+func (s *server) call(ctx context.Context, payload []byte, conn net.Conn, output *delivery) (harness.Result, error) {
 	var message callMessage
 	err := json.Unmarshal(payload, &message) // the version is read even if another field has the wrong type
 	if message.Protocol != 0 && message.Protocol != protocol {
@@ -117,7 +119,11 @@ func (s *server) call(ctx context.Context, payload []byte, conn net.Conn) (harne
 	if err != nil || message.Protocol == 0 {
 		return harness.Result{}, badRequest(errMalformed)
 	}
-	return s.host.Call(ctx, message.request(conn))
+	req := message.request(conn)
+	if message.Receipt && message.Stream {
+		output.Writer, req.Output = req.Output, output
+	}
+	return s.host.Call(ctx, req)
 }
 
 func (s *server) status() Status {

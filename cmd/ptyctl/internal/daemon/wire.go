@@ -44,12 +44,20 @@ const (
 	kindStop   kind = 0xC3 // a stopMessage
 	kindCancel kind = 0xC4 // may follow a call, as one byte with no length
 
-	kindAdmitted kind = 0xD1 // nothing; until it is sent, the request has had no effect
+	// These may follow a call with a receipt, and have no length either.
+	kindPrinted  kind = 0xC5 // and two bytes, big-endian: so much more of the output has been printed
+	kindReceived kind = 0xC6 // all of it has arrived
+
+	kindAdmitted kind = 0xD1 // takesReceipts, or nothing; until it is sent, the request has had no effect
 	kindOutput   kind = 0xD2 // bytes
 	kindResult   kind = 0xD3 // a resultMessage
 	kindFailure  kind = 0xD4 // a harness.Error
 	kindStderr   kind = 0xD5 // bytes
 )
+
+// takesReceipts keeps a client from sending receipts to an older daemon, which would
+// not read them.
+const takesReceipts = "receipts"
 
 // errMalformed marks bytes that are not ptyctl's protocol.
 var errMalformed = errors.New("not ptyctl's protocol")
@@ -64,6 +72,7 @@ type callMessage struct {
 	Env       [][]byte        `json:"env"`
 	Dir       []byte          `json:"dir"`
 	Stream    bool            `json:"stream,omitempty"`
+	Receipt   bool            `json:"receipt,omitempty"`
 	Stderr    bool            `json:"stderr,omitempty"`
 	Sandbox   spawn.Mode      `json:"sandbox,omitempty"`
 	Approved  spawn.Mode      `json:"approved,omitempty"`

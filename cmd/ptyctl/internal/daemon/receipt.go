@@ -1,0 +1,93 @@
+package daemon
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"io"
+	"net"
+)
+
+// Output that the daemon has sent may still be lost: in the socket, or in a client that
+// is killed while its stdout is blocked. So a client can say how much it has printed,
+// and the rest counts as unread.
+
+// printBytes is the most that a pipe takes whole or not at all.
+const printBytes = 4096
+
+// A Receipt tells the daemon how much of one call's output has reached its reader.
+// Until Confirm, only what has gone through Printer has.
+type Receipt struct {
+	conn net.Conn // nil unless the daemon takes receipts
+}
+
+// Printer returns a writer for the call's output, which passes that on to w.
+func (r *Receipt) Printer(w io.Writer) io.Writer { return printer{r, w} }
+
+// Confirm says that all the output has arrived, and ends the call.
+func (r *Receipt) Confirm() {
+	if r.conn != nil {
+		_, _ = r.conn.Write([]byte{byte(kindReceived)}) // A daemon that has gone keeps no output.
+		r.conn.Close()
+	}
+}
+
+type printer struct {
+	receipt *Receipt
+	w       io.Writer
+}
+
+func (p printer) Write(text []byte) (written int, err error) {
+	for written < len(text) && err == nil {
+		piece := text[written:]
+		if len(piece) > printBytes {
+			piece = piece[:printBytes]
+			if end := bytes.LastIndexByte(piece, '\n'); end >= 0 {
+				piece = piece[:end+1]
+			}
+		}
+		var n int
+		n, err = p.w.Write(piece)
+		if written += n; p.receipt.conn != nil {
+			_, _ = p.receipt.conn.Write(binary.BigEndian.AppendUint16([]byte{byte(kindPrinted)}, uint16(n))) // The next read tells of a failure.
+		}
+	}
+	return written, err
+}
+
+// A delivery is the daemon's side of a Receipt, and the Output of its call.
+type delivery struct {
+	io.Writer
+	giveBack func(arrived int64)
+
+	heard     chan struct{} // closed when the client has said its last, and these are set:
+	printed   int64
+	confirmed bool
+}
+
+// OnLoss is as ptycore.WaitOptions describes it.
+func (d *delivery) OnLoss(giveBack func(arrived int64)) { d.giveBack = giveBack }
+
+// listen returns when the client confirms, cancels or hangs up.
+func (d *delivery) listen(r *bufio.Reader) {
+	defer close(d.heard)
+	for {
+		var n uint16
+		k, _ := r.ReadByte()
+		if kind(k) != kindPrinted || binary.Read(r, binary.BigEndian, &n) != nil {
+			d.confirmed = kind(k) == kindReceived
+			return
+		}
+		d.printed += int64(n)
+	}
+}
+
+// settle waits for the client's last word, and gives back what it did not print.
+func (d *delivery) settle() {
+	if d.giveBack == nil {
+		return
+	}
+	if <-d.heard; !d.confirmed {
+		d.giveBack(d.printed)
+	}
+}
