@@ -57,6 +57,9 @@ func (c *commands) justAccepted(input int) bool {
 // input's record.
 func (t *Tracker) submit(line typedLine) InputRecord {
 	c := &t.commands
+	if before := c.submitted; before != nil { // The editor took that Enter for a new row.
+		line.text, line.exact, line.empty = before.text+"\n"+line.text, before.exact && line.exact, false
+	}
 	c.submitted, c.echoBytes = &line, max(c.echoBytes, len(line.text)+len(line.encoded))
 	if t.shell.marksStart {
 		return line.record
@@ -258,7 +261,9 @@ func (t *Tracker) skipEcho(echo Span) {
 // reaches up to offset.
 func (t *Tracker) endCommand(end Command, offset int64) {
 	c := &t.commands
-	if d := &t.input.draft; d.atShell {
+	if d := &t.input.draft; d.atShell && d.byPerson && d.length > 0 { // Their keys may have crossed this end.
+		d.atShell, d.unsure, t.input.ahead = false, true, true
+	} else if d.atShell {
 		*d = draft{}
 	}
 	c.submitted, c.accepted, c.givenUp, c.reported, t.input.echoEndsAtNewline = nil, nil, nil, "", false

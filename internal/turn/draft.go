@@ -27,16 +27,17 @@ type draft struct {
 }
 
 // edit applies an input to the draft, hands on each line that it ends, and returns
-// its record.
-func (t *Tracker) edit(in InputEvent, record InputRecord, now time.Time) InputRecord {
+// its record. atShell says that the shell is reading a command.
+func (t *Tracker) edit(in InputEvent, atShell bool, record InputRecord, now time.Time) InputRecord {
 	d, sh := &t.input.draft, &t.shell
-	if in.Listening && (sh.phase.AtPrompt() || sh.guessed) {
-		if in.ClearsLine || !t.draftShowsAtPrompt(in.TTY) {
-			*d = draft{prompt: in.Line}
-		}
-		d.atShell, d.raw = true, false
-	} else if d.length == 0 && !d.byPerson && !d.atShell {
+	if atShell && (sh.phase.AtPrompt() || sh.guessed) && (in.ClearsLine || !t.draftShowsAtPrompt(in.TTY)) {
+		*d = draft{}
+	}
+	if d.length == 0 && !d.byPerson && !d.atShell {
 		d.prompt = in.Line
+	}
+	if atShell {
+		d.atShell, d.raw = true, false
 	}
 	if !d.atShell && in.Listening && t.commands.running {
 		record.Command = t.commands.newest.Number
@@ -65,7 +66,7 @@ func (t *Tracker) edit(in InputEvent, record InputRecord, now time.Time) InputRe
 		}
 		d.byPerson, d.raw = d.byPerson || in.By == ByPerson, !d.atShell && !in.TTY.Discipline.Lines()
 		if d.atShell && string(key.Data) == "\x03" {
-			t.commands.givenUp = new(string(d.text))
+			t.commands.givenUp, t.commands.submitted = new(string(d.text)), nil
 		}
 		if d.press(key, keep) {
 			submit()
@@ -147,6 +148,8 @@ func (t *Tracker) PersonIsTyping(e Evidence, listening bool) bool {
 		return false
 	case t.shell.phase == Continuing && t.commands.running && t.commands.newest.By == ByPerson:
 		return true
+	case listening && t.shell.phase == Editing && t.commands.submitted != nil && t.commands.submitted.record.By == ByPerson:
+		return true // The editor has taken their Enter for a new row.
 	case !d.byPerson:
 		return false
 	case t.shell.phase.AtPrompt() || t.shell.guessed:

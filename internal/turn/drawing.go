@@ -3,6 +3,7 @@ package turn
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -51,12 +52,36 @@ func (t *Tracker) endMarked(span Span) {
 // endPrompt ends the drawing of a prompt, unless it is redrawn within an echo.
 func (t *Tracker) endPrompt(offset int64) {
 	sh := &t.shell
-	if sh.phase == Editing && sh.drawing != nil && *sh.drawing == sh.typedAt {
+	if sh.drawing != nil && (sh.handedOver || sh.phase == Editing && *sh.drawing == sh.typedAt) {
 		return
 	}
 	if t.endDrawing(offset); sh.phase.AtPrompt() {
 		sh.typedAt = offset
 	}
+}
+
+// strayAnswer matches what an editor shows of a query's answer that it took for keys.
+var strayAnswer = regexp.MustCompile(`^[0-9;?]*[0-9][cRn]`)
+
+// extendPrompt hides what an editor writes right after its prompt's last mark, to put the
+// cursor in its place. A background job's line would otherwise begin there.
+func (t *Tracker) extendPrompt() {
+	sh := &t.shell
+	if !sh.phase.AtPrompt() || !sh.marksStart || sh.drawing != nil || sh.typedAt < t.recent.start {
+		return
+	}
+	after := t.recent.get(Span{sh.typedAt, t.whole()})
+	n := len(after)
+	for i, token := range vt.Tokens(after) {
+		if token.Kind == vt.Text || token.Data[0] == '\n' {
+			if n = i; t.input.strayAnswer {
+				n += len(strayAnswer.Find(token.Data))
+			}
+			break
+		}
+	}
+	t.index.Hide(Span{sh.typedAt, sh.typedAt + int64(n)})
+	sh.typedAt += int64(n)
 }
 
 // needed returns the first offset that may have to be read again. It first sorts out
@@ -102,15 +127,15 @@ func (t *Tracker) hideOwnOutput(span Span) {
 
 // ownPrefix returns how many bytes at the start of a raw line are the shell's own.
 func (t *Tracker) ownPrefix(line []byte, echo *echoText) int {
-	whole, own := line[len(line)-1] == '\n', 0
-	if !hasText(line) {
-		return len(line)
+	whole, own := line[len(line)-1] == '\n', padding(line)
+	if own == len(line) {
+		return own
 	}
 	if echo.sources != nil {
 		if !whole {
 			return len(line) // An editor draws hints and menus, which cannot be foreseen.
 		}
-		if own = echo.prefix(line); own == len(line) {
+		if own = max(own, echo.prefix(line)); own == len(line) {
 			return own
 		}
 	}
@@ -120,13 +145,25 @@ func (t *Tracker) ownPrefix(line []byte, echo *echoText) int {
 	return own
 }
 
-func hasText(raw []byte) bool {
-	for _, token := range vt.Tokens(raw) {
-		if token.Kind == vt.Text && len(bytes.TrimSpace(token.Data)) > 0 {
-			return true
+// padding returns how many bytes at the start of a raw line show nothing, or only the
+// sign with which zsh and fish end an unfinished line before they go back over it.
+func padding(line []byte) (n int) {
+	sign := false
+	for i, token := range vt.Tokens(bytes.TrimRight(line, "\n")) {
+		switch text := string(bytes.TrimSpace(token.Data)); {
+		case token.Kind != vt.Text && token.Kind != vt.Other && i+len(token.Data) < len(line)-1:
+			n, sign = i+len(token.Data), false
+		case token.Kind != vt.Text || text == "":
+		case !sign && slices.Contains([]string{"%", "#", "⏎", "¶", "~"}, text):
+			sign = true
+		default:
+			return n
 		}
 	}
-	return false
+	if sign && line[len(line)-1] == '\n' {
+		return n
+	}
+	return len(line)
 }
 
 // An echoText is the text that a line editor may be echoing.

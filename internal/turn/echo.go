@@ -2,6 +2,7 @@ package turn
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -93,13 +94,31 @@ func (e *echoFinder) write(p []byte) {
 func (e *echoFinder) matchExact() {
 	for len(e.exact) > 0 {
 		from, to, found := findEcho(e.seen, e.exact[0])
-		if !found {
+		if !found && !e.splitExact() {
 			return
+		} else if !found {
+			continue
 		}
 		e.found(from, to)
 		e.exact = e.exact[1:]
 	}
 	e.reset(0)
+}
+
+// splitExact reports whether other lines have come into the middle of the next echo,
+// and if so makes two of it. A short text could be anybody's.
+func (e *echoFinder) splitExact() bool {
+	const shortest = 10
+	echo, start := e.exact[0], 0
+	for line := range bytes.Lines(e.seen) {
+		head, isEnd := bytes.CutSuffix(echo, line)
+		if isEnd && len(echo) >= shortest && len(head) > 0 && bytes.HasSuffix(line, []byte("\r\n")) && bytes.Contains(e.seen[:start], head) {
+			e.exact = slices.Replace(e.exact, 0, 1, head, echo[len(head):])
+			return true
+		}
+		start += len(line)
+	}
+	return false
 }
 
 // findEcho finds an echo in output. How Enter shows depends on the terminal's modes.

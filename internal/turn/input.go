@@ -55,7 +55,7 @@ type inputState struct {
 
 	answeredAt        *int64 // how far the output had come when a query was last answered
 	strayAnswer       bool   // a query was answered, perhaps to a command that never read it
-	echoEndsAtNewline bool   // a person has pressed Enter in a shell that marks no start
+	echoEndsAtNewline bool   // the key Enter was pressed in a shell that marks no start
 }
 
 // SetTyping notes that an input of several writes begins or ends. The pauses
@@ -81,7 +81,7 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 	state.count++
 	record := InputRecord{ID: state.count, Offset: t.whole(), By: in.By, Bytes: len(in.Text) + len(in.Keys), Submits: submits}
 
-	atShell := sh.phase.AtPrompt() || sh.guessed || sh.phase == Editing && !state.submitted
+	atShell := sh.phase.AtPrompt() || sh.guessed || sh.phase == Editing && (!state.submitted || in.Listening)
 	switch {
 	case sh.phase == Ready:
 		sh.prompt, state.asked = t.Line().Text(), ""
@@ -105,7 +105,7 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 	state.ahead = state.ahead || !in.Listening
 	state.submitted, state.escaped, state.offset = submits, in.Keys == "\x1b", t.recent.end()
 
-	t.index.PutInput(t.edit(in, record, now))
+	t.index.PutInput(t.edit(in, atShell && in.Listening, record, now))
 	t.expectEcho(in, submits)
 	return record.ID
 }
@@ -132,8 +132,10 @@ func (t *Tracker) personArrives(in *InputEvent) {
 	case sh.phase.AtPrompt() || sh.guessed:
 		in.Listening, t.input.ahead = true, false
 		t.dropTypedAhead(len(t.commands.typedAhead))
-	case t.input.draft.atShell:
+	case t.input.draft.atShell, sh.phase == Editing && !t.input.submitted:
 		in.Listening = true
+	case sh.phase == Editing && t.commands.submitted != nil && sh.name != "bash":
+		t.commands.submitted.exact = false // The editor may have taken that Enter for a new row.
 	}
 }
 
@@ -146,7 +148,7 @@ func (t *Tracker) expectEcho(in InputEvent, submits bool) {
 		sh.phase, sh.typedAt, sh.pasteOff = Editing, t.whole(), nil
 	}
 	switch {
-	case in.By == ByPerson && !sh.marksStart && (sh.phase == Editing || sh.guessed || t.input.draft.atShell || t.commands.justAccepted(t.input.count)):
+	case (in.By == ByPerson || in.Keys == "\r" && in.KernelEcho == "") && !sh.marksStart && (sh.phase == Editing || sh.guessed || t.input.draft.atShell || t.commands.justAccepted(t.input.count)):
 		t.beginDrawing(sh.typedAt)
 		t.input.echoEndsAtNewline = submits
 	case sh.phase == Editing && sh.marksStart && (submits || in.Keys == "" || in.By == ByPerson):

@@ -37,6 +37,7 @@ type shell struct {
 	pastes     bool // its line editor takes a bracketed paste
 	piped      bool // its output goes through a pipe, and its commandDone does not
 	overdue    bool // the last commandStart came after a commandDone, with no prompt between
+	handedOver bool // its editor has let go of a line, and the command has not started
 	guessed    bool // it has no marks, and is taken to be at its prompt
 
 	drawing     *int64 // where output began that is its own, unless others print into it
@@ -77,7 +78,7 @@ func (t *Tracker) mark(payload []byte, span Span) {
 		t.endEcho(span.From)
 		t.accept(span.From)
 		t.commands.atPrompt(true)
-		sh.phase, sh.promptEnd = Continuing, span.To
+		sh.phase, sh.promptEnd, sh.handedOver = Continuing, span.To, false
 		t.endPrompt(span.To)
 	case commandText:
 		t.hide(span)
@@ -123,7 +124,7 @@ func (t *Tracker) start(span Span) {
 	if sh.phase > Executing {
 		sh.phase, sh.overdue = Executing, sh.phase == Finishing && sh.piped
 	}
-	t.chatter.learning = false
+	sh.handedOver, t.chatter.learning = false, false
 }
 
 func (t *Tracker) done(m mark, span Span) {
@@ -137,7 +138,7 @@ func (t *Tracker) done(m mark, span Span) {
 	}
 	t.endEcho(span.From)
 	t.accept(span.From)
-	sh.piped, sh.overdue, sh.promptStart = m.piped, false, nil
+	sh.piped, sh.overdue, sh.handedOver, sh.promptStart = m.piped, false, false, nil
 
 	end := span.From
 	if t.marksArriveEarly() {
@@ -193,7 +194,7 @@ func (t *Tracker) pasteOff(span Span) {
 		t.accept(span.To)
 		t.beginDrawing(sh.typedAt)
 		t.endDrawing(span.To)
-		sh.phase, sh.pasteOff = Executing, nil
+		sh.phase, sh.pasteOff, sh.handedOver = Executing, nil, true
 	}
 }
 
@@ -205,9 +206,7 @@ func (t *Tracker) endEcho(offset int64) {
 		return
 	}
 	from := *cmp.Or(sh.pasteOff, &sh.typedAt)
-	if end, found := t.recent.lineEnd(Span{from, min(offset, from+longestPrompt)}); found {
-		offset = end
-	}
+	offset = t.echoEnd(Span{from, min(offset, from+longestPrompt)}, offset)
 	t.accept(offset)
 	t.hideOwnOutput(Span{sh.typedAt, offset})
 	sh.drawing, sh.pasteOff = nil, nil
@@ -216,9 +215,25 @@ func (t *Tracker) endEcho(offset int64) {
 	}
 }
 
-// endPersonsEcho ends the echo of a person's line at the newline that follows their
+// echoEnd returns the offset after the newline with which an editor ends its echo in
+// span: the first that is its own, or else the first. With none it returns otherwise.
+func (t *Tracker) echoEnd(span Span, otherwise int64) int64 {
+	first, found := t.recent.lineEnd(span)
+	if !found {
+		return otherwise
+	}
+	echo, end := echoText{sources: t.commands.echoes(&t.input.draft)}, max(span.From, t.recent.start)
+	for line := range bytes.Lines(t.recent.get(span)) {
+		if end += int64(len(line)); bytes.HasSuffix(line, []byte("\n")) && echo.prefix(line) == len(line) && t.commands.submitted != nil && t.commands.submitted.exact {
+			return end
+		}
+	}
+	return first
+}
+
+// endEchoAtNewline ends the echo of a line of keys at the newline that follows its
 // Enter, in a shell that marks no start.
-func (t *Tracker) endPersonsEcho() {
+func (t *Tracker) endEchoAtNewline() {
 	if !t.input.echoEndsAtNewline {
 		return
 	}

@@ -138,6 +138,9 @@ func (t *Tracker) Decided() int64 {
 	} else if t.input.ahead && sh.phase.AtPrompt() {
 		end = min(end, sh.typedAt)
 	}
+	if sh := &t.shell; sh.phase == Unmarked && sh.promptEnd < end && sh.prompt != "" && samePrompt(t.Line().Text(), sh.prompt) {
+		end = min(end, t.recent.lineStart(end))
+	}
 	if offset, ok := t.echo.undecided(); ok {
 		end = min(end, offset)
 	}

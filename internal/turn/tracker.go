@@ -81,8 +81,9 @@ func (t *Tracker) Output(p []byte, now time.Time) (news News) {
 	t.recent.data, t.lastOutput = append(t.recent.data, p...), now
 	hadQueries := len(t.queries) > 0
 	t.echo.write(p)
-	t.endPersonsEcho()
+	t.endEchoAtNewline()
 	t.scanner.Scan(p, func(event vt.Event) { t.handle(event, &news) })
+	t.extendPrompt()
 	t.extendLateOutput()
 	t.recent.forget(t.needed())
 	news.Whole, news.Query = t.whole(), !hadQueries && len(t.queries) > 0

@@ -18,7 +18,8 @@ type row struct {
 	width   int    // of text, in cells
 	sparse  bool   // text may have holes or tab fill
 	wrapped bool   // the line goes on in the next row
-	offset  int64  // in the output, at which the cursor first came to the row
+	offset  int64  // in the output: of its first text, or else of the move to it
+	written bool   // it has had text, erased or not
 	taken   []byte // in a line's first row: the line as it was last taken
 }
 

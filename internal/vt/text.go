@@ -252,7 +252,7 @@ func (v *TextView) goTo(y int) {
 		v.rows = slices.Grow(v.rows, 1)[:len(v.rows)+1]
 		r := &v.rows[len(v.rows)-1]
 		r.clear()
-		r.taken, r.offset = nil, v.offset
+		r.taken, r.offset, r.written = nil, v.offset, false
 	}
 	if len(v.rows) > v.settleAt {
 		v.settle()

@@ -100,7 +100,11 @@ func (v *TextView) print(p []byte) int {
 }
 
 func (v *TextView) put(text []byte, cells int) {
-	switch r := &v.rows[v.y]; {
+	r := &v.rows[v.y]
+	if !r.written {
+		r.offset, r.written = v.offset, true
+	}
+	switch {
 	case v.x == r.width:
 		r.text, r.width = append(r.text, text...), r.width+cells
 	case v.insert:
