@@ -37,7 +37,7 @@ fuzz:
 
 # Each beside its peer, on Linux with tmux. See docs/performance.md.
 bench:
-	go test ./internal/rig/trial -run '^$$' -bench '^Benchmark(Echo|OpenVsTmux|ThousandIdleSessions)$$' -benchtime 500x
+	go test ./internal/rig/trial -run '^$$' -bench '^Benchmark(Echo|OpenVsTmux|LongSession|ThousandIdleSessions)$$' -benchtime 500x
 	go test ./internal/rig/trial -run '^$$' -bench BesideAFlood -benchtime 15x
 	go test ./internal/rig/trial -run '^$$' -bench '^BenchmarkFlood$$' -benchtime 15x
 	go test -p 1 ./oneshot ./ptycore ./sshsess -run '^$$' -bench .

@@ -3,6 +3,7 @@ package ptycore
 import (
 	"context"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 	"sync"
@@ -19,38 +20,51 @@ func TestTracesReplay(t *testing.T) {
 		for _, tr := range traces {
 			t.Run(file+"/"+tr.name, func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
-					tr.replay(t, func(_ *driver, got Reply, want []string) {
-						if !slices.Equal(replyWords(got), want) {
-							t.Errorf("got %q, want %q", replyWords(got), want)
-						}
-					})
+					tr.replay(tr.open(t))
 				})
 			})
 		}
 	}
 }
 
-// replay makes a trace's calls on a session whose terminal plays the trace, and
-// hands each reply to check. It runs on synctest's clock.
-func (tr trace) replay(t *testing.T, check func(d *driver, got Reply, want []string)) {
+// open returns a session whose terminal plays the trace. It needs synctest's clock.
+func (tr trace) open(t *testing.T) *driver {
 	t.Helper()
 	output, w := io.Pipe()
-	p := &player{trace: tr, Reader: output, output: w, typed: make(chan string, 1<<12), calls: make(chan int, len(tr.events))}
+	p := &player{trace: tr, Reader: output, output: w, typed: make(chan string, 1<<12), calls: make(chan struct{}, len(tr.events))}
 	p.life, p.stop = context.WithCancel(context.Background())
 	go p.play()
-	d := drive(t, Options{Hook: tr.hook, Start: func(context.Context, spawn.Size) (Terminal, error) { return p, nil }})
-	for i, call := range tr.events {
-		if call.kind != "send" && call.kind != "keys" && call.kind != "wait" {
-			continue
+	return drive(t, Options{Hook: tr.hook, Start: func(context.Context, spawn.Size) (Terminal, error) { return p, nil }})
+}
+
+// calls yields each call of the trace, and the words of its reply.
+func (tr trace) calls() iter.Seq2[traceEvent, []string] {
+	return func(yield func(traceEvent, []string) bool) {
+		var call traceEvent
+		for _, e := range tr.events {
+			if e.isCall() {
+				call = e
+			} else if e.kind == "reply" && !yield(call, e.words) {
+				return
+			}
 		}
+	}
+}
+
+func (e traceEvent) isCall() bool { return e.kind == "send" || e.kind == "keys" || e.kind == "wait" }
+
+// replay makes each call when the trace has come to it, and checks the reply.
+func (tr trace) replay(d *driver) {
+	d.t.Helper()
+	for call, want := range tr.calls() {
 		select {
-		case <-p.calls:
+		case <-d.term.(*player).calls:
 		case <-time.After(patience):
-			t.Fatalf("the session did not type all that comes before %q", call.words)
+			d.t.Fatalf("the session did not type all that comes before %q", call.words)
 		}
-		reply := call.call(d)
-		want := i + slices.IndexFunc(tr.events[i:], func(e traceEvent) bool { return e.kind == "reply" })
-		check(d, reply, tr.events[want].words)
+		if got := replyWords(call.call(d)); !slices.Equal(got, want) {
+			d.t.Errorf("%q: got %q, want %q", call.words, got, want)
+		}
 	}
 }
 
@@ -75,8 +89,8 @@ type player struct {
 	trace  trace
 	output *io.PipeWriter
 	typed  chan string
-	early  []string // typed before the trace has come to it
-	calls  chan int // gets each call when the trace has come to it
+	early  []string      // typed before the trace has come to it
+	calls  chan struct{} // gets each call when the trace has come to it
 	life   context.Context
 	stop   context.CancelFunc
 
@@ -115,7 +129,7 @@ func (p *player) play() {
 			p.exit.Signal = e.words[1]
 			p.output.Close()
 		case "send", "keys", "wait":
-			p.calls <- i
+			p.calls <- struct{}{}
 		}
 	}
 }

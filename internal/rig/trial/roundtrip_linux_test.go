@@ -250,3 +250,12 @@ func BenchmarkThousandIdleSessions(b *testing.B) {
 	b.ReportMetric(float64(daemon.status("Threads")), "threads")
 	b.ReportMetric(100*spent.Seconds()/rest.Seconds(), "idle-%CPU")
 }
+
+// BenchmarkLongSession compares a round trip after 100,000 commands with one in a new session.
+func BenchmarkLongSession(b *testing.B) {
+	old := libraryEcho(b)
+	for range 100_000 {
+		old()
+	}
+	reportMedians(b, old, libraryEcho(b))
+}

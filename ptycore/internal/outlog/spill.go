@@ -28,9 +28,9 @@ func (l *Log) makeRoom(n int) {
 func (l *Log) spill(n int) (err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	kept, last := l.segments, segment{}
-	if i := len(kept) - 1; i >= 0 && kept[i].size < l.disk.Limits.orDefault().Segment {
-		kept, last = kept[:i], kept[i]
+	i, last := len(l.segments), segment{}
+	if i > 0 && l.segments[i-1].size < l.disk.Limits.orDefault().Segment {
+		i, last = i-1, l.segments[i-1]
 	} else if last.file, err = l.disk.createFile(); err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (l *Log) spill(n int) (err error) {
 		return err
 	}
 	last.size += int64(n)
-	l.segments, l.spilled = append(kept, last), l.spilled+int64(n)
+	l.segments, l.spilled = append(l.segments[:i], last), l.spilled+int64(n)
 	l.memory = slices.Delete(l.memory, 0, n)
 	l.disk.charge(l, int64(n))
 	return nil
