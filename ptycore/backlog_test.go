@@ -63,15 +63,15 @@ func TestABacklogIsDeliveredInPiecesThatAddUp(t *testing.T) {
 
 func TestUntilStopsSearchingAtItsTimeoutEvenAtATurn(t *testing.T) {
 	p := newPuppet(t, outlog.Limits{}, Options{Size: spawn.Size{Cols: 80, Rows: 24}})
-	p.print(strings.Repeat("the quick brown fox\r\n", 20_000) + "needle\r\n")
+	p.print(strings.Repeat("the quick brown fox\r\n", 60_000) + "needle\r\n")
 	p.output.Close()
 	<-p.Done()
-	opts := WaitOptions{Timeout: time.Nanosecond, Until: regexp.MustCompile("needle")}
+	opts := WaitOptions{Timeout: time.Nanosecond, Until: regexp.MustCompile(`(?i)\w*.*needle`)}
 	lines := 0
 	for calls := 1; ; calls++ {
 		reply, err := p.Wait(t.Context(), opts)
 		if lines += strings.Count(reply.Output, "\n"); err != nil || reply.Matched {
-			if err != nil || calls < 3 || lines != 20_001 {
+			if err != nil || calls < 2 || lines != 60_001 {
 				t.Errorf("call %d matched after %d lines: %v", calls, lines, err)
 			}
 			return
@@ -140,7 +140,7 @@ func TestAResizeChangesNoEarlierText(t *testing.T) {
 func markedShell(r *Registry, quirks turn.Quirks) (s *Session, run func(command, output string)) {
 	s = offline(r)
 	s.prober = quirkyProber{quirks: quirks}
-	s.follow(turn.Config{Size: spawn.Size{Cols: 80, Rows: 24}, Shell: string(presets.HookBash), Nonce: "N", Quirks: quirks})
+	s.setUp(turn.Config{Size: spawn.Size{Cols: 80, Rows: 24}, Shell: string(presets.HookBash), Nonce: "N", Quirks: quirks})
 	const prompt = "\x1b]133;D;0;ptyctl=N;cwd=/home\a\x1b]133;A;ptyctl=N\a$ \x1b]133;B;ptyctl=N;exec\a"
 	s.print(prompt)
 	return s, func(command, output string) {

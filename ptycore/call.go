@@ -32,7 +32,7 @@ type call struct {
 
 	// The rest is written by the call itself, under calls.mu.
 	input      int   // the ID of the input whose command it waits for
-	from       int64 // how far the output had come at its first
+	from       int64 // how far the output had come at its first input
 	typedAhead bool  // that was given while a shell's command ran
 	sending    bool  // it holds calls.sending
 }
@@ -86,11 +86,11 @@ func (c *call) adopt(now turn.State) {
 }
 
 // command returns the one that the call's input started or answered, once that is
-// known. guessed says that it may be another.
-func (c *call) command() (command outlog.Command, guessed, ok bool) {
+// known. unsure says that it may be another.
+func (c *call) command() (command outlog.Command, unsure, ok bool) {
 	input, _ := c.session.index.Input(c.input)
 	command, ok = c.session.index.Command(input.Command)
-	return command, input.Guessed, ok
+	return command, input.Unsure, ok
 }
 
 // output returns the span that is the call's own, and the number of its command.
@@ -110,24 +110,21 @@ func (c *call) output() (span turn.Span, number int) {
 }
 
 // othersOutput returns the output that must be left to other calls than c, which is
-// nil for a Tail. Of two that wait for one command, its output is the sender's.
+// nil for a Tail: the sender's, and that of any other command that a call waits for.
 func (cs *calls) othersOutput(c *call) *turn.Spans {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	var spans turn.Spans
+	own := 0
+	if c != nil {
+		_, own = c.output()
+	}
 	for _, other := range cs.active {
-		if other == c {
-			continue
-		}
 		span, number := other.output()
-		if c != nil && number != 0 && !other.sending {
-			if _, own := c.output(); own == number {
-				continue
-			}
-		} else if !other.sending {
-			continue
+		awaitsAnother := c != nil && number != 0 && number != own
+		if other != c && (other.sending || awaitsAnother) {
+			spans.Add(span)
 		}
-		spans.Add(span)
 	}
 	return &spans
 }

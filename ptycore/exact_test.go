@@ -115,9 +115,9 @@ func withBackgroundLines(events []traceEvent, background *backgroundLines, rando
 			}
 			return index
 		}
-		// After a command that changes the prompt, what prints there counts as part of it.
-		teaches := slices.ContainsFunc(events[:i], func(e traceEvent) bool {
-			return e.kind == "send" && regexp.MustCompile(`(?i:prompt)|PS`).MatchString(e.words[1])
+		// After a command that changes the prompt commands, what prints there counts as part of it.
+		teaches := slices.ContainsFunc(events[:i+1], func(e traceEvent) bool {
+			return e.kind == "out" && regexp.MustCompile(`;n=([2-9]|\d\d)[^\a]*;(changed|replaced|late)`).MatchString(e.words[0])
 		})
 		running := max(last("C"), strings.LastIndex(all, "\n\x1b[?2004l")) > last("D")
 		if last("C") > 0 && !running && last("A") < last("BZMD") && !teaches && vt.WholePrefix([]byte(all)) == len(all) && random.IntN(2) == 0 {

@@ -286,3 +286,30 @@ func TestWaitingPastATurnProbesSeldom(t *testing.T) {
 		t.Errorf("a wait of a second probed %d times", probes.Load())
 	}
 }
+
+func TestALineTypedAheadThatEchoesOtherwiseGetsNoOtherCommandsCode(t *testing.T) {
+	d := drive(t, cleanShell(t, "bash"))
+	d.run("mkfifo gate", "", 0)
+	d.sendUntil("echo started; cat gate; (exit 3)", "started\n")
+	from, second := d.Info().Cursor, make(chan Reply)
+	go func() {
+		reply, _ := d.Send(t.Context(), "echo gat\t; (exit 4)", SendOptions{WaitOptions: WaitOptions{Timeout: patience}})
+		second <- reply
+	}()
+	d.shows(from, "(exit 4)")
+	d.start("(exit 5)")
+	d.release()
+	reply := <-second
+	if d.finished(reply, "gate\n", 4); reply.Status.Certain {
+		t.Error("only the order says so, and yet it is certain")
+	}
+}
+
+func TestLookingAtAShellThatHasLostItsHookChangesNoReply(t *testing.T) {
+	needProbe(t)
+	d := drive(t, cleanShell(t, "bash"))
+	d.start("PS1='new> ' exec bash --norc")
+	d.shows(0, "\x1b[?2004hnew> ")
+	d.tail(TailOptions{Command: -1})
+	d.finished(d.wait(WaitOptions{}), "", 0)
+}

@@ -53,8 +53,7 @@ func (s *Session) Frames(ctx context.Context) iter.Seq[Frame] {
 		defer s.log.Hold()()
 		for ctx.Err() == nil {
 			output, live, start := s.tracker.output.next(), s.live(), time.Now()
-			shot, err := s.screen.Snapshot(ctx, s.tracker.state().Whole)
-			if err != nil || !yield(newFrame(shot)) || !live {
+			if frame, err := s.frame(ctx); err != nil || !yield(frame) || !live {
 				return
 			}
 			select {
@@ -68,6 +67,12 @@ func (s *Session) Frames(ctx context.Context) iter.Seq[Frame] {
 			}
 		}
 	}
+}
+
+func (s *Session) frame(ctx context.Context) (_ Frame, err error) {
+	defer s.recoverAsError(&err)
+	shot, err := s.screen.Snapshot(ctx, s.tracker.state().Whole)
+	return newFrame(shot), err
 }
 
 func newFrame(shot vt.Snapshot) Frame {

@@ -72,16 +72,16 @@ func (s *Session) asOf(now observation, c outlog.Command) outlog.Command {
 	if !c.Running() {
 		return c
 	}
-	c.Output.To = max(c.Output.From, s.stable())
+	c.Output.To = max(c.Output.From, s.lookLimit())
 	if now.status.Kind == Prompt && now.Phase == turn.Unmarked && !c.Started.After(now.LastOutput) {
-		c.Ended, c.Guessed = now.LastOutput, true
+		c.Ended, c.EndGuessed = now.LastOutput, true
 	}
 	return c
 }
 
-// stable returns how far the replies' view can be read by one who only looks.
-func (s *Session) stable() (offset int64) {
-	s.tracker.update(func(t *turn.Tracker) { offset = t.Stable() })
+// lookLimit returns how far the replies' view can be read by one who only looks.
+func (s *Session) lookLimit() (offset int64) {
+	s.tracker.update(func(t *turn.Tracker) { offset = t.LookLimit() })
 	return max(offset, s.index.Frozen())
 }
 
@@ -109,7 +109,7 @@ func (s *Session) commandStatus(c outlog.Command) Status {
 	switch {
 	case c.Last:
 		return exitStatus(s.life.exit)
-	case c.Guessed:
+	case c.EndGuessed:
 		return Status{Kind: Prompt, Rule: "looks-like-prompt"}
 	}
 	return Status{Kind: Prompt, ExitCode: c.ExitCode, Cwd: c.EndCwd, Certain: true, Rule: "command-end-mark"}

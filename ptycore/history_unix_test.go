@@ -201,3 +201,15 @@ func TestTailOfACommandCombinesAndMovesNoReader(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerTypedAheadIsNotTakenForTheNextCommand(t *testing.T) {
+	d := drive(t, cleanShell(t, "dash"))
+	d.run("mkfifo gate", "", 0)
+	d.sendUntil("echo started; cat gate; read password", "started\n")
+	d.start("hunter2")
+	d.start("echo next")
+	d.release()
+	if d.finished(d.wait(WaitOptions{}), "next\n", 0); slices.Contains(d.commandTexts(), "hunter2") {
+		t.Errorf("got %q", d.commandTexts())
+	}
+}

@@ -69,7 +69,8 @@ func (s *Session) run(idleTimeout, grace time.Duration) {
 		s.contain(func() { hungUp <- s.term.Hangup(grace) })
 	})
 
-	if drained := s.try(s.pump); !drained { // A terminal may not close until it has been read.
+	s.contain(s.pump)
+	if errors.Is(context.Cause(life.ending), errPanic) { // A terminal may not close until it has been read.
 		s.contain(func() { _, _ = io.Copy(io.Discard, s.term) })
 	}
 	s.contain(func() { life.exit = s.term.Wait() })
@@ -137,14 +138,10 @@ func (s *Session) discard() {
 }
 
 // contain does some of a session's work. A panic in it ends this session and no other.
-func (s *Session) contain(work func()) { s.try(work) }
-
-// try is contain, and reports whether the work came to its end.
-func (s *Session) try(work func()) (finished bool) {
+func (s *Session) contain(work func()) {
 	var err error
 	defer s.recoverAsError(&err)
 	work()
-	return true
 }
 
 // recoverAsError is contain for a method to defer.

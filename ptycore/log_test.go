@@ -36,7 +36,7 @@ func offline(r *Registry) *Session {
 	size := spawn.Size{Cols: 80, Rows: 24}
 	s := newSession(r, identity{owner: "test"}, Options{Size: size})
 	s.prober = pty.Opaque{}
-	s.follow(turn.Config{Size: size})
+	s.setUp(turn.Config{Size: size})
 	return s
 }
 

@@ -105,7 +105,7 @@ func (s *Session) commit() observation {
 			now = s.observation(t.State(time.Now()), turn.Verdict{Rule: "output-flows"})
 			now.flowing = true
 		}
-		if now.limit = t.Decided(); now.status.Kind == Prompt { // If that is a guess, it has just ended a command.
+		if now.limit = t.ReplyLimit(); now.status.Kind == Prompt { // If that is a guess, it has just ended a command.
 			after := t.State(time.Now())
 			now.Shell.Prompts, now.LastEnded = after.Shell.Prompts, after.LastEnded
 		}

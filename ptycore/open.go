@@ -182,7 +182,7 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	if remote, ok := s.term.(remoteTerminal); ok {
 		config.Nonce = remote.Nonce()
 	}
-	s.follow(config)
+	s.setUp(config)
 	s.recorder = newRecorder(opts.Record, opts.Size, s.identity.openedAt, s.contain)
 	close(s.life.started)
 	go s.run(opts.IdleTimeout, opts.Grace)

@@ -46,7 +46,8 @@ func (s *Session) takeOutput(output []byte) {
 	if news.Query {
 		go s.contain(s.answerQueries)
 	}
-	if s.tracker.output.wake(); news.Prompt {
+	s.tracker.output.wake()
+	if news.Prompt {
 		s.tracker.prompt.wake()
 	}
 	s.recorder.keepUp(s.life.ending)
@@ -66,7 +67,8 @@ func (s *Session) answerQueries() {
 	for answered := false; ; answered = true {
 		var query turn.Query
 		var ok bool
-		if s.tracker.update(func(t *turn.Tracker) { query, ok = t.NextQuery(answered) }); !ok {
+		s.tracker.update(func(t *turn.Tracker) { query, ok = t.NextQuery(answered) })
+		if !ok {
 			return
 		}
 		// These fail only when the session is ending.

@@ -62,9 +62,9 @@ func (c *claim) keepUpTo(end int64) {
 	c.spans = clip(c.spans, end)
 }
 
-// settle gives back what has not reached w, or leaves that to w if it learns of losses
+// giveBackLoss gives back what has not reached w, or leaves that to w if it learns of losses
 // later. err is that of writing, and abridged says that w was not given all the text.
-func (c *claim) settle(w io.Writer, abridged bool, err error) {
+func (c *claim) giveBackLoss(w io.Writer, abridged bool, err error) {
 	late, ok := w.(interface{ OnLoss(func(arrived int64)) })
 	switch {
 	case ok:

@@ -2,7 +2,6 @@ package ptycore
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -185,15 +184,19 @@ func byAge(a, b *Session) int {
 	return cmp.Or(a.identity.openedAt.Compare(b.identity.openedAt), cmp.Compare(a.identity.id, b.identity.id))
 }
 
+// infos looks at full-screen programs side by side, since each may wait for its screen.
 func infos(sessions []*Session) []Info {
-	ctx, cancel := context.WithTimeout(context.Background(), lookTime)
-	defer cancel()
-	list := make([]Info, 0, len(sessions))
-	for _, s := range sessions {
-		if isClosed(s.life.started) {
-			list = append(list, s.info(ctx))
+	sessions = slices.DeleteFunc(sessions, func(s *Session) bool { return !isClosed(s.life.started) })
+	list := make([]Info, len(sessions))
+	var looking sync.WaitGroup
+	for i, s := range sessions {
+		if look := func() { list[i] = s.Info() }; s.tracker.state().FullScreen {
+			looking.Go(look)
+		} else {
+			look()
 		}
 	}
+	looking.Wait()
 	return list
 }
 

@@ -30,7 +30,8 @@ type shellHook struct {
 func (h *shellHook) noteLoaded() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.installed.Remove(); h.image == "" && h.pid != 0 {
+	h.installed.Remove()
+	if h.image == "" && h.pid != 0 {
 		program, _ := proc.ProgramOf(h.pid)
 		h.image = cmp.Or(program.Image, "unknown")
 	}
@@ -83,7 +84,8 @@ func (h *shellHook) due(input int) (proc.Program, bool) {
 func (h *shellHook) restore(program proc.Program, input int) (keys string, _ *hook.Installed) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.tried = &input; program.Image == h.image {
+	h.tried = &input
+	if program.Image == h.image {
 		if h.installed.Kind() != presets.HookBash {
 			return "", nil
 		}

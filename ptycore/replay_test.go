@@ -201,5 +201,5 @@ func (p *player) Wait() spawn.Exit              { return p.exit }
 func (*player) Resize(spawn.Size) error         { return nil }
 func (*player) Signal(string) error             { return nil }
 func (*player) Working() bool                   { return false }
-func (*player) EOF() string                     { return "\x04" }
+func (*player) LineLimit() (int, string)        { return 4000, "\x04" }
 func (*player) FlushForSignalKey([]byte)        {}

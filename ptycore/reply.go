@@ -1,7 +1,6 @@
 package ptycore
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -26,16 +25,21 @@ func (c *call) reply(ctx context.Context, deadline time.Time, out outcome) (Repl
 	if err == nil {
 		claim.keepUpTo(reply.Cursor)
 	}
-	if claim.settle(c.opts.Output, reply.Omitted != nil, err); err != nil {
+	claim.giveBackLoss(c.opts.Output, reply.Omitted != nil, err)
+	if err != nil {
 		return Reply{}, err
 	}
 
 	reply.Matched, reply.TimedOut, reply.More = out.matched, out.timedOut || reply.More, out.unsearched || reply.More
 	if ended := out.status.Kind == Prompt || out.status.Kind == Exited; ended && !reply.More {
-		if out.LastEnded > c.news.command {
-			reply.Command = out.LastEnded
+		last, _ := s.index.Command(out.LastEnded)
+		if hasItsOutput := len(spans) > 0 && spans[0].From < last.Output.To; hasItsOutput || last.Number > c.news.command {
+			reply.Command = last.Number
 		}
-		c.change(func() { s.calls.reported = reported{out.Shell.Prompts, max(s.calls.reported.command, out.LastEnded)} })
+		c.change(func() {
+			told := &s.calls.reported
+			told.prompts, told.command = max(told.prompts, out.Shell.Prompts), max(told.command, out.LastEnded)
+		})
 	}
 	return reply, nil
 }
@@ -70,7 +74,10 @@ func (s *Session) deliver(ctx context.Context, deadline time.Time, now observati
 		if result.End == span.To {
 			text = append(text, screen...)
 		}
-		return cmp.Or(ctx.Err(), emit(text))
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return emit(text)
 	})
 	reply.Cursor, reply.Dropped, reply.More = result.End, result.Dropped, reply.More || result.End < span.To
 	return reply, err

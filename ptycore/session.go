@@ -67,8 +67,8 @@ func newSession(r *Registry, id identity, opts Options) *Session {
 	return s
 }
 
-// follow gives the session the parts that depend on what its terminal is like.
-func (s *Session) follow(config turn.Config) {
+// setUp gives the session the parts that depend on what its terminal is like.
+func (s *Session) setUp(config turn.Config) {
 	s.tracker.tracker = turn.NewTracker(s.index, config, time.Now())
 	s.screen = render.NewScreen(s.log, s.index, config.Quirks, s.contain)
 }
@@ -84,10 +84,6 @@ func (s *Session) Done() <-chan struct{} { return s.life.gone }
 func (s *Session) Info() Info {
 	ctx, cancel := context.WithTimeout(context.Background(), lookTime)
 	defer cancel()
-	return s.info(ctx)
-}
-
-func (s *Session) info(ctx context.Context) Info {
 	id := s.identity
 	info := Info{
 		SessionID: id.id, Name: id.name, Owner: id.owner, Label: id.label, PID: id.pid, Command: slices.Clone(id.command),

@@ -4,11 +4,15 @@ import (
 	"context"
 	"io"
 	"regexp"
+	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/ptycore/internal/render"
 )
+
+// tailScreenTime is how long a Tail of the replies waits for a screen that is slow to draw.
+const tailScreenTime = 2 * time.Second
 
 // TailOptions say which output to read. The zero value reads the transcript,
 // prompts and commands included, from where the last such call left off.
@@ -124,7 +128,7 @@ func (s *Session) selectOutput(opts TailOptions) (selection, error) {
 		}
 	}
 	if sel.view.Kind == render.Replies {
-		sel.span.To = min(sel.span.To, s.stable())
+		sel.span.To = min(sel.span.To, s.lookLimit())
 		s.index.Freeze(sel.span.To)
 	}
 	if opts.Since != nil {
@@ -133,7 +137,7 @@ func (s *Session) selectOutput(opts TailOptions) (selection, error) {
 	sel.view.Grep, sel.span.To, sel.start = opts.Grep, max(sel.span.From, sel.span.To), sel.span.From
 	if opts.Last > 0 {
 		sel.span.From = min(max(sel.span.From, s.log.Bounds().From), sel.span.To)
-		sel.span = sel.view.Tail(context.Background(), sel.span, render.Limit{Lines: opts.Last})
+		sel.span = sel.view.Last(context.Background(), sel.span, render.Limit{Lines: opts.Last})
 	}
 	return sel, nil
 }
@@ -143,7 +147,7 @@ func (sel selection) page(opts TailOptions) turn.Span {
 	if opts.limit() == (render.Limit{}) {
 		return sel.span
 	}
-	return sel.view.Head(context.Background(), sel.span, opts.limit())
+	return sel.view.First(context.Background(), sel.span, opts.limit())
 }
 
 // readUnread reads a page from a reader's place, and moves the reader.
@@ -171,7 +175,7 @@ func (s *Session) readUnread(opts TailOptions) (reply Reply, err error) {
 		if claimed := clip(unread, page.To); reader.ClaimExactly(claimed) {
 			reply, err = s.readPage(sel, page, opts.Output)
 			claim := claim{s, reader, opts.kind(), claimed}
-			claim.settle(opts.Output, false, err)
+			claim.giveBackLoss(opts.Output, false, err)
 			return reply, err
 		}
 	}
@@ -182,11 +186,16 @@ func (s *Session) readPage(sel selection, page turn.Span, w io.Writer) (Reply, e
 	reply := sel.reply(s, page.To)
 	err := reply.write(w, func(emit func([]byte) error) error {
 		result, err := sel.view.Render(context.Background(), page, emit)
-		if reply.Dropped = result.Dropped; err == nil && sel.view.Kind == render.Replies && sel.view.Grep == nil && sel.status.FullScreen && !page.Empty() && !reply.More {
-			screen, _ := s.screenText(context.Background(), page.To)
-			return emit([]byte(screen))
+		reply.Dropped = result.Dropped
+		endsInScreen := sel.view.Kind == render.Replies && sel.view.Grep == nil && sel.status.FullScreen
+		if err != nil || !endsInScreen || page.Empty() || reply.More {
+			return err
 		}
-		return err
+		ctx, cancel := context.WithTimeout(context.Background(), tailScreenTime)
+		defer cancel()
+		screen, drawn := s.screenText(ctx, page.To)
+		reply.More = !drawn
+		return emit([]byte(screen))
 	})
 	return reply, err
 }

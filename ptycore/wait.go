@@ -85,7 +85,7 @@ func (s *Session) sendAndWait(ctx context.Context, opts WaitOptions, in *input) 
 	if in == nil {
 		now := s.tracker.state()
 		c.adopt(now)
-		goal.pastPrompts = opts.Exit || now.Shell.Prompts == c.news.prompts && (now.AtPrompt() || now.Shell.Guessed)
+		goal.pastPrompts = opts.Exit || now.Shell.Prompts == c.news.prompts && (now.AtPrompt() || now.Shell.PromptGuessed)
 	} else {
 		c.queue(waitCtx, *in)
 		goal.from = s.tracker.state().Whole
@@ -221,9 +221,9 @@ func (c *call) atOwnEnd(now observation) observation {
 	if now.LastInput == c.input {
 		return now
 	}
-	if command, guessed, ok := c.command(); ok && command.Number <= now.LastEnded && !command.Last {
+	if command, unsure, ok := c.command(); ok && command.Number <= now.LastEnded && !command.Last {
 		now.status, now.LastEnded = c.session.commandStatus(command), command.Number
-		now.status.Certain, now.limit = now.status.Certain && !guessed, min(now.limit, command.Output.To)
+		now.status.Certain, now.limit = now.status.Certain && !unsure, min(now.limit, command.Output.To)
 	}
 	return now
 }

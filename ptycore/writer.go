@@ -48,7 +48,7 @@ func (w *inputWriter) give(ctx context.Context, in input) error {
 	if len(in.keys) == 0 {
 		return nil
 	}
-	w.look(ctx, patience)
+	w.awaitReader(ctx, patience)
 	return w.keys(ctx)
 }
 
@@ -61,8 +61,8 @@ func (w *inputWriter) unsent() int {
 	return max(n, 1)
 }
 
-// look waits briefly for the program to listen.
-func (w *inputWriter) look(ctx context.Context, patience time.Duration) {
+// awaitReader waits briefly for the program to listen, and commits that it does.
+func (w *inputWriter) awaitReader(ctx context.Context, patience time.Duration) {
 	s := w.session
 	w.seen, w.listening = s.waitUntilReading(ctx, patience)
 	if w.seen.Phase > turn.Executing {
@@ -76,11 +76,11 @@ func (w *inputWriter) look(ctx context.Context, patience time.Duration) {
 	}
 }
 
-// next is look between two inputs. A program that has once failed to listen is
+// next is awaitReader between two inputs. A program that has once failed to listen is
 // not waited for again.
 func (w *inputWriter) next(ctx context.Context) {
 	if w.listening {
-		w.look(ctx, nextPatience)
+		w.awaitReader(ctx, nextPatience)
 	}
 }
 
@@ -98,15 +98,20 @@ func (w *inputWriter) write(ctx context.Context, event turn.InputEvent, data str
 	})
 	w.call.own(id, before, w.listening)
 
+	written := 0
 	for piece := range slices.Chunk([]byte(data), writeBytes) {
 		began := time.Now()
 		pieceCtx, cancel := context.WithDeadline(ctx, later(w.deadline, began.Add(blockedTime)))
 		n, err := w.session.write(pieceCtx, piece)
 		cancel()
-		if w.textLeft -= n; err != nil {
+		if written += n; err != nil {
+			if event.Encoded == "" { // Half of that is worth nothing.
+				w.textLeft -= min(written, len(event.Text))
+			}
 			w.blocked = time.Since(began) >= blockedTime
 			return err
 		}
 	}
+	w.textLeft -= len(event.Text) + len(event.Keys) + len(newlineIf(event.Submits))
 	return nil
 }

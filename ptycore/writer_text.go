@@ -2,7 +2,6 @@ package ptycore
 
 import (
 	"context"
-	"runtime"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -21,12 +20,12 @@ const sinkLines, sinkBytes = 16, 500
 // text gives text in the way that suits whoever reads the terminal.
 func (w *inputWriter) text(ctx context.Context, text string, enter bool) error {
 	s := w.session
-	w.look(ctx, firstPatience)
+	w.awaitReader(ctx, firstPatience)
 	for w.seen.Phase == turn.Starting && !w.listening && !w.seen.Exited { // A start-up file might eat it.
 		if time.Since(w.deadline) > blockedTime || ctx.Err() != nil {
 			return context.DeadlineExceeded
 		}
-		w.look(ctx, nextPatience)
+		w.awaitReader(ctx, nextPatience)
 	}
 	if isKeystrokes(text) {
 		if err := w.press(ctx, text); err != nil || !enter {
@@ -171,10 +170,7 @@ func (w *inputWriter) line(ctx context.Context, l line, enter bool) error {
 // not fit its buffer, so a long line goes in pieces, each handed over by EOF.
 func (w *inputWriter) cookedLine(ctx context.Context, l line, enter bool) error {
 	s := w.session
-	room := 1000 // MAX_CANON is 1024, and on Linux 4096.
-	if runtime.GOOS == "linux" {
-		room = 4000
-	}
+	room, eof := s.prober.LineLimit()
 	for rest, last := l.text, false; !last; l.meaning = "" {
 		held := s.tracker.state().LineBytes
 		n := min(len(rest), max(1, room-held))
@@ -184,7 +180,7 @@ func (w *inputWriter) cookedLine(ctx context.Context, l line, enter bool) error 
 			event.KernelEcho = data
 		}
 		if !last {
-			data += s.prober.EOF()
+			data += eof
 		} else if !enter {
 			event.LineBytes = held + n
 		}

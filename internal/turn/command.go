@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// maxTypedAhead bounds the lines that are remembered until the shell reads them.
-const maxTypedAhead = 1024
+// MaxCommandBytes is how much of a command's text is kept.
+const MaxCommandBytes = 64 << 10
 
 // A typedLine is a line that Enter has ended.
 type typedLine struct {
@@ -33,8 +33,13 @@ type commands struct {
 	accepted   *typedLine  // at this prompt
 	typedAhead []typedLine // oldest first
 	givenUp    *string     // a line at this prompt that Ctrl-C has ended
-	reported   string      // the command, as the hook gave it at this prompt
+	hookText   string      // the command, as the hook gave it at this prompt
 	echoBytes  int         // of the longest text that may be echoed at this prompt
+
+	// The commands from this number on, if it is not zero, got their text by the order of
+	// what was typed ahead. unconfirmed are those that have ended.
+	unconfirmedFrom int
+	unconfirmed     []Command
 }
 
 func (c *commands) lastEnded() int {
@@ -46,7 +51,7 @@ func (c *commands) lastEnded() int {
 
 // atPrompt notes that the shell reads a line: a new command, or more of one.
 func (c *commands) atPrompt(continued bool) {
-	c.continued, c.accepted, c.givenUp, c.reported, c.echoBytes = continued && c.running, nil, nil, "", 0
+	c.continued, c.accepted, c.givenUp, c.hookText, c.echoBytes = continued && c.running, nil, nil, "", 0
 }
 
 func (c *commands) justAccepted(input int) bool {
@@ -69,31 +74,6 @@ func (t *Tracker) submit(line typedLine) InputRecord {
 	return c.accepted.record
 }
 
-// typeAhead takes in a line that was ended while nobody was asking.
-func (t *Tracker) typeAhead(line typedLine) {
-	c := &t.commands
-	if t.shell.phase == NoShell {
-		return
-	}
-	if len(c.typedAhead) == maxTypedAhead {
-		t.dropTypedAhead(1)
-	}
-	if line.during = c.newest.Number; c.submitted != nil {
-		line.during++
-	}
-	c.typedAhead = append(c.typedAhead, line)
-}
-
-// dropTypedAhead forgets the oldest n lines, which a command has read.
-func (t *Tracker) dropTypedAhead(n int) {
-	c := &t.commands
-	for _, line := range c.typedAhead[:n] {
-		line.record.Command = line.during
-		t.index.PutInput(line.record)
-	}
-	c.typedAhead = slices.Delete(c.typedAhead, 0, n)
-}
-
 // accept notes that the shell has taken a line, whose echo ends at offset. It does
 // nothing the second time at one prompt.
 func (t *Tracker) accept(offset int64) {
@@ -105,100 +85,68 @@ func (t *Tracker) accept(offset int64) {
 	if line == nil {
 		line = t.takeTypedAhead(offset)
 	} else if !line.exact {
-		line.text = cmp.Or(c.reported, t.echoedLine(offset))
+		line.text = cmp.Or(c.hookText, t.echoedLine(offset))
 	}
 	c.submitted, c.accepted = nil, line
-
-	switch {
-	case line.record.ID == 0 && line.text == "", line.encoded != "" && line.text == "" && c.running:
-	case c.running && c.continued && !line.exact && c.reported != "":
-		c.newest.Text = c.reported
-	case c.running && c.continued:
-		c.newest.Text, c.exact = c.newest.Text+"\n"+line.text, c.exact && line.exact
-	case c.running, blank(line.text) && (line.exact || line.empty || t.shell.marksStart):
-	default:
-		c.newest = Command{Number: c.newest.Number + 1, Text: line.text, Cwd: t.shell.cwd}
-		c.running, c.exact = true, line.exact
-	}
-	if !c.running {
+	if c.running {
+		c.continueWith(line)
+	} else if t.startsCommand(line) {
+		c.newest, c.running, c.exact = Command{Number: c.newest.Number + 1, Cwd: t.shell.cwd}, true, line.exact
+		c.newest.setText(line.text)
+	} else {
 		return
 	}
+
 	c.newest.Started, c.newest.Output = t.lastOutput, Span{offset, offset}
 	if line.time.After(t.lastOutput) {
 		c.newest.Started = line.time
 	}
-	if line.record.ID != 0 || line.text != "" {
+	if !line.none() {
 		c.newest.By = line.record.By
 	}
-	t.index.PutCommand(c.newest)
-	if line.record.Command = c.newest.Number; line.record.ID != 0 {
+	t.publish(c.newest)
+	if line.record.ID != 0 {
+		line.record.Command = c.newest.Number
 		t.index.PutInput(line.record)
 	}
 }
 
-// takeTypedAhead returns the line that the shell has taken without an Enter at this
-// prompt. Its echo tells which it is, or in a shell with no editor the order does.
-func (t *Tracker) takeTypedAhead(offset int64) *typedLine {
-	c, sh := &t.commands, &t.shell
-	if sh.phase == Editing && sh.pasteOff == nil && c.reported == "" && !t.input.draft.unsure && len(c.typedAhead) == 0 {
-		return &typedLine{} // The line was given up, as at Ctrl-C.
-	}
-	shown := c.reported
-	if shown == "" && (sh.marksStart || len(c.typedAhead) > 0) {
-		shown = t.echoedLine(offset)
-	}
-	i := min(0, len(c.typedAhead)-1)
-	if sh.marksStart {
-		i = c.findTypedAhead(shown)
-	}
-	if i < 0 {
-		return t.unforeseenLine(shown)
-	}
-	t.dropTypedAhead(i)
-	line := c.typedAhead[0]
-	c.typedAhead = slices.Delete(c.typedAhead, 0, 1)
-	switch line.record.Guessed = !sh.marksStart; {
-	case sh.marksStart && !line.exact:
-		line.text = shown
-	case !sh.marksStart && !line.cooked && !strings.Contains(echoKey(shown), echoKey(line.text)):
-		line.text, line.exact = "", false // It never showed, so it may be a secret.
-	}
-	return &line
+// none reports whether there was no line after all.
+func (l *typedLine) none() bool { return l.record.ID == 0 && l.text == "" }
+
+// startsCommand reports whether a line at a fresh prompt is a command. In a shell that
+// marks no start, one whose text is unknown is.
+func (t *Tracker) startsCommand(line *typedLine) bool {
+	unknown := !line.none() && !line.exact && !line.empty && !t.shell.marksStart
+	return !blank(line.text) || unknown
 }
 
-// findTypedAhead returns the index of the line that an editor has shown, or -1. A
-// background job may have printed before that echo, or after it on its row.
-func (c *commands) findTypedAhead(shown string) int {
-	var rows strings.Builder
-	for row := range strings.SplitSeq(shown, "\n") {
-		rows.WriteString("\n" + echoKey(row))
+// continueWith adds a line to the running command, if the shell has asked for more.
+func (c *commands) continueWith(line *typedLine) {
+	restOfEncoded := line.encoded != "" && line.text == ""
+	switch {
+	case !c.continued || line.none() || restOfEncoded || c.newest.Truncated:
+	case !line.exact && c.hookText != "":
+		c.newest.setText(c.hookText)
+	default:
+		c.newest.setText(c.newest.Text + "\n" + line.text)
+		c.exact = c.exact && line.exact
 	}
-	for _, end := range []string{"\n", ""} {
-		if i := slices.IndexFunc(c.typedAhead, func(line typedLine) bool {
-			key := echoKey(line.text)
-			return line.exact && (key != "" || shown == "") && strings.Contains(rows.String()+"\n", "\n"+key+end)
-		}); i >= 0 {
-			return i
-		}
-	}
-	return slices.IndexFunc(c.typedAhead, func(line typedLine) bool { return !line.exact })
 }
 
-// unforeseenLine returns a line that no Enter accounts for: one that another key
-// ran, or whose echo is not what was typed ahead.
-func (t *Tracker) unforeseenLine(shown string) *typedLine {
-	d := &t.input.draft
-	if !t.shell.marksStart || t.shell.phase == Editing && !d.atShell || strings.HasSuffix(shown, "^C") {
-		return &typedLine{}
+func (c *Command) setText(text string) {
+	c.Text, c.Truncated = text, len(text) > MaxCommandBytes
+	if c.Truncated {
+		c.Text = strings.Clone(strings.ToValidUTF8(text[:MaxCommandBytes], ""))
 	}
-	line := &typedLine{text: shown}
-	if d.byPerson {
-		line.record.By = ByPerson
+}
+
+// publish puts a command into the index, without a text that may yet prove to be another's.
+func (t *Tracker) publish(command Command) {
+	if from := t.commands.unconfirmedFrom; from != 0 && command.Number >= from {
+		command.Text, command.Truncated = "", false
 	}
-	if d.atShell {
-		*d = draft{}
-	}
-	return line
+	t.index.PutCommand(command)
 }
 
 // echoedLine returns what the line editor showed after the prompt, up to offset.
@@ -218,22 +166,24 @@ func (t *Tracker) echoedLine(offset int64) string {
 // line was edited.
 func (t *Tracker) reportText(text string) {
 	c := &t.commands
-	if c.reported = text; c.running && c.accepted != nil && !c.exact && text != "" {
-		c.newest.Text = text
-		t.index.PutCommand(c.newest)
+	c.hookText = text
+	if c.running && c.accepted != nil && !c.exact && text != "" {
+		c.newest.setText(text)
+		t.publish(c.newest)
 	}
 }
 
-// echoes returns the texts that the line editor may have echoed at this prompt, the
-// command first. It is nil if there are none.
-func (c *commands) echoes(d *draft) (texts []string) {
+// echoText returns what the line editor may have echoed at this prompt, or nil.
+func (t *Tracker) echoText() *echoText {
+	c, d := &t.commands, &t.input.draft
+	var texts []string
 	add := func(more ...string) {
 		texts = append(texts, slices.DeleteFunc(more, func(text string) bool { return text == "" })...)
 	}
 	if line := cmp.Or(c.accepted, c.submitted); line != nil {
 		text := line.text
 		if !line.exact { // It was read from the echo, whose other rows may be anybody's.
-			text = text[strings.LastIndexByte(text, '\n')+1:]
+			text = lastLine(text)
 		}
 		texts = append(texts, text)
 		add(line.encoded)
@@ -244,8 +194,8 @@ func (c *commands) echoes(d *draft) (texts []string) {
 	if c.givenUp != nil {
 		texts = append(texts, *c.givenUp)
 	}
-	add(c.reported)
-	return texts
+	add(c.hookText)
+	return newEchoText(texts)
 }
 
 // skipEcho moves the start of the running command's output past its echo.
@@ -253,7 +203,7 @@ func (t *Tracker) skipEcho(echo Span) {
 	c := &t.commands
 	if output := &c.newest.Output; c.running && echo.From <= output.From && output.From < echo.To {
 		*output = Span{echo.To, echo.To}
-		t.index.PutCommand(c.newest)
+		t.publish(c.newest)
 	}
 }
 
@@ -266,28 +216,28 @@ func (t *Tracker) endCommand(end Command, offset int64) {
 	} else if d.atShell {
 		*d = draft{}
 	}
-	c.submitted, c.accepted, c.givenUp, c.reported, t.input.echoEndsAtNewline = nil, nil, nil, "", false
+	c.submitted, c.accepted, c.givenUp, c.hookText, t.input.echoEndsAtNewline = nil, nil, nil, "", false
 	if !c.running {
 		return
 	}
 	cmd := &c.newest
-	cmd.Ended, cmd.ExitCode, cmd.EndCwd, cmd.Guessed, cmd.Last = end.Ended, end.ExitCode, end.EndCwd, end.Guessed, end.Last
+	cmd.Ended, cmd.ExitCode, cmd.EndCwd, cmd.EndGuessed, cmd.Last = end.Ended, end.ExitCode, end.EndCwd, end.EndGuessed, end.Last
 	cmd.Output.To, c.running = max(cmd.Output.From, offset), false
-	t.index.PutCommand(*cmd)
-	t.chatter.commandEnded(cmd.Text)
-}
-
-// extendOutput has the output of the command that ended last reach up to offset.
-func (t *Tracker) extendOutput(offset int64) {
-	if c := &t.commands; !c.running && c.newest.Number > 0 && offset > c.newest.Output.To {
-		c.newest.Output.To = offset
-		t.index.PutCommand(c.newest)
+	t.publish(*cmd)
+	t.promptOutput.noteCommand(cmd.Text)
+	if c.unconfirmedFrom != 0 && len(c.unconfirmed) < maxTypedAhead {
+		c.unconfirmed = append(c.unconfirmed, *cmd)
 	}
 }
 
-// extendLateOutput gives a command the lines that its end mark overtook.
+// extendLateOutput gives the last command the lines that its end mark overtook.
 func (t *Tracker) extendLateOutput() {
-	if sh := &t.shell; sh.endedAt != nil && sh.phase != Editing && *sh.endedAt <= t.commands.newest.Output.To {
-		t.extendOutput(t.recent.lineStart(t.whole()))
+	sh, last := &t.shell, &t.commands.newest
+	if sh.endedAt == nil || sh.phase == Editing || t.commands.running || *sh.endedAt > last.Output.To {
+		return
+	}
+	if end := t.recent.lineStart(t.whole()); end > last.Output.To && last.Number > 0 {
+		last.Output.To = end
+		t.publish(*last)
 	}
 }

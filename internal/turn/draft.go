@@ -56,7 +56,8 @@ func (t *Tracker) edit(in InputEvent, atShell bool, record InputRecord, now time
 		*d, in.Listening = draft{}, false
 	}
 
-	if in.Text != "" || in.Encoded != "" {
+	if in.By == ByCaller && in.Keys == "" { // Text is given only if no person's line is in its way.
+		d.byPerson = false
 		d.add([]byte(in.Text), keep)
 		d.encoded, d.raw = in.Encoded, !d.atShell && !in.TTY.Discipline.Lines()
 	}
@@ -157,9 +158,9 @@ func (t *Tracker) PersonIsTyping(e Evidence, listening bool) bool {
 	case e.TTY.Discipline.Lines():
 		return d.length > 0 && !d.raw
 	case squash(e.Line) == squash(d.prompt):
-		return d.length > 0 && d.atShell && !listening
+		return (d.length > 0 || d.unsure) && d.atShell && !listening
 	case d.atShell:
-		return d.length > 0 || d.unsure && !blank(e.Line)
+		return d.length > 0 || d.unsure
 	}
 	// A program that edits a line of its own, as a REPL does.
 	return !blank(d.prompt) && strings.HasPrefix(squash(e.Line), squash(d.prompt))

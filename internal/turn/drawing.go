@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/ptyctl/ptyctl/internal/vt"
 )
@@ -13,17 +11,29 @@ import (
 // A shell draws from a command's end to the end of its prompt, and from a command's
 // first key to its start. A background job may print into either stretch, and on a
 // terminal nothing says who wrote a byte. So only this is hidden there: what lies
-// between a prompt's marks, the echo of what was typed, and the shell's usual chatter.
+// between a prompt's marks, the echo of what was typed, and what its prompt commands
+// are known to print.
 
 const (
 	// maxDrawing is how much may gather before its whole lines are sorted out, and
 	// drawingPerByte how much more for each byte that an editor has to echo.
 	maxDrawing     = 256 << 10
 	drawingPerByte = 8
-
-	// shortestRow is the least text that an editor puts in a row that it breaks itself.
-	shortestRow = 16
 )
+
+// drawingState is where in the output a shell has drawn. A nil offset is none.
+type drawingState struct {
+	drawing     *int64 // where output began that is its own, unless others print into it
+	marked      Spans  // the parts of that which lie between a prompt's marks
+	promptStart *int64 // where such a part began that has not ended
+	promptAt    int64  // where the last prompt began
+	promptEnd   int64  // and where it ended
+	typedAt     int64  // where the echo of the next command begins
+	pasteOn     int64  // where the line editor last took the terminal
+	pasteOff    *int64 // where it has since let go
+	suspect     *int64 // where a prompt may have begun that had no marks
+	endedAt     *int64 // where a command was said to end, if its text may come later
+}
 
 func (t *Tracker) beginDrawing(offset int64) {
 	if sh := &t.shell; sh.drawing == nil || offset < *sh.drawing {
@@ -52,10 +62,11 @@ func (t *Tracker) endMarked(span Span) {
 // endPrompt ends the drawing of a prompt, unless it is redrawn within an echo.
 func (t *Tracker) endPrompt(offset int64) {
 	sh := &t.shell
-	if sh.drawing != nil && (sh.handedOver || sh.phase == Editing && *sh.drawing == sh.typedAt) {
+	if sh.drawing != nil && (sh.awaitsStart || sh.phase == Editing && *sh.drawing == sh.typedAt) {
 		return
 	}
-	if t.endDrawing(offset); sh.phase.AtPrompt() {
+	t.endDrawing(offset)
+	if sh.phase.AtPrompt() {
 		sh.typedAt = offset
 	}
 }
@@ -74,7 +85,8 @@ func (t *Tracker) extendPrompt() {
 	n := len(after)
 	for i, token := range vt.Tokens(after) {
 		if token.Kind == vt.Text || token.Data[0] == '\n' {
-			if n = i; t.input.strayAnswer {
+			n = i
+			if t.input.strayAnswer {
 				n += len(strayAnswer.Find(token.Data))
 			}
 			break
@@ -98,7 +110,8 @@ func (t *Tracker) needed() int64 {
 	if end-from > maxDrawing+drawingPerByte*int64(t.commands.echoBytes) {
 		cut := t.recent.lineStart(end)
 		t.hideOwnOutput(Span{from, cut})
-		if from, sh.typedAt, sh.promptStart = cut, cut, nil; sh.drawing != nil {
+		from, sh.typedAt, sh.promptStart = cut, cut, nil
+		if sh.drawing != nil {
 			sh.drawing = &cut
 		}
 	}
@@ -108,13 +121,13 @@ func (t *Tracker) needed() int64 {
 // hideOwnOutput hides a span in which the shell drew, less what others printed there.
 func (t *Tracker) hideOwnOutput(span Span) {
 	span.From = max(span.From, t.recent.start)
-	echo := echoText{sources: t.commands.echoes(&t.input.draft)}
+	echo := t.echoText()
 	hidden := span.From
 	for _, part := range t.shell.marked.Outside(span) {
 		offset := part.From
 		for line := range bytes.Lines(t.recent.get(part)) {
 			end := offset + int64(len(line))
-			if own := t.ownPrefix(line, &echo); own < len(line) {
+			if own := t.ownPrefix(line, offset, echo); own < len(line) {
 				t.hide(Span{hidden, offset + int64(own)})
 				hidden = end
 			}
@@ -125,24 +138,28 @@ func (t *Tracker) hideOwnOutput(span Span) {
 	t.shell.marked.Remove(Span{0, span.To})
 }
 
-// ownPrefix returns how many bytes at the start of a raw line are the shell's own.
-func (t *Tracker) ownPrefix(line []byte, echo *echoText) int {
-	whole, own := line[len(line)-1] == '\n', padding(line)
-	if own == len(line) {
+// ownPrefix returns how many bytes at the start of a raw line, which is at offset, are the
+// shell's own. The echo is nil outside one.
+func (t *Tracker) ownPrefix(line []byte, offset int64, echo *echoText) int {
+	whole, own := bytes.HasSuffix(line, []byte("\n")), padding(line)
+	learns, command := t.promptOutput.learning, ""
+	if echo != nil && own < len(line) {
+		own, command = max(own, echo.prefix(line)), echo.command
+		learns = learns && whole && t.input.submitted && offset >= t.input.offset // as from zsh's preexec
+		// An editor's hints and menus cannot be foreseen, but they are not plain text.
+		if !whole && (t.input.draft.unsure || bytes.IndexByte(line[own:], '\x1b') >= 0) {
+			return len(line)
+		}
+	}
+	text := t.config.textOf(line[own:])
+	switch {
+	case blank(text), t.promptOutput.has(text, whole, command):
+	case learns:
+		t.promptOutput.learn(text, whole, command)
+	default:
 		return own
 	}
-	if echo.sources != nil {
-		if !whole {
-			return len(line) // An editor draws hints and menus, which cannot be foreseen.
-		}
-		if own = max(own, echo.prefix(line)); own == len(line) {
-			return own
-		}
-	}
-	if text := t.config.textOf(line[own:]); blank(text) || t.chatter.has(text, whole, echo.sources) {
-		return len(line)
-	}
-	return own
+	return len(line)
 }
 
 // padding returns how many bytes at the start of a raw line show nothing, or only the
@@ -164,111 +181,4 @@ func padding(line []byte) (n int) {
 		return n
 	}
 	return len(line)
-}
-
-// An echoText is the text that a line editor may be echoing.
-type echoText struct {
-	sources []string
-
-	joined string // their echoKeys, each line between newlines
-	next   int    // where in joined the last row was found, since rows come in order
-}
-
-// prefix returns how many bytes at the start of a whole raw line are echo. A line
-// from elsewhere is written at once, so it can only be what follows the editor's last
-// move of the cursor.
-func (e *echoText) prefix(line []byte) int {
-	start, drawn := 0, false
-	var text []byte
-	var offsets []int // in line, of each byte of text
-	for i, token := range vt.Tokens(bytes.TrimRight(line, "\r\n")) {
-		switch token.Kind {
-		case vt.Text:
-			text = append(text, token.Data...)
-			for j := range token.Data {
-				offsets = append(offsets, i+j)
-			}
-		case vt.Move, vt.RowMove:
-			start, text, offsets, drawn = i+len(token.Data), text[:0], offsets[:0], true
-		default:
-			drawn = true
-		}
-	}
-	// Editors mark a row that is continued or cut off with such characters.
-	row := strings.Trim(echoKey(string(text)), "<>.:")
-	switch {
-	case blank(string(text)), row == "" && (drawn || bytes.ContainsAny(text, "<>")):
-		return len(line)
-	case row == "":
-		if whole := echoKey(string(text)); whole != "" && e.has(whole+"\n") || e.hasAsTyped(string(text)) {
-			return len(line)
-		}
-	case e.has("\n" + echoKey(string(text)) + "\n"), (drawn || len(row) >= shortestRow) && e.has(row):
-		return len(line)
-	}
-	for _, source := range e.sources { // The other line follows the echo, on its row.
-		last := squash(source[strings.LastIndexByte(source, '\n')+1:])
-		if n := squashedPrefix(text, last); n == len(text) {
-			return len(line)
-		} else if n > 0 {
-			return offsets[n]
-		}
-	}
-	return start
-}
-
-func (e *echoText) has(key string) bool {
-	if e.joined == "" {
-		var joined strings.Builder
-		for line := range strings.Lines(strings.Join(e.sources, "\n")) {
-			joined.WriteString("\n" + echoKey(line))
-		}
-		e.joined = joined.String() + "\n"
-	}
-	for _, from := range []int{e.next, 0} {
-		if i := strings.Index(e.joined[from:], key); i >= 0 {
-			e.next = from + i
-			return true
-		}
-	}
-	return false
-}
-
-func (e *echoText) hasAsTyped(text string) bool {
-	return strings.Contains(strings.Join(e.sources, "\n"), strings.TrimSpace(text))
-}
-
-// spelledOut matches the ways in which editors show a character that does not print.
-var spelledOut = regexp.MustCompile(`<[0-9a-fA-F]{2,8}>|\^[@-_?]|\\[23][0-7]{2}`)
-
-// echoKey returns the part of text that every editor echoes as it was typed.
-func echoKey(text string) string {
-	if strings.ContainsAny(text, `<^\`) {
-		text = spelledOut.ReplaceAllString(text, "")
-	}
-	return strings.Map(func(r rune) rune {
-		if ' ' < r && r <= '~' || unicode.IsLetter(r) {
-			return r
-		}
-		return -1
-	}, text)
-}
-
-// squashedPrefix returns the length of the prefix of text that is want but for
-// white space, or 0.
-func squashedPrefix(text []byte, want string) int {
-	for i, b := range text {
-		switch {
-		case want == "":
-			return i
-		case b == want[0]:
-			want = want[1:]
-		case b != ' ' && b != '\t':
-			return 0
-		}
-	}
-	if want != "" {
-		return 0
-	}
-	return len(text)
 }

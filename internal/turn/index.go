@@ -18,7 +18,7 @@ type Index interface {
 	// Resize notes the terminal's size from offset on.
 	Resize(offset int64, size spawn.Size)
 
-	// PutCommand adds a command, or replaces the newest if it has that number.
+	// PutCommand adds a command, or replaces the one that has that number.
 	PutCommand(Command)
 
 	// PutInput adds an input, or replaces the one that has that ID.
@@ -36,20 +36,21 @@ const (
 
 // A Command is one that a shell was given.
 type Command struct {
-	Number int // from 1
-	Text   string
-	By     Source // who pressed Enter
-	Cwd    string // where it started, if the shell tells
+	Number    int // from 1
+	Text      string
+	Truncated bool   // Text is only the start
+	By        Source // who pressed Enter
+	Cwd       string // where it started, if the shell tells
 
 	Started time.Time
 	Output  Span // To means something only once it has ended
 
-	// These are set when it ends. Guessed says that only the look of a prompt told
+	// These are set when it ends. EndGuessed says that only the look of a prompt told
 	// so, and Last that the session ended with it.
-	Ended         time.Time
-	ExitCode      *int
-	EndCwd        string
-	Guessed, Last bool
+	Ended            time.Time
+	ExitCode         *int
+	EndCwd           string
+	EndGuessed, Last bool
 }
 
 // Running reports whether the command has not ended.
@@ -68,6 +69,6 @@ type InputRecord struct {
 	// if there is none, and while an input that was typed ahead has not been read.
 	Command int
 
-	// Guessed says that only the order of what was typed ahead tells that number.
-	Guessed bool
+	// Unsure says that it was typed ahead, and that no echo bears that number out.
+	Unsure bool
 }

@@ -75,7 +75,7 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 		return state.count
 	}
 	if in.By == ByPerson && !in.TTY.Unread {
-		t.personArrives(&in)
+		t.prepareForPerson(&in)
 	}
 	submits := in.Submits || strings.HasSuffix(in.Keys, "\r")
 	state.count++
@@ -121,9 +121,9 @@ func isOnlyReports(keys string) bool {
 	return keys != ""
 }
 
-// personArrives works out what a caller would have waited to see: whether the shell
+// prepareForPerson works out what a caller would have waited to see: whether the shell
 // is at its prompt, with nothing left of what was typed before.
-func (t *Tracker) personArrives(in *InputEvent) {
+func (t *Tracker) prepareForPerson(in *InputEvent) {
 	sh := &t.shell
 	if sh.phase == Unmarked && !sh.guessed && !t.input.draft.atShell && resemblesPrompt(in.Line, sh.prompt) {
 		t.guessPrompt(in.Line)
@@ -143,18 +143,22 @@ func (t *Tracker) personArrives(in *InputEvent) {
 // once they run something, so that a completion can be read.
 func (t *Tracker) expectEcho(in InputEvent, submits bool) {
 	sh := &t.shell
-	sh.overdue = false
+	sh.startAfterDone = false
 	if sh.phase.AtPrompt() {
 		sh.phase, sh.typedAt, sh.pasteOff = Editing, t.whole(), nil
 	}
+	atShell := sh.phase == Editing || sh.guessed || t.input.draft.atShell || t.commands.justAccepted(t.input.count)
+	// Without a mark at its end, a caller's text comes with an echo to look for, and keys do not.
+	unforeseen := in.By == ByPerson || in.Keys == "\r" && in.KernelEcho == ""
 	switch {
-	case (in.By == ByPerson || in.Keys == "\r" && in.KernelEcho == "") && !sh.marksStart && (sh.phase == Editing || sh.guessed || t.input.draft.atShell || t.commands.justAccepted(t.input.count)):
+	case sh.marksStart && sh.phase == Editing && (submits || in.Keys == "" || in.By == ByPerson):
+		t.beginDrawing(sh.typedAt)
+	case !sh.marksStart && atShell && unforeseen:
 		t.beginDrawing(sh.typedAt)
 		t.input.echoEndsAtNewline = submits
-	case sh.phase == Editing && sh.marksStart && (submits || in.Keys == "" || in.By == ByPerson):
-		t.beginDrawing(sh.typedAt)
 	}
-	if sh.guessed = false; sh.phase == Editing && !sh.marksStart && submits {
+	sh.guessed = false
+	if sh.phase == Editing && !sh.marksStart && submits {
 		sh.phase = Executing
 	}
 

@@ -35,7 +35,8 @@ type mark struct {
 	pastes     bool   // paste: the line editor takes a bracketed paste
 	piped      bool   // piped: the shell's output goes through a pipe, as to tee
 	jobs       bool   // jobs: the shell has jobs in the background
-	replaced   bool   // replaced: the user's prompt commands ran before the hook could
+	changed    bool   // changed: the user's prompt commands are not those of the last prompt
+	replaced   bool   // replaced: and they have run before the hook could
 	traced     bool   // traced: the shell prints each command that it runs
 	late       bool   // late: the prompt was drawn before the hook could run
 }
@@ -64,8 +65,10 @@ func parseMark(payload, nonce string) (m mark, genuine bool) {
 			m.text, _ = url.PathUnescape(value)
 		case "jobs":
 			m.jobs = true
+		case "changed":
+			m.changed = true
 		case "replaced":
-			m.replaced = true
+			m.changed, m.replaced = true, true
 		case "traced":
 			m.traced = true
 		case "late":

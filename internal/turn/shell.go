@@ -33,23 +33,14 @@ type shell struct {
 	cwd         string
 	prompt      string // a line that was its prompt
 
-	marksStart bool // a commandStart will follow the next command's echo
-	pastes     bool // its line editor takes a bracketed paste
-	piped      bool // its output goes through a pipe, and its commandDone does not
-	overdue    bool // the last commandStart came after a commandDone, with no prompt between
-	handedOver bool // its editor has let go of a line, and the command has not started
-	guessed    bool // it has no marks, and is taken to be at its prompt
+	marksStart     bool // a commandStart will follow the next command's echo
+	pastes         bool // its line editor takes a bracketed paste
+	piped          bool // its output goes through a pipe, and its commandDone does not
+	startAfterDone bool // the last commandStart came after a commandDone, with no prompt between
+	awaitsStart    bool // its editor has let go of a line, and the command has not started
+	guessed        bool // it has no marks, and is taken to be at its prompt
 
-	drawing     *int64 // where output began that is its own, unless others print into it
-	marked      Spans  // the parts of that which lie between a prompt's marks
-	promptStart *int64 // where such a part began that has not ended
-	promptAt    int64  // where the last prompt began
-	promptEnd   int64  // and where it ended
-	typedAt     int64  // where the echo of the next command begins
-	pasteOn     int64  // where the line editor last took the terminal
-	pasteOff    *int64 // where it has since let go
-	suspect     *int64 // where a prompt may have begun that had no marks
-	endedAt     *int64 // where a command was said to end, if its text may come later
+	drawingState
 }
 
 // marksArriveEarly reports whether text may arrive after marks that were printed later.
@@ -68,7 +59,8 @@ func (t *Tracker) mark(payload []byte, span Span) {
 		t.beginDrawing(span.From)
 		sh.promptAt, sh.promptStart = span.From, &span.From
 	case promptEnd:
-		if t.endMarked(span); sh.phase != Finishing {
+		t.endMarked(span)
+		if sh.phase != Finishing {
 			t.endPrompt(span.To)
 		}
 	case promptReady:
@@ -78,7 +70,7 @@ func (t *Tracker) mark(payload []byte, span Span) {
 		t.endEcho(span.From)
 		t.accept(span.From)
 		t.commands.atPrompt(true)
-		sh.phase, sh.promptEnd, sh.handedOver = Continuing, span.To, false
+		sh.phase, sh.promptEnd, sh.awaitsStart = Continuing, span.To, false
 		t.endPrompt(span.To)
 	case commandText:
 		t.hide(span)
@@ -100,12 +92,13 @@ func (t *Tracker) ready(m mark, span Span) {
 		sh.promptStart = sh.drawing // The prompt began with the commandDone, in one write.
 	}
 	t.endMarked(span)
-	arrived := sh.phase == Finishing || sh.phase == Executing && sh.overdue
+	arrived := sh.phase == Finishing || sh.phase == Executing && sh.startAfterDone
 	if arrived {
 		sh.phase, sh.marksStart, sh.pastes, sh.name = Ready, m.marksStart, m.pastes, cmp.Or(m.shell, sh.name)
 	}
 	sh.promptEnd = span.To
-	if t.endPrompt(span.To); arrived {
+	t.endPrompt(span.To)
+	if arrived {
 		t.commands.atPrompt(false)
 	}
 }
@@ -122,9 +115,9 @@ func (t *Tracker) start(span Span) {
 	t.endDrawing(span.To)
 	t.hide(span)
 	if sh.phase > Executing {
-		sh.phase, sh.overdue = Executing, sh.phase == Finishing && sh.piped
+		sh.phase, sh.startAfterDone = Executing, sh.phase == Finishing && sh.piped
 	}
-	sh.handedOver, t.chatter.learning = false, false
+	sh.awaitsStart, t.promptOutput.learning = false, false
 }
 
 func (t *Tracker) done(m mark, span Span) {
@@ -138,7 +131,7 @@ func (t *Tracker) done(m mark, span Span) {
 	}
 	t.endEcho(span.From)
 	t.accept(span.From)
-	sh.piped, sh.overdue, sh.handedOver, sh.promptStart = m.piped, false, false, nil
+	sh.piped, sh.startAfterDone, sh.awaitsStart, sh.promptStart = m.piped, false, false, nil
 
 	end := span.From
 	if t.marksArriveEarly() {
@@ -150,9 +143,9 @@ func (t *Tracker) done(m mark, span Span) {
 		end = *sh.drawing
 	}
 	t.endCommand(Command{Ended: t.lastOutput, ExitCode: m.code, EndCwd: m.cwd}, end)
-	t.chatter.traced, t.chatter.learning = m.traced, t.chatter.learning && !m.jobs
-	if t.chatter.learning && (sh.phase == Starting || m.late || m.replaced) {
-		t.chatter.learnLast(t.config.textOf(t.recent.get(Span{span.From - longestPrompt, span.From})))
+	t.promptOutput.noteEnd(m, sh.phase == Starting)
+	if t.promptOutput.learning && (sh.phase == Starting || m.late || m.replaced) {
+		t.promptOutput.learnLast(t.config.textOf(t.recent.get(Span{span.From - longestPrompt, span.From})))
 	}
 	sh.phase, sh.exitCode, sh.cwd, sh.suspect = Finishing, m.code, m.cwd, nil
 	sh.prompts++
@@ -185,7 +178,8 @@ func (t *Tracker) preamble(m mark, offset int64) int64 {
 // such as one with a syntax error.
 func (t *Tracker) pasteOff(span Span) {
 	sh := &t.shell
-	if sh.pasteOff = nil; t.marksArriveEarly() || sh.phase < Editing {
+	sh.pasteOff = nil
+	if t.marksArriveEarly() || sh.phase < Editing {
 		return
 	}
 	sh.pasteOff = &span.To
@@ -194,7 +188,7 @@ func (t *Tracker) pasteOff(span Span) {
 		t.accept(span.To)
 		t.beginDrawing(sh.typedAt)
 		t.endDrawing(span.To)
-		sh.phase, sh.pasteOff, sh.handedOver = Executing, nil, true
+		sh.phase, sh.pasteOff, sh.awaitsStart = Executing, nil, true
 	}
 }
 
@@ -222,9 +216,13 @@ func (t *Tracker) echoEnd(span Span, otherwise int64) int64 {
 	if !found {
 		return otherwise
 	}
-	echo, end := echoText{sources: t.commands.echoes(&t.input.draft)}, max(span.From, t.recent.start)
+	if line := t.commands.submitted; line == nil || !line.exact {
+		return first
+	}
+	echo, end := t.echoText(), max(span.From, t.recent.start)
 	for line := range bytes.Lines(t.recent.get(span)) {
-		if end += int64(len(line)); bytes.HasSuffix(line, []byte("\n")) && echo.prefix(line) == len(line) && t.commands.submitted != nil && t.commands.submitted.exact {
+		end += int64(len(line))
+		if bytes.HasSuffix(line, []byte("\n")) && echo.prefix(line) == len(line) {
 			return end
 		}
 	}
@@ -278,10 +276,11 @@ func (t *Tracker) lineAfterPrompt(offset int64) Span {
 // prompt began, for it takes the terminal first.
 func (t *Tracker) SuspectLostHook(nonce string, readline bool) {
 	sh := &t.shell
-	if sh.suspect = new(t.recent.lineStart(t.recent.end())); readline {
+	sh.suspect = new(t.recent.lineStart(t.recent.end()))
+	if readline {
 		*sh.suspect = sh.pasteOn
 	}
 	if nonce != sh.nonce {
-		sh.nonce, sh.serial, t.chatter.newShell = nonce, 0, true
+		sh.nonce, sh.serial = nonce, 0
 	}
 }

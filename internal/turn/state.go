@@ -58,8 +58,8 @@ type ShellState struct {
 	// Prompts counts the times that it has come back to its prompt.
 	Prompts int
 
-	// Guessed says that it has no marks, and is taken to be at its prompt.
-	Guessed bool
+	// PromptGuessed says that it has no marks, and is taken to be at its prompt.
+	PromptGuessed bool
 
 	// MarksStart says that a mark will tell where the next command's echo ends,
 	// and Pastes that the line editor takes a bracketed paste.
@@ -89,7 +89,7 @@ func (t *Tracker) State(now time.Time) State {
 		Typing: in.typing, Answering: len(t.queries) > 0,
 		LineEnded: lineEnded, LineBytes: in.lineBytes, StrayAnswer: in.strayAnswer,
 		Shell: ShellState{
-			Name: sh.name, ExitCode: sh.exitCode, Cwd: sh.cwd, Prompts: sh.prompts, Guessed: sh.guessed,
+			Name: sh.name, ExitCode: sh.exitCode, Cwd: sh.cwd, Prompts: sh.prompts, PromptGuessed: sh.guessed,
 			MarksStart: sh.marksStart, Pastes: sh.pastes,
 		},
 	}
@@ -127,8 +127,8 @@ func (l RawLine) Text() string {
 	return text.Line()
 }
 
-// Decided returns how far the output is known to be, or not to be, prompt and echo.
-func (t *Tracker) Decided() int64 {
+// ReplyLimit returns how far the output is known to be, or not to be, prompt and echo.
+func (t *Tracker) ReplyLimit() int64 {
 	end := t.whole()
 	if t.exited {
 		return end
@@ -147,13 +147,20 @@ func (t *Tracker) Decided() int64 {
 	return end
 }
 
-// Stable is Decided for one who only looks. It also holds back a last line that a
-// commit may yet take for a prompt without marks.
-func (t *Tracker) Stable() int64 {
-	if !t.exited && (t.shell.phase == Unmarked || t.shell.endedAt != nil) {
-		return min(t.Decided(), t.recent.lineStart(t.whole()))
+// LookLimit is ReplyLimit for one who only looks. It also holds back what a later commit
+// or input may yet take for a prompt without marks, or for an echo.
+func (t *Tracker) LookLimit() int64 {
+	sh, limit := &t.shell, t.ReplyLimit()
+	switch lastLine := t.recent.lineStart(t.whole()); {
+	case t.exited:
+	case sh.phase == Unmarked, sh.endedAt != nil:
+		return min(limit, lastLine)
+	case sh.phase == Editing:
+		return min(limit, sh.typedAt)
+	case (sh.phase == Starting || sh.phase == Executing) && t.scanner.Modes().BracketedPaste && !t.altScreen:
+		return min(limit, lastLine, max(sh.pasteOn, lastLine-longestPrompt)) // It may have lost its hook.
 	}
-	return t.Decided()
+	return limit
 }
 
 // CommitIdle takes in that the program was seen to wait, having read and echoed all

@@ -47,18 +47,17 @@ type Tracker struct {
 	exited     bool
 	queries    []Query // not answered yet
 
-	shell    shell
-	input    inputState
-	commands commands
-	echo     echoFinder
-	chatter  chatter
+	shell        shell
+	input        inputState
+	commands     commands
+	echo         echoFinder
+	promptOutput promptOutput
 }
 
 // NewTracker returns a Tracker for a terminal that starts now.
 func NewTracker(index Index, config Config, now time.Time) *Tracker {
 	t := &Tracker{index: index, config: config, lastOutput: now}
 	t.shell.name, t.shell.nonce, t.echo.hide = config.Shell, config.Nonce, t.hide
-	t.chatter.learning = true
 	switch {
 	case config.Nonce != "":
 		t.shell.phase = Starting

@@ -26,7 +26,8 @@ func (b *bench) PutCommand(c Command)   { b.commands = append(b.commands[:c.Numb
 
 var marks = strings.NewReplacer(
 	"{A}", "\x1b]133;A;ptyctl=N\a", "{B}", "\x1b]133;B;ptyctl=N;exec\a", "{C}", "\x1b]133;C;ptyctl=N\a",
-	"{D}", "\x1b]133;D;0;ptyctl=N\a", "{D+jobs}", "\x1b]133;D;0;ptyctl=N;jobs\a", "{D+traced}", "\x1b]133;D;0;ptyctl=N;traced\a", "\n", "\r\n")
+	"{D}", "\x1b]133;D;0;ptyctl=N\a", "{D+changed}", "\x1b]133;D;0;ptyctl=N;changed\a", "{D+jobs}", "\x1b]133;D;0;ptyctl=N;changed;jobs\a",
+	"{D+traced}", "\x1b]133;D;0;ptyctl=N;traced\a", "\n", "\r\n")
 
 func newBench(start string) *bench {
 	b := &bench{now: time.Unix(1, 0)}
@@ -47,13 +48,13 @@ func (b *bench) send(text string) {
 
 func (b *bench) shown() string {
 	var text strings.Builder
-	for _, part := range b.hidden.Outside(Span{0, b.Decided()}) {
+	for _, part := range b.hidden.Outside(Span{0, b.ReplyLimit()}) {
 		text.WriteString(b.config.textOf([]byte(b.output[part.From:part.To])))
 	}
 	return text.String()
 }
 
-func TestOnlyPromptEchoAndChatterAreHidden(t *testing.T) {
+func TestOnlyPromptEchoAndKnownLinesAreHidden(t *testing.T) {
 	const plain, chatty = "{D}{A}$ {B}", "{D}took 1 ms\n{A}$ {B}"
 	for name, test := range map[string]struct{ prompt, command, output, want string }{
 		"a line before the echo":        {plain, "echo hi", "job\necho hi\n{C}hi\n" + plain, "job\nhi\n"},
@@ -62,10 +63,12 @@ func TestOnlyPromptEchoAndChatterAreHidden(t *testing.T) {
 		"a hint of the editor's":        {plain, "ls", "ls\x1b[2m -l\x1b[m\b\b\b\x1b[K\n{C}" + plain, ""},
 		"a line before the prompt":      {plain, "true", "true\n{C}{D}job\n{A}$ {B}", "job\n"},
 		"a prompt of two lines":         {plain, "true", "true\n{C}{D}{A}~/src\n$ {B}", ""},
-		"the usual chatter":             {chatty, "true", "true\n{C}{D}job\ntook 250 ms\n{A}$ {B}", "job\n"},
-		"chatter that is new":           {plain, "PROMPT_COMMAND=x", "PROMPT_COMMAND=x\n{C}{D}noise\n{A}$ {B}", ""},
+		"what they always print":        {chatty, "true", "true\n{C}{D}job\ntook 250 ms\n{A}$ {B}", "job\n"},
+		"what changed ones print":       {plain, "PROMPT_COMMAND=x", "PROMPT_COMMAND=x\n{C}{D+changed}noise\n{A}$ {B}", ""},
 		"or may be a job's":             {plain, "PROMPT_COMMAND=x", "PROMPT_COMMAND=x\n{C}{D+jobs}job\n{A}$ {B}", "job\n"},
 		"a trace of prompt commands":    {plain, "set -x", "set -x\n{C}{D+traced}++ history -a\njob\n{A}$ {B}", "job\n"},
+		"a command that says prompt":    {plain, "serve --prompt", "serve --prompt\n{C}{D}job\n{A}$ {B}", "job\n"},
+		"a flood beside a long command": {plain, strings.Repeat("x", 1<<20), strings.Repeat("job\n", 30_000) + "{C}", strings.Repeat("job\n", 30_000)},
 		"a flood before the prompt":     {plain, "true", "true\n{C}{D}" + strings.Repeat("job\n", 100_000), strings.Repeat("job\n", 100_000)},
 	} {
 		b := newBench(test.prompt)
@@ -112,5 +115,29 @@ func TestASecretIsNotRemembered(t *testing.T) {
 		if kept := fmt.Sprint(b.Tracker.commands, string(b.input.draft.text)); strings.Contains(kept, "hunter2") {
 			t.Errorf("%s: %s", name, kept)
 		}
+	}
+}
+
+func TestHalfALineFromAJobIsKeptWhileAPersonTypes(t *testing.T) {
+	b := newBench("{D}{A}$ {B}")
+	b.Input(InputEvent{By: ByPerson, Keys: "echo", Line: "$ "}, b.now)
+	b.print("echoFATAL: disk full")
+	if b.CommitIdle(b.State(b.now), false); b.shown() != "FATAL: disk full" {
+		t.Errorf("got %q", b.shown())
+	}
+}
+
+func TestWhoseLineItIs(t *testing.T) {
+	b := newBench("{D}{A}$ {B}")
+	typing := func(line string) bool { return b.PersonIsTyping(Evidence{Line: line}, true) }
+	b.Input(InputEvent{By: ByPerson, Keys: "x\x7f", Line: "$ "}, b.now)
+	b.Input(InputEvent{Text: "echo", Listening: true}, b.now)
+	if typing("$ echo") {
+		t.Error("a caller's own text was taken for a person's")
+	}
+	b = newBench("{D}{A}$ {B}")
+	b.Input(InputEvent{By: ByPerson, Keys: "\x1b[A", Line: "$ "}, b.now)
+	if b.print("rm -r oldjob\n"); !typing("") {
+		t.Error("a job's line has hidden a recalled command")
 	}
 }

@@ -26,10 +26,8 @@ func (t *Tracker) guessPrompt(line string) {
 		start = end
 	}
 	t.index.Hide(Span{start, end})
-	if sh.guessed { // The last guess was wrong, or something printed since.
-		t.extendOutput(start)
-	} else {
-		t.endCommand(Command{Ended: t.lastOutput, Guessed: true}, start)
+	if !sh.guessed {
+		t.endCommand(Command{Ended: t.lastOutput, EndGuessed: true}, start)
 		t.commands.atPrompt(false)
 		sh.prompts++
 	}

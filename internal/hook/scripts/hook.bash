@@ -14,6 +14,7 @@ __ptyctl_say() {
 	__ptyctl_count=$((__ptyctl_count + 1)) __ptyctl_said=1
 	builtin local options="$2"
 	if [[ $- == *[xv]* ]]; then options+=';traced'; fi
+	if [[ ${PROMPT_COMMAND[*]-} != "${__ptyctl_commands-}" ]]; then options+=';changed'; fi
 	if builtin jobs -p % >/dev/null 2>&1; then options+=';jobs'; fi
 	builtin printf '\033]133;D;%s;ptyctl=@NONCE@;n=%s%s;cwd=%s\007' \
 		"$1" "$__ptyctl_count" "$options" "${PWD//[[:cntrl:]]/?}" >/dev/tty
@@ -38,6 +39,7 @@ __ptyctl_prompt() {
 	fi
 	__ptyctl_said=
 	__ptyctl_hook
+	__ptyctl_commands=${PROMPT_COMMAND[*]-}
 	builtin set +H
 
 	builtin local start='\e]133;A;ptyctl=@NONCE@\a' abilities=';shell=bash'

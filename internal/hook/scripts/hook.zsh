@@ -14,6 +14,9 @@ __ptyctl_say() {
 	local flags=${${-//[^xv]}:+;traced}
 	emulate -L zsh -o no_xtrace
 	__ptyctl_said=1
+	local commands="${precmd_functions:#__ptyctl_*} ${preexec_functions:#__ptyctl_*} $functions[precmd] $functions[preexec]"
+	[[ $commands == "$__ptyctl_commands" ]] || flags+=';changed'
+	typeset -g __ptyctl_commands=$commands
 	(($#jobstates == 0)) || flags+=';jobs'
 	[[ -z $PTYCTL_NO_HISTORY ]] || HISTFILE= SAVEHIST=0 # Each time, since an rc file may be read again.
 	__ptyctl_mark "D;$1" ";n=$((++__ptyctl_count))${2-}$flags;cwd=${PWD//[[:cntrl:]]/?}"

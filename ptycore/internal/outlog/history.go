@@ -3,7 +3,6 @@ package outlog
 import (
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
 )
@@ -12,15 +11,11 @@ import (
 const (
 	maxCommands     = 10_000
 	maxHistoryBytes = 2 << 20 // of their texts and folders
-	maxCommandBytes = 64 << 10
 )
 
 // A Command is a [turn.Command] as an index keeps it.
 type Command struct {
 	turn.Command
-
-	// Truncated says that Text is only the start of a long command.
-	Truncated bool
 
 	// Row is the row of the screen on which its output began. It is nil until the
 	// screen has been drawn that far.
@@ -36,10 +31,7 @@ type history struct {
 
 // PutCommand implements [turn.Index].
 func (x *Index) PutCommand(command turn.Command) {
-	kept := Command{Command: command, Truncated: len(command.Text) > maxCommandBytes}
-	if kept.Truncated {
-		kept.Text = strings.Clone(strings.ToValidUTF8(kept.Text[:maxCommandBytes], ""))
-	}
+	kept := Command{Command: command}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	h := &x.history
@@ -49,8 +41,10 @@ func (x *Index) PutCommand(command turn.Command) {
 		}
 		h.bytes -= old.bytes()
 		*old = kept
-	} else {
+	} else if len(h.commands) == 0 || command.Number > h.commands[0].Number {
 		h.commands = append(h.commands, kept)
+	} else {
+		return
 	}
 	for h.bytes += kept.bytes(); len(h.commands) > maxCommands || h.bytes > maxHistoryBytes; {
 		h.bytes -= h.commands[0].bytes()

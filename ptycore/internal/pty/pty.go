@@ -38,8 +38,9 @@ type Prober interface {
 	// for where Probe does not tell.
 	Working() bool
 
-	// EOF returns the key that hands a program the line so far, if there is one.
-	EOF() string
+	// LineLimit returns how much of a line the kernel is sure to hold, and the key, if
+	// there is one, that hands a program the line so far.
+	LineLimit() (bytes int, eof string)
 
 	// FlushForSignalKey discards unread input if p is a key that would, as Ctrl-C is.
 	FlushForSignalKey(p []byte)
@@ -47,6 +48,9 @@ type Prober interface {
 	// Quirks returns how the terminal changes what programs print.
 	Quirks() turn.Quirks
 }
+
+// posixLineBytes is safely below MAX_CANON.
+const posixLineBytes = 1000
 
 // Opaque is the Prober of a terminal that shows nothing.
 type Opaque struct{}
@@ -60,8 +64,8 @@ func (Opaque) ReadTermios() (turn.TTYState, int64) { return turn.TTYState{}, 0 }
 // Working implements [Prober].
 func (Opaque) Working() bool { return false }
 
-// EOF implements [Prober].
-func (Opaque) EOF() string { return "" }
+// LineLimit implements [Prober].
+func (Opaque) LineLimit() (int, string) { return posixLineBytes, "" }
 
 // FlushForSignalKey implements [Prober].
 func (Opaque) FlushForSignalKey([]byte) {}

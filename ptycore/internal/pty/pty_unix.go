@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -239,12 +240,15 @@ func (t *unixPTY) Probe() (turn.TTYState, int64)       { return t.inspect(proc.P
 func (t *unixPTY) ReadTermios() (turn.TTYState, int64) { return t.inspect(proc.ReadTermios) }
 func (t *unixPTY) Working() bool                       { return proc.Working(t.foreground()) }
 
-func (t *unixPTY) EOF() (key string) {
+func (t *unixPTY) LineLimit() (bytes int, key string) {
 	_ = control(t.slave, func(fd int) error {
 		key = string([]byte{proc.EOFChar(fd)})
 		return nil
 	})
-	return key
+	if runtime.GOOS == "linux" {
+		return 4000, key // Its limit is 4096.
+	}
+	return posixLineBytes, key
 }
 
 func (*unixPTY) Quirks() turn.Quirks { return turn.Quirks{} }

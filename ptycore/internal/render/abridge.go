@@ -18,8 +18,8 @@ func (v View) Abridge(ctx context.Context, span Span, maxBytes int) (text []byte
 		noticeRoom = 0
 	}
 	half := Limit{Bytes: max(1, (maxBytes-noticeRoom)/2)}
-	head := v.Head(ctx, span, half)
-	tail := v.Tail(ctx, Span{From: head.To, To: span.To}, half)
+	head := v.First(ctx, span, half)
+	tail := v.Last(ctx, Span{From: head.To, To: span.To}, half)
 	omitted = &Span{From: head.To, To: tail.From}
 
 	ctx = context.WithoutCancel(ctx) // Each end has been rendered in the time that there was.

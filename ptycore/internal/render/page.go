@@ -50,9 +50,9 @@ func (v View) collect(ctx context.Context, span Span, bound Limit) (text []byte,
 	return text, result, err == nil
 }
 
-// Head returns the start of span, as much as keeps within the limit, ending at a
+// First returns the start of span, as much as keeps within the limit, ending at a
 // newline where it can. It is never empty, so that paging always gets on.
-func (v View) Head(ctx context.Context, span Span, bound Limit) Span {
+func (v View) First(ctx context.Context, span Span, bound Limit) Span {
 	log := v.Log
 	first := max(span.From, v.start())
 	cut := func(n int64) (Span, bool) {
@@ -76,9 +76,9 @@ func (v View) Head(ctx context.Context, span Span, bound Limit) Span {
 	return part
 }
 
-// Tail returns the end of span, as much as keeps within the limit, starting at a
+// Last returns the end of span, as much as keeps within the limit, starting at a
 // line where it can.
-func (v View) Tail(ctx context.Context, span Span, bound Limit) Span {
+func (v View) Last(ctx context.Context, span Span, bound Limit) Span {
 	return v.largest(ctx, span, bound, func(n int64) (Span, bool) {
 		part := Span{From: span.To - n, To: span.To}
 		if start := v.Log.NextLine(Span{From: part.From - 1, To: part.To}); n > 0 && start < part.To {

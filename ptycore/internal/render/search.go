@@ -51,7 +51,7 @@ func (s *Search) Precede(span Span) {
 		return nil
 	}}
 	ctx := context.Background()
-	_, _ = s.view.render(ctx, s.view.Tail(ctx, span, Limit{Lines: s.context}), false, lines.write) // Nothing in it fails.
+	_, _ = s.view.render(ctx, s.view.Last(ctx, span, Limit{Lines: s.context}), false, lines.write) // Nothing in it fails.
 }
 
 // Page streams what span holds to emit, and tells each match to found. It stops

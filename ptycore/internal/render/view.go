@@ -158,10 +158,9 @@ func (r *rendering) part(part Span, from int64) (end int64, err error) {
 	return end, text.emit(text.Take(), r.emit)
 }
 
-// startRow returns the row of the screen on which a part begins, if it begins a
-// command's output and that matters. Only then is the screen drawn for it. Elsewhere
-// such a move is a program's own, and the text view's guess, which never overwrites
-// a line, makes better text than the truth.
+// startRow returns the row of the screen on which a part begins, or nil. It is needed
+// when a Windows console moves to a numbered row within a command's output, and only
+// then is the screen drawn to find it.
 func (r *rendering) startRow(part Span) (row *int, err error) {
 	if !r.Quirks.NumbersRows {
 		return nil, nil

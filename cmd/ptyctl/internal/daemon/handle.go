@@ -34,7 +34,7 @@ func (s *server) handle(conn net.Conn) {
 	go s.disconnectOnShutdown(ctx, conn)
 
 	output := &delivery{heard: make(chan struct{})}
-	defer output.settle()
+	defer output.finish()
 	k := kindResult
 	payload, err := encodeResult(s.serveRequest(ctx, conn, output))
 	if err != nil {

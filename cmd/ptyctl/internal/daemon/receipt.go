@@ -82,8 +82,8 @@ func (d *delivery) listen(r *bufio.Reader) {
 	}
 }
 
-// settle waits for the client's last word, and gives back what it did not print.
-func (d *delivery) settle() {
+// finish waits for the client's last word, and gives back what it did not print.
+func (d *delivery) finish() {
 	if d.giveBack == nil {
 		return
 	}
