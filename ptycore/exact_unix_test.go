@@ -20,6 +20,7 @@ import (
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
+	"github.com/ptyctl/ptyctl/spawn"
 )
 
 var shellSeeds = flag.Uint64("shell-seeds", 1, "how many seeds to try in each real shell")
@@ -257,8 +258,9 @@ func TestUnsentSaysWhetherTheProgramReads(t *testing.T) {
 	if reply := deaf.must(deaf.Send(t.Context(), strings.Repeat("x", 500_000), short)); reply.Unsent == 0 || !reply.Blocked {
 		t.Errorf("no reader: got %d unsent, blocked %v", reply.Unsent, reply.Blocked)
 	}
-	if reply := deaf.must(deaf.Keys(t.Context(), []string{"Up", "Up"}, short.WaitOptions)); reply.Unsent != len("\x1b[A\x1b[A") {
-		t.Errorf("two arrow keys count as %d bytes", reply.Unsent)
+	const keys = 20_000 // of three bytes each, and the terminal may yet take a few
+	if reply := deaf.must(deaf.Keys(t.Context(), slices.Repeat([]string{"Up"}, keys), short.WaitOptions)); reply.Unsent <= 2*keys {
+		t.Errorf("%d arrow keys count as %d bytes", keys, reply.Unsent)
 	}
 }
 
@@ -312,4 +314,48 @@ func TestLookingAtAShellThatHasLostItsHookChangesNoReply(t *testing.T) {
 	d.shows(0, "\x1b[?2004hnew> ")
 	d.tail(TailOptions{Command: -1})
 	d.finished(d.wait(WaitOptions{}), "", 0)
+}
+
+func TestAPromptIsNoTurnWhileALineTypedAheadRuns(t *testing.T) {
+	t.Parallel()
+	needProbe(t)
+	for _, shell := range []string{"dash", "ksh", "mksh", "busybox"} {
+		t.Run(shell, func(t *testing.T) {
+			d := drive(t, cleanShell(t, shell))
+			d.run("mkfifo gate", "", 0)
+			d.sendUntil("echo started; cat gate; (exit 2)", "started\n")
+			d.start("sleep 0.5; sh -c 'printf name:; read x; exit 4'")
+			d.release()
+			d.is(d.wait(WaitOptions{}), Input)
+			if reply := d.send("ada"); *reply.Status.ExitCode != 4 || reply.Command != 3 {
+				t.Errorf("got %+v", reply)
+			}
+		})
+	}
+}
+
+func TestHalfALineFromAJobOutlastsTheEditor(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"bash", "zsh"} {
+		t.Run(shell, func(t *testing.T) {
+			d := drive(t, cleanShell(t, shell))
+			tty := ttyOf(d)
+			job := func(text string) {
+				from := d.Info().Cursor
+				_, _ = tty.WriteString(text)
+				d.shows(from, text)
+			}
+			job("FIRST")
+			from := d.Info().Cursor
+			if err := d.Resize(spawn.Size{Cols: 100, Rows: 30}); err != nil {
+				t.Fatal(err)
+			}
+			d.shows(from, "]133;A")
+			output := d.must(d.Send(t.Context(), "echo a", SendOptions{NoEnter: true})).Output
+			job("SECOND")
+			if output += d.send("b").Output; output != "FIRSTSECONDab\n" {
+				t.Errorf("got %q", output)
+			}
+		})
+	}
 }

@@ -97,7 +97,7 @@ func TestHistoryHasALineAsItWasAfterEditing(t *testing.T) {
 			d.is(d.wait(WaitOptions{}), Prompt)
 			d.typeKeys("ho 'a;b%41'", "\x01", "ec", "\r")
 			d.ran(1)
-			d.typeKeys("never", "\x03")
+			d.typeKeys("never", d.key(discardKey(shell)))
 			d.is(d.wait(WaitOptions{}), Prompt)
 			d.run("echo next", "next\n", 0)
 			if got := d.commandTexts(); !slices.Equal(got, []string{"echo 'a;b%41'", "echo next"}) {
@@ -211,5 +211,49 @@ func TestAnAnswerTypedAheadIsNotTakenForTheNextCommand(t *testing.T) {
 	d.release()
 	if d.finished(d.wait(WaitOptions{}), "next\n", 0); slices.Contains(d.commandTexts(), "hunter2") {
 		t.Errorf("got %q", d.commandTexts())
+	}
+}
+
+func TestHistoryHasWhatKeysRecalled(t *testing.T) {
+	t.Parallel()
+	needProbe(t)
+	for name, test := range map[string]struct {
+		shell string
+		keys  []string
+		want  string
+	}{
+		"a search":             {"bash", []string{"C-r", "a", "l", "Enter"}, "alpha"},
+		"a search and more":    {"bash", []string{"C-r", "a", "l", "End", "x", "Enter"}, "alphax"},
+		"a cleared screen":     {"bash", []string{"Up", "C-l", "Enter"}, "beta"},
+		"a prompt drawn again": {"busybox", []string{"Up", "Enter"}, "beta"},
+		"no marks":             {"tcsh", []string{"Up", "Enter"}, "beta"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := drive(t, cleanShell(t, test.shell))
+			d.send("echo alpha")
+			d.send("echo beta")
+			if reply := d.keys(test.keys...); reply.Output != test.want+"\n" || reply.Command != 3 {
+				t.Errorf("got %+v", reply)
+			}
+			if got := d.commandTexts(); len(got) != 3 || got[2] != "echo "+test.want {
+				t.Errorf("got %q", got)
+			}
+		})
+	}
+}
+
+func TestASecretThatReachesTheShellIsInNoHistory(t *testing.T) {
+	t.Parallel()
+	needProbe(t)
+	for _, shell := range []string{"bash", "zsh", "fish", "dash"} {
+		t.Run(shell, func(t *testing.T) {
+			d := drive(t, cleanShell(t, shell))
+			d.is(d.send("sh -c 'stty -echo; read a; stty echo'"), Secret)
+			d.is(d.send("hunter2\nhunter3"), Prompt)
+			d.run("echo next", "next\n", 0)
+			if got := d.commandTexts(); !slices.Equal(got[1:], []string{"", "echo next"}) {
+				t.Errorf("got %q", got)
+			}
+		})
 	}
 }

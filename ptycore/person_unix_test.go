@@ -4,6 +4,7 @@ package ptycore
 
 import (
 	"errors"
+	"strings"
 	"testing"
 )
 
@@ -32,7 +33,7 @@ func TestASendIsNotJoinedToAPersonsLine(t *testing.T) {
 
 			d.typeKeys("given up")
 			d.refuses("echo agent")
-			d.is(d.keys("C-c"), Prompt)
+			d.is(d.keys(discardKey(shell)), Prompt)
 			d.run("echo free", "free\n", 0)
 		})
 	}
@@ -95,4 +96,40 @@ func TestWhatAPersonTypesAheadIsTheirs(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPersonsLineInShellsThatTellLess(t *testing.T) {
+	t.Parallel()
+	needProbe(t)
+	for name, test := range map[string]struct {
+		shell, before string
+		strokes       []string
+	}{
+		"no marks":                     {"tcsh", "true", []string{"echo half"}},
+		"no marks, recalled":           {"tcsh", "true", []string{"\x1b[A"}},
+		"marks in a redrawn prompt":    {"busybox", "true", []string{"\x1b[A"}},
+		"a nested shell":               {"bash", "bash --norc", []string{"echo half"}},
+		"a search in a nested shell":   {"bash", "bash --norc", []string{"\x12"}},
+		"an editor that does not echo": {"bash", "stty -echo", []string{"echo half"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := drive(t, cleanShell(t, test.shell))
+			d.send(test.before)
+			d.typeKeys(test.strokes...)
+			d.refuses("echo agent")
+			d.keys("C-c")
+			if reply := d.send("echo free"); !strings.HasPrefix(reply.Output, "free\n") {
+				t.Errorf("after Ctrl-C: %+v", reply)
+			}
+		})
+	}
+}
+
+// discardKey returns a key that gives up a shell's line. fish 3 can miss a Ctrl-C that
+// comes while it colours the line.
+func discardKey(shell string) string {
+	if shell == "fish" {
+		return "C-u"
+	}
+	return "C-c"
 }

@@ -10,8 +10,13 @@ import (
 	"github.com/ptyctl/ptyctl/ptycore/internal/render"
 )
 
-// renderTime is how long a reply may take to make once its call's time has run out.
-const renderTime = 250 * time.Millisecond
+const (
+	// renderTime is how long a reply may take to make once its call's time has run out.
+	renderTime = 250 * time.Millisecond
+
+	// timePerByte is about what it takes to pass text on to a client and print it as JSON.
+	timePerByte = 20 * time.Nanosecond
+)
 
 // reply claims the call's output, and delivers as much as there is time for.
 func (c *call) reply(ctx context.Context, deadline time.Time, out outcome) (Reply, error) {
@@ -124,8 +129,9 @@ func (r *Reply) write(w io.Writer, produce func(emit func([]byte) error) error) 
 	return err
 }
 
-// A renderClock bounds the time spent on making a reply. The time that its reader
-// takes over each piece does not count, or a slow pipe would cut replies short.
+// A renderClock bounds the time spent on making a reply. Each piece counts
+// with the time that a quick reader takes over it, and not with the time that this one does,
+// or a slow pipe would cut replies short.
 type renderClock struct {
 	ctx    context.Context // done when the time is up
 	cancel context.CancelFunc
@@ -146,7 +152,7 @@ func (c *renderClock) stop() {
 // excluding returns emit, with the clock stopped while that runs.
 func (c *renderClock) excluding(emit func([]byte) error) func([]byte) error {
 	return func(piece []byte) error {
-		left := time.Until(c.end)
+		left := time.Until(c.end) - time.Duration(len(piece))*timePerByte
 		c.timer.Stop()
 		err := emit(piece)
 		c.end = time.Now().Add(left)

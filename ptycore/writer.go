@@ -29,6 +29,8 @@ type inputWriter struct {
 	keysLeft []string // by name
 	blocked  bool     // the last write gave up on a terminal that took nothing
 
+	secret bool // the text is given when a secret was asked for
+
 	seen      turn.State // when it last looked
 	listening bool       // the program was ready for input then
 }
@@ -89,7 +91,7 @@ func (w *inputWriter) write(ctx context.Context, event turn.InputEvent, data str
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	event.Listening, event.TTY, event.Line = w.listening, w.seen.TTY, w.seen.Line
+	event.Listening, event.TTY, event.Line, event.Secret = w.listening, w.seen.TTY, w.seen.Line, w.secret
 	var before turn.State
 	var id int
 	w.session.tracker.update(func(t *turn.Tracker) {

@@ -33,6 +33,7 @@ func (w *inputWriter) text(ctx context.Context, text string, enter bool) error {
 		}
 		return w.enter(ctx, s.tracker.state().Shell.Prompts, false)
 	}
+	w.secret = turn.Decide(w.seen.Evidence).Kind == turn.Secret
 	var personTyping bool
 	s.tracker.update(func(t *turn.Tracker) { personTyping = t.PersonIsTyping(w.seen.Evidence, w.listening) })
 	switch {
@@ -52,7 +53,7 @@ func (w *inputWriter) text(ctx context.Context, text string, enter bool) error {
 // where its echo ends, and otherwise line by line.
 func (w *inputWriter) command(ctx context.Context, text string, enter bool) error {
 	now := w.session.tracker.state()
-	editor, fresh, marksStart := hook.Editor(now.Shell.Name), now.Phase == turn.Ready, now.Shell.MarksStart
+	editor, fresh, marksStart := hook.Editor(now.Shell.Name), now.Phase == turn.Ready, now.MarksStart
 	if !marksStart && presets.Hook(editor) == presets.HookFish {
 		editor = "" // Its hook decodes nothing that is typed line by line.
 	}

@@ -16,6 +16,7 @@ type typedLine struct {
 	encoded string // what was written in place of text
 	exact   bool   // the keys tell all of text
 	empty   bool   // it was Enter alone
+	secret  bool   // some of it was given as a secret
 	cooked  bool   // the kernel echoed it
 	record  InputRecord
 	time    time.Time
@@ -27,6 +28,7 @@ type commands struct {
 	newest    Command
 	running   bool // newest has not ended
 	exact     bool // its text is as it was typed
+	secret    bool // its text must not be kept
 	continued bool // the shell asks for more of it
 
 	submitted  *typedLine  // at this prompt, and not accepted yet
@@ -64,6 +66,7 @@ func (t *Tracker) submit(line typedLine) InputRecord {
 	c := &t.commands
 	if before := c.submitted; before != nil { // The editor took that Enter for a new row.
 		line.text, line.exact, line.empty = before.text+"\n"+line.text, before.exact && line.exact, false
+		line.secret = line.secret || before.secret
 	}
 	c.submitted, c.echoBytes = &line, max(c.echoBytes, len(line.text)+len(line.encoded))
 	if t.shell.marksStart {
@@ -93,10 +96,12 @@ func (t *Tracker) accept(offset int64) {
 	} else if t.startsCommand(line) {
 		c.newest, c.running, c.exact = Command{Number: c.newest.Number + 1, Cwd: t.shell.cwd}, true, line.exact
 		c.newest.setText(line.text)
+		c.secret = false
 	} else {
 		return
 	}
 
+	c.secret = c.secret || line.secret
 	c.newest.Started, c.newest.Output = t.lastOutput, Span{offset, offset}
 	if line.time.After(t.lastOutput) {
 		c.newest.Started = line.time
@@ -141,25 +146,37 @@ func (c *Command) setText(text string) {
 	}
 }
 
-// publish puts a command into the index, without a text that may yet prove to be another's.
+// publish puts a command into the index, without a text that is a secret or may yet
+// prove to be another's.
 func (t *Tracker) publish(command Command) {
-	if from := t.commands.unconfirmedFrom; from != 0 && command.Number >= from {
+	if from := t.commands.unconfirmedFrom; t.commands.secret || from != 0 && command.Number >= from {
 		command.Text, command.Truncated = "", false
 	}
 	t.index.PutCommand(command)
 }
 
-// echoedLine returns what the line editor showed after the prompt, up to offset.
+// echoedLine returns what the line editor showed after the prompt, up to offset. It may
+// have drawn the prompt again, as after a search or a list of completions.
 func (t *Tracker) echoedLine(offset int64) string {
-	from := t.shell.promptEnd
+	sh, text := &t.shell, t.config.newTextView()
+	from, prompt := sh.promptEnd, sh.prompt
+	if from >= t.recent.start {
+		prompt = RawLine{t.config, t.recent.get(Span{t.recent.lineStart(from), from})}.Text()
+	}
+	if _, printedSince := t.recent.lineEnd(Span{from, sh.typedAt}); printedSince || from < t.recent.start {
+		from = sh.typedAt
+	} else {
+		from = t.recent.lineStart(from)
+	}
 	if from < t.recent.start || offset-from > maxDrawing {
 		return ""
 	}
-	text := t.config.newTextView()
-	text.Write(t.recent.get(Span{t.recent.lineStart(from), from}))
-	prompt := strings.TrimRight(text.Line(), " ")
 	text.Write(t.recent.get(Span{from, offset}))
-	return strings.TrimSpace(strings.TrimPrefix(string(text.Take()), prompt))
+	shown := "\n" + string(text.Take())
+	if prompt = "\n" + strings.TrimRight(prompt, " "); prompt != "\n" && strings.Contains(shown, prompt) {
+		shown = shown[strings.LastIndex(shown, prompt)+len(prompt):]
+	}
+	return strings.TrimSpace(shown)
 }
 
 // reportText takes in a command's text from the hook, which knows it however the
@@ -187,7 +204,7 @@ func (t *Tracker) echoText() *echoText {
 		}
 		texts = append(texts, text)
 		add(line.encoded)
-	} else if d.atShell {
+	} else if d.atShell || t.shell.phase == Editing {
 		texts = append(texts, string(d.text))
 		add(d.encoded)
 	}
@@ -211,7 +228,7 @@ func (t *Tracker) skipEcho(echo Span) {
 // reaches up to offset.
 func (t *Tracker) endCommand(end Command, offset int64) {
 	c := &t.commands
-	if d := &t.input.draft; d.atShell && d.byPerson && d.length > 0 { // Their keys may have crossed this end.
+	if d := &t.input.draft; d.atShell && !d.empty() { // The keys have crossed this end, or it is only a redraw.
 		d.atShell, d.unsure, t.input.ahead = false, true, true
 	} else if d.atShell {
 		*d = draft{}
@@ -225,7 +242,7 @@ func (t *Tracker) endCommand(end Command, offset int64) {
 	cmd.Output.To, c.running = max(cmd.Output.From, offset), false
 	t.publish(*cmd)
 	t.promptOutput.noteCommand(cmd.Text)
-	if c.unconfirmedFrom != 0 && len(c.unconfirmed) < maxTypedAhead {
+	if c.unconfirmedFrom != 0 && !c.secret && len(c.unconfirmed) < maxTypedAhead {
 		c.unconfirmed = append(c.unconfirmed, *cmd)
 	}
 }

@@ -19,12 +19,16 @@ type draft struct {
 	encoded string // what was written in place of text
 	unsure  bool   // text is not the whole line: keys have edited it, or it was not kept
 
+	secret   bool   // some of it was typed when a secret was asked for
 	atShell  bool   // it is typed at a shell's prompt
 	byPerson bool   // a person has typed some of it
 	pasting  bool   // the keys are within a bracketed paste
 	raw      bool   // the program got each key, and so may have used them up
 	prompt   string // the cursor's line before the first key
 }
+
+// empty reports whether the line is known to hold nothing.
+func (d *draft) empty() bool { return d.length == 0 && !d.unsure }
 
 // edit applies an input to the draft, hands on each line that it ends, and returns
 // its record. atShell says that the shell is reading a command.
@@ -42,10 +46,11 @@ func (t *Tracker) edit(in InputEvent, atShell bool, record InputRecord, now time
 	if !d.atShell && in.Listening && t.commands.running {
 		record.Command = t.commands.newest.Number
 	}
+	secret := in.Secret || in.TTY.Discipline == Hidden
 	keep := t.mayKeep(in)
 	submit := func() {
 		line := typedLine{
-			text: string(d.text), encoded: d.encoded, exact: !d.unsure, empty: d.length == 0 && !d.unsure,
+			text: string(d.text), encoded: d.encoded, exact: !d.unsure, empty: d.empty(), secret: d.secret,
 			cooked: in.TTY.Discipline == Cooked, record: record, time: now,
 		}
 		if d.atShell {
@@ -57,7 +62,10 @@ func (t *Tracker) edit(in InputEvent, atShell bool, record InputRecord, now time
 	}
 
 	if in.By == ByCaller && in.Keys == "" { // Text is given only if no person's line is in its way.
-		d.byPerson = false
+		if d.byPerson {
+			*d = draft{atShell: d.atShell, prompt: d.prompt}
+		}
+		d.secret = d.secret || secret
 		d.add([]byte(in.Text), keep)
 		d.encoded, d.raw = in.Encoded, !d.atShell && !in.TTY.Discipline.Lines()
 	}
@@ -66,6 +74,7 @@ func (t *Tracker) edit(in InputEvent, atShell bool, record InputRecord, now time
 			continue
 		}
 		d.byPerson, d.raw = d.byPerson || in.By == ByPerson, !d.atShell && !in.TTY.Discipline.Lines()
+		d.secret = d.secret || secret
 		if d.atShell && string(key.Data) == "\x03" {
 			t.commands.givenUp, t.commands.submitted = new(string(d.text)), nil
 		}
@@ -134,7 +143,7 @@ func (d *draft) press(key vt.Token, keep bool) (enter bool) {
 // still there, rather than used up by the command.
 func (t *Tracker) draftShowsAtPrompt(tty TTYState) bool {
 	d := &t.input.draft
-	if d.length == 0 && !d.unsure || tty.Discipline.Lines() {
+	if d.empty() || tty.Discipline.Lines() {
 		return d.length > 0 && !d.raw
 	}
 	return !blank(t.config.textOf(t.recent.get(t.lineAfterPrompt(t.whole()))))
@@ -158,9 +167,11 @@ func (t *Tracker) PersonIsTyping(e Evidence, listening bool) bool {
 	case e.TTY.Discipline.Lines():
 		return d.length > 0 && !d.raw
 	case squash(e.Line) == squash(d.prompt):
-		return (d.length > 0 || d.unsure) && d.atShell && !listening
-	case d.atShell:
-		return d.length > 0 || d.unsure
+		return d.atShell && (d.length > 0 && !d.unsure || !d.empty() && !listening)
+	case d.atShell, looksLikePrompt(d.prompt):
+		return !d.empty()
+	case !d.raw && d.length > 0: // It was typed ahead, and a line editor has taken it over.
+		return d.unsure || strings.HasSuffix(squash(e.Line), squash(string(d.text)))
 	}
 	// A program that edits a line of its own, as a REPL does.
 	return !blank(d.prompt) && strings.HasPrefix(squash(e.Line), squash(d.prompt))

@@ -28,6 +28,7 @@ type drawingState struct {
 	promptStart *int64 // where such a part began that has not ended
 	promptAt    int64  // where the last prompt began
 	promptEnd   int64  // and where it ended
+	shownTo     int64  // where the last text ends that was found to be somebody else's
 	typedAt     int64  // where the echo of the next command begins
 	pasteOn     int64  // where the line editor last took the terminal
 	pasteOff    *int64 // where it has since let go
@@ -69,6 +70,22 @@ func (t *Tracker) endPrompt(offset int64) {
 	if sh.phase.AtPrompt() {
 		sh.typedAt = offset
 	}
+}
+
+// redrawStart returns where an editor began to erase on its way to a prompt that starts at
+// offset. That would also erase a background job's unfinished line from the replies.
+func (t *Tracker) redrawStart(offset int64) int64 {
+	if !t.shell.phase.AtPrompt() {
+		return offset
+	}
+	before := t.recent.get(Span{max(t.shell.typedAt, t.recent.lineStart(offset)), offset})
+	start := 0
+	for i, token := range vt.Tokens(before) {
+		if token.Kind == vt.Text {
+			start = i + len(token.Data)
+		}
+	}
+	return offset - int64(len(before)-start)
 }
 
 // strayAnswer matches what an editor shows of a query's answer that it took for keys.
@@ -120,8 +137,11 @@ func (t *Tracker) needed() int64 {
 
 // hideOwnOutput hides a span in which the shell drew, less what others printed there.
 func (t *Tracker) hideOwnOutput(span Span) {
-	span.From = max(span.From, t.recent.start)
+	span.From = max(span.From, t.recent.start, t.shell.shownTo)
 	echo := t.echoText()
+	if echo != nil {
+		echo.resumed = t.shell.shownTo > t.shell.typedAt
+	}
 	hidden := span.From
 	for _, part := range t.shell.marked.Outside(span) {
 		offset := part.From
@@ -129,13 +149,13 @@ func (t *Tracker) hideOwnOutput(span Span) {
 			end := offset + int64(len(line))
 			if own := t.ownPrefix(line, offset, echo); own < len(line) {
 				t.hide(Span{hidden, offset + int64(own)})
-				hidden = end
+				hidden, t.shell.shownTo = end, end
 			}
 			offset = end
 		}
 	}
 	t.hide(Span{hidden, span.To})
-	t.shell.marked.Remove(Span{0, span.To})
+	t.shell.marked.Remove(Span{0, t.recent.start})
 }
 
 // ownPrefix returns how many bytes at the start of a raw line, which is at offset, are the

@@ -23,6 +23,7 @@ type echoText struct {
 	command   string   // without white space
 	lastLines []string // of each source, without white space
 	keys      string   // the echoKey of each line, between newlines
+	resumed   bool     // other text has come into the echo, so a row may hold only its rest
 	next      int      // where in keys the last row was found, since rows come in order
 	searched  int      // bytes
 }
@@ -65,7 +66,7 @@ func (e *echoText) prefix(line []byte) int {
 			edited = true
 		}
 	}
-	if e.explains(string(text), edited || !bytes.HasSuffix(line, []byte("\n"))) {
+	if e.explains(string(text), edited || e.resumed || !bytes.HasSuffix(line, []byte("\n"))) {
 		return len(line)
 	}
 	for _, last := range e.lastLines { // The other text follows the echo, on its row.

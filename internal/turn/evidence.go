@@ -12,6 +12,9 @@ type Evidence struct {
 	// Phase is where the shell's marks say that it is.
 	Phase Phase
 
+	// MarksStart says that a mark tells where a command's echo ends and the command starts.
+	MarksStart bool
+
 	// MarksArriveEarly says that text may still be on its way after a mark.
 	MarksArriveEarly bool
 

@@ -15,6 +15,9 @@ type InputEvent struct {
 	// set, is what is written in place of Text, for the shell to decode.
 	Text, Keys, Encoded string
 
+	// Secret says that it is a part of what was given when a secret was asked for.
+	Secret bool
+
 	// Submits says that Enter follows Text.
 	Submits bool
 
@@ -54,6 +57,7 @@ type inputState struct {
 	draft draft
 
 	answeredAt        *int64 // how far the output had come when a query was last answered
+	echoHidden        bool   // the echo of the last input is hidden at once, up to a mark
 	strayAnswer       bool   // a query was answered, perhaps to a command that never read it
 	echoEndsAtNewline bool   // the key Enter was pressed in a shell that marks no start
 }
@@ -74,7 +78,7 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 	if isOnlyReports(in.Keys) {
 		return state.count
 	}
-	if in.By == ByPerson && !in.TTY.Unread {
+	if in.By == ByPerson && (!in.TTY.Unread || len(t.commands.typedAhead) == 0) {
 		t.prepareForPerson(&in)
 	}
 	submits := in.Submits || strings.HasSuffix(in.Keys, "\r")
@@ -93,6 +97,13 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 	if sh.guessed && !blank(in.Line) && !strings.HasSuffix(in.Line, sh.prompt) {
 		sh.prompt = in.Line // Being typed at is what makes a doubtful line a prompt.
 	}
+	if sh.phase == Editing && state.echoHidden && !state.submitted && !state.draft.unsure {
+		t.hideOwnOutput(Span{sh.typedAt, t.whole()}) // The editor may go back over what a job has printed.
+	}
+	if sh.phase.AtPrompt() && in.Listening {
+		state.ahead = false
+		t.dropTypedAhead(len(t.commands.typedAhead))
+	}
 	if in.ClearsLine {
 		t.hide(t.lineAfterPrompt(t.whole()))
 	}
@@ -105,6 +116,9 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 	state.ahead = state.ahead || !in.Listening
 	state.submitted, state.escaped, state.offset = submits, in.Keys == "\x1b", t.recent.end()
 
+	if sh.phase.AtPrompt() && !t.draftShowsAtPrompt(in.TTY) {
+		sh.typedAt = t.whole()
+	}
 	t.index.PutInput(t.edit(in, atShell && in.Listening, record, now))
 	t.expectEcho(in, submits)
 	return record.ID
@@ -145,13 +159,14 @@ func (t *Tracker) expectEcho(in InputEvent, submits bool) {
 	sh := &t.shell
 	sh.startAfterDone = false
 	if sh.phase.AtPrompt() {
-		sh.phase, sh.typedAt, sh.pasteOff = Editing, t.whole(), nil
+		sh.phase, sh.pasteOff = Editing, nil
 	}
 	atShell := sh.phase == Editing || sh.guessed || t.input.draft.atShell || t.commands.justAccepted(t.input.count)
 	// Without a mark at its end, a caller's text comes with an echo to look for, and keys do not.
 	unforeseen := in.By == ByPerson || in.Keys == "\r" && in.KernelEcho == ""
+	t.input.echoHidden = sh.marksStart && sh.phase == Editing && (submits || in.Keys == "" || in.By == ByPerson)
 	switch {
-	case sh.marksStart && sh.phase == Editing && (submits || in.Keys == "" || in.By == ByPerson):
+	case t.input.echoHidden:
 		t.beginDrawing(sh.typedAt)
 	case !sh.marksStart && atShell && unforeseen:
 		t.beginDrawing(sh.typedAt)

@@ -67,6 +67,9 @@ func Decide(e Evidence) Verdict {
 		return e.atShell(true, "prompt-mark")
 	case e.TTY.Unread:
 		return Verdict{Running, e.TTY.Wait == Busy, "input-unread"}
+	case e.runsTypedAhead():
+		e.Phase = Executing
+		return Decide(e)
 	case e.Phase > Executing:
 		return e.whileShellReads()
 	case e.TTY.Wait == Unseen:
@@ -81,6 +84,15 @@ func Decide(e Evidence) Verdict {
 		return e.byAppearance() // A relay reads the terminal whatever the far side does.
 	}
 	return e.whileWaiting()
+}
+
+// runsTypedAhead reports whether a shell that marks no start has gone on from its prompt
+// to a command that was typed ahead: it is busy, or somebody else reads the terminal.
+func (e Evidence) runsTypedAhead() bool {
+	if e.Phase != Ready || !e.TypedAhead || e.MarksStart || e.TTY.Relayed {
+		return false
+	}
+	return e.TTY.Wait == Busy || e.TTY.Waiting() && !e.TTY.Leader && !e.TTY.Network
 }
 
 // whileShellReads decides between a command's end and the next one's start,

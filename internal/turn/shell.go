@@ -56,7 +56,7 @@ func (t *Tracker) mark(payload []byte, span Span) {
 	}
 	switch m.letter {
 	case promptStart:
-		t.beginDrawing(span.From)
+		t.beginDrawing(t.redrawStart(span.From))
 		sh.promptAt, sh.promptStart = span.From, &span.From
 	case promptEnd:
 		t.endMarked(span)
@@ -96,7 +96,9 @@ func (t *Tracker) ready(m mark, span Span) {
 	if arrived {
 		sh.phase, sh.marksStart, sh.pastes, sh.name = Ready, m.marksStart, m.pastes, cmp.Or(m.shell, sh.name)
 	}
-	sh.promptEnd = span.To
+	if sh.phase.AtPrompt() {
+		sh.promptEnd = span.To
+	}
 	t.endPrompt(span.To)
 	if arrived {
 		t.commands.atPrompt(false)
@@ -195,7 +197,7 @@ func (t *Tracker) pasteOff(span Span) {
 // endEcho ends, before offset, the echo of a line whose start no mark has told.
 func (t *Tracker) endEcho(offset int64) {
 	sh := &t.shell
-	typedAhead := sh.phase.AtPrompt() && sh.pasteOff != nil && len(t.commands.typedAhead) > 0
+	typedAhead := sh.phase.AtPrompt() && sh.marksStart && len(t.commands.typedAhead) > 0
 	if sh.phase != Editing && !typedAhead {
 		return
 	}

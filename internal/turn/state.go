@@ -61,9 +61,8 @@ type ShellState struct {
 	// PromptGuessed says that it has no marks, and is taken to be at its prompt.
 	PromptGuessed bool
 
-	// MarksStart says that a mark will tell where the next command's echo ends,
-	// and Pastes that the line editor takes a bracketed paste.
-	MarksStart, Pastes bool
+	// Pastes says that its line editor takes a bracketed paste.
+	Pastes bool
 }
 
 // State returns what is known now.
@@ -76,7 +75,7 @@ func (t *Tracker) State(now time.Time) State {
 	_, lineEnded := t.recent.lineEnd(Span{max(in.offset, end-longestPrompt), end})
 	return State{
 		Evidence: Evidence{
-			Phase: sh.phase, MarksArriveEarly: t.marksArriveEarly(), TypedAhead: in.ahead,
+			Phase: sh.phase, MarksStart: sh.marksStart, MarksArriveEarly: t.marksArriveEarly(), TypedAhead: in.ahead,
 			Submitted: in.submitted, Unanswered: in.submitted && !lineEnded, Escaped: in.escaped,
 			QueryAnswered: in.answeredAt != nil && *in.answeredAt == end,
 			Asked:         in.asked, ShellPrompt: sh.prompt,
@@ -90,7 +89,7 @@ func (t *Tracker) State(now time.Time) State {
 		LineEnded: lineEnded, LineBytes: in.lineBytes, StrayAnswer: in.strayAnswer,
 		Shell: ShellState{
 			Name: sh.name, ExitCode: sh.exitCode, Cwd: sh.cwd, Prompts: sh.prompts, PromptGuessed: sh.guessed,
-			MarksStart: sh.marksStart, Pastes: sh.pastes,
+			Pastes: sh.pastes,
 		},
 	}
 }
@@ -101,7 +100,7 @@ func (s State) AtPrompt() bool { return s.Phase.AtPrompt() && !s.TypedAhead }
 
 // MarksSuffice reports whether the terminal need not be probed. A shell that has
 // marks only in its prompt may print that before it listens.
-func (s State) MarksSuffice() bool { return s.AtPrompt() && s.Shell.MarksStart }
+func (s State) MarksSuffice() bool { return s.AtPrompt() && s.MarksStart }
 
 // A RawLine is a copy of the output that drew the cursor's line.
 type RawLine struct {
@@ -171,7 +170,14 @@ func (t *Tracker) CommitIdle(seen State, atPrompt bool) bool {
 	if !unchanged || seen.Writes != t.input.writes || seen.LastInput != t.input.count {
 		return false
 	}
-	if atPrompt && t.shell.phase == Unmarked {
+	sh, d := &t.shell, &t.input.draft
+	switch pending := sh.phase == Ready && !sh.marksStart && len(t.commands.typedAhead) > 0; {
+	case pending && seen.TTY.Wait == Unseen:
+		return true // The shell may be running such a line, so its prompt stays a guess.
+	case pending && !atPrompt: // It is, and that line asks something.
+		t.accept(sh.typedAt)
+		sh.phase = Executing
+	case atPrompt && sh.phase == Unmarked && (!d.atShell || d.empty() || sameLine(seen.Line, sh.prompt)):
 		t.guessPrompt(seen.Line)
 	}
 	t.idle()

@@ -12,6 +12,7 @@ end
 
 function __ptyctl_say -a code options
     set -g __ptyctl_count (math $__ptyctl_count + 1)
+    functions fish_prompt | string match -q '*__ptyctl_mark*'; or set options "$options;changed"
     jobs -q; and set options "$options;jobs"
     __ptyctl_mark "D;$code" ";n=$__ptyctl_count$options;cwd="(string replace -ra '[[:cntrl:]]' '?' -- $PWD)
 end
