@@ -77,7 +77,7 @@ func checkExactReplies(t *testing.T, shell string, seed uint64) {
 				text := fmt.Sprintf("sh -c 'echo own %d; echo own end; exit %[1]d'", code)
 				reply, err := d.Send(t.Context(), text, SendOptions{WaitOptions: WaitOptions{Timeout: patience}})
 				got, _ := reply.Status.Code()
-				command, _ := d.index.Command(reply.Command)
+				command, _ := d.index.Command(int(reply.Command))
 				// A shell draws its prompt again after a resize, and may leave spaces and newlines of that.
 				output, want := strings.TrimSpace(background.take(reply.Output)), fmt.Sprintf("own %d\nown end", code)
 				if err != nil || got != code || !reply.Status.Certain || output != want || command.Text != text {

@@ -1,6 +1,8 @@
 package ptycore
 
 import (
+	"bytes"
+	"encoding/json"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
@@ -8,10 +10,21 @@ import (
 	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
 )
 
+// A CommandNumber counts a session's commands from 1.
+type CommandNumber int
+
+// UnmarshalJSON implements json.Unmarshaler. It takes an array for no number, so that the
+// result of an open, whose "command" is the program's arguments, still reads as a [Reply].
+func (n *CommandNumber) UnmarshalJSON(data []byte) error {
+	if bytes.HasPrefix(data, []byte("[")) {
+		return nil
+	}
+	return json.Unmarshal(data, (*int)(n))
+}
+
 // A Command is one that the session's shell has run, or still runs.
 type Command struct {
-	// Number counts the session's commands from 1.
-	Number int `json:"number"`
+	Number CommandNumber `json:"number"`
 
 	// Text is the command. Truncated says that it is only the first 64 KiB.
 	Text      string `json:"command"`
@@ -50,7 +63,7 @@ func (s *Session) History(n int) (history []Command, err error) {
 	for i, c := range commands {
 		c = s.asOf(now, c)
 		history[i] = Command{
-			Number: c.Number, Text: c.Text, Truncated: c.Truncated, Cwd: c.Cwd, Running: c.Running(), By: "send",
+			Number: CommandNumber(c.Number), Text: c.Text, Truncated: c.Truncated, Cwd: c.Cwd, Running: c.Running(), By: "send",
 			Started: c.Started, DurationMs: c.Ended.Sub(c.Started).Milliseconds(), Cursor: c.Output.From, EndCursor: c.Output.To,
 		}
 		if c.ExitCode != nil {
@@ -86,9 +99,9 @@ func (s *Session) lookLimit() (offset int64) {
 }
 
 // command returns the command with that number. A negative one counts from the end.
-func (s *Session) command(number int) (outlog.Command, error) {
+func (s *Session) command(number CommandNumber) (outlog.Command, error) {
 	oldest, newest := s.index.Numbers()
-	wanted := number
+	wanted := int(number)
 	if number < 0 {
 		wanted += newest + 1
 	}

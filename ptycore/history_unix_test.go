@@ -75,11 +75,11 @@ func TestHistoryHasWhatWasSentAndWhatAPersonTyped(t *testing.T) {
 			history := d.history()
 			for i, output := range []string{"中文\n", "", "typed\n"} {
 				got, code := history[i], []int{3, 0, 4}[i]
-				if got.Number != i+1 || got.Text != want[i].Text || got.Cwd != want[i].Cwd || got.By != want[i].By || *got.ExitCode != code ||
+				if got.Number != CommandNumber(i+1) || got.Text != want[i].Text || got.Cwd != want[i].Cwd || got.By != want[i].By || *got.ExitCode != code ||
 					got.Started.Before(began) || got.DurationMs < 0 || got.Cursor > got.EndCursor || len(history) != 3 {
 					t.Errorf("of %d commands, got %+v, want %+v", len(history), got, want[i])
 				}
-				d.finished(d.tail(TailOptions{Command: i - 3}), output, code)
+				d.finished(d.tail(TailOptions{Command: CommandNumber(i - 3)}), output, code)
 			}
 			reply := d.wait(WaitOptions{})
 			if d.finished(reply, "typed\n", 4); reply.Command != 3 || d.wait(WaitOptions{}).Command != 0 {
@@ -162,7 +162,7 @@ func TestAShellWithoutMarksHasAHistoryWithoutExitCodes(t *testing.T) {
 	d.typeKeys("echo ty", "ped", "\r")
 	d.ran(2)
 	for i, word := range []string{"sent", "typed"} {
-		got, output := d.history()[i], d.tail(TailOptions{Command: i + 1})
+		got, output := d.history()[i], d.tail(TailOptions{Command: CommandNumber(i + 1)})
 		if got.Text != "echo "+word || got.ExitCode != nil || output.Output != word+"\n" || output.Status.Kind != Prompt || output.Status.Certain {
 			t.Errorf("got %+v with %+v", got, output)
 		}
@@ -195,7 +195,7 @@ func TestTailOfACommandCombinesAndMovesNoReader(t *testing.T) {
 	if reply := d.wait(WaitOptions{}); followed.String() != "20\nlast\n" || !strings.HasPrefix(reply.Output, "1\n2\n") {
 		t.Errorf("followed %q, and then the reply was %q", followed.String(), reply.Output)
 	}
-	for number, cause := range map[int]string{3: "has 1 to 2", -3: "no command -3"} {
+	for number, cause := range map[CommandNumber]string{3: "has 1 to 2", -3: "no command -3"} {
 		if _, err := d.Tail(TailOptions{Command: number}); !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("command %d: %v", number, err)
 		}

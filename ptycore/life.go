@@ -73,6 +73,13 @@ func (s *Session) run(idleTimeout, grace time.Duration) {
 	if errors.Is(context.Cause(life.ending), errPanic) { // A terminal may not close until it has been read.
 		s.contain(func() { _, _ = io.Copy(io.Discard, s.term) })
 	}
+	s.finish(hungUp)
+}
+
+// finish does what follows the end of the output. It is apart from run to keep the stack
+// of an idle session small.
+func (s *Session) finish(hungUp <-chan error) {
+	life := &s.life
 	s.contain(func() { life.exit = s.term.Wait() })
 	switch cause := context.Cause(life.ending); {
 	case errors.Is(cause, errIdle):

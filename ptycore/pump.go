@@ -10,7 +10,7 @@ import (
 const (
 	// The pump's buffer starts small, because most sessions are idle, and grows
 	// for one that fills it.
-	firstReadSize = 2 << 10
+	firstReadSize = 1 << 10
 	lastReadSize  = 32 << 10
 )
 

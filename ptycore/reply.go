@@ -39,7 +39,7 @@ func (c *call) reply(ctx context.Context, deadline time.Time, out outcome) (Repl
 	if ended := out.status.Kind == Prompt || out.status.Kind == Exited; ended && !reply.More {
 		last, _ := s.index.Command(out.LastEnded)
 		if hasItsOutput := len(spans) > 0 && spans[0].From < last.Output.To; hasItsOutput || last.Number > c.news.command {
-			reply.Command = last.Number
+			reply.Command = CommandNumber(last.Number)
 		}
 		c.change(func() {
 			told := &s.calls.reported

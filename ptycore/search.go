@@ -28,7 +28,7 @@ type Match struct {
 	Cursor int64 `json:"cursor"`
 
 	// Command is the number of the command that printed it, if one did.
-	Command int `json:"command,omitempty"`
+	Command CommandNumber `json:"command,omitempty"`
 }
 
 // Search is Tail with a Grep, and also says where each match lies. In the output, each
@@ -51,7 +51,7 @@ func (s *Session) Search(opts TailOptions) (found Found, err error) {
 		if len(found.Matches) == maxMatches {
 			return false
 		}
-		found.Matches = append(found.Matches, Match{Cursor: match.Offset, Command: match.Command})
+		found.Matches = append(found.Matches, Match{Cursor: match.Offset, Command: CommandNumber(match.Command)})
 		return true
 	})
 	return found, err

@@ -96,7 +96,7 @@ type Reply struct {
 
 	// Command is the number, as in History, of the command that this reply ends or that
 	// Tail was asked for.
-	Command int `json:"command,omitempty"`
+	Command CommandNumber `json:"command,omitempty"`
 
 	// Cursor is the offset in the log up to which Output reaches.
 	Cursor int64 `json:"cursor"`

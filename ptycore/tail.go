@@ -33,7 +33,7 @@ type TailOptions struct {
 	// Command reads the output of the command with that number, as a reply gives it,
 	// and with the status of its end. A negative number counts from the last, which
 	// is -1. It combines with those three, and moves no reader either.
-	Command int
+	Command CommandNumber
 
 	// Context is how many lines, up to 1,000, to give on each side of a line that Grep
 	// matches. See [Session.Search].
@@ -103,8 +103,8 @@ type selection struct {
 	span    turn.Span
 	start   int64 // of the span, before Last
 	status  Status
-	command int  // the number of the one that was asked for
-	final   bool // the span will not grow
+	command CommandNumber // the number of the one that was asked for
+	final   bool          // the span will not grow
 }
 
 func (s *Session) selectOutput(opts TailOptions) (selection, error) {
@@ -121,7 +121,7 @@ func (s *Session) selectOutput(opts TailOptions) (selection, error) {
 			return sel, err
 		}
 		command = s.asOf(now, command)
-		if sel.span, sel.command = command.Output, command.Number; !command.Running() {
+		if sel.span, sel.command = command.Output, CommandNumber(command.Number); !command.Running() {
 			sel.status, sel.final = s.commandStatus(command), true
 		} else if command.Number != now.LastEnded+1 || now.status.Kind == Prompt { // It began after the look.
 			sel.status = Status{Kind: Running}

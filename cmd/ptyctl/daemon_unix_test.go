@@ -160,3 +160,10 @@ func TestKilledClientLosesNoOutput(t *testing.T) {
 		t.Errorf("the next wait got %q", reply.Output)
 	}
 }
+
+func TestTheResultOfAnOpenReadsAsAReply(t *testing.T) {
+	t.Parallel()
+	if reply := runJSON[ptycore.Reply](newUser(t), "open", "sh"); reply.Status.Kind != ptycore.Prompt || reply.Command != 0 {
+		t.Errorf("got %+v", reply)
+	}
+}

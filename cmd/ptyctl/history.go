@@ -58,7 +58,7 @@ func historyTable(commands []ptycore.Command) string {
 			took = took.Round(time.Second)
 		}
 		rows = append(rows, []string{
-			strconv.Itoa(command.Number), command.Started.Local().Format(time.TimeOnly), took.String(), exit,
+			strconv.Itoa(int(command.Number)), command.Started.Local().Format(time.TimeOnly), took.String(), exit,
 			command.By, cmp.Or(command.Cwd, "-"), shorten(command.Text, 2*commandWidth),
 		})
 	}

@@ -47,7 +47,7 @@ ptyctl tail $id -f -n 20 --grep 'WARN|ERROR'`,
 					in.Last = last
 				}
 				if flags.Changed("command") {
-					in.Command = number
+					in.Command = new(ptycore.CommandNumber(*number))
 				}
 				if flags.Changed("context") {
 					in.Context = context

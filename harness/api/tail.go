@@ -36,15 +36,15 @@ type TailToolInput struct {
 // TailInput selects a part of the transcript. At most one of Reader, Since and
 // Last says where it starts.
 type TailInput struct {
-	ID       string `json:"id"`
-	Reader   string `json:"reader,omitempty"`
-	Since    *int64 `json:"since,omitempty"`
-	Last     *int   `json:"last,omitempty"` // lines; zero starts at the end
-	Grep     string `json:"grep,omitempty"`
-	Context  *int   `json:"context,omitempty"` // lines around each match, whose place is then told
-	Command  *int   `json:"command,omitempty"` // its number; -1 is the last
-	Raw      bool   `json:"raw,omitempty"`
-	MaxBytes int    `json:"maxBytes,omitempty"` // zero is no limit
+	ID       string                 `json:"id"`
+	Reader   string                 `json:"reader,omitempty"`
+	Since    *int64                 `json:"since,omitempty"`
+	Last     *int                   `json:"last,omitempty"` // lines; zero starts at the end
+	Grep     string                 `json:"grep,omitempty"`
+	Context  *int                   `json:"context,omitempty"` // lines around each match, whose place is then told
+	Command  *ptycore.CommandNumber `json:"command,omitempty"` // its number; -1 is the last
+	Raw      bool                   `json:"raw,omitempty"`
+	MaxBytes int                    `json:"maxBytes,omitempty"` // zero is no limit
 }
 
 // HistoryInput says whose commands to list.
