@@ -110,10 +110,15 @@ type RawLine struct {
 
 // Line returns the cursor's line, for its caller to render.
 func (t *Tracker) Line() RawLine {
-	if end := t.recent.end(); !t.altScreen {
-		return RawLine{t.config, bytes.Clone(t.recent.get(Span{max(t.altEnd, end-longestPrompt), end}))}
+	if t.altScreen {
+		return RawLine{}
 	}
-	return RawLine{}
+	end := t.recent.end()
+	from := max(t.altEnd, end-longestPrompt)
+	if t.shell.phase == Ready { // Nothing before the prompt can matter, and this is on the way of every send.
+		from = max(from, t.recent.lineStart(t.shell.promptAt))
+	}
+	return RawLine{t.config, bytes.Clone(t.recent.get(Span{from, end}))}
 }
 
 // Text returns the line as it shows.

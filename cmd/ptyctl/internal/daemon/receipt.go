@@ -22,7 +22,7 @@ type Receipt struct {
 }
 
 // Printer returns a writer for the call's output, which passes that on to w.
-func (r *Receipt) Printer(w io.Writer) io.Writer { return printer{r, w} }
+func (r *Receipt) Printer(w io.Writer) io.Writer { return &printer{receipt: r, w: w} }
 
 // Confirm says that all the output has arrived, and ends the call.
 func (r *Receipt) Confirm() {
@@ -35,9 +35,10 @@ func (r *Receipt) Confirm() {
 type printer struct {
 	receipt *Receipt
 	w       io.Writer
+	unsaid  int // bytes of the last write, which are told only before another that may block
 }
 
-func (p printer) Write(text []byte) (written int, err error) {
+func (p *printer) Write(text []byte) (written int, err error) {
 	for written < len(text) && err == nil {
 		piece := text[written:]
 		if len(piece) > printBytes {
@@ -46,11 +47,11 @@ func (p printer) Write(text []byte) (written int, err error) {
 				piece = piece[:end+1]
 			}
 		}
-		var n int
-		n, err = p.w.Write(piece)
-		if written += n; p.receipt.conn != nil {
-			_, _ = p.receipt.conn.Write(binary.BigEndian.AppendUint16([]byte{byte(kindPrinted)}, uint16(n))) // The next read tells of a failure.
+		if p.unsaid > 0 && p.receipt.conn != nil { // The next read tells of a failure.
+			_, _ = p.receipt.conn.Write(binary.BigEndian.AppendUint16([]byte{byte(kindPrinted)}, uint16(p.unsaid)))
 		}
+		p.unsaid, err = p.w.Write(piece)
+		written += p.unsaid
 	}
 	return written, err
 }
