@@ -91,13 +91,14 @@ func (t *Tracker) accept(offset int64) {
 		line.text = cmp.Or(c.hookText, t.echoedLine(offset))
 	}
 	c.submitted, c.accepted = nil, line
-	if c.running {
+	switch {
+	case c.running:
 		c.continueWith(line)
-	} else if t.startsCommand(line) {
+	case t.startsCommand(line):
 		c.newest, c.running, c.exact = Command{Number: c.newest.Number + 1, Cwd: t.shell.cwd}, true, line.exact
 		c.newest.setText(line.text)
 		c.secret = false
-	} else {
+	default:
 		return
 	}
 

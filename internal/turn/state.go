@@ -139,7 +139,7 @@ func (t *Tracker) ReplyLimit() int64 {
 	}
 	if sh := &t.shell; sh.drawing != nil {
 		end = min(end, *sh.drawing)
-	} else if t.input.ahead && sh.phase.AtPrompt() {
+	} else if t.input.ahead && sh.phase.AtPrompt() && sh.marksStart {
 		end = min(end, sh.typedAt)
 	}
 	if sh := &t.shell; sh.phase == Unmarked && sh.promptEnd < end && sh.prompt != "" && samePrompt(t.Line().Text(), sh.prompt) {
@@ -177,8 +177,10 @@ func (t *Tracker) CommitIdle(seen State, atPrompt bool) bool {
 	}
 	sh, d := &t.shell, &t.input.draft
 	switch pending := sh.phase == Ready && !sh.marksStart && len(t.commands.typedAhead) > 0; {
-	case pending && seen.TTY.Wait == Unseen:
-		return true // The shell may be running such a line, so its prompt stays a guess.
+	case pending && seen.TTY.Wait == Unseen: // The shell may be running such a line, so its prompt stays a guess.
+		t.shellIdle(t.whole())
+		t.echo.idle()
+		return true
 	case pending && !atPrompt: // It is, and that line asks something.
 		t.accept(sh.typedAt)
 		sh.phase = Executing

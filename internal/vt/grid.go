@@ -13,7 +13,7 @@ const (
 	// spacer fills the second cell of a wide character. As a C1 control it is
 	// never text, but vt10x stores it like any other character.
 	spacer = '\u0080'
-	// maxCellBytes bounds the combining marks of one cell.
+	// maxCellBytes bounds the combining characters of one cell.
 	maxCellBytes = 32
 	// wrapPending is the bit of vt10x.Cursor.State that says that the last
 	// column has been written.
@@ -22,12 +22,12 @@ const (
 
 // An ink is what a cell has besides its first character.
 type ink struct {
-	style Style
-	marks string // combining marks and joined emoji
+	style     Style
+	combining string // accents and the like, and joined emoji
 }
 
 // A grid is vt10x, given only whole characters and sequences in the plain form
-// that it reads correctly. Its cells have no room for marks, for several
+// that it reads correctly. Its cells have no room for combining characters, for several
 // attributes, or to tell RGB from the palette, so each holds the number of an
 // ink as its foreground colour.
 type grid struct {

@@ -34,7 +34,7 @@ func (s *Screen) Repaint(modes Modes) []byte {
 				r, k, width = wide, wideInk, w
 			}
 		}
-		b = fmt.Appendf(k.style.appendSGR(b), "\x1b[%dG%c%s", x-width+1, r, k.marks)
+		b = fmt.Appendf(k.style.appendSGR(b), "\x1b[%dG%c%s", x-width+1, r, k.combining)
 	}
 	b = s.pen.appendTo(b)
 	if s.insert {

@@ -195,8 +195,8 @@ func (s *Screen) put(r rune, k ink) {
 	}
 }
 
-// combine adds a mark to the character before the cursor.
-func (s *Screen) combine(mark rune) {
+// combine adds a combining character to the one before the cursor.
+func (s *Screen) combine(added rune) {
 	y, x := s.grid.cursor()
 	if x == 0 {
 		return
@@ -207,9 +207,9 @@ func (s *Screen) combine(mark rune) {
 		start--
 		r, k = s.grid.cell(y, start)
 	}
-	joins := runeWidth(mark) == 0 || strings.HasSuffix(k.marks, string(zeroWidthJoiner))
-	if joins && r != spacer && start+runeWidth(r) == x && len(k.marks) < maxCellBytes {
-		k.marks += string(mark)
+	joins := runeWidth(added) == 0 || strings.HasSuffix(k.combining, string(zeroWidthJoiner))
+	if joins && r != spacer && start+runeWidth(r) == x && len(k.combining) < maxCellBytes {
+		k.combining += string(added)
 		s.grid.command('G', start+1)
 		s.put(r, k)
 	}

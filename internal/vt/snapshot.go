@@ -69,7 +69,7 @@ func (s *Screen) line(y int) (runs []Run) {
 			}
 			runs, text = append(runs, Run{Col: x, Style: k.style}), text[:0]
 		}
-		text = append(utf8.AppendRune(text, r), k.marks...)
+		text = append(utf8.AppendRune(text, r), k.combining...)
 		runs[len(runs)-1].Width += width
 		x, lastWidth = x+width, width
 	}

@@ -123,7 +123,7 @@ func escapeXML(text string) string {
 	return b.String()
 }
 
-// clusters yields the column and text of each character with its marks.
+// clusters yields the column and text of each character with those that combine with it.
 func (r Run) clusters() iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for col, text := r.Col, r.Text; text != ""; {

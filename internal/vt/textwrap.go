@@ -90,8 +90,8 @@ func (v *TextView) resolveReturn(next rune) {
 }
 
 // dropLinePadding recognises how zsh and fish get to a fresh row after output
-// with no final newline: they print a mark and spaces, a row's width in all,
-// return, and print over the mark. It puts a line break in place of all that.
+// with no final newline: they print a sign and spaces, a row's width in all,
+// return, and print over the sign. It puts a line break in place of all that.
 func (v *TextView) dropLinePadding(next rune) bool {
 	above, r := &v.rows[v.y-1], &v.rows[v.y]
 	spaces := r.trailingSpaces()
