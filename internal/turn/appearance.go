@@ -1,8 +1,10 @@
 package turn
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -99,4 +101,9 @@ func ShowsSecretField(screen string, row int) bool {
 	return slices.ContainsFunc(rows[max(0, row+1-labelRows):min(row+1, len(rows))], func(text string) bool {
 		return asksForSecret(strings.TrimRight(text, " │|") + ":")
 	})
+}
+
+// pattern compiles a regex at its first use. At start-up that would slow every client.
+func pattern(expr string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }

@@ -2,7 +2,6 @@ package turn
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 
 	"github.com/ptyctl/ptyctl/internal/vt"
@@ -89,7 +88,7 @@ func (t *Tracker) redrawStart(offset int64) int64 {
 }
 
 // strayAnswer matches what an editor shows of a query's answer that it took for keys.
-var strayAnswer = regexp.MustCompile(`^[0-9;?]*[0-9][cRn]`)
+var strayAnswer = pattern(`^[0-9;?]*[0-9][cRn]`)
 
 // extendPrompt hides what an editor writes right after its prompt's last mark, to put the
 // cursor in its place. A background job's line would otherwise begin there.
@@ -104,7 +103,7 @@ func (t *Tracker) extendPrompt() {
 		if token.Kind == vt.Text || token.Data[0] == '\n' {
 			n = i
 			if t.input.strayAnswer {
-				n += len(strayAnswer.Find(token.Data))
+				n += len(strayAnswer().Find(token.Data))
 			}
 			break
 		}

@@ -2,7 +2,6 @@ package turn
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -110,12 +109,12 @@ func (e *echoText) has(key string) bool {
 }
 
 // spelledOut matches the ways in which editors show a character that does not print.
-var spelledOut = regexp.MustCompile(`<[0-9a-fA-F]{2,8}>|\^[@-_?]|\\[23][0-7]{2}`)
+var spelledOut = pattern(`<[0-9a-fA-F]{2,8}>|\^[@-_?]|\\[23][0-7]{2}`)
 
 // echoKey returns the part of text that every editor echoes as it was typed.
 func echoKey(text string) string {
 	if strings.ContainsAny(text, `<^\`) {
-		text = spelledOut.ReplaceAllString(text, "")
+		text = spelledOut().ReplaceAllString(text, "")
 	}
 	return strings.Map(func(r rune) rune {
 		if ' ' < r && r <= '~' || unicode.IsLetter(r) {

@@ -34,7 +34,7 @@ type mark struct {
 	marksStart bool   // exec: a commandStart will follow the next command's echo
 	pastes     bool   // paste: the line editor takes a bracketed paste
 	piped      bool   // piped: the shell's output goes through a pipe, as to tee
-	jobs       bool   // jobs: the shell has jobs in the background
+	jobs       bool   // jobs: the shell has jobs in the background. It matters only with changed
 	changed    bool   // changed: the user's prompt commands are not those of the last prompt
 	replaced   bool   // replaced: and they have run before the hook could
 	traced     bool   // traced: the shell prints each command that it runs

@@ -1,7 +1,6 @@
 package turn
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -22,13 +21,13 @@ type promptOutput struct {
 }
 
 var (
-	detaches = regexp.MustCompile(`[^&>|]&($|[^&>])|\b(nohup|setsid|disown|coproc)\b`)
-	figures  = regexp.MustCompile(`[0-9]+`)
+	detaches = pattern(`[^&>|]&($|[^&>])|\b(nohup|setsid|disown|coproc)\b`)
+	figures  = pattern(`[0-9]+`)
 )
 
 // noteCommand takes in the text of a command that has run.
 func (p *promptOutput) noteCommand(text string) {
-	p.background = p.background || detaches.MatchString(text[:min(len(text), longestPrompt)])
+	p.background = p.background || detaches().MatchString(text[:min(len(text), longestPrompt)])
 }
 
 // noteEnd takes in the mark that ends a command, or the shell's start.
@@ -79,5 +78,5 @@ func lineKey(text, command string) string {
 	if rest := strings.TrimSuffix(key, command); rest != "" {
 		key = rest
 	}
-	return figures.ReplaceAllString(key, "0")
+	return figures().ReplaceAllString(key, "0")
 }

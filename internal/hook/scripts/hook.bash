@@ -14,8 +14,10 @@ __ptyctl_say() {
 	__ptyctl_count=$((__ptyctl_count + 1)) __ptyctl_said=1
 	builtin local options="$2"
 	if [[ $- == *[xv]* ]]; then options+=';traced'; fi
-	if [[ ${PROMPT_COMMAND[*]-} != "${__ptyctl_commands-}" ]]; then options+=';changed'; fi
-	if builtin jobs -p % >/dev/null 2>&1; then options+=';jobs'; fi
+	if [[ ${PROMPT_COMMAND[*]-} != "${__ptyctl_commands-}" ]]; then
+		options+=';changed'
+		if builtin jobs -p % >/dev/null 2>&1; then options+=';jobs'; fi
+	fi
 	builtin printf '\033]133;D;%s;ptyctl=@NONCE@;n=%s%s;cwd=%s\007' \
 		"$1" "$__ptyctl_count" "$options" "${PWD//[[:cntrl:]]/?}" >/dev/tty
 }
