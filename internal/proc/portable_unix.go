@@ -13,5 +13,8 @@ func relatives(int, map[int]process) []process { return askPS() }
 // ProgramOf returns what a process is running, if that can be seen.
 func ProgramOf(int) (Program, bool) { return Program{}, false }
 
+// Foreground returns the program that leads a terminal's foreground, if that can be seen.
+func Foreground(TTY) (Program, bool) { return Program{}, false }
+
 // Probe returns all that the platform shows of a terminal.
 func Probe(tty TTY) turn.TTYState { return ReadTermios(tty) }

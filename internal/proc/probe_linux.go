@@ -11,17 +11,17 @@ import (
 	"github.com/ptyctl/ptyctl/internal/turn"
 )
 
-const (
-	// maxRelays bounds how many terminals within terminals are followed.
-	maxRelays = 4
-
-	// longestShortSleep is the longest sleep of a loop that still feels responsive to keys.
-	longestShortSleep = 250 * time.Millisecond
-)
+// maxRelays bounds how many terminals within terminals are followed.
+const maxRelays = 4
 
 // Probe returns all that the platform shows of a terminal. On Linux that
 // includes the system call in which each thread of the foreground is blocked.
-func Probe(tty TTY) turn.TTYState { return probe(tty, maxRelays) }
+func Probe(tty TTY) turn.TTYState {
+	if !kernelTells() {
+		return ReadTermios(tty)
+	}
+	return probe(tty, maxRelays)
+}
 
 func probe(tty TTY, relays int) turn.TTYState {
 	// Input is looked for first. If it is gone, then its reader has woken, and
@@ -46,7 +46,7 @@ func probe(tty TTY, relays int) turn.TTYState {
 				working[pid] = true
 			}
 			state.Network = state.Network || call.network
-			state.ShortSleeps = state.ShortSleeps || call.timeout > 0 && call.timeout <= longestShortSleep
+			state.ShortSleeps = state.ShortSleeps || call.timeout > 0 && call.timeout <= LongestShortSleep
 			if call.wait > state.Wait {
 				state.Wait, state.Timeout, waiter = call.wait, call.timeout, pid
 			}

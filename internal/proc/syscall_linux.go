@@ -18,12 +18,13 @@ const maxWatched = 1024
 // A call is the system call in which a thread is blocked, as far as it concerns
 // the terminal.
 type call struct {
-	wait    turn.Wait
-	timeout time.Duration // zero for none
-	network bool          // it waits on a socket
-	master  *int          // it waits on the master of the PTY with this number
-	working bool          // the thread is not blocked at all
-	denied  bool          // the kernel will not tell
+	wait      turn.Wait
+	timeout   time.Duration // zero for none
+	readBytes int           // how much it reads, if it is in read
+	network   bool          // it waits on a socket
+	master    *int          // it waits on the master of the PTY with this number
+	working   bool          // the thread is not blocked at all
+	denied    bool          // the kernel will not tell
 }
 
 // A thread is a blocked thread, and the terminal that it may be waiting for.
@@ -51,7 +52,11 @@ func (t thread) decode(text string) call {
 	}
 
 	switch number {
-	case unix.SYS_READ, unix.SYS_READV, unix.SYS_PREADV2, unix.SYS_SPLICE:
+	case unix.SYS_READ:
+		c := t.waitsOn([]int{int(arg[0])}, turn.Reading, 0)
+		c.readBytes = int(arg[2])
+		return c
+	case unix.SYS_READV, unix.SYS_PREADV2, unix.SYS_SPLICE:
 		return t.waitsOn([]int{int(arg[0])}, turn.Reading, 0)
 	case unix.SYS_SENDFILE:
 		return t.waitsOn([]int{int(arg[1])}, turn.Reading, 0)

@@ -19,6 +19,7 @@ const (
 	statSession    = 6
 	statTerminal   = 7
 	statForeground = 8
+	statFlags      = 9
 	statThreads    = 20
 	statStarted    = 22
 	statStack      = 28
@@ -118,15 +119,4 @@ func childrenOf(pid int) []int {
 		}
 	}
 	return children
-}
-
-// ProgramOf returns what a process is running, if that can be seen.
-func ProgramOf(pid int) (Program, bool) {
-	s, ok := readStat(procDir(pid))
-	cmdline, err := os.ReadFile(procDir(pid) + "/cmdline")
-	if !ok || err != nil || len(cmdline) == 0 {
-		return Program{}, false
-	}
-	args := strings.Split(strings.TrimSuffix(string(cmdline), "\x00"), "\x00")
-	return Program{Args: args, Image: s.text(statStack)}, true
 }

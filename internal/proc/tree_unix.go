@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -113,3 +114,6 @@ func (t *Tree) refresh() {
 
 // Empty reports whether the tree had no member when it was last looked at.
 func (t *Tree) Empty() bool { return len(t.members) == 0 }
+
+// Gone reports whether a process has ended, and its parent has taken note.
+func Gone(pid int) bool { return errors.Is(unix.Kill(pid, 0), unix.ESRCH) }

@@ -5,11 +5,15 @@ package proc
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
 )
+
+// LongestShortSleep is the longest sleep of a loop that still feels responsive to keys.
+const LongestShortSleep = 250 * time.Millisecond
 
 // A TTY is a terminal to look at.
 type TTY struct {
