@@ -24,6 +24,8 @@ func isQuery(f form, seq []byte) bool {
 		switch string(number) {
 		case "4", "5", "10", "11", "12", "13", "14", "17", "19", "50", "52":
 			return bytes.Contains(body, []byte(";?"))
+		case programStatus:
+			return bytes.HasPrefix(body[len(number):], []byte(";?"))
 		}
 	case dcs: // XTGETTCAP and DECRQSS
 		return bytes.HasPrefix(seq[2:], []byte("+q")) || bytes.HasPrefix(seq[2:], []byte("$q"))
@@ -77,10 +79,23 @@ func Answer(query []byte, size spawn.Size, modes Modes, cursor Cursor) []byte {
 		return []byte(deviceAttributes)
 	case f == csi:
 		return answerCommand(parseCommand(query[:n]), size, modes, cursor)
+	case f == osc && bytes.HasPrefix(payload(query[:n]), []byte(programStatus)):
+		return []byte("\x1b]" + programStatus + ";?:states=idle,working,done,blocked,error:kinds=permission,question,auth" + terminator(query[:n]))
 	case f == osc:
 		return answerColors(query[:n])
 	}
 	return nil
+}
+
+// programStatus is the OSC by which a program reports its state.
+const programStatus = "7501"
+
+// terminator returns what ends an OSC query, and so its answer.
+func terminator(query []byte) string {
+	if query[len(query)-1] == bel {
+		return "\a"
+	}
+	return "\x1b\\"
 }
 
 // deviceAttributes describes a VT220 with colour.
@@ -125,13 +140,9 @@ func answerCommand(c command, size spawn.Size, modes Modes, cursor Cursor) []byt
 
 // answerColors replies with the colours that [Snapshot.WriteSVG] draws in.
 func answerColors(query []byte) (reply []byte) {
-	end := "\x1b\\"
-	if query[len(query)-1] == bel {
-		end = "\a"
-	}
 	add := func(name string, rgb uint32) {
 		reply = fmt.Appendf(reply, "\x1b]%s;rgb:%04x/%04x/%04x%s",
-			name, rgb>>16*0x101, rgb>>8&0xff*0x101, rgb&0xff*0x101, end)
+			name, rgb>>16*0x101, rgb>>8&0xff*0x101, rgb&0xff*0x101, terminator(query))
 	}
 	fields := strings.Split(string(payload(query)), ";")
 	first, _ := strconv.Atoi(fields[0])

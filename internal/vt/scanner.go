@@ -7,19 +7,20 @@ type EventKind uint8
 
 // The kinds of event.
 const (
-	Mark         EventKind = iota + 1 // OSC 133; Data is what follows "133;"
-	PasteOn                           // every request for bracketed paste
-	PasteOff                          // every request to end it
-	AltScreenOn                       // a change to the alternate screen
-	AltScreenOff                      // a change back
-	Query                             // a question for the terminal; see [Answer]
+	Mark          EventKind = iota + 1 // OSC 133; Data is what follows "133;"
+	PasteOn                            // every request for bracketed paste
+	PasteOff                           // every request to end it
+	AltScreenOn                        // a change to the alternate screen
+	AltScreenOff                       // a change back
+	ProgramStatus                      // OSC 7501; Data is what follows "7501;"
+	Query                              // a question for the terminal; see [Answer]
 )
 
 // An Event is an escape sequence that matters to a session.
 type Event struct {
 	Kind       EventKind
 	Start, End int64  // offsets in the stream
-	Data       []byte // the sequence, except for a Mark; valid only during emit
+	Data       []byte // the sequence, except for a Mark or a ProgramStatus; valid only during emit
 }
 
 // A Scanner watches a terminal's output for marks, modes and queries. The zero
@@ -72,13 +73,17 @@ func (s *Scanner) inspect(f form, e Event, emit func(Event)) {
 		emit(e)
 	}
 	wasAlt := s.modes.AltScreen
-	switch {
-	case isQuery(f, e.Data):
+	if isQuery(f, e.Data) {
 		report(Query)
+	}
+	switch {
 	case f == osc:
-		if data, ok := bytes.CutPrefix(payload(e.Data), []byte("133;")); ok {
-			e.Data = data
+		var number []byte
+		switch number, e.Data, _ = bytes.Cut(payload(e.Data), []byte(";")); string(number) {
+		case "133":
 			report(Mark)
+		case programStatus:
+			report(ProgramStatus)
 		}
 	case f == short && e.Data[1] == 'c':
 		s.modes = Modes{}
