@@ -22,7 +22,30 @@ type calls struct {
 }
 
 // reported is how far replies have told of a shell's commands.
-type reported struct{ prompts, command int }
+type reported struct {
+	prompts, command int
+	guess            *guess // the last turn, if it was not certain
+}
+
+// A guess is a turn that was not certain, and how far the terminal had come then.
+type guess struct {
+	kind   Kind
+	output int64
+	writes int
+}
+
+// guessIn returns the guess that an observation is, or nil.
+func guessIn(now observation) *guess {
+	if !isTurn(now.status) || now.status.Certain {
+		return nil
+	}
+	return &guess{now.status.Kind, now.End, now.Writes}
+}
+
+func (g *guess) repeats(now observation) bool {
+	again := guessIn(now)
+	return again != nil && *again == *g
+}
 
 // A call is one Send, Keys or Wait.
 type call struct {

@@ -13,4 +13,7 @@ var (
 
 	// ErrPersonTyping refuses text that would be joined to a person's unfinished line.
 	ErrPersonTyping = errors.New("a person is typing")
+
+	// ErrNotAShell refuses what is meant for a shell while something else has the terminal.
+	ErrNotAShell = errors.New("no shell is at its prompt")
 )

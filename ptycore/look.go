@@ -53,7 +53,8 @@ func (s *Session) gather() (state turn.State, current bool) {
 			line = t.Line()
 		}
 	})
-	if state.Line = line.Text(); state.Exited || state.MarksSuffice() {
+	shellEnded := s.hook.shellEnded(state.Shell.Nonce)
+	if state.Line = line.Text(); state.Exited || state.MarksSuffice() && !shellEnded {
 		return state, true
 	}
 	var output int64
@@ -62,14 +63,24 @@ func (s *Session) gather() (state turn.State, current bool) {
 		state.TTY.Working = s.prober.Working()
 	}
 	after := s.tracker.state()
-	return state, output <= state.End && after.End == state.End && after.Writes == state.Writes && !state.Answering
+	current = output <= state.End && after.End == state.End && after.Writes == state.Writes && !state.Answering
+	if current && shellEnded {
+		s.tracker.update(func(t *turn.Tracker) { t.HookedShellEnded(state.Shell.Nonce) })
+		return s.gather()
+	}
+	return state, current
 }
 
 func (s *Session) observation(state turn.State, verdict turn.Verdict) observation {
 	if state.Exited {
-		return observation{State: state, status: exitStatus(s.life.exit)}
+		status := exitStatus(s.life.exit)
+		status.Program = programStatus(state.Report)
+		return observation{State: state, status: status}
 	}
-	status := Status{Kind: Running, Certain: verdict.Certain, Rule: verdict.Rule, FullScreen: state.FullScreen}
+	status := Status{Kind: Running, Certain: verdict.Certain, Rule: verdict.Rule, FullScreen: state.FullScreen, Program: programStatus(state.Report)}
+	if (verdict.Kind == turn.Prompt || verdict.Kind == turn.Input) && state.AtFarPrompt() {
+		status.Hookable, status.Certain = true, false
+	}
 	switch verdict.Kind {
 	case turn.Running:
 	case turn.Prompt:
@@ -78,9 +89,9 @@ func (s *Session) observation(state turn.State, verdict turn.Verdict) observatio
 			status.Prompt = state.Line
 		}
 	case turn.Input:
-		status.Kind, status.Prompt = Input, state.Line
+		status.Kind, status.Prompt = Input, state.Question()
 	case turn.Secret:
-		status.Kind, status.Prompt = Secret, state.Line
+		status.Kind, status.Prompt = Secret, state.Question()
 	}
 	return observation{State: state, status: status}
 }

@@ -182,6 +182,7 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	if remote, ok := s.term.(remoteTerminal); ok {
 		config.Nonce = remote.Nonce()
 	}
+	s.hook.env = opts.Spec.Env
 	s.setUp(config)
 	s.recorder = newRecorder(opts.Record, opts.Size, s.identity.openedAt, s.contain)
 	close(s.life.started)

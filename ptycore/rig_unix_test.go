@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/presets"
@@ -147,6 +148,8 @@ func registryWithProbe(t testing.TB, probe bool) *Registry {
 type termiosOnly struct{ pty.Prober }
 
 func (p termiosOnly) Probe() (turn.TTYState, int64) { return p.ReadTermios() }
+
+func (termiosOnly) Foreground() (proc.Program, bool) { return proc.Program{}, false }
 
 func (d *driver) screenNow() string {
 	d.t.Helper()

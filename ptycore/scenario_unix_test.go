@@ -79,13 +79,23 @@ func TestTurnsInBash(t *testing.T) {
 		t.Skip("the scenarios need the Linux probe and GNU programs")
 	}
 	t.Parallel()
-	play(t, "bash", false, slices.Concat(readScenarios(t, "bash"), readScenarios(t, "hard")))
+	play(t, stage{shell: "bash"}, slices.Concat(readScenarios(t, "bash"), readScenarios(t, "hard")))
 }
 
 func TestTurnsInEveryShell(t *testing.T) {
 	t.Parallel()
 	for _, shell := range scenarioShells {
-		t.Run(shell, func(t *testing.T) { play(t, shell, false, shellScenarios(t, runtime.GOOS != "linux")) })
+		t.Run(shell, func(t *testing.T) { play(t, stage{shell: shell}, shellScenarios(t, runtime.GOOS != "linux")) })
+	}
+}
+
+func TestTurnsWithATypedHook(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows which program has the terminal")
+	}
+	t.Parallel()
+	for _, shell := range []string{"bash", "zsh", "fish", "fish4", "dash"} {
+		t.Run(shell, func(t *testing.T) { play(t, stage{shell: shell, inside: "bash"}, shellScenarios(t, false)) })
 	}
 }
 
@@ -93,7 +103,7 @@ func TestTurnsInEveryShell(t *testing.T) {
 func TestTurnsWithoutTheProbe(t *testing.T) {
 	t.Parallel()
 	for _, shell := range []string{"bash", "zsh"} {
-		t.Run(shell, func(t *testing.T) { play(t, shell, true, shellScenarios(t, true)) })
+		t.Run(shell, func(t *testing.T) { play(t, stage{shell: shell, noProbe: true}, shellScenarios(t, true)) })
 	}
 }
 
@@ -121,25 +131,52 @@ func readScenarios(t *testing.T, name string) []scenario {
 	return scenarios
 }
 
-// play runs several scenarios at a time, since they mostly sleep.
-func play(t *testing.T, shell string, noProbe bool, scenarios []scenario) {
+// A stage is where scenarios are played.
+type stage struct {
+	shell   string
+	files   map[string]string // in its home. With none, it is a clean shell
+	inside  string            // if set, the shell in which it is started by a command
+	noProbe bool
+}
+
+// open returns the shell at its first prompt.
+func (s stage) open(t *testing.T) *driver {
 	t.Helper()
-	testenv.Need(t, shell)
+	opts := cleanShell(t, s.shell)
+	if s.files != nil {
+		opts = configured(t, s.shell, s.files)
+	}
+	command := strings.Join(append([]string{opts.Spec.Executable}, opts.Spec.Args...), " ")
+	if s.inside != "" {
+		opts.Spec.Executable, opts.Spec.Args, opts.Hook = testenv.Need(t, s.inside), shells[s.inside].clean, shells[s.inside].hook
+	}
+	d := driveIn(t, registryWithProbe(t, !s.noProbe), opts)
+	d.is(d.wait(WaitOptions{}), Prompt)
+	if s.inside != "" {
+		d.is(d.send("exec "+command), Prompt)
+	}
+	return d
+}
+
+// play runs several scenarios at a time, since they mostly sleep.
+func play(t *testing.T, stage stage, scenarios []scenario) {
+	t.Helper()
+	testenv.Need(t, stage.shell)
 	slots := make(chan struct{}, 4)
 	var playing sync.WaitGroup
 	for _, s := range scenarios {
 		slots <- struct{}{}
 		playing.Go(func() {
 			defer func() { <-slots }()
-			t.Run(s.Name, func(t *testing.T) { s.play(t, shell, noProbe) })
+			t.Run(s.Name, func(t *testing.T) { s.play(t, stage) })
 		})
 	}
 	playing.Wait()
 }
 
-func (s scenario) play(t *testing.T, shell string, noProbe bool) {
+func (s scenario) play(t *testing.T, stage stage) {
 	t.Helper()
-	family := strings.TrimSuffix(shell, "4")
+	family := strings.TrimSuffix(stage.shell, "4")
 	if reason := s.Skip[family]; reason != "" {
 		t.Skip(reason)
 	}
@@ -150,11 +187,8 @@ func (s scenario) play(t *testing.T, shell string, noProbe bool) {
 			}
 		}
 	}
-	r := registryWithProbe(t, !noProbe)
-	d := driveIn(t, r, cleanShell(t, shell))
-	d.is(d.wait(WaitOptions{}), Prompt)
-
-	blind := noProbe || runtime.GOOS != "linux"
+	d := stage.open(t)
+	blind := stage.noProbe || runtime.GOOS != "linux"
 	for i, step := range s.Steps {
 		certain, definite := step.wantCertain(family, blind)
 		began := time.Now()

@@ -80,8 +80,9 @@ func checkKeys(names []string) error {
 	return nil
 }
 
-// An input is what one call types: text, and then keys.
+// An input is what one call types: text and then keys, or a hook.
 type input struct {
+	hook    bool
 	hasText bool
 	text    string
 	enter   bool
@@ -146,12 +147,19 @@ func (s *Session) exclusively(ctx context.Context, give func() error) error {
 	if err := s.input.typing.enter(ctx); err != nil {
 		return err
 	}
-	defer s.input.typing.leave()
+	defer s.beginTyping()()
+	return give()
+}
+
+// beginTyping is for one who has entered the typing gate. done leaves it.
+func (s *Session) beginTyping() (done func()) {
 	s.registry.throttle.noteInput(s.ID())
 	s.tracker.update(func(t *turn.Tracker) { t.SetTyping(true) })
-	defer s.tracker.prompt.wake()
-	defer s.tracker.update(func(t *turn.Tracker) { t.SetTyping(false) })
-	return give()
+	return func() {
+		defer s.input.typing.leave()
+		s.tracker.update(func(t *turn.Tracker) { t.SetTyping(false) })
+		s.tracker.prompt.wake()
+	}
 }
 
 func (s *Session) write(ctx context.Context, p []byte) (int, error) {

@@ -27,7 +27,7 @@ type Session struct {
 	// The terminal. These are set before the session counts as started.
 	term     Terminal
 	prober   pty.Prober
-	hook     shellHook
+	hook     shellHooks
 	recorder *recorder
 
 	// The present, and the past.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -44,11 +45,49 @@ type Status struct {
 	// FullScreen says that the program draws a whole screen, as vim does.
 	FullScreen bool `json:"fullScreen,omitempty"`
 
+	// Program is what the program has reported of itself, if anything.
+	Program *ProgramStatus `json:"program,omitempty"`
+
+	// Hookable says that the line looks like the prompt of a shell with no hook, such as one
+	// behind ssh. Its commands have no exit codes until [Session.Hook] gives it one.
+	Hookable bool `json:"hookable,omitempty"`
+
 	// Certain is false when Kind is a guess from silence and the look of the line.
 	Certain bool `json:"certain"`
 
 	// Rule names the rule that decided Kind. Its values are for people, and may change.
 	Rule string `json:"rule,omitempty"`
+}
+
+// A ProgramStatus is a program's report by OSC 7501, the Program Status Protocol.
+type ProgramStatus struct {
+	State    string `json:"state"`          // idle, working, done, blocked or error
+	Kind     string `json:"kind,omitempty"` // what it is blocked on: permission, question or auth
+	App      string `json:"app,omitempty"`
+	Message  string `json:"message,omitempty"`
+	Progress *int   `json:"progress,omitempty"` // in percent
+}
+
+// String gives the report in a few words, as in: blocked (permission): "Apply?".
+func (p *ProgramStatus) String() string {
+	text := p.State
+	if p.Kind != "" {
+		text += " (" + p.Kind + ")"
+	}
+	if p.Progress != nil {
+		text += fmt.Sprintf(" %d%%", *p.Progress)
+	}
+	if p.Message != "" {
+		text += fmt.Sprintf(": %q", p.Message)
+	}
+	return text
+}
+
+func programStatus(report turn.Report) *ProgramStatus {
+	if report.State == "" {
+		return nil
+	}
+	return new(ProgramStatus(report))
 }
 
 // signalBase is what shells add to a signal's number to make an exit code.

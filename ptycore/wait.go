@@ -57,7 +57,8 @@ type WaitOptions struct {
 
 // Wait returns at the user's next turn, which may be now, with the output that
 // Send, Keys and Wait have not yet returned: as text, without prompts and echoes.
-// The output of a command that a Send is waiting for goes to that Send.
+// The output of a command that a Send is waiting for goes to that Send. A turn that one
+// of them has returned as a guess is not returned again until something has happened.
 func (s *Session) Wait(ctx context.Context, opts WaitOptions) (Reply, error) {
 	return s.sendAndWait(ctx, opts, nil)
 }
@@ -85,6 +86,7 @@ func (s *Session) sendAndWait(ctx context.Context, opts WaitOptions, in *input) 
 	if in == nil {
 		now := s.tracker.state()
 		c.adopt(now)
+		goal.guess = c.news.guess
 		goal.pastPrompts = opts.Exit || now.Shell.Prompts == c.news.prompts && (now.AtPrompt() || now.Shell.PromptGuessed)
 	} else {
 		c.queue(waitCtx, *in)
@@ -103,6 +105,9 @@ func (s *Session) sendAndWait(ctx context.Context, opts WaitOptions, in *input) 
 		if reply, err = c.reply(ctx, deadline, outcome); err != nil {
 			return Reply{}, err
 		}
+		if !reply.More {
+			c.change(func() { s.calls.reported.guess = guessIn(outcome.observation) })
+		}
 	}
 	reply.Unsent, reply.Blocked = left.bytes, left.blocked
 	reply.TimedOut = reply.TimedOut || left.bytes > 0 && reply.Status.Kind != Exited
@@ -111,8 +116,9 @@ func (s *Session) sendAndWait(ctx context.Context, opts WaitOptions, in *input) 
 
 // A goal is what a call knew of its wait when it began.
 type goal struct {
-	from        int64 // the offset from which Until searches
-	pastPrompts bool  // a prompt does not end a wait for Until
+	from        int64  // the offset from which Until searches
+	pastPrompts bool   // a prompt does not end a wait for Until
+	guess       *guess // a reply has given this already
 }
 
 // An outcome is how a wait ended.
@@ -139,8 +145,11 @@ func (c *call) await(ctx context.Context, goal goal) outcome {
 		last := c.session.commit()
 		return outcome{observation: last, timedOut: last.status.Kind != Exited}
 	}
-	last := c.awaitTurn(ctx)
-	return outcome{observation: last, timedOut: last.status.Kind == Running}
+	isNews := func(now observation) bool {
+		return now.status.Kind != Running && (goal.guess == nil || !goal.guess.repeats(now))
+	}
+	last := c.observeUntil(ctx, true, isNews)
+	return outcome{observation: last, timedOut: !isNews(last)}
 }
 
 func (c *call) awaitMatch(ctx context.Context, goal goal) (out outcome) {
@@ -192,7 +201,7 @@ func (c *call) observeUntil(ctx context.Context, ownEnd bool, done func(observat
 		if ownEnd {
 			now = c.atOwnEnd(now)
 		}
-		if now.status.Kind == Input && now.MayHaveLostHook() && s.restoreHook(ctx, now.State) {
+		if isTurn(now.status) && s.hookUnasked(now.State) {
 			continue
 		}
 		if done(now) || now.status.Kind == Exited || ctx.Err() != nil {

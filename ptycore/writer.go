@@ -40,6 +40,9 @@ func newInputWriter(c *call, deadline time.Time, in input) *inputWriter {
 }
 
 func (w *inputWriter) give(ctx context.Context, in input) error {
+	if in.hook {
+		return w.hook(ctx)
+	}
 	patience := time.Duration(0)
 	if in.hasText {
 		if err := w.text(ctx, in.text, in.enter); err != nil {

@@ -6,7 +6,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/vt"
@@ -20,12 +19,8 @@ const sinkLines, sinkBytes = 16, 500
 // text gives text in the way that suits whoever reads the terminal.
 func (w *inputWriter) text(ctx context.Context, text string, enter bool) error {
 	s := w.session
-	w.awaitReader(ctx, firstPatience)
-	for w.seen.Phase == turn.Starting && !w.listening && !w.seen.Exited { // A start-up file might eat it.
-		if time.Since(w.deadline) > blockedTime || ctx.Err() != nil {
-			return context.DeadlineExceeded
-		}
-		w.awaitReader(ctx, nextPatience)
+	if err := w.awaitShell(ctx, isKeystrokes(text)); err != nil {
+		return err
 	}
 	if isKeystrokes(text) {
 		if err := w.press(ctx, text); err != nil || !enter {
@@ -34,19 +29,45 @@ func (w *inputWriter) text(ctx context.Context, text string, enter bool) error {
 		return w.enter(ctx, s.tracker.state().Shell.Prompts, false)
 	}
 	w.secret = turn.Decide(w.seen.Evidence).Kind == turn.Secret
-	var personTyping bool
-	s.tracker.update(func(t *turn.Tracker) { personTyping = t.PersonIsTyping(w.seen.Evidence, w.listening) })
+	if err := w.refusal(text, enter); err != nil {
+		return err
+	}
 	switch {
-	case personTyping:
-		return fault.Errorf(ErrPersonTyping, "nothing was typed: a person has an unfinished line in session %s; "+
-			"wait for them and send again, or discard their line with the key C-c", s.ID())
 	case !w.listening:
 	case w.seen.Phase >= turn.Editing:
 		return w.command(ctx, text, enter)
-	case w.seen.BracketedPaste && !w.seen.FullScreen && !w.seen.TTY.Discipline.Lines() && isPasteworthy(text, enter):
+	case w.seen.TakesPaste() && isPasteworthy(text, enter) && !w.atReadlineREPL():
 		return w.line(ctx, line{text: text, pasted: true}, enter)
 	}
 	return w.lines(ctx, text, text, enter)
+}
+
+// awaitShell is awaitReader for the start of some text. It waits for a shell that is on its way
+// to a prompt, since a start-up file or a prompt command might eat the text, and gives one
+// that has no hook its hook. Keystrokes wait only for the first prompt.
+func (w *inputWriter) awaitShell(ctx context.Context, keystrokes bool) error {
+	w.awaitReader(ctx, firstPatience)
+	for !w.listening && !w.seen.Exited && (w.seen.Phase == turn.Starting || w.seen.Phase == turn.Finishing && !keystrokes) {
+		if time.Since(w.deadline) > blockedTime || ctx.Err() != nil {
+			return context.DeadlineExceeded
+		}
+		w.awaitReader(ctx, nextPatience)
+	}
+	if !w.listening || keystrokes {
+		return nil
+	}
+	if give := w.session.hookFor(w.seen); give != nil {
+		_ = give() // The text suits a shell with no hook too.
+		w.awaitReader(ctx, nextPatience)
+	}
+	return nil
+}
+
+// atReadlineREPL reports whether the reader would take several pasted lines for one command,
+// as programs do that use Readline, save a shell.
+func (w *inputWriter) atReadlineREPL() (readline bool) {
+	w.session.tracker.update(func(t *turn.Tracker) { readline = t.AtReadlinePrompt() })
+	return readline && !w.seen.MayBeAtPrompt(false)
 }
 
 // command gives text to a shell that is at its prompt: whole if marks will tell
@@ -70,18 +91,21 @@ func (w *inputWriter) command(ctx context.Context, text string, enter bool) erro
 	event, data := turn.InputEvent{Text: text, Submits: enter}, literal
 	switch {
 	case pastes && literal != "":
-		data = editor.BeforePaste(w.seen.Escaped) + vt.Bracket(literal)
+		data = editor.Paste(literal)
 	case !marksStart || strings.Contains(literal, "\n"):
 		return w.lines(ctx, text, literal, enter)
 	}
 	if literal != text {
 		event.Encoded = literal
 	}
+	if now.Phase == turn.Editing {
+		data = editor.AfterKeys(w.seen.Escaped) + data
+	}
 	if fresh && now.StrayAnswer {
 		event.ClearsLine, data = true, editor.ClearLine()+data
 	}
 	if enter {
-		data += editor.Enter()
+		data += editor.Enter(fresh && !strings.Contains(text, "\n"))
 	}
 	if now.MarksArriveEarly { // The echo may come after the mark that ends it.
 		event.EditorEcho = &turn.Edit{Prompt: w.session.cursorLine(), Text: literal}
@@ -115,6 +139,7 @@ func (w *inputWriter) lines(ctx context.Context, text, literal string, enter boo
 	for count, unchecked := 1, 0; ; count++ {
 		var more bool
 		l.text, literal, more = strings.Cut(literal, "\n")
+		l.pasted = w.listening && w.seen.Phase <= turn.Executing && isPasteworthy(l.text, enter || more) && w.atReadlineREPL()
 		if err := w.line(ctx, l, enter || more); err != nil || !more {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ptyctl/ptyctl/internal/vt"
 	"github.com/ptyctl/ptyctl/presets"
 )
 
@@ -16,30 +17,49 @@ import (
 // unset, fish takes its command line, and zsh takes a paste as it is.
 const Key = "\x18\x1e"
 
+// The keys that the hooks bind to leave vi's command mode: C-x C-] and F12.
+const bashInsertKey, powerShellInsertKey = "\x18\x1d", "\x1b[24~"
+
 // longestTyped is a line length that every line editor takes; busybox's stops at 1024.
 const longestTyped = 800
 
 // An Editor is the line editor of a shell that has a hook, named as its marks name it.
 type Editor presets.Hook
 
-// Enter returns the keys that submit a command.
-func (e Editor) Enter() string {
-	if e.is(presets.HookFish) {
+// ble is ble.sh, an editor for bash in which Enter does not submit several lines.
+const ble Editor = "ble"
+
+// Enter returns the keys that submit a command. oneLine says that it has no other lines.
+func (e Editor) Enter(oneLine bool) string {
+	switch {
+	case e.is(presets.HookFish):
 		return Key
+	case e == ble && !oneLine:
+		return "\n"
 	}
 	return "\r"
 }
 
-// BeforePaste returns the keys after which a paste arrives unchanged. escaped
-// says that the last key was Escape, which would swallow the paste's first byte.
-func (e Editor) BeforePaste(escaped bool) string {
+// AfterKeys returns the keys that make the editor take text as text, whichever were
+// pressed before. escaped says that the last was Escape, which would swallow a byte.
+func (e Editor) AfterKeys(escaped bool) string {
 	switch {
-	case e.is(presets.HookZsh):
-		return Key
 	case e.is(presets.HookBash) && escaped:
-		return "\a" // abort
+		return "\a" + bashInsertKey // abort
+	case e.is(presets.HookBash):
+		return bashInsertKey
+	case e.is(presets.HookPowerShell) && escaped:
+		return powerShellInsertKey
 	}
 	return ""
+}
+
+// Paste returns the keys that paste text unchanged.
+func (e Editor) Paste(text string) string {
+	if e.is(presets.HookZsh) {
+		return Key + vt.Bracket(text)
+	}
+	return vt.Bracket(text)
 }
 
 // ClearLine returns keys that empty the command line, if any are sure to.
@@ -66,7 +86,7 @@ func (e Editor) Literal(text string, pasted, fresh bool) string {
 	case pasted || !fresh:
 	case e.is(presets.HookPowerShell) && (hasKeys || len(text) > longestTyped || strings.ContainsFunc(text, isAstral)):
 		return "#ptyctl:" + base64.StdEncoding.EncodeToString(deflate(text))
-	case e.is(presets.HookBash) && hasKeys,
+	case (e.is(presets.HookBash) || e.is(presets.HookZsh)) && hasKeys,
 		e.is(presets.HookSh) && (len(text) > longestTyped || strings.ContainsFunc(text, isUnprintable)):
 		return evalOf(text)
 	}

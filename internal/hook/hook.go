@@ -29,16 +29,16 @@ type Installed struct {
 	remote map[string]string // if set, collects its files for another machine
 }
 
-func newInstalled(kind presets.Hook) *Installed {
-	const nonceLength = 10 // Short, because some editors count it into a prompt's width.
-	return &Installed{kind: kind, nonce: rand.Text()[:nonceLength]}
+func newNonce() string {
+	const length = 10 // Short, because some editors count it into a prompt's width.
+	return rand.Text()[:length]
 }
 
 // Install returns spec changed so that its shell loads the hook. If there is no
 // such hook, or the shell is told to run a script rather than read commands, it
 // returns nil and spec as it is.
 func Install(kind presets.Hook, spec spawn.Spec) (*Installed, spawn.Spec, error) {
-	h := newInstalled(kind)
+	h := &Installed{kind: kind, nonce: newNonce()}
 	hooked := spec
 	hooked.Args, hooked.Env = slices.Clone(spec.Args), slices.Clone(spec.Env)
 	install := h.installer()
@@ -77,25 +77,6 @@ func (h *Installed) installer() func(*spawn.Spec) (bool, error) {
 	return nil
 }
 
-// Reinstall returns a hook for a shell that already runs with these arguments,
-// and the command that loads it. It returns nil for any other program.
-func Reinstall(args []string) (*Installed, string) {
-	kind := presets.Hook(strings.TrimPrefix(filepath.Base(args[0]), "-"))
-	if !slices.Contains([]presets.Hook{presets.HookBash, presets.HookZsh, presets.HookFish}, kind) || !isInteractive(args[1:]) {
-		return nil, ""
-	}
-	h := newInstalled(kind)
-	path, err := h.write("hook", h.script()+"\n__ptyctl_late\n")
-	if err != nil {
-		h.Remove()
-		return nil, ""
-	}
-	if kind == presets.HookFish {
-		return h, " source " + quoteFish(path)
-	}
-	return h, " . " + quotePOSIX(path)
-}
-
 // Nonce returns what tells the hook's marks from any other output.
 func (h *Installed) Nonce() string {
 	if h == nil {
@@ -110,14 +91,6 @@ func (h *Installed) Remove() {
 	if h != nil && h.dir != "" && os.RemoveAll(h.dir) == nil {
 		h.dir = ""
 	}
-}
-
-// Kind returns the kind of shell that has the hook.
-func (h *Installed) Kind() presets.Hook {
-	if h == nil {
-		return ""
-	}
-	return h.kind
 }
 
 // script returns the hook's source.

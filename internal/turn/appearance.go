@@ -31,6 +31,14 @@ func looksLikePrompt(line string) bool {
 	return strings.ContainsRune("$#>❯»›λ➜", lastRune(line)) || line == "..."
 }
 
+// shellPrompt matches how the prompts of sh, bash, zsh and fish end, or begin under oh-my-zsh,
+// and not those of REPLs such as "sqlite> " and "shop=# ".
+var shellPrompt = pattern(`(^|[^=*!'"(-])#$|\$$|(^|[^0-9])%$|[❯λ]$|^➜|\S@\S+ [~/].*>$`)
+
+func looksLikeShellPrompt(line string) bool {
+	return shellPrompt().MatchString(strings.TrimSpace(line))
+}
+
 // asksOutright reports whether a line ends as a question does, and no shell's prompt.
 func asksOutright(line string) bool {
 	return endsInColon(line) || strings.ContainsRune("?？", lastRune(line)) ||

@@ -97,7 +97,7 @@ func (t *Tracker) accept(offset int64) {
 	case t.startsCommand(line):
 		c.newest, c.running, c.exact = Command{Number: c.newest.Number + 1, Cwd: t.shell.cwd}, true, line.exact
 		c.newest.setText(line.text)
-		c.secret = false
+		c.secret, t.program = false, programState{}
 	default:
 		return
 	}

@@ -149,6 +149,13 @@ func (t *Tracker) draftShowsAtPrompt(tty TTYState) bool {
 	return !blank(t.config.textOf(t.recent.get(t.lineAfterPrompt(t.whole()))))
 }
 
+// HasDraft reports whether the cursor's line may hold text that was typed and not entered.
+func (t *Tracker) HasDraft() bool {
+	d := &t.input.draft
+	_, lineEnded := t.recent.lineEnd(Span{t.input.offset, t.recent.end()})
+	return !d.empty() && (!d.raw || !lineEnded) // A key may have been all that some program wanted.
+}
+
 // PersonIsTyping reports whether text given now would be joined to a line that a
 // person has not finished. listening says that their keys have been read and echoed.
 func (t *Tracker) PersonIsTyping(e Evidence, listening bool) bool {

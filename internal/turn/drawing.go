@@ -80,7 +80,7 @@ func (t *Tracker) redrawStart(offset int64) int64 {
 	before := t.recent.get(Span{max(t.shell.typedAt, t.recent.lineStart(offset)), offset})
 	start := 0
 	for i, token := range vt.Tokens(before) {
-		if token.Kind == vt.Text {
+		if token.Kind == vt.Text && !blank(string(token.Data)) { // With no terminfo, Readline erases with spaces.
 			start = i + len(token.Data)
 		}
 	}
@@ -100,7 +100,7 @@ func (t *Tracker) extendPrompt() {
 	after := t.recent.get(Span{sh.typedAt, t.whole()})
 	n := len(after)
 	for i, token := range vt.Tokens(after) {
-		if token.Kind == vt.Text || token.Data[0] == '\n' {
+		if token.Kind == vt.Text && !blank(string(token.Data)) || token.Data[0] == '\n' {
 			n = i
 			if t.input.strayAnswer {
 				n += len(strayAnswer().Find(token.Data))

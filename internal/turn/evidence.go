@@ -46,8 +46,14 @@ type Evidence struct {
 	// screen, or bracketed paste, as line editors do.
 	FullScreen, BracketedPaste bool
 
-	// Silence is the time since the last output or input.
-	Silence time.Duration
+	// Silence is the time since the last output or input, and SinceInput since the latter.
+	Silence, SinceInput time.Duration
+
+	// Report is what the program has said of itself, ReportAge ago. ReportStale says that
+	// it has had input since, and Reports that it has asked whether it may report.
+	Report               Report
+	ReportAge            time.Duration
+	ReportStale, Reports bool
 }
 
 // AtUnmarkedPrompt reports whether a shell without marks seems to be at its prompt.
@@ -66,11 +72,18 @@ func (e Evidence) AtUnmarkedPrompt() bool {
 func (e Evidence) Listens() bool {
 	switch {
 	case e.Phase == Finishing, e.Phase == Editing && e.Submitted, e.Phase.AtPrompt(), e.Phase == Starting, e.stale() && e.TTY.Wait == Unseen:
-		return Decide(e).Kind != Running
+		return e.decide().Kind != Running
 	case e.TTY.Wait == Unseen && !e.TTY.Unread:
-		return e.Responded && e.Silence >= relayLag && (e.FullScreen || !blank(e.Line)) || Decide(e).Kind != Running
+		return e.Responded && e.Silence >= relayLag && (e.FullScreen || !blank(e.Line)) || e.decide().Kind != Running
 	}
-	return e.TTY.Waiting() && !e.TTY.Working && (!e.TTY.Relayed || e.Silence >= relayLag) || Decide(e).Kind != Running
+	return e.TTY.Waiting() && !e.TTY.Working && (!e.TTY.Relayed || e.Silence >= relayLag) || e.decide().Kind != Running
+}
+
+// TakesPaste reports whether the program takes a bracketed paste for text to enter. Most
+// full-screen programs do not: vim must get ":wq" as keys.
+func (e Evidence) TakesPaste() bool {
+	awaitsRequest := e.Report.State != "" && e.Report.State != stateBlocked
+	return e.BracketedPaste && !e.TTY.Discipline.Lines() && (!e.FullScreen || awaitsRequest)
 }
 
 // MayEcho reports whether a program that gets each key could be one that echoes
@@ -85,8 +98,35 @@ func (e Evidence) stale() bool {
 	return e.Unanswered && !e.FullScreen && !blank(e.Asked) && strings.HasPrefix(e.Line, strings.TrimRight(e.Asked, " "))
 }
 
-// MayHaveLostHook reports whether the session's own process edits a line that
-// could be a shell's prompt, though no mark has said so.
-func (e Evidence) MayHaveLostHook() bool {
-	return (e.Phase == Starting || e.Phase == Executing) && e.TTY.Leader && e.BracketedPaste && !e.FullScreen && !asksOutright(e.Line)
+// promptCommandAsks reports whether the terminal, between a command's end and the next
+// prompt, is not as a line editor would have it.
+func (e Evidence) promptCommandAsks() bool {
+	if e.Phase != Finishing || e.MarksArriveEarly {
+		return false
+	}
+	discipline := e.TTY.Discipline
+	return e.FullScreen || discipline == Hidden || discipline.Echoes() && e.MarksStart || asksOutright(e.Line) ||
+		!e.BracketedPaste && !blank(e.Line) && !looksLikePrompt(e.Line) && e.MarksStart
+}
+
+// MayBeAtPrompt reports whether a shell that waits for input could be at a prompt that no mark
+// has told of, rather than at a question of its own. edits says that it has a line editor.
+func (e Evidence) MayBeAtPrompt(edits bool) bool {
+	switch {
+	case e.Phase > Executing, e.FullScreen, blank(e.Line), asksOutright(e.Line), asksForSecret(e.Line):
+		return false
+	case !edits:
+		return e.TTY.Discipline != Hidden && looksLikeShellPrompt(e.Line)
+	case e.TTY.Discipline.Lines(), e.TTY.Discipline.Echoes(), sameLine(e.Line, "read>"): // The last is fish's read.
+		return false
+	}
+	return e.BracketedPaste || looksLikePrompt(e.Line)
+}
+
+// AtFarPrompt reports whether the line looks like the prompt of a shell with no hook, which
+// the kernel does not show, or shows only beyond a relay.
+func (e Evidence) AtFarPrompt() bool {
+	tty := e.TTY
+	far := tty.Wait == Unseen || tty.Relayed || tty.Discipline == Transparent && (tty.Network || tty.Wait == Watching)
+	return far && e.Report.State == "" && e.MayBeAtPrompt(false)
 }

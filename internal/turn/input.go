@@ -50,6 +50,7 @@ type inputState struct {
 	typing    bool // an input of several writes is under way
 	submitted bool // the last input ended in Enter
 	escaped   bool // it was the Escape key
+	unseen bool // since the last command began, a shell with no hook may have taken a line
 	ahead     bool // some input was given while nobody was asking
 	lineBytes int  // of an unfinished line that the kernel may hold
 
@@ -114,6 +115,7 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 		state.lineBytes = in.LineBytes
 	}
 	state.ahead = state.ahead || !in.Listening
+	state.unseen = state.unseen || submits && sh.phase <= Executing && (!in.Listening || in.By == ByPerson || looksLikeShellPrompt(in.Line))
 	state.submitted, state.escaped, state.offset = submits, in.Keys == "\x1b", t.recent.end()
 
 	if sh.phase.AtPrompt() && !t.draftShowsAtPrompt(in.TTY) {

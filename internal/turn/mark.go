@@ -14,6 +14,7 @@ const (
 	commandStart    = "C" // what follows is the command's output
 	commandDone     = "D" // the command has ended
 	commandText     = "E" // the command that is about to start
+	loaderReads     = "L" // the shell reads a hook from the terminal
 	promptContinues = "M" // the shell reads more of an unfinished command
 	promptEnd       = "Z" // the drawing ends, and means nothing more
 	unhooked        = "U" // the shell that starts now will print no marks
@@ -24,6 +25,7 @@ const (
 //	LETTER[;CODE];ptyctl=NONCE[;OPTION]...[;cwd=FOLDER]
 type mark struct {
 	letter string
+	nonce  string
 	code   *int
 	cwd    string
 	text   string // text=TEXT: the command, percent-encoded. Hooks leave out a long one
@@ -41,14 +43,13 @@ type mark struct {
 	late       bool   // late: the prompt was drawn before the hook could run
 }
 
-// parseMark reports false for a mark that lacks the nonce, which is anybody's output.
-func parseMark(payload, nonce string) (m mark, genuine bool) {
+func parseMark(payload string) (m mark) {
 	payload, m.cwd, _ = strings.Cut(payload, ";cwd=")
 	m.letter, payload, _ = strings.Cut(payload, ";")
 	for option := range strings.SplitSeq(payload, ";") {
 		switch key, value, _ := strings.Cut(option, "="); key {
 		case "ptyctl":
-			genuine = value == nonce
+			m.nonce = value
 		case "n":
 			m.serial, _ = strconv.Atoi(value)
 		case "back":
@@ -79,5 +80,5 @@ func parseMark(payload, nonce string) (m mark, genuine bool) {
 			}
 		}
 	}
-	return m, genuine && nonce != ""
+	return m
 }

@@ -57,9 +57,17 @@ const (
 	timerLength = 3 * time.Second
 )
 
-// Decide weighs the evidence: the shell's marks, then the kernel's word, and
-// last the look of the line.
+// Decide weighs the evidence: the shell's marks, then the kernel's word as the program's
+// own refines it, and last the look of the line.
 func Decide(e Evidence) Verdict {
+	verdict := e.decide()
+	if e.Phase > Executing || verdict.Kind == Prompt && samePrompt(e.Line, e.ShellPrompt) {
+		return verdict
+	}
+	return e.byReport(verdict)
+}
+
+func (e Evidence) decide() Verdict {
 	switch {
 	case e.Phase.AtPrompt() && e.MarksArriveEarly && e.Silence < redrawGap:
 		return undecided("text-may-follow-mark")
@@ -67,9 +75,9 @@ func Decide(e Evidence) Verdict {
 		return e.atShell(true, "prompt-mark")
 	case e.TTY.Unread:
 		return Verdict{Running, e.TTY.Wait == Busy, "input-unread"}
-	case e.runsTypedAhead():
+	case e.runsTypedAhead(), e.promptCommandAsks():
 		e.Phase = Executing
-		return Decide(e)
+		return e.decide()
 	case e.Phase > Executing:
 		return e.whileShellReads()
 	case e.TTY.Wait == Unseen:
@@ -108,7 +116,7 @@ func (e Evidence) whileShellReads() Verdict {
 	case e.Phase.AtPrompt() && e.Silence >= questionGap:
 		return e.atShell(e.TTY.Waiting(), "silent-prompt")
 	case e.Silence >= guessGap, e.Phase == Editing && !accepting && e.Silence >= questionGap:
-		if e.TTY.Wait != Busy || e.TTY.Discipline.Keys() {
+		if e.TTY.Wait != Busy || e.TTY.Discipline.Keys() && e.TTY.ShortSleeps {
 			return e.atShell(false, "silent-shell")
 		}
 	}
@@ -190,7 +198,11 @@ func (e Evidence) question() Verdict {
 func (e Evidence) whileBusy() Verdict {
 	tty := e.TTY
 	if !tty.Discipline.Keys() {
-		return Verdict{Running, true, "nobody-reads"}
+		asked := looksLikeQuestion(e.Line)
+		if asked && tty.ShortSleeps && !tty.Working && e.Silence >= guessGap {
+			return Verdict{Kind: e.question().Kind, Rule: "polls-for-line"}
+		}
+		return Verdict{Running, !asked, "nobody-reads"}
 	}
 	if (tty.ShortSleeps || tty.Network) && !tty.Working && e.Silence >= workGap && (e.FullScreen || looksLikeQuestion(e.Line)) {
 		return Verdict{Kind: e.question().Kind, Rule: "polls-for-keys"}

@@ -26,9 +26,10 @@ func (p Phase) AtPrompt() bool { return p >= Ready }
 // shell is what the marks have told of a shell.
 type shell struct {
 	phase       Phase
-	name, nonce string
-	serial      int // of the last commandDone
-	prompts     int // how often it has come back to its prompt
+	name, nonce string // of the shell that last ended a command
+	hooks       []knownHook
+	loader      *string // the name of a shell that reads a typed hook, until that has loaded
+	prompts     int     // how often it has come back to its prompt
 	exitCode    *int
 	cwd         string
 	prompt      string // a line that was its prompt
@@ -38,6 +39,7 @@ type shell struct {
 	piped          bool // its output goes through a pipe, and its commandDone does not
 	startAfterDone bool // the last commandStart came after a commandDone, with no prompt between
 	awaitsStart    bool // its editor has let go of a line, and the command has not started
+	interrupted    bool // a prompt command has asked something, and the prompt is yet to come
 	guessed        bool // it has no marks, and is taken to be at its prompt
 
 	drawingState
@@ -50,11 +52,13 @@ func (t *Tracker) marksArriveEarly() bool { return t.config.MarksArriveEarly || 
 // mark takes in the payload of an OSC 133, found at span.
 func (t *Tracker) mark(payload []byte, span Span) {
 	sh := &t.shell
-	m, genuine := parseMark(string(payload), sh.nonce)
-	if !genuine {
+	m := parseMark(string(payload))
+	if sh.hook(m.nonce) == nil { // It is anybody's output.
 		return
 	}
 	switch m.letter {
+	case loaderReads:
+		sh.loader = &m.shell
 	case promptStart:
 		t.beginDrawing(t.redrawStart(span.From))
 		sh.promptAt, sh.promptStart = span.From, &span.From
@@ -92,8 +96,9 @@ func (t *Tracker) ready(m mark, span Span) {
 		sh.promptStart = sh.drawing // The prompt began with the commandDone, in one write.
 	}
 	t.endMarked(span)
-	arrived := sh.phase == Finishing || sh.phase == Executing && sh.startAfterDone
+	arrived := sh.phase == Finishing || sh.phase == Executing && (sh.startAfterDone || sh.interrupted)
 	if arrived {
+		sh.interrupted = false
 		sh.phase, sh.marksStart, sh.pastes, sh.name = Ready, m.marksStart, m.pastes, cmp.Or(m.shell, sh.name)
 	}
 	if sh.phase.AtPrompt() {
@@ -124,13 +129,26 @@ func (t *Tracker) start(span Span) {
 
 func (t *Tracker) done(m mark, span Span) {
 	sh := &t.shell
-	if m.serial != 0 && m.serial <= sh.serial {
+	hook := sh.hook(m.nonce)
+	if m.serial != 0 && m.serial <= hook.serial {
 		return
 	}
-	sh.serial = m.serial
-	if sh.phase == Finishing { // A hook may send D twice; ignore the second.
+	hook.serial = m.serial
+	if sh.phase == Finishing && sh.nonce == m.nonce { // A hook may send D twice; ignore the second.
 		return
 	}
+	if t.lineUnread(span.From) {
+		t.endMarked(span)
+		return
+	}
+	if sh.loader != nil {
+		m.late, m.code = true, nil
+		if !t.input.unseen { // The shell has only started.
+			m.code = new(0)
+		}
+	}
+	sh.nonce, sh.loader, sh.guessed, sh.interrupted, t.input.unseen = m.nonce, nil, false, false, false
+	t.program.end()
 	t.endEcho(span.From)
 	t.accept(span.From)
 	sh.piped, sh.startAfterDone, sh.awaitsStart, sh.promptStart = m.piped, false, false, nil
@@ -151,6 +169,17 @@ func (t *Tracker) done(m mark, span Span) {
 	}
 	sh.phase, sh.exitCode, sh.cwd, sh.suspect = Finishing, m.code, m.cwd, nil
 	sh.prompts++
+}
+
+// lineUnread reports whether an editor has yet to come to the Enter that was pressed at its
+// prompt. A commandDone is then only its prompt commands running again, and ends nothing.
+func (t *Tracker) lineUnread(offset int64) bool {
+	sh, line := &t.shell, t.commands.submitted
+	if sh.phase != Editing || line == nil || blank(line.text) || !sh.pastes || sh.pasteOff != nil || t.marksArriveEarly() {
+		return false
+	}
+	_, echoed := t.recent.lineEnd(Span{sh.typedAt, offset})
+	return !echoed && sh.pasteOn < t.input.offset && t.scanner.Modes().BracketedPaste
 }
 
 // preamble returns where the shell began to write on its way to a mark at offset.
@@ -273,16 +302,10 @@ func (t *Tracker) lineAfterPrompt(offset int64) Span {
 	return Span{max(t.shell.typedAt, t.recent.lineStart(offset)), offset}
 }
 
-// SuspectLostHook notes that the output may end in a prompt that has lost its hook,
-// and that a hook with this nonce may report it. Readline shows exactly where that
-// prompt began, for it takes the terminal first.
-func (t *Tracker) SuspectLostHook(nonce string, readline bool) {
+// showPromptQuestion notes that a prompt command waits for an answer. All that those have
+// printed is then shown, since any of it may belong to the question.
+func (t *Tracker) showPromptQuestion() {
 	sh := &t.shell
-	sh.suspect = new(t.recent.lineStart(t.recent.end()))
-	if readline {
-		*sh.suspect = sh.pasteOn
-	}
-	if nonce != sh.nonce {
-		sh.nonce, sh.serial = nonce, 0
-	}
+	sh.phase, sh.interrupted, sh.drawing = Executing, true, nil
+	t.promptOutput.learning = false
 }

@@ -48,8 +48,11 @@ type State struct {
 
 // A ShellState is what is known of a shell.
 type ShellState struct {
-	// Name is its kind, as its hook gives it.
-	Name string
+	// Name is its kind, as its hook gives it, and Nonce the secret in its marks.
+	Name, Nonce string
+
+	// Loader is the name of a shell that reads a typed hook, until that has loaded.
+	Loader *string
 
 	// ExitCode and Cwd are what the last command left, if the hook can tell.
 	ExitCode *int
@@ -80,7 +83,8 @@ func (t *Tracker) State(now time.Time) State {
 			QueryAnswered: in.answeredAt != nil && *in.answeredAt == end,
 			Asked:         in.asked, ShellPrompt: sh.prompt,
 			FullScreen: t.altScreen, BracketedPaste: t.scanner.Modes().BracketedPaste,
-			Responded: t.lastOutput.After(in.lastWrite), Silence: now.Sub(lastActive),
+			Responded: t.lastOutput.After(in.lastWrite), Silence: now.Sub(lastActive), SinceInput: now.Sub(in.lastWrite),
+			Report: t.program.report, Reports: t.program.asked, ReportAge: now.Sub(t.program.time), ReportStale: t.program.input != in.count,
 		},
 		Config: t.config, Modes: t.scanner.Modes(), End: end, Whole: t.whole(),
 		LastOutput: t.lastOutput, Exited: t.exited, Writes: in.writes,
@@ -88,7 +92,7 @@ func (t *Tracker) State(now time.Time) State {
 		Typing: in.typing, Answering: len(t.queries) > 0,
 		LineEnded: lineEnded, LineBytes: in.lineBytes, StrayAnswer: in.strayAnswer,
 		Shell: ShellState{
-			Name: sh.name, ExitCode: sh.exitCode, Cwd: sh.cwd, Prompts: sh.prompts, PromptGuessed: sh.guessed,
+			Name: sh.name, Nonce: sh.nonce, Loader: sh.loader, ExitCode: sh.exitCode, Cwd: sh.cwd, Prompts: sh.prompts, PromptGuessed: sh.guessed,
 			Pastes: sh.pastes,
 		},
 	}
@@ -177,6 +181,8 @@ func (t *Tracker) CommitIdle(seen State, atPrompt bool) bool {
 	}
 	sh, d := &t.shell, &t.input.draft
 	switch pending := sh.phase == Ready && !sh.marksStart && len(t.commands.typedAhead) > 0; {
+	case seen.promptCommandAsks():
+		t.showPromptQuestion()
 	case pending && seen.TTY.Wait == Unseen: // The shell may be running such a line, so its prompt stays a guess.
 		t.shellIdle(t.whole())
 		t.echo.idle()

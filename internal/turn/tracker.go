@@ -52,6 +52,7 @@ type Tracker struct {
 	commands     commands
 	echo         echoFinder
 	promptOutput promptOutput
+	program      programState
 }
 
 // NewTracker returns a Tracker for a terminal that starts now.
@@ -60,7 +61,7 @@ func NewTracker(index Index, config Config, now time.Time) *Tracker {
 	t.shell.name, t.shell.nonce, t.echo.hide = config.Shell, config.Nonce, t.hide
 	switch {
 	case config.Nonce != "":
-		t.shell.phase = Starting
+		t.shell.phase, t.shell.hooks = Starting, []knownHook{{nonce: config.Nonce}}
 	case config.Shell != "":
 		t.shell.phase = Unmarked
 	}
@@ -107,6 +108,8 @@ func (t *Tracker) handle(event vt.Event, news *News) {
 		t.setAltScreen(span.From, true)
 	case vt.AltScreenOff:
 		t.setAltScreen(span.To, false)
+	case vt.ProgramStatus:
+		t.report(string(event.Data), span)
 	case vt.Query:
 		t.addQuery(event)
 	}
@@ -129,6 +132,7 @@ func (t *Tracker) Resize(size spawn.Size) {
 // that is not known.
 func (t *Tracker) Exit(code *int, now time.Time) {
 	t.exited = true
+	t.program.end()
 	t.idle()
 	t.endCommand(Command{Ended: now, ExitCode: code, Last: true}, t.whole())
 }

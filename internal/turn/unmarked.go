@@ -29,6 +29,7 @@ func (t *Tracker) guessPrompt(line string) {
 	if !sh.guessed {
 		t.endCommand(Command{Ended: t.lastOutput, EndGuessed: true}, start)
 		t.commands.atPrompt(false)
+		t.program.end()
 		sh.prompts++
 	}
 	sh.guessed, sh.typedAt, sh.promptEnd = true, end, end

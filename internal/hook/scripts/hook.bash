@@ -1,30 +1,37 @@
 # ptyctl's hook for bash 3.2 and later.
 #
-# Marks go to /dev/tty, since the shell's own output may be redirected. The
-# prompt commands discard theirs, which keeps them out of a trace.
+# Marks go to /dev/tty, since the shell's own output may be redirected, or where
+# that cannot be opened to the terminal that it reads. The prompt commands discard
+# their output, which keeps them out of a trace. Builtins set the user's variables,
+# because a plain assignment to a read-only one would end the function.
 
-__ptyctl_count=0
+__ptyctl_count=0 __ptyctl_editor=bash
 __ptyctl_version=${__ptyctl_version:-$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))}
 __ptyctl_before='{ __ptyctl_done && : "$_"; } 2>/dev/null 9>&1 >/dev/null'
 __ptyctl_after='{ __ptyctl_prompt && : "$_"; } >/dev/null 2>&1'
 
+# Only a prompt has the status if no prompt command of the hook's can run first.
+__ptyctl_in_prompt='\[\e]133;D;$?;ptyctl=@NONCE@;n=$((++__ptyctl_count));cwd=${PWD//[[:cntrl:]]/?}\a\]'
+
 # Says that a command has ended with status $1.
 __ptyctl_say() {
-	if [[ -n ${PTYCTL_NO_HISTORY-} ]]; then HISTFILE=; fi # Each time, since an rc file may be read again.
+	if [[ -n ${PTYCTL_NO_HISTORY-} ]]; then builtin export HISTFILE= || :; fi # Each time, since an rc file may be read again.
 	__ptyctl_count=$((__ptyctl_count + 1)) __ptyctl_said=1
-	builtin local options="$2"
+	builtin local options="$2" mark
 	if [[ $- == *[xv]* ]]; then options+=';traced'; fi
 	if [[ ${PROMPT_COMMAND[*]-} != "${__ptyctl_commands-}" ]]; then
 		options+=';changed'
 		if builtin jobs -p % >/dev/null 2>&1; then options+=';jobs'; fi
 	fi
-	builtin printf '\033]133;D;%s;ptyctl=@NONCE@;n=%s%s;cwd=%s\007' \
-		"$1" "$__ptyctl_count" "$options" "${PWD//[[:cntrl:]]/?}" >/dev/tty
+	mark=$'\033'"]133;D;$1;ptyctl=@NONCE@;n=$__ptyctl_count$options;cwd=${PWD//[[:cntrl:]]/?}"$'\007'
+	builtin printf %s "$mark" >/dev/tty || builtin printf %s "$mark" >&0
 }
 
 # Runs before the user's prompt commands, and hands them the status.
 __ptyctl_done() {
 	builtin local status="$?" options=
+	# After another prompt command, the status is that one's.
+	if [[ ${PROMPT_COMMAND-} != "$__ptyctl_before"* ]]; then return "$status"; fi
 	if [[ -p /dev/fd/9 ]]; then options=';piped'; fi # That is the shell's own output.
 	if [[ $- == *v* ]]; then # The shell has just printed this command.
 		options+=";back=$((${#__ptyctl_before} + 2))"
@@ -35,23 +42,24 @@ __ptyctl_done() {
 
 # Runs after the user's prompt commands, which may have replaced the prompts.
 __ptyctl_prompt() {
-	builtin local status="$?"
-	if [[ -z ${__ptyctl_said-} ]]; then # The first prompt command was replaced, or failed.
+	builtin local status="$?" done=
+	if ! __ptyctl_hook || [[ -z ${__ptyctl_said-} && $__ptyctl_version -lt 501 ]]; then
+		done=$__ptyctl_in_prompt
+	elif [[ -z ${__ptyctl_said-} ]]; then # Each element of the array gets the command's own status.
 		__ptyctl_say "$status" ';replaced'
 	fi
 	__ptyctl_said=
-	__ptyctl_hook
 	__ptyctl_commands=${PROMPT_COMMAND[*]-}
 	builtin set +H
 
-	builtin local start='\e]133;A;ptyctl=@NONCE@\a' abilities=';shell=bash'
+	builtin local start='\e]133;A;ptyctl=@NONCE@\a' abilities=";shell=$__ptyctl_editor"
 	if ((__ptyctl_version >= 404)); then
 		abilities+=';exec'
 		if [[ -o emacs || -o vi ]]; then abilities+=';paste'; fi
 		__ptyctl_wrap PS0 "$start" '\e]133;C;ptyctl=@NONCE@\a'
 	fi
 	__ptyctl_wrap PS2 "\\[$start\\]" '\[\e]133;M;ptyctl=@NONCE@\a\]'
-	__ptyctl_wrap PS1 "\\[$start\\]" "\\[\\e]133;B;ptyctl=@NONCE@$abilities\\a\\]"
+	__ptyctl_wrap PS1 "$done\\[$start\\]" "\\[\\e]133;B;ptyctl=@NONCE@$abilities\\a\\]"
 
 	# Child shells must not inherit any of this, even under set -a.
 	builtin export -n PS0 PS1 PS2 PROMPT_COMMAND "${!__ptyctl_@}"
@@ -62,22 +70,25 @@ __ptyctl_prompt() {
 __ptyctl_wrap() {
 	builtin local text="${!1-}" old
 	if [[ $text == "$2"*"$3" ]]; then return; fi
-	for old in "$2" "$3" '\[\e]133;B;ptyctl=@NONCE@;shell=bash;exec'{,';paste'}'\a\]'; do
+	for old in "$2" "$3" "$__ptyctl_in_prompt" '\[\e]133;B;ptyctl=@NONCE@;shell='"$__ptyctl_editor"';exec'{,';paste'}'\a\]'; do
 		text=${text//"$old"/}
 	done
 	builtin printf -v "$1" %s "$2$text$3"
 }
 
-# Puts the prompt commands at both ends of the user's. Where PROMPT_COMMAND can
-# be an array, a high index outlives a plain assignment.
+# Moves the prompt commands to both ends of the user's, and fails if those are read-only.
+# Where PROMPT_COMMAND can be an array, a high index outlives a plain assignment.
 __ptyctl_hook() {
-	if [[ ${PROMPT_COMMAND-} != "$__ptyctl_before"* ]]; then
-		PROMPT_COMMAND=$__ptyctl_before${PROMPT_COMMAND:+$'\n'$PROMPT_COMMAND}
+	builtin local text="${PROMPT_COMMAND-}" index
+	if [[ $text != "$__ptyctl_before"* ]]; then
+		text=${text//"$__ptyctl_before"$'\n'/} text=${text//"$__ptyctl_before"/:}
+		text=$__ptyctl_before${text:+$'\n'$text}
 	fi
-	if ((__ptyctl_version < 501)); then
-		if [[ $PROMPT_COMMAND != *"$__ptyctl_after" ]]; then PROMPT_COMMAND+=$'\n'$__ptyctl_after; fi
-	elif [[ ${PROMPT_COMMAND[*]: -1} != "$__ptyctl_after" ]]; then
-		builtin local index
+	if ((__ptyctl_version < 501)) && [[ $text != *"$__ptyctl_after" ]]; then
+		text=${text//$'\n'"$__ptyctl_after"$'\n'/$'\n'} text=${text//"$__ptyctl_after"/:}$'\n'$__ptyctl_after
+	fi
+	builtin export -n PROMPT_COMMAND="$text" || return
+	if ((__ptyctl_version >= 501)) && [[ ${PROMPT_COMMAND[*]: -1} != "$__ptyctl_after" ]]; then
 		for index in "${!PROMPT_COMMAND[@]}"; do
 			if [[ ${PROMPT_COMMAND[index]} == "$__ptyctl_after" ]]; then builtin unset 'PROMPT_COMMAND[index]'; fi
 		done
@@ -85,27 +96,34 @@ __ptyctl_hook() {
 	fi
 }
 
-# Reports a prompt that was drawn without the hook.
-__ptyctl_late() {
-	__ptyctl_say "${1-0}" ';late'
-}
-
 # ptyctl presses this key when the shell edits a line and has not said why.
 __ptyctl_repair() {
 	builtin local status="$?"
-	if [[ ${PROMPT_COMMAND[*]-} != *__ptyctl_* ]]; then
-		__ptyctl_late "$status"
+	if [[ ${PROMPT_COMMAND[*]-} != *__ptyctl_* && ${PS1-} != *"$__ptyctl_in_prompt"* ]]; then
+		__ptyctl_say "$status" ';late'
 		__ptyctl_prompt
 	fi
 }
 
 {
-	__ptyctl_hook
-	builtin export -nf __ptyctl_say __ptyctl_done __ptyctl_prompt __ptyctl_wrap __ptyctl_hook \
-		__ptyctl_late __ptyctl_repair
-	for __ptyctl_keymap in emacs vi-insert; do
-		builtin bind -m "$__ptyctl_keymap" -x '"\C-x\C-^": { __ptyctl_repair; } >/dev/null 2>&1' || :
-	done
-	for __ptyctl_name in ${PTYCTL_NO_PAGER-}; do builtin export "$__ptyctl_name=cat"; done
-	builtin bind 'set enable-bracketed-paste on' || :
+	__ptyctl_hook || __ptyctl_prompt
+	builtin export -nf __ptyctl_say __ptyctl_done __ptyctl_prompt __ptyctl_wrap __ptyctl_hook __ptyctl_repair
+	if [[ -n ${BLE_VERSION-} ]]; then # ble.sh replaces Readline, and remarks on each command's end.
+		__ptyctl_editor=ble
+		bleopt prompt_eol_mark=$'\033]133;A;ptyctl=@NONCE@\007' exec_errexit_mark= exec_elapsed_mark= || :
+	else
+		for __ptyctl_keymap in emacs vi-insert; do
+			builtin bind -m "$__ptyctl_keymap" -x '"\C-x\C-^": { __ptyctl_repair; } >/dev/null 2>&1' || :
+			builtin bind -m "$__ptyctl_keymap" '"\C-x\C-]": ""' || :
+		done
+		builtin bind -m vi-command '"\C-x\C-]": vi-append-mode' || :
+		builtin bind 'set enable-bracketed-paste on' || :
+	fi
+	for __ptyctl_name in ${PTYCTL_NO_PAGER-}; do builtin export "$__ptyctl_name=cat" || :; done
+
+	# With no history file, the common "history -a" would print an error at each prompt.
+	if [[ -n ${PTYCTL_NO_HISTORY-} || -z ${HISTFILE-unset} ]] && ! builtin declare -F history; then
+		function history { [[ -z ${HISTFILE-unset} && $* == -[anrw] ]] || builtin history "$@"; }
+		builtin export -nf history
+	fi
 } >/dev/null 2>&1

@@ -65,8 +65,3 @@ function __ptyctl_wrap -a name letter options
         __ptyctl_mark $letter $options
     end
 end
-
-# Reports a prompt that was drawn without the hook.
-function __ptyctl_late
-    __ptyctl_say 0 ';late'
-end

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -38,6 +39,9 @@ type Prober interface {
 	// for where Probe does not tell.
 	Working() bool
 
+	// Foreground returns the program that has the terminal and waits, if the system tells.
+	Foreground() (proc.Program, bool)
+
 	// LineLimit returns how much of a line the kernel is sure to hold, and the key, if
 	// there is one, that hands a program the line so far.
 	LineLimit() (bytes int, eof string)
@@ -63,6 +67,9 @@ func (Opaque) ReadTermios() (turn.TTYState, int64) { return turn.TTYState{}, 0 }
 
 // Working implements [Prober].
 func (Opaque) Working() bool { return false }
+
+// Foreground implements [Prober].
+func (Opaque) Foreground() (proc.Program, bool) { return proc.Program{}, false }
 
 // LineLimit implements [Prober].
 func (Opaque) LineLimit() (int, string) { return posixLineBytes, "" }

@@ -54,6 +54,8 @@ type unixPTY struct {
 	mu     sync.Mutex // makes a read and its count one step
 	output int64
 	late   int // bytes read after lingerTime
+
+	shortSleeps time.Time // since when every probe has seen one
 }
 
 // Start starts spec's program on a new pseudoterminal.
@@ -236,7 +238,29 @@ func (t *unixPTY) inspect(with func(proc.TTY) turn.TTYState) (state turn.TTYStat
 	return state, output
 }
 
-func (t *unixPTY) Probe() (turn.TTYState, int64)       { return t.inspect(proc.Probe) }
+func (t *unixPTY) Probe() (turn.TTYState, int64) {
+	state, output := t.inspect(proc.Probe)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// The kernel shows only what is left of a sleep, so the end of a long one looks short.
+	switch {
+	case state.ShortSleeps && t.shortSleeps.IsZero():
+		t.shortSleeps = time.Now()
+	case !state.ShortSleeps && !state.Working:
+		t.shortSleeps = time.Time{}
+	}
+	state.ShortSleeps = state.ShortSleeps && time.Since(t.shortSleeps) > proc.LongestShortSleep
+	return state, output
+}
+
+func (t *unixPTY) Foreground() (program proc.Program, ok bool) {
+	_ = control(t.slave, func(fd int) error {
+		program, ok = proc.Foreground(proc.TTY{Slave: fd, Foreground: t.foreground()})
+		return nil
+	})
+	return program, ok
+}
+
 func (t *unixPTY) ReadTermios() (turn.TTYState, int64) { return t.inspect(proc.ReadTermios) }
 func (t *unixPTY) Working() bool                       { return proc.Working(t.foreground()) }
 

@@ -1,0 +1,85 @@
+package hook
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/presets"
+)
+
+// A Typed is a hook for a shell that already runs, perhaps as another user or on another
+// machine. It needs no file: a short command has the shell read it from the terminal.
+type Typed struct {
+	Nonce string
+	env   []string
+}
+
+// NewTyped returns a hook that also passes on the settings for hooks in a session's
+// environment, which su, sudo and ssh drop.
+func NewTyped(sessionEnv []string) Typed {
+	t := Typed{Nonce: newNonce()}
+	for _, key := range []string{"PTYCTL_NO_HISTORY", "PTYCTL_NO_PAGER"} {
+		if value, _ := getenv(sessionEnv, key); value != "" {
+			t.env = append(t.env, key+"="+value)
+		}
+	}
+	return t
+}
+
+// Loader returns a command that means the same to sh, bash, zsh and fish. It prints a mark
+// with the shell's name, and only then must Script be typed.
+func (t Typed) Loader() string {
+	return ` eval "$(stty -echo && printf '\33]133;L;ptyctl=` + t.Nonce + `;shell=%s\7' "$0" >&2 && command cat; stty echo)"`
+}
+
+// Script returns the keys that give Loader the hook for the shell of that name.
+func (t Typed) Script(name string) string {
+	h := &Installed{kind: kindOf(name), nonce: t.Nonce}
+	quote := quotePOSIX
+	switch {
+	case name == "": // Only fish has no $0.
+		h.kind, quote = presets.HookFish, quoteFish
+	case h.kind == "":
+		h.kind = presets.HookSh
+	}
+	script := withoutComments(h.script())
+	switch h.kind {
+	case presets.HookBash: // It takes Loader out of the history.
+		script += `if [[ $(builtin history 1) =~ ([0-9]+).*` + t.Nonce + ` ]]; then builtin history -d "${BASH_REMATCH[1]}"; fi` + "\n"
+	case presets.HookZsh: // The user's aliases and options must not change how it is parsed.
+		script = "() { emulate -L zsh -o no_aliases; eval " + quote(script) + " }\n__ptyctl_first\n"
+	default:
+	}
+	for _, entry := range t.env {
+		script = "export " + quote(entry) + "\n" + script
+	}
+	return script + "\x04"
+}
+
+// ForProgram returns the kind of hook that can be typed into a program, given the name of
+// its file and its whole command line. It is empty unless that is an interactive shell.
+func ForProgram(name string, args []string) presets.Hook {
+	if name == "busybox" {
+		if path.Base(args[0]) == name && len(args) > 1 {
+			args = args[1:]
+		}
+		name = args[0]
+	}
+	if len(args) == 0 || !isInteractive(args[1:]) {
+		return ""
+	}
+	return kindOf(name)
+}
+
+// kindOf returns the kind of a shell that has a name such as -bash or /bin/zsh-5.9.
+func kindOf(name string) presets.Hook {
+	name = strings.Trim(strings.TrimSuffix(path.Base(name), "-static"), "-.0123456789")
+	switch kind := presets.Hook(name); {
+	case kind == presets.HookBash, kind == presets.HookZsh, kind == presets.HookFish:
+		return kind
+	case slices.Contains([]string{"sh", "dash", "ash", "ksh", "mksh"}, name):
+		return presets.HookSh
+	}
+	return ""
+}

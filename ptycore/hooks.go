@@ -1,0 +1,107 @@
+package ptycore
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/proc"
+)
+
+// maxTypedHooks bounds the shells that a session remembers having typed a hook into.
+const maxTypedHooks = 64
+
+// shellHooks remembers which of a session's processes have a hook. The zero value has none.
+type shellHooks struct {
+	pid  int      // of the session's own process, if that is on this machine
+	args []string // with which that was started
+	env  []string
+
+	mu        sync.Mutex
+	installed *hook.Installed // in the session's own shell
+	image     string          // of that shell, once it has printed a mark
+	typed     []typedHook     // oldest first
+	tried     *int            // the ID of the input after which a hook was last given
+}
+
+// A typedHook is one that was typed into a running shell.
+type typedHook struct {
+	nonce  string
+	reader proc.Program // that shell or the relay to it, if the kernel shows either
+	loaded bool
+}
+
+// noteLoaded is called once a hook has printed a mark. Any earlier, the session's process
+// may still be on its way to becoming the shell, and may need the hook's files.
+func (h *shellHooks) noteLoaded() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if len(h.typed) > 0 {
+		return // The mark may be of a shell that a start-up file has started.
+	}
+	h.installed.Remove()
+	if h.image == "" && h.pid != 0 {
+		program, _ := proc.ProgramOf(h.pid)
+		h.image = cmp.Or(program.Image, "unknown")
+	}
+}
+
+func (h *shellHooks) removeFiles() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.installed.Remove()
+}
+
+// noteTyped remembers a hook, in place of any that has its nonce.
+func (h *shellHooks) noteTyped(typed typedHook) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.typed = slices.DeleteFunc(h.typed, func(other typedHook) bool {
+		return other.nonce == typed.nonce || other.reader.Image == typed.reader.Image
+	})
+	h.typed = append(h.typed[max(0, len(h.typed)+1-maxTypedHooks):], typed)
+}
+
+// shellEnded reports whether the hook with that nonce was typed into a process that is gone.
+func (h *shellHooks) shellEnded(nonce string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	i := slices.IndexFunc(h.typed, func(typed typedHook) bool { return typed.nonce == nonce })
+	return i >= 0 && h.typed[i].reader.PID != 0 && proc.Gone(h.typed[i].reader.PID)
+}
+
+// A hookState says whether a program has had a hook.
+type hookState int
+
+const (
+	neverHooked hookState = iota
+	hooked
+	unhookable // a hook has failed to load in it, or the session was opened to run it with none
+)
+
+func (h *shellHooks) stateOf(program proc.Program) hookState {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	i := slices.IndexFunc(h.typed, func(typed typedHook) bool { return typed.reader.Image == program.Image })
+	switch {
+	case i >= 0 && h.typed[i].loaded, i < 0 && program.Image == h.image:
+		return hooked
+	case i >= 0, h.installed == nil && program.PID == h.pid && slices.Equal(program.Args[1:], h.args):
+		return unhookable
+	}
+	return neverHooked
+}
+
+// triedAfter reports whether a hook has been given since an input. Once is enough.
+func (h *shellHooks) triedAfter(input int) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.tried != nil && *h.tried == input
+}
+
+func (h *shellHooks) noteTried(input int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.tried = &input
+}

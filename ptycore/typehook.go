@@ -1,0 +1,156 @@
+package ptycore
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/proc"
+	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/presets"
+)
+
+const (
+	// hookTime is how long a shell gets to load a typed hook. All other input waits meanwhile.
+	hookTime = 10 * time.Second
+
+	// promptPatience is how long Hook waits for a prompt that is on its way.
+	promptPatience = 2 * time.Second
+)
+
+// Hook gives a hook to the bash, zsh, fish or sh that is at its prompt, and waits as Wait
+// does. From then on that shell's commands have exit codes. It is for a shell behind a relay,
+// such as a typed ssh: one that the kernel shows in the foreground gets a hook by itself.
+//
+// If no shell seems to be at its prompt, nothing is typed, and the error is [ErrNotAShell].
+func (s *Session) Hook(ctx context.Context, opts WaitOptions) (Reply, error) {
+	return s.sendAndWait(ctx, opts, &input{hook: true})
+}
+
+// hook carries out Hook.
+func (w *inputWriter) hook(ctx context.Context) error {
+	s := w.session
+	w.awaitReader(ctx, promptPatience)
+	if w.seen.Phase > turn.Executing {
+		return nil
+	}
+	reader, shown := s.prober.Foreground()
+	atPrompt := w.seen.AtFarPrompt()
+	if kind := hook.ForProgram(reader.Name, reader.Args); shown && (kind != "" || w.seen.TTY.Relayed) {
+		atPrompt = kind != "" && (waitsAtPrompt(w.seen, reader, kind) || w.seen.MayBeAtPrompt(false) && s.hook.stateOf(reader) != hooked)
+	}
+	if !w.listening || !atPrompt {
+		return fault.Errorf(ErrNotAShell, "nothing was typed: session %s does not seem to be at the prompt of bash, zsh, fish or sh; "+
+			"if it is, give that shell a prompt that ends in \"$ \", and try again", s.ID())
+	}
+	if s.hasDraft() {
+		return fault.Errorf(ErrInvalid, "nothing was typed: session %s has an unfinished line; discard it with the key C-c, and try again", s.ID())
+	}
+	return s.typeHook(w.seen, reader)
+}
+
+// hookUnasked gives a hook to a shell that the kernel shows at a prompt without marks. It
+// reports whether the terminal needs another look. No call's timeout cuts the work short,
+// which would leave the shell half way.
+func (s *Session) hookUnasked(seen turn.State) bool {
+	give := s.hookFor(seen)
+	if give == nil {
+		return false
+	}
+	if !s.input.typing.tryEnter() {
+		return true
+	}
+	done := s.beginTyping()
+	go s.contain(func() {
+		defer done()
+		if now := s.tracker.state(); now.Writes == seen.Writes && now.End == seen.End { // or anybody may be reading
+			_ = give() // The shell then goes without, and the reply shows why.
+		}
+	})
+	return true
+}
+
+// hookFor returns what gives a hook to the program that waits in some state, or nil if that
+// is no shell at its prompt. It may be a new shell, or one that has dropped its hook.
+func (s *Session) hookFor(seen turn.State) (give func() error) {
+	if seen.Phase > turn.Executing || seen.FullScreen || s.hook.triedAfter(seen.LastInput) {
+		return nil
+	}
+	reader, shown := s.prober.Foreground()
+	if !shown || reader.Relay != "" && !slices.Contains([]string{"sudo", "su", "runuser"}, reader.Relay) {
+		return nil // Any other program may have a shell of its own on a terminal, and use the keys itself.
+	}
+	kind := hook.ForProgram(reader.Name, reader.Args)
+	if kind == "" || !waitsAtPrompt(seen, reader, kind) || s.hasDraft() {
+		return nil
+	}
+	switch state := s.hook.stateOf(reader); {
+	case state == neverHooked, state == hooked && kind == presets.HookSh: // Setting PS1 removes that one.
+		return func() error { return s.typeHook(seen, reader) }
+	case state == hooked && kind == presets.HookBash:
+		return func() error { return s.pressRepairKey(seen) }
+	}
+	return nil
+}
+
+// waitsAtPrompt reports whether a shell reads a command, rather than the answer to a read.
+func waitsAtPrompt(seen turn.State, shell proc.Program, kind presets.Hook) bool {
+	switch {
+	case shell.Forked:
+		return false
+	case kind != presets.HookSh || seen.TTY.Discipline.Keys() && shell.Relay == "":
+		return seen.MayBeAtPrompt(true)
+	case shell.ReadBytes > 0: // The read builtin takes a byte at a time, so as not to take too much.
+		return shell.ReadBytes > 1 && seen.Line != "" && seen.TTY.Discipline != turn.Hidden
+	}
+	return seen.MayBeAtPrompt(false)
+}
+
+func (s *Session) hasDraft() (has bool) {
+	s.tracker.update(func(t *turn.Tracker) { has = t.HasDraft() })
+	return has
+}
+
+// pressRepairKey has bash put back its hook. If this is only a read with line editing,
+// the hook is still there, and stays silent.
+func (s *Session) pressRepairKey(seen turn.State) error {
+	s.hook.noteTried(seen.LastInput)
+	s.tracker.update((*turn.Tracker).SuspectLostHook)
+	_, err := s.write(s.life.ending, []byte(hook.Key))
+	return err
+}
+
+// typeHook types a hook into a shell at its prompt, and waits until it has loaded.
+func (s *Session) typeHook(seen turn.State, reader proc.Program) error {
+	ctx, cancel := context.WithTimeout(s.life.ending, hookTime)
+	defer cancel()
+	typed := hook.NewTyped(s.hook.env)
+	s.hook.noteTried(seen.LastInput)
+	s.hook.noteTyped(typedHook{nonce: typed.Nonce, reader: reader})
+	s.tracker.update(func(t *turn.Tracker) { t.ExpectHook(typed.Nonce) })
+
+	_, err := s.write(ctx, []byte(typed.Loader()+"\r"))
+	for scriptTyped := false; err == nil; {
+		output := s.tracker.output.next()
+		now, current := s.gather()
+		switch {
+		case now.Shell.Nonce == typed.Nonce:
+			s.hook.noteTyped(typedHook{nonce: typed.Nonce, reader: reader, loaded: true})
+			return nil
+		case now.Shell.Loader != nil && !scriptTyped:
+			scriptTyped = true
+			_, err = s.write(ctx, []byte(typed.Script(*now.Shell.Loader)))
+		case current && now.End > seen.End && now.Line == seen.Line && turn.Decide(now.Evidence).Kind != turn.Running, ctx.Err() != nil:
+			s.tracker.update((*turn.Tracker).GiveUpHook)
+			return fault.Errorf(ErrNotAShell, "the hook did not load in session %s: it needs bash, zsh, fish 3.4 or sh, with stty and cat; "+
+				"the session's output shows what happened", s.ID())
+		}
+		select {
+		case <-output:
+		case <-time.After(lastPause):
+		}
+	}
+	return err
+}
