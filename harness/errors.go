@@ -34,6 +34,7 @@ func codes() []errorCode {
 		{ptycore.ErrOwned, "SESSION_OWNED"},
 		{ptycore.ErrExited, "SESSION_EXITED"},
 		{ptycore.ErrPersonTyping, "PERSON_TYPING"},
+		{ptycore.ErrNotAShell, "NOT_A_SHELL"},
 		{ptycore.ErrLimit, "SESSION_LIMIT"},
 		{ptycore.ErrClosed, "HOST_CLOSED"},
 		{ptycore.ErrInvalid, api.CodeInvalidArgs},

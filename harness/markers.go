@@ -43,6 +43,10 @@ func replyText(reply ptycore.Reply, first ...string) string {
 	m.addIf(reply.Blocked, "the last %d bytes were not sent: the program is not reading", reply.Unsent)
 	m.addIf(reply.Unsent > 0 && !reply.Blocked, "the last %d bytes were not sent: time ran out first", reply.Unsent)
 	m.addIf(reply.Matched, "matched")
+	if status.Program != nil {
+		m.add("the program reports: %s", status.Program)
+	}
+	m.addIf(status.Hookable, "this looks like a shell with no exit codes; pty_send with hook=true gives it them")
 	m.addIf(status.Kind == ptycore.Running, "still running")
 	m.addIf(status.Kind == ptycore.Secret, "what is typed will be hidden, as for a password")
 	m.addIf(status.Kind == ptycore.Input || status.Kind == ptycore.Secret, "waiting for input")

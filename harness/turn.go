@@ -59,6 +59,14 @@ func send(ctx context.Context, c call, in api.SendInput) (ptycore.Reply, error) 
 	if err != nil {
 		return ptycore.Reply{}, err
 	}
+	if in.Hook && in.Data == "" && len(in.Keys) == 0 {
+		return session.Hook(ctx, opts)
+	}
+	if in.Hook {
+		if _, err := session.Hook(ctx, ptycore.WaitOptions{Timeout: opts.Timeout, NoWait: true}); err != nil {
+			return ptycore.Reply{}, err
+		}
+	}
 	enter := len(in.Keys) == 0
 	if in.Submit != nil {
 		enter = *in.Submit

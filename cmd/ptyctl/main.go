@@ -20,6 +20,7 @@ func commands() []command {
 		sendCommand(),
 		keysCommand(),
 		waitCommand(),
+		hookCommand(),
 		tailCommand(),
 		historyCommand(),
 		screenCommand(),

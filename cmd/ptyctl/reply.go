@@ -15,10 +15,14 @@ import (
 
 // turnFlags declares the flags that send, keys and wait share.
 func turnFlags(flags *pflag.FlagSet, in *api.WaitInput) {
-	durationFlag(flags, &in.TimeoutMs, "timeout", "return after `DURATION` at most, killing nothing (default 30s)")
+	timeoutFlag(flags, in)
 	flags.StringVar(&in.Until, "until", "", "return when the output matches `REGEX`")
 	flags.BoolVar(&in.Exit, "exit", false, "wait until the session ends")
 	flags.IntVar(&in.MaxBytes, "max-bytes", 0, "print at most `N` bytes: the head and the tail")
+}
+
+func timeoutFlag(flags *pflag.FlagSet, in *api.WaitInput) {
+	durationFlag(flags, &in.TimeoutMs, "timeout", "return after `DURATION` at most, killing nothing (default 30s)")
 }
 
 // replyOutput returns where a reply's output goes: to stdout, or to a buffer if
@@ -85,6 +89,12 @@ func (c *cli) noteTurn(reply ptycore.Reply, wait api.WaitInput) {
 		c.note("ended before --until matched; %s", describeTurn(reply.Status))
 	case reply.Status.Kind != ptycore.Prompt:
 		c.note("%s", describeTurn(reply.Status))
+	}
+	if program := reply.Status.Program; program != nil {
+		c.note("the program reports: %s", program)
+	}
+	if reply.Status.Hookable {
+		c.note("this looks like a shell with no hook, so its commands have no exit codes; `ptyctl hook %s` gives it one", reply.SessionID)
 	}
 }
 

@@ -25,11 +25,12 @@ type WaitToolInput struct {
 	TimeoutMs int64  `json:"timeoutMs,omitempty" jsonschema:"default 30000; running out kills nothing"`
 }
 
-// Typing is what to type: the text first, then the keys.
+// Typing is what to type: a hook first, then the text, then the keys.
 type Typing struct {
 	Data   Text     `json:"data,omitempty" jsonschema:"text to type, literally"`
 	Submit *bool    `json:"submit,omitempty" jsonschema:"press Enter after data; default true, unless keys follow"`
 	Keys   []string `json:"keys,omitempty" jsonschema:"keys to press, as tmux names them: Enter, Escape, Tab, Up, C-c, M-x"`
+	Hook   bool     `json:"hook,omitempty" jsonschema:"first give the shell behind ssh or docker exec a hook, for exit codes"`
 }
 
 // SendToolInput is what to type, and how long to wait after it.
