@@ -57,6 +57,12 @@ type Options struct {
 	// Size is the terminal's size. Zero means 120x40.
 	Size spawn.Size
 
+	// Encoding names what the program reads and writes, such as "gbk". Empty means UTF-8.
+	// The session itself speaks UTF-8 either way: output is decoded before it is logged,
+	// and input that cannot be encoded is refused with [ErrInvalid]. A Windows
+	// pseudoconsole of this machine converts by itself, so there it has no effect.
+	Encoding string
+
 	// IdleTimeout, if set, ends the session after that long with no new output.
 	IdleTimeout time.Duration
 
@@ -166,6 +172,10 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	cs, err := opts.charset()
+	if err != nil {
+		return err
+	}
 
 	if opts.Start != nil {
 		s.term, err = opts.Start(ctx, opts.Size)
@@ -183,6 +193,10 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 		config.Nonce = remote.Nonce()
 	}
 	s.hook.env = opts.Spec.Env
+	if cs != nil {
+		encoded := newEncodedTerminal(s.term, s.prober, cs)
+		s.term, s.prober = encoded, encoded
+	}
 	s.setUp(config)
 	s.recorder = newRecorder(opts.Record, opts.Size, s.identity.openedAt, s.contain)
 	close(s.life.started)

@@ -1,0 +1,99 @@
+//go:build unix
+
+package ptycore
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
+)
+
+func (d *driver) wantFile(name, want string) {
+	d.t.Helper()
+	if got, err := os.ReadFile(filepath.Join(d.identity.dir, name)); string(got) != want {
+		d.t.Errorf("%s has %d bytes, %.40q, %v; want %d, %.40q", name, len(got), got, err, len(want), want)
+	}
+}
+
+func TestShellsInAGBKLocale(t *testing.T) {
+	t.Parallel()
+	locale := testenv.GBKLocale(t)
+	open := func(t *testing.T, shell string) *driver {
+		t.Helper()
+		opts := cleanShell(t, shell)
+		opts.Encoding, opts.Spec.Env = "gbk", append(opts.Spec.Env, locale...)
+		return drive(t, opts)
+	}
+
+	for _, shell := range []string{"bash", "zsh"} {
+		t.Run(shell, func(t *testing.T) {
+			d := open(t, shell)
+			d.run("x='你好誠'; echo ${#x} $x\nprintf %s $x >file", "3 你好誠\n", 0) // 誠 ends in a backslash's byte.
+			d.wantFile("file", "\xc4\xe3\xba\xc3\xd5\x5c")
+			if cwd := d.send("mkdir 目录; cd 目录").Status.Cwd; filepath.Base(cwd) != "目录" {
+				t.Errorf("cwd = %q", cwd)
+			}
+			if texts, screen := d.commandTexts(), d.screenNow(); texts[1] != "mkdir 目录; cd 目录" || !strings.Contains(screen, "3 你好誠") {
+				t.Errorf("history = %q, screen = %q", texts, screen)
+			}
+			d.run(`printf '\304'; (exit 3)`, "\ufffd", 3)
+		})
+	}
+
+	t.Run("a person splits characters", func(t *testing.T) {
+		d := open(t, "bash")
+		for _, b := range []byte("echo 你好 >file\r") {
+			if err := d.Type(t.Context(), []byte{b}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		d.ran(1)
+		d.wantFile("file", "\xc4\xe3\xba\xc3\n")
+	})
+
+	t.Run("a long command", func(t *testing.T) {
+		d := open(t, "bash")
+		d.run("x="+strings.Repeat("你", writeBytes)+"; echo ${#x}", "4096\n", 0)
+	})
+}
+
+func TestALongCookedLineIsEncodedWhole(t *testing.T) {
+	t.Parallel()
+	for character, encoded := range map[string]string{"你": "\xc4\xe3", "ß": "\x81\x30\x89\x38"} {
+		opts := cleanShell(t, "bash")
+		opts.Encoding = "gb18030"
+		d := drive(t, opts)
+		d.is(d.send("head -n 1 >file"), Input)
+		d.is(d.send("a"+strings.Repeat(character, 5000)), Prompt)
+		d.wantFile("file", "a"+strings.Repeat(encoded, 5000)+"\n")
+	}
+}
+
+func TestALoneLeadByteDelaysNoTurnAndOutlastsTheExit(t *testing.T) {
+	t.Parallel()
+	// GB18030's four bytes are two of UTF-8, so the log is shorter than the output.
+	opts := script(t, `stty -echo; printf '\201\060\211\070? \304'; read line`)
+	opts.Encoding = "gb18030"
+	d := drive(t, opts)
+	if reply := d.wait(WaitOptions{}); !isTurn(reply.Status) || reply.Output != "ß? " {
+		t.Errorf("got %+v", reply)
+	}
+	d.start("")
+	d.ended()
+	if got := d.tail(TailOptions{Raw: true, Since: new(int64(0))}).Output; got != "ß? \ufffd" {
+		t.Errorf("the log is %q", got)
+	}
+}
+
+func TestAnUnknownEncodingStartsNothing(t *testing.T) {
+	t.Parallel()
+	opts := script(t, "true")
+	opts.Encoding = "klingon"
+	if _, _, err := newRegistry(t).Open(t.Context(), "test", opts); !errors.Is(err, ErrInvalid) {
+		t.Errorf("error = %v", err)
+	}
+}
