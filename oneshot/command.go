@@ -43,6 +43,12 @@ type Command struct {
 	// Combine makes stderr part of stdout, in the order of writing.
 	Combine bool
 
+	// Encoding names what the command reads and writes, such as "gbk". Its output is then
+	// decoded to UTF-8, and Stdin and a kept shell's Line are encoded from UTF-8; Spec is
+	// run as it is. Input that cannot be encoded ends the command, with an error. Empty
+	// means that bytes pass unchanged.
+	Encoding string
+
 	// Timeout is how long the command may take. Zero means 2 minutes.
 	Timeout time.Duration
 
@@ -92,7 +98,7 @@ type Result struct {
 // An Output is what a command wrote to one stream.
 type Output struct {
 	// Text is the end of it. It is cut between characters, and is otherwise the
-	// bytes as they were written.
+	// bytes as they were written, or as the command's Encoding decodes them.
 	Text string
 
 	// Omitted counts the bytes that are left out before Text.

@@ -77,17 +77,21 @@ func (j *Job) start(ctx context.Context) error {
 	if j.cmd.Combine {
 		stderr = j.stdout
 	}
-	if err := j.cmd.Process.Start(ctx, j.cmd.Stdin, j.stdout, stderr); err != nil {
+	process, err := encoded(j.cmd.Process, j.cmd.Encoding, j.stop)
+	if err == nil {
+		err = process.Start(ctx, j.cmd.Stdin, j.stdout, stderr)
+	}
+	if err != nil {
 		j.finish(err)
 		return err
 	}
-	go j.await()
+	go j.await(process)
 	return nil
 }
 
-func (j *Job) await() {
+func (j *Job) await(process Process) {
 	var err error
-	j.result.Exit, j.result.Cancelled, err = supervise(j.life, j.cmd, j.release)
+	j.result.Exit, j.result.Cancelled, err = supervise(j.life, process, j.cmd.Grace, j.release)
 	switch p := j.cmd.Process.(type) {
 	case *localProcess:
 		j.result.Strays = p.strays && !j.result.Cancelled

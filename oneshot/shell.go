@@ -146,7 +146,7 @@ func (r *Registry) startShell(ctx context.Context, s *keptShell, cmd Command, st
 	}
 	go func() {
 		defer finish()
-		s.exit, _, s.err = supervise(s.life, cmd, release)
+		s.exit, _, s.err = supervise(s.life, cmd.Process, cmd.Grace, release)
 	}()
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/charset"
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -39,10 +40,16 @@ func (c *shellCommand) Start(ctx context.Context, stdin io.Reader, stdout, stder
 	if err != nil {
 		return err
 	}
+	cs, _ := charset.Lookup(c.newShell.Encoding) // The job has refused a bad name.
+	if _, err := cs.Encode(script); err != nil {
+		return fault.Errorf(ErrInvalid, "the command was not run: %v", err)
+	}
 	if err := c.acquire(ctx); err != nil {
 		return err
 	}
-	c.request, c.stdout, c.stderr = dialect.request(c.shell.delimiter, script), stdout, stderr
+	// Quoting comes first, and adds only ASCII: a character's second byte may look like a backslash.
+	c.request, _ = cs.Encode(dialect.request(c.shell.delimiter, script))
+	c.stdout, c.stderr = stdout, stderr
 	if c.fresh {
 		return c.registry.startShell(ctx, c.shell, c.newShell, c.line.Preamble+dialect.startup(c.shell.delimiter))
 	}

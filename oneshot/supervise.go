@@ -15,13 +15,13 @@ const stallTime = 500 * time.Millisecond
 // supervise waits for a started command and its output, and reports whether it had to
 // end the command because life was done. In that case it calls gone stallTime after
 // the processes have ended, even if a writer is blocked or supervise has returned.
-func supervise(life context.Context, cmd Command, gone func()) (exit *spawn.Exit, ended bool, err error) {
+func supervise(life context.Context, process Process, grace time.Duration, gone func()) (exit *spawn.Exit, ended bool, err error) {
 	ending := make(chan error, 1)
 	cancelEnd := context.AfterFunc(life, func() {
-		ending <- cmd.Process.End(cmd.Grace)
+		ending <- process.End(grace)
 		time.AfterFunc(stallTime, gone)
 	})
-	status, err := cmd.Process.Wait()
+	status, err := process.Wait()
 	if err == nil {
 		exit = &status
 	}
