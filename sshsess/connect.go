@@ -79,6 +79,10 @@ func (t *Terminal) connect() (*startedShell, error) {
 	if err != nil {
 		return nil, err
 	}
+	if conn.ServerIs("Windows") && t.shell.charset() != nil {
+		conn.Close()
+		return nil, sshconfig.Invalid("%s runs Windows, whose terminals always speak UTF-8; use the encoding utf-8, not %s", t.target.Host, t.shell.Encoding)
+	}
 	context.AfterFunc(t.life, conn.Close)
 	started, err := start(conn)
 	if err != nil {

@@ -100,6 +100,16 @@ func TestAWindowsServerIsSentNoScript(t *testing.T) {
 	r.refuses(sshsess.ErrInvalid, "runs Windows")
 }
 
+func TestAWindowsServerTakesUTF8WhateverTheEncoding(t *testing.T) {
+	t.Parallel()
+	r, key := withMock(t, "OpenSSH_for_Windows_9.5")
+	r.useKeyFile(key)
+	r.shell.Encoding = "gbk"
+	equal(t, r.run("dir 目录").stdout, "dir 目录")
+	_, err := r.tryOpen()
+	isError(t, err, sshsess.ErrInvalid, "always speak UTF-8")
+}
+
 func TestAServerThatTurnsTheScriptDownGivesAPlainSession(t *testing.T) {
 	t.Parallel()
 	r, key := withMock(t, "Router")

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
@@ -44,8 +45,11 @@ func (s Shell) sessionCommand(nonce string, limit int) string {
 const utf8Locale = `[ "$LC_ALL$LC_CTYPE$LANG" ] || [ "$(LC_CTYPE=C.UTF-8 locale charmap 2>&1)" != UTF-8 ] || export LC_CTYPE=C.UTF-8` + "\n"
 
 func (s Shell) hookedCommand(nonce string, kinds []presets.Hook) string {
-	hooked := hook.Remote{Nonce: nonce, Kinds: kinds, Env: s.env(), Clean: s.Clean}.Script()
-	setup := s.setupScript(nonce) + utf8Locale
+	hooked := s.encode(hook.Remote{Nonce: nonce, Kinds: kinds, Env: s.env(), Clean: s.Clean}.Script())
+	setup := s.encode(s.setupScript(nonce))
+	if s.charset() == nil {
+		setup += utf8Locale
+	}
 	if s.Clean {
 		return viaSh(setup + hooked + `case ${1##*/} in *csh) exec "$1" -f ;; esac; exec "$1"`)
 	}
@@ -64,8 +68,10 @@ func (s Shell) commandFor(conn *sshconn.Conn, line, nonce string) (command strin
 		command = s.command(line, nonce)
 	case s.Program != "" && s.Program != NoShell:
 		return "", sshconfig.Invalid("%s runs Windows, where commands go to its default shell; name another in the command", conn.Settings.Alias)
-	default:
+	case conn.ServerIs("Windows"):
 		command = cmp.Or(line, " ") // None at all would ask for a shell.
+	default:
+		command = cmp.Or(s.encode(line), " ")
 	}
 	return command, checkLength(command, commandLimit(conn))
 }
@@ -93,14 +99,14 @@ func (s Shell) command(line, nonce string) string {
 		if s.Login {
 			flags = " -l -c "
 		}
-		return viaSh(s.setupScript(nonce) + `exec "$1"` + flags + quote(line))
+		return viaSh(s.encode(s.setupScript(nonce) + `exec "$1"` + flags + quote(line)))
 	}
 	// Were sh the last command, it could take the shell's place, and name sshd as its parent.
 	command := "sh -c " + quote(printStartReport(nonce, "$PPID", "")) + "; true; " + line
 	if s.Dir != "" {
 		command = "cd " + cdArgument(s.Dir, anyShellWord) + " || sh -c " + quote(printStartReport(nonce, "0", noFolder)+"; exit 1") + " || exit 1; " + command
 	}
-	return command
+	return s.encode(command)
 }
 
 // setupScript returns sh commands that set the folder and variables, put the
@@ -136,8 +142,10 @@ func cdArgument(dir string, quote func(string) string) string {
 // viaSh returns a command that replaces any shell with sh running a script.
 func viaSh(script string) string {
 	var escaped strings.Builder
+	isUTF8 := utf8.ValidString(script) // In GBK, an escape's backslash could read as the end of a character.
 	for _, b := range []byte(script) {
-		if b < ' ' || strings.IndexByte(`'\!`, b) >= 0 { // Each of these is special to some shell, even in quotes.
+		special := b < ' ' || strings.IndexByte(`'\!`, b) >= 0 // to some shell, even in quotes
+		if special || b >= utf8.RuneSelf && !isUTF8 {
 			fmt.Fprintf(&escaped, `\0%03o`, b)
 		} else {
 			escaped.WriteByte(b)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/charset"
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
@@ -50,6 +51,11 @@ type Shell struct {
 	// OptionalEnv is like Env, but is left out where the server lets none be set.
 	OptionalEnv []string
 
+	// Encoding names the far side's, such as "gbk". The command line, Dir and Env are
+	// converted to it, except for Windows, which takes them in UTF-8. Input and output are
+	// not: give ptycore or oneshot the same name.
+	Encoding string
+
 	Clean bool // an interactive shell skips the user's start-up files
 	Login bool // a command reads them, as an interactive shell otherwise does
 }
@@ -67,7 +73,29 @@ func (s Shell) check(line string) error {
 	if s.Program == NoShell && s.needsScript() {
 		return sshconfig.Invalid("with the remote shell %s there is nothing to take a folder, variables, or a clean or login start", NoShell)
 	}
+	cs, err := charset.Lookup(s.Encoding)
+	if err == nil {
+		_, err = cs.Encode(strings.Join(append(s.env(), s.Dir, line), " "))
+	}
+	if err != nil {
+		return sshconfig.Invalid("%v", err)
+	}
 	return checkLength(line, maxCommand)
+}
+
+// charset is nil for UTF-8.
+func (s Shell) charset() *charset.Charset {
+	cs, _ := charset.Lookup(s.Encoding) // check has refused a bad name
+	return cs
+}
+
+// encode returns text in the far side's encoding, or else as it is. check has refused a
+// line, folder or variable for which that would happen.
+func (s Shell) encode(text string) string {
+	if encoded, err := s.charset().Encode(text); err == nil {
+		return encoded
+	}
+	return text
 }
 
 func (s Shell) env() []string { return slices.Concat(s.OptionalEnv, s.Env) }

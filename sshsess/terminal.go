@@ -154,8 +154,10 @@ func (t *Terminal) emit(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// print adds ptyctl's own text to the output.
-func (t *Terminal) print(text string) { _, _ = t.emit([]byte(strings.ReplaceAll(text, "\n", "\r\n"))) }
+// print adds ptyctl's own text to the output, in the encoding that the rest has.
+func (t *Terminal) print(text string) {
+	_, _ = t.emit([]byte(t.shell.encode(strings.ReplaceAll(text, "\n", "\r\n"))))
+}
 
 // WriteContext types p. It blocks while the terminal connects, or the far side
 // takes no more.
