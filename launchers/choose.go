@@ -129,6 +129,7 @@ func (p *plan) inherit(base presets.Custom) {
 	}
 	p.inheritSSH(base)
 	c.Cwd = cmp.Or(c.Cwd, base.Cwd)
+	c.Encoding = cmp.Or(c.Encoding, base.Encoding)
 	c.Login = c.Login || base.Login
 	c.PathPrefix = slices.Concat(c.PathPrefix, base.PathPrefix)
 	env := map[string]string{}

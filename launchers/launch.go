@@ -21,6 +21,10 @@ type Launch struct {
 	Source   string   // "builtin" or "custom"; empty for a program
 	Overrode bool     // a custom preset replaced a built-in one that is installed
 
+	// Encoding is the one to run it with: the request's, or else the preset's. It is empty
+	// for PowerShell on pipes, which is made to speak UTF-8.
+	Encoding string
+
 	// Confinable is false if the work happens out of a local sandbox's reach.
 	Confinable bool
 

@@ -25,6 +25,10 @@ type Request struct {
 	Clean bool     // skip the user's start-up files; only Interactive reads them unasked
 	Login bool     // start a login shell
 
+	// Encoding names what the program reads and writes, such as "gbk", in place of the
+	// preset's. Command is UTF-8, and is converted where the program takes it as bytes.
+	Encoding string
+
 	Distro string // for wsl
 	User   string // for wsl
 	SSH    SSH    // for ssh:HOST

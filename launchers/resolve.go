@@ -28,6 +28,9 @@ func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 	if err := p.checkOptions(); err != nil {
 		return Launch{}, err
 	}
+	if err := p.encodeCommand(); err != nil {
+		return Launch{}, err
+	}
 	if req.Admit != nil {
 		if err := req.Admit(p.name, !p.Unconfinable); err != nil {
 			return Launch{}, err
@@ -48,7 +51,7 @@ func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 	l := Launch{
 		Spec:    spawn.Spec{Executable: hit.found, Dir: cwd},
 		Dialect: p.Dialect, Preset: p.name, Cwd: cwd, Probed: hit.probed,
-		Source: p.source, Overrode: p.overrode(), Confinable: !p.Unconfinable,
+		Source: p.source, Overrode: p.overrode(), Confinable: !p.Unconfinable, Encoding: p.encoding(),
 	}
 	if req.Mode == Interactive {
 		l.Hook = p.Hook

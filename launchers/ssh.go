@@ -110,6 +110,7 @@ func (p *plan) remote() (Launch, error) {
 	l := Launch{
 		Remote: r, Spec: spawn.Spec{Executable: sshFamily, Args: []string{r.Host}},
 		Preset: p.name, Cwd: cmp.Or(req.Cwd, c.Cwd), Probed: []string{}, Source: p.source, Overrode: p.overrode(),
+		Encoding: p.encoding(),
 	}
 	l.Spec.Dir = l.Cwd
 	switch req.Mode {

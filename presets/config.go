@@ -54,6 +54,7 @@ type Custom struct {
 	PathPrefix []string          // folders for the front of PATH, written as in Places
 	Cwd        string            // unless the request names a folder
 	Login      bool              // open it as a login shell
+	Encoding   string            // what its programs read and write, unless the request names another
 
 	// For ssh, as on its command line. A zero field leaves the ssh config's setting.
 	Host    string

@@ -10,6 +10,8 @@ import (
 	"unicode"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/ptyctl/ptyctl/internal/charset"
 )
 
 func (c *Config) fields() []field {
@@ -51,6 +53,10 @@ func (c *Custom) fields() []field {
 		pathsField("path_prefix", &c.PathPrefix),
 		textField("cwd", &c.Cwd, nil),
 		boolField("login", &c.Login),
+		textField("encoding", &c.Encoding, func(name string) error {
+			_, err := charset.Lookup(name)
+			return err
+		}),
 		textField("host", &c.Host, notEmpty),
 		intField("port", &c.Port, math.MaxUint16),
 		textField("jump", &c.Jump, nil),

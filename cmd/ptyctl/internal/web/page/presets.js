@@ -14,6 +14,7 @@ export const presetKeys = {
   args: { label: "Arguments", help: 'A list, such as ["-o", "vi"]' },
   cwd: { label: "Folder", example: "the caller’s" },
   path_prefix: { label: "Front of PATH", help: "A folder, or a list of them" },
+  encoding: { label: "Encoding", help: "What its programs read and write, such as gbk", example: "utf-8" },
 };
 
 /** @type {Record<string, Look>} */
