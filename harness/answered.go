@@ -49,7 +49,11 @@ func newAnsweredCommand(registry *ptycore.Registry, launch approvedLaunch, answe
 		spec.Args = slices.DeleteFunc(slices.Clone(spec.Args), func(arg string) bool { return arg == "-NonInteractive" })
 	}
 	spec.Env = slices.Concat(spec.Env, []string{"PAGER=cat", "GIT_PAGER=cat"}) // a pager would take the answers
-	return &answeredCommand{registry: registry, options: ptycore.Options{Spec: spec, Grace: grace}, answers: answers}, nil
+	if err := checkEncodable(launch.Encoding, answers...); err != nil {
+		return nil, err
+	}
+	options := ptycore.Options{Spec: spec, Grace: grace, Encoding: launch.Encoding}
+	return &answeredCommand{registry: registry, options: options, answers: answers}, nil
 }
 
 func (a *answeredCommand) Start(ctx context.Context, _ io.Reader, stdout, stderr io.Writer) (err error) {

@@ -29,6 +29,8 @@ func execute(ctx context.Context, c call, in api.ExecInput) (api.Ran, error) {
 type preparedCommand struct {
 	cmd  oneshot.Command
 	line oneshot.Line // for a kept shell
+
+	encodingNotes []string
 	*commandInfo
 }
 
@@ -72,7 +74,7 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	}
 	c.notifyJobEnd(result.JobID)
 	ran := pc.toRan(result, cmd.Timeout)
-	ran.Notes = pc.notes()
+	ran.Notes = append(pc.notes(), pc.encodingNotes...)
 	if in.Session != "" && result.Exit == nil {
 		ran.Notes = append(ran.Notes, "the kept shell was busy with another command, so this one was not run; wait, reset it, or use another name")
 	}
@@ -123,7 +125,7 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 	}
 	request := launchers.Request{
 		Preset: in.Shell, Mode: launchers.OneShot, Command: string(in.Command),
-		Cwd: string(in.Workdir), Env: env, Login: in.Login, Distro: in.Distro, User: in.User, SSH: in.SSH,
+		Cwd: string(in.Workdir), Env: env, Login: in.Login, Distro: in.Distro, User: in.User, SSH: in.SSH, Encoding: in.Encoding,
 	}
 	if in.Session != "" {
 		request.Mode = launchers.Pipe
@@ -134,8 +136,9 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 	}
 
 	pc := preparedCommand{
-		cmd:         oneshot.Command{Spec: launch.Spec, Release: launch.release},
-		commandInfo: &commandInfo{shell: api.Shell{Preset: launch.Preset, Executable: launch.Spec.Executable, Cwd: launch.Cwd}},
+		cmd:           oneshot.Command{Spec: launch.Spec, Encoding: launch.Encoding, Release: launch.release},
+		encodingNotes: encodingNotes(in.Encoding, launch.Launch, len(in.Send) > 0),
+		commandInfo:   &commandInfo{shell: api.Shell{Preset: launch.Preset, Executable: launch.Spec.Executable, Cwd: launch.Cwd}},
 	}
 	switch {
 	case in.Session != "":
@@ -147,17 +150,19 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 			pc.line.Dir = launch.Cwd
 		}
 	case len(in.Send) > 0:
-		if pc.answered, err = newAnsweredCommand(&c.host.sessions, launch, api.ConvertStrings[string](in.Send), p.config.Grace); err != nil {
-			launch.release()
-		}
-		pc.cmd.Process = pc.answered
+		pc.answered, err = newAnsweredCommand(&c.host.sessions, launch, api.ConvertStrings[string](in.Send), p.config.Grace)
+		pc.cmd.Process, pc.cmd.Encoding = pc.answered, "" // its session converts
 	default:
-		pc.cmd.Stdin = c.commandStdin(launch.Stdin + string(in.Stdin))
+		pc.cmd.Stdin, err = c.commandStdin(launch.Stdin+string(in.Stdin)), checkEncodable(launch.Encoding, string(in.Stdin))
+	}
+	if err != nil {
+		launch.release()
+		return preparedCommand{}, err
 	}
 	if launch.Remote != nil {
 		c.useSSH(&pc, launch.Launch)
 	}
-	return pc, err
+	return pc, nil
 }
 
 // approvalText is what a person is asked to approve. Answers are part of it: typed

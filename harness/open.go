@@ -138,7 +138,7 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	}
 	remote := c.remoteStart(launch.Launch, in.Unattended)
 	session, reply, err := c.startSession(ctx, launch, string(in.Record), ptycore.Options{
-		Spec: launch.Spec, Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size,
+		Spec: launch.Spec, Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size, Encoding: launch.Encoding,
 		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace, Start: remote.start(),
 	})
 	if err == nil && in.Unattended {
@@ -151,7 +151,8 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	return api.Opened{
 		Reply: reply, Name: info.Name, PID: info.PID, Command: info.Command,
 		Preset: launch.Preset, Executable: launch.Spec.Executable, Probed: launch.Probed,
-		Cwd: launch.Cwd, Source: launch.Source, Overrode: launch.Overrode, Sandbox: launch.sandbox, Notes: remote.notes(),
+		Cwd: launch.Cwd, Source: launch.Source, Overrode: launch.Overrode, Sandbox: launch.sandbox,
+		Notes: append(remote.notes(), encodingNotes(in.Encoding, launch.Launch, true)...),
 	}, nil
 }
 
@@ -159,7 +160,7 @@ func launchRequest(in api.OpenInput) (launchers.Request, error) {
 	env, err := environment(in.Env)
 	request := launchers.Request{
 		Preset: in.Preset, Program: api.ConvertStrings[string](in.Program), Command: string(in.Line),
-		Cwd: string(in.Cwd), Env: env, Clean: in.Clean, Login: in.Login, User: in.User, SSH: in.SSH,
+		Cwd: string(in.Cwd), Env: env, Clean: in.Clean, Login: in.Login, User: in.User, SSH: in.SSH, Encoding: in.Encoding,
 	}
 	if in.Line != "" {
 		request.Mode = launchers.OneShot

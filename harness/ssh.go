@@ -58,7 +58,7 @@ func (c call) destination(launch launchers.Launch) (sshsess.Target, sshsess.Shel
 		Host: r.Host, Port: r.Port, Jump: r.Jump, Identities: r.Identities, Options: r.Options,
 		ConfigFile: r.ConfigFile, LocalEnv: machine.Env, LocalDir: machine.Dir,
 	}
-	return target, sshsess.Shell{Program: r.Shell, Dir: launch.Cwd, Env: r.Env, Clean: r.Clean, Login: r.Login}
+	return target, sshsess.Shell{Program: r.Shell, Dir: launch.Cwd, Env: r.Env, Clean: r.Clean, Login: r.Login, Encoding: launch.Encoding}
 }
 
 // A remoteStart gives a session its terminal on another machine.

@@ -101,6 +101,8 @@ func (c *cli) argumentChoices(cmd command, args []string) (choices []choice) {
 		case placeholder == "KEY" && cmd.name != "config":
 		case placeholder == "VALUE" && len(args) == 2 && (args[1] == "default_shell" || strings.HasSuffix(args[1], ".base")):
 			choices = append(choices, c.choicesFor("PRESET")...)
+		case placeholder == "VALUE" && len(args) == 2 && strings.HasSuffix(args[1], ".encoding"):
+			choices = append(choices, c.choicesFor("ENCODING")...)
 		case at == len(args) || repeats:
 			choices = append(choices, c.choicesFor(placeholder)...)
 		}
@@ -117,6 +119,10 @@ func (c *cli) choicesFor(placeholder string) (choices []choice) {
 		return []choice{{value: string(spawn.ReadOnly)}, {value: string(spawn.WorkspaceWrite)}, {value: string(spawn.FullAccess)}}
 	case "FORMAT":
 		return []choice{{value: "text"}, {value: "ansi"}, {value: "svg"}}
+	case "ENCODING":
+		for _, name := range []string{"utf-8", "gbk", "gb18030", "big5", "shift_jis", "euc-jp", "euc-kr", "latin1", "windows-1252", "cp437", "cp850"} {
+			choices = append(choices, choice{value: name})
+		}
 	case "SIGNAL":
 		for _, name := range []string{"INT", "TERM", "KILL", "HUP", "QUIT", "TSTP", "CONT"} {
 			choices = append(choices, choice{value: name})

@@ -41,6 +41,7 @@ ptyctl exec --answer y 'rm -i old.log'`,
 		flags.StringVar(&in.Shell, "shell", "", "the `PRESET` that runs it (default: your shell)")
 		textFlag(flags, &in.Workdir, "cwd", "run in the folder `DIR` (default: this one)")
 		envFlag(flags, &in.Env)
+		encodingFlag(flags, &in.Encoding)
 		flags.BoolVar(&in.Login, "login", false, "use a login shell, which reads your start-up files")
 		flags.StringVar(&in.User, "user", "", "for wsl: run as the user `NAME`")
 		durationFlag(flags, &in.TimeoutMs, "timeout", "end the command after `DURATION` (default 2m, at most 10m)")

@@ -27,6 +27,11 @@ func textFlag(flags *pflag.FlagSet, text *api.Text, name, usage string) {
 	flags.StringVar((*string)(text), name, "", usage)
 }
 
+// encodingFlag declares --encoding.
+func encodingFlag(flags *pflag.FlagSet, name *string) {
+	flags.StringVar(name, "encoding", "", "the `ENCODING` that the program reads and writes, such as gbk (default: the preset's, or utf-8)")
+}
+
 // envFlag declares --env.
 func envFlag(flags *pflag.FlagSet, env *map[string]api.Text) {
 	flags.Func("env", "set the variable `KEY=VALUE`; may be repeated", func(text string) error {

@@ -26,6 +26,7 @@ ptyctl open --name db -- psql -d shop`,
 		flags.StringVar(&in.Name, "name", "", "a `NAME` to use in place of the id")
 		textFlag(flags, &in.Cwd, "cwd", "start in the folder `DIR` (default: this one)")
 		envFlag(flags, &in.Env)
+		encodingFlag(flags, &in.Encoding)
 		flags.Func("size", "the terminal's size, as `COLSxROWS` (default 120x40)", func(text string) (err error) {
 			in.Size, err = spawn.ParseSize(text)
 			return err

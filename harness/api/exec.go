@@ -52,6 +52,8 @@ type ExecInput struct {
 	Stdin   Text            `json:"stdin,omitempty"`   // where the request cannot have a reader
 	Combine bool            `json:"combine,omitempty"` // stdout and stderr lead to one place, so keep their order
 
+	Encoding string `json:"encoding,omitempty"` // in place of the preset's
+
 	SSH launchers.SSH `json:"ssh,omitzero"`
 }
 

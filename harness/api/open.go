@@ -48,6 +48,8 @@ type OpenInput struct {
 	Sandbox string     `json:"sandbox,omitempty"` // a mode in place of the one in force
 	Record  Text       `json:"record,omitempty"`  // a file to write, as asciicast
 
+	Encoding string `json:"encoding,omitempty"` // in place of the preset's
+
 	SSH launchers.SSH `json:"ssh,omitzero"`
 
 	Unattended bool `json:"-"` // for a model: no pagers, no history files, and bounded output
