@@ -3,6 +3,7 @@ package ptycore
 import (
 	"context"
 	"runtime"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -122,6 +123,31 @@ func (t *encodedTerminal) inputCharset() *charset.Charset {
 		}
 	}
 	return t.charset
+}
+
+// checkEncodable refuses a call's text and key names before any of them is typed.
+func (s *Session) checkEncodable(text string, keys []string) error {
+	t, ok := s.term.(*encodedTerminal)
+	if !ok {
+		return nil
+	}
+	_, err := t.inputCharset().Encode(text + " " + strings.Join(keys, " "))
+	return err
+}
+
+// checkTypeable is checkEncodable for a person's keys, which may split a character.
+func (s *Session) checkTypeable(p []byte) error {
+	t, ok := s.term.(*encodedTerminal)
+	if !ok {
+		return nil
+	}
+	t.mu.Lock()
+	typed := t.typed
+	t.mu.Unlock()
+	if _, err := t.inputCharset().Encode(typed.join(p)); err != nil {
+		return fault.Errorf(ErrInvalid, "nothing was typed: %v", err)
+	}
+	return nil
 }
 
 // A splitCharacter is the start of a UTF-8 character whose end has not been typed yet.

@@ -89,6 +89,28 @@ func TestALoneLeadByteDelaysNoTurnAndOutlastsTheExit(t *testing.T) {
 	}
 }
 
+func TestWhatCannotBeEncodedIsRefusedWithNothingTyped(t *testing.T) {
+	t.Parallel()
+	opts := cleanShell(t, "bash")
+	opts.Encoding, opts.Spec.Env = "gbk", append(opts.Spec.Env, testenv.GBKLocale(t)...)
+	d, ctx := drive(t, opts), t.Context()
+	_, sendErr := d.Send(ctx, "echo a\necho 😀", SendOptions{})
+	_, keysErr := d.Keys(ctx, []string{"a", "😀"}, WaitOptions{})
+	pasteErr := d.Paste(ctx, "a😀")
+	d.run("echo b", "b\n", 0)
+	if err := d.Type(ctx, []byte("😀"[:2])); err != nil {
+		t.Fatal(err)
+	}
+	for i, err := range []error{sendErr, keysErr, pasteErr, d.Type(ctx, []byte("😀"[2:]))} {
+		if !errors.Is(err, ErrInvalid) || !strings.Contains(err.Error(), "😀") {
+			t.Errorf("call %d: error = %v", i, err)
+		}
+	}
+	d.typeKeys("echo 好 >file\r") // The refused character's first half is no part of this.
+	d.ran(2)
+	d.wantFile("file", "\xba\xc3\n")
+}
+
 func TestAnUnknownEncodingStartsNothing(t *testing.T) {
 	t.Parallel()
 	opts := script(t, "true")

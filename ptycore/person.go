@@ -18,6 +18,9 @@ func (s *Session) Type(ctx context.Context, p []byte) (err error) {
 		return s.errExited()
 	}
 	return s.exclusively(ctx, func() error {
+		if err := s.checkTypeable(p); err != nil {
+			return err
+		}
 		event := turn.InputEvent{By: turn.ByPerson, Keys: string(p), Line: s.cursorLine()}
 		// Only a whole line is worth a probe, which tells an answer from a command typed ahead.
 		if bytes.ContainsAny(p, "\r\n") && s.tracker.state().Phase <= turn.Executing {

@@ -1,6 +1,7 @@
 package ptycore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -48,7 +49,7 @@ func (s *Session) SendKeys(ctx context.Context, text string, keys []string, opts
 	if len(text) > MaxInput {
 		return Reply{}, fault.Errorf(ErrInvalid, "the text is %d bytes long; the limit is %d, so put it in a file", len(text), MaxInput)
 	}
-	if err := checkKeys(keys); err != nil {
+	if err := cmp.Or(checkKeys(keys), s.checkEncodable(text, keys)); err != nil {
 		return Reply{}, fault.Errorf(ErrInvalid, "nothing was typed: %v", err)
 	}
 	in := input{hasText: true, text: strings.ReplaceAll(text, "\r\n", "\n"), enter: !opts.NoEnter, keys: keys}
@@ -65,7 +66,7 @@ func (s *Session) Keys(ctx context.Context, keys []string, opts WaitOptions) (Re
 	if len(keys) == 0 {
 		return Reply{}, fault.Errorf(ErrInvalid, "there is no key to press")
 	}
-	if err := checkKeys(keys); err != nil {
+	if err := cmp.Or(checkKeys(keys), s.checkEncodable("", keys)); err != nil {
 		return Reply{}, fault.Errorf(ErrInvalid, "%v", err)
 	}
 	return s.sendAndWait(ctx, opts, &input{keys: keys})
