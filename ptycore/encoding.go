@@ -2,6 +2,7 @@ package ptycore
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"strings"
 	"sync"
@@ -9,7 +10,9 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/charset"
 	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 )
 
@@ -131,8 +134,25 @@ func (s *Session) checkEncodable(text string, keys []string) error {
 	if !ok {
 		return nil
 	}
-	_, err := t.inputCharset().Encode(text + " " + strings.Join(keys, " "))
+	all := text + " " + strings.Join(keys, " ")
+	encoded, err := t.inputCharset().Encode(all)
+	if err == nil && encoded != all && s.spellsOutBytes(text) {
+		return errors.New("this shell would get the command's characters in UTF-8, not in the session's encoding; " +
+			"put the command in a file, or use zsh or bash 4.4 or later")
+	}
 	return err
+}
+
+// spellsOutBytes reports whether text would be typed as escapes for its UTF-8 bytes,
+// which are ASCII and so would not be converted.
+func (s *Session) spellsOutBytes(text string) bool {
+	now := s.tracker.state()
+	if now.Phase < turn.Editing || presets.Hook(now.Shell.Name) == presets.HookPowerShell { // It decodes those as UTF-8.
+		return false
+	}
+	tty, _ := s.prober.ReadTermios()
+	pastes := now.MarksStart && (now.Shell.Pastes || now.BracketedPaste)
+	return !tty.Discipline.Lines() && hook.Editor(now.Shell.Name).Literal(text, pastes, now.Phase == turn.Ready) != text
 }
 
 // checkTypeable is checkEncodable for a person's keys, which may split a character.

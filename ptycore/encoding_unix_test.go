@@ -111,6 +111,19 @@ func TestWhatCannotBeEncodedIsRefusedWithNothingTyped(t *testing.T) {
 	d.wantFile("file", "\xba\xc3\n")
 }
 
+func TestAShellThatIsGivenEscapesNeverGetsUTF8InPlaceOfItsEncoding(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"fish", "busybox"} {
+		opts := cleanShell(t, shell)
+		opts.Encoding = "gbk"
+		d := drive(t, opts)
+		if _, err := d.Send(t.Context(), "echo 你好", SendOptions{}); !errors.Is(err, ErrInvalid) {
+			t.Errorf("%s: error = %v", shell, err)
+		}
+		d.run("echo b", "b\n", 0)
+	}
+}
+
 func TestAnUnknownEncodingStartsNothing(t *testing.T) {
 	t.Parallel()
 	opts := script(t, "true")
