@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -123,9 +124,13 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 	if err != nil {
 		return preparedCommand{}, err
 	}
+	var added []string // not part of a kept shell's line, which would set them again at each command
+	if in.Unattended {
+		added, _ = environment(c.agentEnv())
+	}
 	request := launchers.Request{
 		Preset: in.Shell, Mode: launchers.OneShot, Command: string(in.Command),
-		Cwd: string(in.Workdir), Env: env, Login: in.Login, Distro: in.Distro, User: in.User, SSH: in.SSH, Encoding: in.Encoding,
+		Cwd: string(in.Workdir), Env: slices.Concat(added, env), Login: in.Login, Distro: in.Distro, User: in.User, SSH: in.SSH, Encoding: in.Encoding,
 	}
 	if in.Session != "" {
 		request.Mode = launchers.Pipe
@@ -160,7 +165,7 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 		return preparedCommand{}, err
 	}
 	if launch.Remote != nil {
-		c.useSSH(&pc, launch.Launch)
+		c.useSSH(&pc, launch.Launch, added)
 	}
 	return pc, nil
 }

@@ -85,7 +85,7 @@ func shellOpenTool() operation {
 
 func openForModel(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	in.Cwd, in.Name = blankToEmpty(in.Cwd), blankToEmpty(in.Name)
-	in.Env, in.Unattended = unattendedEnv(in.Env), true
+	in.Env, in.Unattended = c.unattendedEnv(in.Env), true
 	return open(ctx, c, in)
 }
 

@@ -27,7 +27,7 @@ func shellTool() operation {
 			if in.Shell != "" && !config.AllowShellChoice && in.Shell != c.machine().Default(config) {
 				return api.Ran{}, invalid("the shell cannot be chosen, because allow_shell_choice is off; leave it out")
 			}
-			return c.executeWithinPatience(ctx, config, api.ExecInput{ShellToolInput: in})
+			return c.executeWithinPatience(ctx, config, api.ExecInput{ShellToolInput: in, Unattended: true})
 		},
 		text: func(_ api.ShellToolInput, ran api.Ran) string { return ranText(ran) },
 	})

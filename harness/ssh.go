@@ -76,12 +76,18 @@ func (c call) remoteStart(launch launchers.Launch, forModel bool) *remoteStart {
 	}
 	r := remoteStart{line: launch.Remote.Command}
 	r.target, r.shell = c.destination(launch)
-	if forModel { // Make ptyctl's own variables optional: a router or a Windows server takes none.
-		added, _ := environment(unattendedEnv(nil))
-		r.shell.Env = slices.DeleteFunc(r.shell.Env, func(entry string) bool { return slices.Contains(added, entry) })
-		r.shell.OptionalEnv = append([]string{"PAGER=cat"}, added...) // even from Windows, which has no cat
+	if forModel {
+		added, _ := environment(c.unattendedEnv(nil))
+		r.shell.OptionalEnv = []string{"PAGER=cat"} // even from Windows, which has no cat
+		makeOptional(&r.shell, added)
 	}
 	return &r
+}
+
+// makeOptional is for the variables that ptyctl has added: a router or a Windows server takes none.
+func makeOptional(shell *sshsess.Shell, added []string) {
+	shell.Env = slices.DeleteFunc(shell.Env, func(entry string) bool { return slices.Contains(added, entry) })
+	shell.OptionalEnv = append(shell.OptionalEnv, added...)
 }
 
 // start returns the value for [ptycore.Options.Start].
@@ -113,20 +119,22 @@ func (r *remoteStart) notes() []string {
 	return r.terminal.Notes()
 }
 
-func (c call) remoteProcess(launch launchers.Launch) *sshsess.Process {
+func (c call) remoteProcess(launch launchers.Launch, added []string) *sshsess.Process {
 	target, shell := c.destination(launch)
+	makeOptional(&shell, added)
 	return c.host.connections.Command(c.Owner, target, shell, launch.Remote.Command)
 }
 
-// useSSH changes a prepared command to run over ssh.
-func (c call) useSSH(pc *preparedCommand, launch launchers.Launch) {
+// useSSH changes a prepared command to run over ssh. added are ptyctl's own variables.
+func (c call) useSSH(pc *preparedCommand, launch launchers.Launch, added []string) {
 	if pc.answered != nil {
 		remote := c.remoteStart(launch, false)
 		remote.shell.OptionalEnv = []string{"PAGER=cat", "GIT_PAGER=cat"}
+		makeOptional(&remote.shell, added)
 		pc.cmd.Process = remoteAnsweredCommand{pc.answered, remote}
 		return
 	}
-	pc.cmd.Process = c.remoteProcess(launch)
+	pc.cmd.Process = c.remoteProcess(launch, added)
 	pc.line.Terms += fmt.Sprintf(" and the ssh settings %+v", launch.Remote.SSH)
 }
 
@@ -178,7 +186,7 @@ func (c call) checkRemote(ctx context.Context, config presets.Config, preset str
 		return launchers.Report{}, err
 	}
 	report := launchers.Report{Preset: launch.Preset, Executable: launch.Spec.Executable, Tested: true}
-	process := c.remoteProcess(launch)
+	process := c.remoteProcess(launch, nil)
 	result, err := c.host.commands.Run(ctx, c.Owner, oneshot.Command{Process: process, Timeout: timeout, MaxSpill: -1})
 	if err == nil { // An error already includes the notes.
 		report.Notes = process.Notes()

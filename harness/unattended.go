@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"runtime"
@@ -11,10 +12,20 @@ import (
 	"github.com/ptyctl/ptyctl/launchers"
 )
 
-// unattendedEnv returns the variables for a session that a model drives. They turn
+// agentEnv returns the variables by which start-up files and programs know that an agent
+// runs them. A caller's own value is repeated, so that it reaches a container or a host too.
+func (c call) agentEnv() map[string]api.Text {
+	env := map[string]api.Text{}
+	for _, name := range []string{"AI_AGENT", "AGENT"} {
+		env[name] = api.Text(cmp.Or(c.getenv(name), "ptyctl"))
+	}
+	return env
+}
+
+// unattendedEnv returns the variables for a session that a model drives. They say so, turn
 // pagers off and keep its commands out of the user's history files; own overrides them.
 // A shell's hook applies the two PTYCTL ones again after the user's start-up files.
-func unattendedEnv(own map[string]api.Text) map[string]api.Text {
+func (c call) unattendedEnv(own map[string]api.Text) map[string]api.Text {
 	env := map[string]api.Text{
 		"PTYCTL_NO_HISTORY": "1", "HISTFILE": "", "fish_history": "", "XONSH_HISTORY_BACKEND": "dummy",
 		"PYTHON_HISTORY": os.DevNull, "NODE_REPL_HISTORY": " ", "SQLITE_HISTORY": "", "LESSHISTFILE": "-",
@@ -30,6 +41,7 @@ func unattendedEnv(own map[string]api.Text) map[string]api.Text {
 		env[name] = "cat"
 	}
 	env["PTYCTL_NO_PAGER"] = api.Text(strings.Join(pagers, " "))
+	maps.Copy(env, c.agentEnv())
 	maps.Copy(env, own)
 	return env
 }

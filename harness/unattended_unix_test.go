@@ -89,3 +89,26 @@ func TestModelCanChooseAPager(t *testing.T) {
 	a.call("shell_open", `{"preset": "bash", "name": "sh", "env": {"PAGER": "more"}}`)
 	a.want("pty_send", `{"id": "sh", "data": "echo $PAGER $GIT_PAGER"}`, "more cat\n[exit code: 0]")
 }
+
+func TestWhatAToolStartsIsToldOfTheAgent(t *testing.T) {
+	a, _ := withHost(t)
+	const echo = `"echo [$AI_AGENT] [$AGENT]"`
+	a.Env = append(a.Env, "AGENT=amp")
+	for i, shell := range []string{"sh", "ssh:prod"} {
+		for _, mode := range []string{``, `, "session": "k"`, `, "send": ["y"]`} {
+			if got := a.call("shell", `{"shell": "`+shell+`", "command": `+echo+mode+`}`); !strings.HasPrefix(got, "[ptyctl] [amp]\n") {
+				t.Errorf("%s%s: got %q", shell, mode, got)
+			}
+		}
+		a.call("shell_open", fmt.Sprintf(`{"preset": %q, "name": "s%d", "env": {"AGENT": "own"}}`, shell, i))
+		a.want("pty_send", fmt.Sprintf(`{"id": "s%d", "data": %s}`, i, echo), "[ptyctl] [own]\n[exit code: 0]")
+	}
+	if ran := a.exec(`{"shell": "sh", "command": ` + echo + `}`); ran.Stdout != "[] [amp]\n" {
+		t.Errorf("a person's command printed %q", ran.Stdout)
+	}
+
+	a.write("config.toml", "[presets.router]\nhost = 'prod'\nexecutable = 'none'\n")
+	if got := a.call("shell", `{"shell": "router", "command": "echo up"}`); !strings.HasPrefix(got, "up\n") {
+		t.Errorf("on a server that takes no variables, got %q", got)
+	}
+}

@@ -55,6 +55,8 @@ type ExecInput struct {
 	Encoding string `json:"encoding,omitempty"` // in place of the preset's
 
 	SSH launchers.SSH `json:"ssh,omitzero"`
+
+	Unattended bool `json:"-"` // for a model: the command's variables say that an agent runs it
 }
 
 // JobInput names a job.
