@@ -25,10 +25,7 @@ func (a agent) exec(input string) api.Ran {
 
 func TestEveryKindOfCommandIsConvertedBothWays(t *testing.T) {
 	a, _ := withHost(t)
-	var env string
-	for _, entry := range testenv.GBKLocale(t) {
-		env += "env." + strings.Replace(entry, "=", ` = "`, 1) + "\"\n"
-	}
+	env := strings.ReplaceAll("env."+strings.Join(testenv.GBKLocale(t), "'\nenv.")+"'\n", "=", " = '")
 	a.write("config.toml", "[presets.here]\nbase = 'bash'\nencoding = 'gbk'\n"+env+
 		"[presets.there]\nhost = 'prod'\nexecutable = '"+testenv.Need(t, "bash")+"'\nencoding = 'gbk'\n"+env+
 		"[presets.plain]\nhost = 'prod'\nencoding = 'gbk'\n")

@@ -12,10 +12,10 @@ import (
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
-func (d *driver) wantFile(name, want string) {
+func (d *driver) wantFile(want string) {
 	d.t.Helper()
-	if got, err := os.ReadFile(filepath.Join(d.identity.dir, name)); string(got) != want {
-		d.t.Errorf("%s has %d bytes, %.40q, %v; want %d, %.40q", name, len(got), got, err, len(want), want)
+	if got, err := os.ReadFile(filepath.Join(d.identity.dir, "file")); string(got) != want {
+		d.t.Errorf("the file has %d bytes, %.40q, %v; want %d, %.40q", len(got), got, err, len(want), want)
 	}
 }
 
@@ -33,7 +33,7 @@ func TestShellsInAGBKLocale(t *testing.T) {
 		t.Run(shell, func(t *testing.T) {
 			d := open(t, shell)
 			d.run("x='你好誠'; echo ${#x} $x\nprintf %s $x >file", "3 你好誠\n", 0) // 誠 ends in a backslash's byte.
-			d.wantFile("file", "\xc4\xe3\xba\xc3\xd5\x5c")
+			d.wantFile("\xc4\xe3\xba\xc3\xd5\x5c")
 			if cwd := d.send("mkdir 目录; cd 目录").Status.Cwd; filepath.Base(cwd) != "目录" {
 				t.Errorf("cwd = %q", cwd)
 			}
@@ -52,7 +52,7 @@ func TestShellsInAGBKLocale(t *testing.T) {
 			}
 		}
 		d.ran(1)
-		d.wantFile("file", "\xc4\xe3\xba\xc3\n")
+		d.wantFile("\xc4\xe3\xba\xc3\n")
 	})
 
 	t.Run("a long command", func(t *testing.T) {
@@ -69,7 +69,7 @@ func TestALongCookedLineIsEncodedWhole(t *testing.T) {
 		d := drive(t, opts)
 		d.is(d.send("head -n 1 >file"), Input)
 		d.is(d.send("a"+strings.Repeat(character, 5000)), Prompt)
-		d.wantFile("file", "a"+strings.Repeat(encoded, 5000)+"\n")
+		d.wantFile("a" + strings.Repeat(encoded, 5000) + "\n")
 	}
 }
 
@@ -108,7 +108,7 @@ func TestWhatCannotBeEncodedIsRefusedWithNothingTyped(t *testing.T) {
 	}
 	d.typeKeys("echo 好 >file\r") // The refused character's first half is no part of this.
 	d.ran(2)
-	d.wantFile("file", "\xba\xc3\n")
+	d.wantFile("\xba\xc3\n")
 }
 
 func TestAShellThatIsGivenEscapesNeverGetsUTF8InPlaceOfItsEncoding(t *testing.T) {
