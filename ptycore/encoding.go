@@ -2,7 +2,6 @@ package ptycore
 
 import (
 	"context"
-	"errors"
 	"runtime"
 	"strings"
 	"sync"
@@ -134,25 +133,23 @@ func (s *Session) checkEncodable(text string, keys []string) error {
 	if !ok {
 		return nil
 	}
-	all := text + " " + strings.Join(keys, " ")
-	encoded, err := t.inputCharset().Encode(all)
-	if err == nil && encoded != all && s.spellsOutBytes(text) {
-		return errors.New("this shell would get the command's characters in UTF-8, not in the session's encoding; " +
-			"put the command in a file, or use zsh or bash 4.4 or later")
-	}
+	_, err := t.inputCharset().Encode(text + " " + strings.Join(keys, " "))
 	return err
 }
 
-// spellsOutBytes reports whether text would be typed as escapes for its UTF-8 bytes,
-// which are ASCII and so would not be converted.
-func (s *Session) spellsOutBytes(text string) bool {
-	now := s.tracker.state()
-	if now.Phase < turn.Editing || presets.Hook(now.Shell.Name) == presets.HookPowerShell { // It decodes those as UTF-8.
-		return false
+// literal is the editor's Literal. If that spells text out as escapes for its bytes, they
+// are those of the session's encoding, except for PowerShell, which reads them as UTF-8.
+func (s *Session) literal(editor hook.Editor, text string, pasted, fresh bool) string {
+	literal := editor.Literal(text, pasted, fresh)
+	t, ok := s.term.(*encodedTerminal)
+	if !ok || literal == text || presets.Hook(editor) == presets.HookPowerShell {
+		return literal
 	}
-	tty, _ := s.prober.ReadTermios()
-	pastes := now.MarksStart && (now.Shell.Pastes || now.BracketedPaste)
-	return !tty.Discipline.Lines() && hook.Editor(now.Shell.Name).Literal(text, pastes, now.Phase == turn.Ready) != text
+	encoded, _ := t.charset.Encode(text) // checkEncodable has passed it.
+	if spelled := editor.Literal(encoded, pasted, fresh); spelled != encoded {
+		return spelled
+	}
+	return text
 }
 
 // checkTypeable is checkEncodable for a person's keys, which may split a character.

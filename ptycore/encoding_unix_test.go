@@ -68,7 +68,7 @@ func TestALongCookedLineIsEncodedWhole(t *testing.T) {
 		opts.Encoding = "gb18030"
 		d := drive(t, opts)
 		d.is(d.send("head -n 1 >file"), Input)
-		d.is(d.send("a"+strings.Repeat(character, 5000)), Prompt)
+		d.run("a"+strings.Repeat(character, 5000), "", 0)
 		d.wantFile("a" + strings.Repeat(encoded, 5000) + "\n")
 	}
 }
@@ -111,17 +111,26 @@ func TestWhatCannotBeEncodedIsRefusedWithNothingTyped(t *testing.T) {
 	d.wantFile("\xba\xc3\n")
 }
 
-func TestAShellThatIsGivenEscapesNeverGetsUTF8InPlaceOfItsEncoding(t *testing.T) {
+func TestEscapesSpellOutTheSessionsEncoding(t *testing.T) {
 	t.Parallel()
+	locale := testenv.GBKLocale(t)
 	for _, shell := range []string{"fish", "busybox"} {
 		opts := cleanShell(t, shell)
-		opts.Encoding = "gbk"
+		opts.Encoding, opts.Spec.Env = "gbk", append(opts.Spec.Env, locale...)
 		d := drive(t, opts)
-		if _, err := d.Send(t.Context(), "echo 你好", SendOptions{}); !errors.Is(err, ErrInvalid) {
-			t.Errorf("%s: error = %v", shell, err)
-		}
-		d.run("echo b", "b\n", 0)
+		d.run("echo 你好 | tee file", "你好\n", 0)
+		d.wantFile("\xc4\xe3\xba\xc3\n")
 	}
+}
+
+func TestBackspaceErasesOneCharacterOfASingleByteEncoding(t *testing.T) {
+	t.Parallel()
+	opts := script(t, "head -n 1 >file")
+	opts.Encoding = "latin1"
+	d := drive(t, opts)
+	d.keys("a", "©", "BSpace", "Enter") // Its byte would continue a character of UTF-8.
+	d.ended()
+	d.wantFile("a\n")
 }
 
 func TestAnUnknownEncodingStartsNothing(t *testing.T) {

@@ -180,7 +180,7 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	if opts.Start != nil {
 		s.term, err = opts.Start(ctx, opts.Size)
 	} else {
-		err = s.startProcess(opts)
+		err = s.startProcess(opts, cs == nil)
 	}
 	if err != nil {
 		return err
@@ -204,7 +204,7 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	return nil
 }
 
-func (s *Session) startProcess(opts Options) error {
+func (s *Session) startProcess(opts Options, isUTF8 bool) error {
 	spec, err := complete(opts.Spec, s.ID())
 	if err != nil {
 		return err
@@ -215,7 +215,7 @@ func (s *Session) startProcess(opts Options) error {
 			return err
 		}
 	}
-	term, err := pty.Start(spec, opts.Size)
+	term, err := pty.StartEncoded(spec, opts.Size, isUTF8)
 	if err != nil {
 		return fmt.Errorf("start %s: %w", spec.Executable, err)
 	}

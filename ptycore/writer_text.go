@@ -85,7 +85,7 @@ func (w *inputWriter) command(ctx context.Context, text string, enter bool) erro
 	literal := text
 	// PowerShell says that it is ready just before its editor takes the terminal.
 	if enter && (!w.seen.TTY.Discipline.Lines() || presets.Hook(editor) == presets.HookPowerShell) {
-		literal = editor.Literal(text, pastes, fresh)
+		literal = w.session.literal(editor, text, pastes, fresh)
 	}
 
 	event, data := turn.InputEvent{Text: text, Submits: enter}, literal
@@ -200,6 +200,9 @@ func (w *inputWriter) cookedLine(ctx context.Context, l line, enter bool) error 
 	for rest, last := l.text, false; !last; l.meaning = "" {
 		held := s.tracker.state().LineBytes
 		n := min(len(rest), max(1, room-held))
+		for end := min(len(rest), n+utf8.UTFMax-1); n < end && !utf8.RuneStart(rest[n]); { // Half a character may have no echo.
+			n++
+		}
 		l.text, rest, last = rest[:n], rest[n:], n == len(rest)
 		event, data := l.event(last && enter), l.text+newlineIf(last && enter)
 		if w.seen.TTY.Discipline.Echoes() {

@@ -225,3 +225,8 @@ func (t *conPTY) Hangup(grace time.Duration) error {
 		return fmt.Errorf("wait for the console to close: %w", forced.Err())
 	}
 }
+
+// StartEncoded is Start, since a pseudoconsole always speaks UTF-8.
+func StartEncoded(spec spawn.Spec, size spawn.Size, _ bool) (Terminal, error) {
+	return Start(spec, size)
+}

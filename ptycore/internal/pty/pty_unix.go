@@ -59,7 +59,10 @@ type unixPTY struct {
 }
 
 // Start starts spec's program on a new pseudoterminal.
-func Start(spec spawn.Spec, size spawn.Size) (Terminal, error) {
+func Start(spec spawn.Spec, size spawn.Size) (Terminal, error) { return StartEncoded(spec, size, true) }
+
+// StartEncoded is Start for any encoding. Unless that is UTF-8, the kernel erases by the byte.
+func StartEncoded(spec spawn.Spec, size spawn.Size, isUTF8 bool) (Terminal, error) {
 	master, tty, err := pty.Open()
 	if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.ENXIO) { // Neither reads as what it means here.
 		return nil, errors.New("no pseudoterminal is free; close some sessions, or raise the system's limit")
@@ -70,6 +73,11 @@ func Start(spec spawn.Spec, size spawn.Size) (Terminal, error) {
 	defer master.Close()
 	defer tty.Close()
 
+	if isUTF8 {
+		if err := proc.UseUTF8(int(tty.Fd())); err != nil {
+			return nil, err
+		}
+	}
 	t := &unixPTY{ended: make(chan struct{}), stuck: make(chan struct{})}
 	if err := t.start(spec, size, master, tty); err != nil {
 		_, _ = t.master.Close(), t.slave.Close()
@@ -95,7 +103,7 @@ func (t *unixPTY) start(spec spawn.Spec, size spawn.Size, master, tty *os.File) 
 	if t.slave, err = os.OpenFile(tty.Name(), os.O_RDONLY|unix.O_NOCTTY|unix.O_NONBLOCK, 0); err != nil {
 		return err
 	}
-	if err := errors.Join(t.Resize(size), proc.UseUTF8(int(tty.Fd()))); err != nil {
+	if err := t.Resize(size); err != nil {
 		return err
 	}
 	return spec.Start(func(spec spawn.Spec) error {
