@@ -290,7 +290,7 @@ func TestWaitingPastATurnProbesSeldom(t *testing.T) {
 }
 
 func TestALineTypedAheadThatEchoesOtherwiseGetsNoOtherCommandsCode(t *testing.T) {
-	d := drive(t, cleanShell(t, "bash"))
+	d := driveIn(t, registryWithProbe(t, false), cleanShell(t, "bash")) // With the probe, the tab is refused.
 	d.run("mkfifo gate", "", 0)
 	d.sendUntil("echo started; cat gate; (exit 3)", "started\n")
 	from, second := d.Info().Cursor, make(chan Reply)

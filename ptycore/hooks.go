@@ -85,6 +85,7 @@ func (h *shellHooks) stateOf(program proc.Program) hookState {
 	defer h.mu.Unlock()
 	i := slices.IndexFunc(h.typed, func(typed typedHook) bool { return typed.reader.Image == program.Image })
 	switch {
+	case program.Image == "":
 	case i >= 0 && h.typed[i].loaded, i < 0 && program.Image == h.image:
 		return hooked
 	case i >= 0, h.installed == nil && program.PID == h.pid && slices.Equal(program.Args[1:], h.args):

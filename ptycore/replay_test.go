@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -85,6 +86,7 @@ func (e traceEvent) call(d *driver) Reply {
 // A player is a terminal that does what a trace says: it prints each output after
 // its delay, waits for each input, and answers probes as the kernel did.
 type player struct {
+	pty.Opaque
 	io.Reader
 	trace  trace
 	output *io.PipeWriter
@@ -194,12 +196,9 @@ func (p *player) Hangup(time.Duration) error {
 	return p.output.Close()
 }
 
-func (*player) Quirks() turn.Quirks             { return turn.Quirks{} }
 func (p *player) Sight() (turn.TTYState, int64) { return p.ReadTermios() }
 func (p *player) Nonce() string                 { return p.trace.nonce }
 func (p *player) Wait() spawn.Exit              { return p.exit }
 func (*player) Resize(spawn.Size) error         { return nil }
 func (*player) Signal(string) error             { return nil }
-func (*player) Working() bool                   { return false }
 func (*player) LineLimit() (int, string)        { return 4000, "\x04" }
-func (*player) FlushForSignalKey([]byte)        {}

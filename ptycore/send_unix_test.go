@@ -279,7 +279,7 @@ func TestWhatMayBeASecretOrAPromptIsNotCertainlyInput(t *testing.T) {
 	for command, certain := range map[string]bool{
 		`tput smcup; printf '| Password |\n|\n| '; read -rsn9`: false,
 		`tput smcup; printf '| Name |\n|\n| '; read -rsn9`:     true,
-		"exec env -i bash --norc":                              false,
+		"exec python3 -q": false,
 	} {
 		if got := drive(t, cleanShell(t, "bash")).send(command).Status; got.Kind != Input || got.Certain != certain {
 			t.Errorf("%s: got %+v", command, got)

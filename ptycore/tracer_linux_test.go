@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -161,6 +162,9 @@ func (tr *tracer) ReadTermios() (turn.TTYState, int64) {
 	tr.Probe()
 	return tr.Terminal.ReadTermios()
 }
+
+// Foreground shows nothing, since a trace has no processes.
+func (tr *tracer) Foreground() (proc.Program, bool) { return proc.Program{}, false }
 
 func (tr *tracer) Sight() (turn.TTYState, int64) { return tr.ReadTermios() }
 func (tr *tracer) Nonce() string                 { return tr.trace.nonce }

@@ -39,7 +39,7 @@ func (w *inputWriter) hook(ctx context.Context) error {
 	reader, shown := s.prober.Foreground()
 	atPrompt := w.seen.AtFarPrompt()
 	if kind := hook.ForProgram(reader.Name, reader.Args); shown && (kind != "" || w.seen.TTY.Relayed) {
-		atPrompt = kind != "" && (waitsAtPrompt(w.seen, reader, kind) || w.seen.MayBeAtPrompt(false) && s.hook.stateOf(reader) != hooked)
+		atPrompt = kind != "" && !reader.Forked && (waitsAtPrompt(w.seen, reader, kind) || w.seen.MayBeAtPrompt(false) && s.hook.stateOf(reader) != hooked)
 	}
 	if !w.listening || !atPrompt {
 		return fault.Errorf(ErrNotAShell, "nothing was typed: session %s does not seem to be at the prompt of bash, zsh, fish or sh; "+
@@ -83,14 +83,15 @@ func (s *Session) hookFor(seen turn.State) (give func() error) {
 		return nil // Any other program may have a shell of its own on a terminal, and use the keys itself.
 	}
 	kind := hook.ForProgram(reader.Name, reader.Args)
-	if kind == "" || !waitsAtPrompt(seen, reader, kind) || s.hasDraft() {
+	if kind == "" || reader.Forked || s.hasDraft() {
 		return nil
 	}
 	switch state := s.hook.stateOf(reader); {
-	case state == neverHooked, state == hooked && kind == presets.HookSh: // Setting PS1 removes that one.
-		return func() error { return s.typeHook(seen, reader) }
-	case state == hooked && kind == presets.HookBash:
+	case state == hooked && kind == presets.HookBash && seen.MayHaveLostHook():
 		return func() error { return s.pressRepairKey(seen) }
+	case state == unhookable, state == hooked && kind != presets.HookSh: // Setting PS1 removes that one.
+	case waitsAtPrompt(seen, reader, kind):
+		return func() error { return s.typeHook(seen, reader) }
 	}
 	return nil
 }
@@ -98,8 +99,6 @@ func (s *Session) hookFor(seen turn.State) (give func() error) {
 // waitsAtPrompt reports whether a shell reads a command, rather than the answer to a read.
 func waitsAtPrompt(seen turn.State, shell proc.Program, kind presets.Hook) bool {
 	switch {
-	case shell.Forked:
-		return false
 	case kind != presets.HookSh || seen.TTY.Discipline.Keys() && shell.Relay == "":
 		return seen.MayBeAtPrompt(true)
 	case shell.ReadBytes > 0: // The read builtin takes a byte at a time, so as not to take too much.
@@ -126,10 +125,10 @@ func (s *Session) pressRepairKey(seen turn.State) error {
 func (s *Session) typeHook(seen turn.State, reader proc.Program) error {
 	ctx, cancel := context.WithTimeout(s.life.ending, hookTime)
 	defer cancel()
-	typed := hook.NewTyped(s.hook.env)
+	typed, again := hook.NewTyped(s.hook.env), s.hook.stateOf(reader) == hooked
 	s.hook.noteTried(seen.LastInput)
 	s.hook.noteTyped(typedHook{nonce: typed.Nonce, reader: reader})
-	s.tracker.update(func(t *turn.Tracker) { t.ExpectHook(typed.Nonce) })
+	s.tracker.update(func(t *turn.Tracker) { t.ExpectHook(typed.Nonce, again) })
 
 	_, err := s.write(ctx, []byte(typed.Loader()+"\r"))
 	for scriptTyped := false; err == nil; {
@@ -144,7 +143,7 @@ func (s *Session) typeHook(seen turn.State, reader proc.Program) error {
 			_, err = s.write(ctx, []byte(typed.Script(*now.Shell.Loader)))
 		case current && now.End > seen.End && now.Line == seen.Line && turn.Decide(now.Evidence).Kind != turn.Running, ctx.Err() != nil:
 			s.tracker.update((*turn.Tracker).GiveUpHook)
-			return fault.Errorf(ErrNotAShell, "the hook did not load in session %s: it needs bash, zsh, fish 3.4 or sh, with stty and cat; "+
+			return fault.Errorf(ErrNotAShell, "the hook did not load in session %s: it needs bash, zsh, fish 3.4 or sh, with stty and head; "+
 				"the session's output shows what happened", s.ID())
 		}
 		select {

@@ -3,10 +3,16 @@ package hook
 import (
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/ptyctl/ptyctl/presets"
 )
+
+// scriptLines is how many lines every typed script is padded to. The EOF key does not work
+// on every kernel, and would end a shell that got it by mistake.
+const scriptLines = 150
 
 // A Typed is a hook for a shell that already runs, perhaps as another user or on another
 // machine. It needs no file: a short command has the shell read it from the terminal.
@@ -20,7 +26,7 @@ type Typed struct {
 func NewTyped(sessionEnv []string) Typed {
 	t := Typed{Nonce: newNonce()}
 	for _, key := range []string{"PTYCTL_NO_HISTORY", "PTYCTL_NO_PAGER"} {
-		if value, _ := getenv(sessionEnv, key); value != "" {
+		if value, _ := getenv(sessionEnv, key); value != "" && !strings.ContainsFunc(value, unicode.IsControl) {
 			t.env = append(t.env, key+"="+value)
 		}
 	}
@@ -30,7 +36,8 @@ func NewTyped(sessionEnv []string) Typed {
 // Loader returns a command that means the same to sh, bash, zsh and fish. It prints a mark
 // with the shell's name, and only then must Script be typed.
 func (t Typed) Loader() string {
-	return ` eval "$(stty -echo && printf '\33]133;L;ptyctl=` + t.Nonce + `;shell=%s\7' "$0" >&2 && command cat; stty echo)"`
+	return ` eval "$(stty -echo && printf '\33]133;L;ptyctl=` + t.Nonce + `;shell=%s\7' "$0" >&2 && ` +
+		`command head -n ` + strconv.Itoa(scriptLines) + `; stty echo)"`
 }
 
 // Script returns the keys that give Loader the hook for the shell of that name.
@@ -54,7 +61,7 @@ func (t Typed) Script(name string) string {
 	for _, entry := range t.env {
 		script = "export " + quote(entry) + "\n" + script
 	}
-	return script + "\x04"
+	return script + strings.Repeat("\n", scriptLines-strings.Count(script, "\n"))
 }
 
 // ForProgram returns the kind of hook that can be typed into a program, given the name of

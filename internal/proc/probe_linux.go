@@ -38,6 +38,7 @@ func probe(tty TTY, relays int) turn.TTYState {
 	state := turn.TTYState{Wait: turn.Busy}
 	denied, inner, waiter := false, -1, 0
 	working := map[int]bool{}
+	var sleep time.Duration // the shortest
 	for _, pid := range groupMembers(tty.Foreground) {
 		for _, tid := range numbered(procDir(pid) + "/task") {
 			call := inspect(pid, tid, device.Rdev)
@@ -46,7 +47,9 @@ func probe(tty TTY, relays int) turn.TTYState {
 				working[pid] = true
 			}
 			state.Network = state.Network || call.network
-			state.ShortSleeps = state.ShortSleeps || call.timeout > 0 && call.timeout <= LongestShortSleep
+			if call.timeout > 0 && (sleep == 0 || call.timeout < sleep) {
+				sleep = call.timeout
+			}
 			if call.wait > state.Wait {
 				state.Wait, state.Timeout, waiter = call.wait, call.timeout, pid
 			}
@@ -55,7 +58,7 @@ func probe(tty TTY, relays int) turn.TTYState {
 			}
 		}
 	}
-	state.Working = len(working) > 0
+	state.Working, state.ShortSleeps = len(working) > 0, 0 < sleep && sleep <= LongestShortSleep
 	if waiter != 0 {
 		state.Leader, state.BusyInOtherProcess = waiter == tty.Leader, !working[waiter]
 	}
@@ -67,7 +70,9 @@ func probe(tty TTY, relays int) turn.TTYState {
 		state.Wait, state.Working = turn.Reading, state.Working && !denied
 	case state.Wait == turn.Busy && denied:
 		state.Wait = turn.Unseen
-	case state.Wait != turn.Busy && inner >= 0 && state.Discipline == turn.Transparent && relays > 0:
+	case state.Wait == turn.Busy:
+		state.Timeout = sleep
+	case inner >= 0 && state.Discipline == turn.Transparent && relays > 0:
 		state = probeInner(inner, relays-1, state)
 		if state.Waiting() && !relayIsIdle(tty) {
 			state.Wait, state.Working = turn.Busy, true

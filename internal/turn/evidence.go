@@ -123,6 +123,10 @@ func (e Evidence) MayBeAtPrompt(edits bool) bool {
 	return e.BracketedPaste || looksLikePrompt(e.Line)
 }
 
+// MayHaveLostHook reports whether bash edits a line that could be its prompt, though no
+// mark has said so.
+func (e Evidence) MayHaveLostHook() bool { return e.BracketedPaste && !asksOutright(e.Line) }
+
 // AtFarPrompt reports whether the line looks like the prompt of a shell with no hook, which
 // the kernel does not show, or shows only beyond a relay.
 func (e Evidence) AtFarPrompt() bool {

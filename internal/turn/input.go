@@ -50,7 +50,7 @@ type inputState struct {
 	typing    bool // an input of several writes is under way
 	submitted bool // the last input ended in Enter
 	escaped   bool // it was the Escape key
-	unseen bool // since the last command began, a shell with no hook may have taken a line
+	unseen    bool // since the last command began, a shell with no hook may have taken a line
 	ahead     bool // some input was given while nobody was asking
 	lineBytes int  // of an unfinished line that the kernel may hold
 

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/ptyctl/ptyctl/internal/vt"
@@ -33,29 +34,49 @@ func (sh *shell) hook(nonce string) *knownHook {
 }
 
 // ExpectHook notes that the output ends in a prompt without marks, and that a hook with
-// this nonce is about to be typed there.
-func (t *Tracker) ExpectHook(nonce string) {
+// this nonce is about to be typed there. again says that the shell has lost one, and
+// with it the status of its last command.
+func (t *Tracker) ExpectHook(nonce string, again bool) {
 	sh := &t.shell
-	t.SuspectLostHook()
+	t.input.unseen = t.input.unseen || again
+	if sh.suspect = new(t.promptStartInLine()); t.AtReadlinePrompt() { // That may have several lines.
+		*sh.suspect = sh.pasteOn
+	}
 	if len(sh.hooks) == maxHooks {
 		sh.hooks = slices.Delete(sh.hooks, 1, 2)
 	}
 	sh.hooks = append(sh.hooks, knownHook{nonce: nonce, outer: outerShell{sh.phase, sh.nonce, sh.name, sh.prompt}})
-	sh.loader = nil
+	sh.loader, sh.typedAt = nil, t.recent.end()
 }
 
 // GiveUpHook notes that the hook which was expected has not loaded.
 func (t *Tracker) GiveUpHook() { t.shell.loader, t.shell.suspect = nil, nil }
 
-// SuspectLostHook notes that the output may end in a prompt without marks, which a hook
-// may yet report.
-func (t *Tracker) SuspectLostHook() {
-	sh, end := &t.shell, t.recent.end()
-	sh.suspect = new(t.recent.lineStart(end))
-	if t.AtReadlinePrompt() { // which may have several lines
-		*sh.suspect = sh.pasteOn
+// unfinishedLineSign matches how zsh and fish end a line that was left open before a prompt.
+var unfinishedLineSign = pattern(`(\x1b[\[(][0-9;]*[mB])*[%#⏎¶](\x1b[\[(][0-9;]*[mB])* {8}`)
+
+// promptStartInLine returns where a prompt begins on the last line, as far as that shows.
+func (t *Tracker) promptStartInLine() int64 {
+	line := Span{t.recent.lineStart(t.recent.end()), t.recent.end()}
+	if match := unfinishedLineSign().FindIndex(t.recent.get(line)); match != nil {
+		return line.From + int64(match[0])
+	}
+	return line.From
+}
+
+// narrowSuspect leaves to the output what came before the prompt at which a hook was typed into
+// sh. That shell draws the same prompt again, right after the mark that ends at offset.
+func (t *Tracker) narrowSuspect(offset int64) {
+	sh := &t.shell
+	prompt, _, found := bytes.Cut(t.recent.get(Span{offset, offset + longestPrompt}), []byte("\x1b]133;"+promptReady))
+	if found && sh.suspect != nil && bytes.HasSuffix(t.recent.get(Span{*sh.suspect, sh.typedAt}), prompt) {
+		*sh.suspect = sh.typedAt - int64(len(prompt))
 	}
 }
+
+// SuspectLostHook notes that Readline has the terminal, perhaps at a prompt that has lost
+// its marks, which the hook may yet report.
+func (t *Tracker) SuspectLostHook() { t.shell.suspect = new(t.shell.pasteOn) }
 
 // AtReadlinePrompt reports whether the output ends as GNU Readline's does at a prompt: it turns
 // on bracketed paste, and then writes plain text. Editors of several lines place the cursor.

@@ -202,7 +202,8 @@ func (e Evidence) whileBusy() Verdict {
 		if asked && tty.ShortSleeps && !tty.Working && e.Silence >= guessGap {
 			return Verdict{Kind: e.question().Kind, Rule: "polls-for-line"}
 		}
-		return Verdict{Running, !asked, "nobody-reads"}
+		mayPoll := asked && (tty.Working || tty.brief())
+		return Verdict{Running, !mayPoll, "nobody-reads"}
 	}
 	if (tty.ShortSleeps || tty.Network) && !tty.Working && e.Silence >= workGap && (e.FullScreen || looksLikeQuestion(e.Line)) {
 		return Verdict{Kind: e.question().Kind, Rule: "polls-for-keys"}

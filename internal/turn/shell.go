@@ -142,6 +142,7 @@ func (t *Tracker) done(m mark, span Span) {
 		return
 	}
 	if sh.loader != nil {
+		t.narrowSuspect(span.To)
 		m.late, m.code = true, nil
 		if !t.input.unseen { // The shell has only started.
 			m.code = new(0)

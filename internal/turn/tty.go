@@ -13,7 +13,8 @@ type TTYState struct {
 	// Wait is what the foreground does about the terminal.
 	Wait Wait
 
-	// Timeout is how long the waiter means to wait, or zero for ever.
+	// Timeout is how long the waiter means to wait, or zero for ever. With none, it is
+	// the foreground's shortest sleep.
 	Timeout time.Duration
 
 	// Network says that the foreground also waits on a socket, as ssh does.
