@@ -136,7 +136,8 @@ type stage struct {
 	shell   string
 	files   map[string]string // in its home. With none, it is a clean shell
 	inside  string            // if set, the shell in which it is started by a command
-	noProbe bool
+	noProbe bool              // the probe is switched off
+	blind   bool              // it is on, and the kernel does not tell
 }
 
 // open returns the shell at its first prompt.
@@ -188,7 +189,7 @@ func (s scenario) play(t *testing.T, stage stage) {
 		}
 	}
 	d := stage.open(t)
-	blind := stage.noProbe || runtime.GOOS != "linux"
+	blind := stage.noProbe || stage.blind || runtime.GOOS != "linux"
 	for i, step := range s.Steps {
 		certain, definite := step.wantCertain(family, blind)
 		began := time.Now()

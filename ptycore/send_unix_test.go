@@ -329,3 +329,45 @@ func TestFollowEndsWithTheSession(t *testing.T) {
 		t.Errorf("followed %q to %+v", text, last.Status)
 	}
 }
+
+func TestAfterAGuessWaitWaitsForSomethingNew(t *testing.T) {
+	t.Parallel()
+	d := driveIn(t, registryWithProbe(t, false), cleanShell(t, "bash"))
+	d.run("mkfifo gate", "", 0)
+	d.is(d.send("printf 'Building: '; cat gate; echo done"), Input)
+	if reply := d.wait(WaitOptions{Timeout: 300 * time.Millisecond}); !reply.TimedOut || reply.Status.Kind != Input {
+		t.Fatalf("got %+v", reply)
+	}
+	go d.release()
+	d.finished(d.wait(WaitOptions{}), "done\n", 0)
+}
+
+func TestLinesForAReadlineREPLAreACommandEach(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "gdb")
+	for _, probe := range []bool{true, false} {
+		d := driveIn(t, registryWithProbe(t, probe), cleanShell(t, "bash"))
+		d.sendUntil("gdb -q -nx", `\(gdb\) `)
+		if got := d.send("print 6*7\nif 1\n\tprint 7*8\nend").Output; got != "$1 = 42\n(gdb)  > >$2 = 56\n(gdb) " {
+			t.Errorf("probe %t: got %s", probe, brief(got))
+		}
+	}
+}
+
+func TestALongSleepIsNoPolling(t *testing.T) {
+	needProbe(t)
+	t.Parallel()
+	testenv.Need(t, "python3")
+	d := drive(t, cleanShell(t, "bash"))
+	d.run(`python3 -c 'import curses, time; curses.wrapper(lambda s: (s.refresh(), time.sleep(0.8))); print("saved")'`, "saved\n", 0)
+}
+
+func TestAQuestionThatIsPolledForIsNotCertainlyRunning(t *testing.T) {
+	needProbe(t)
+	t.Parallel()
+	d := drive(t, cleanShell(t, "bash"))
+	if got := d.send("printf 'Go on? '; until read -t 0; do sleep 0.1; done; read a; echo $a$a").Status; got.Kind != Input || got.Certain {
+		t.Fatalf("got %+v", got)
+	}
+	d.run("y", "yy\n", 0)
+}

@@ -52,11 +52,16 @@ func TestSudoAsAnOrdinaryUser(t *testing.T) {
 			for file in passwd shadow sudoers; do mount --bind $file /etc/$file; done
 			mount -t tmpfs -o mode=755 none /run; cp "$0" /run/host; mkdir -m 777 /run/tmp
 			TMPDIR=/run/tmp HOME=/run/tmp exec setpriv --reuid 4321 --regid 4321 --clear-groups /run/host "$@"`,
-			spec.Executable, `sudo -p 'Password: ' sh -c 'sleep 0.5; printf "Name: "; read n; sleep 0.5; echo $n $(id -u)'`, "hunter2", "Ada")
+			spec.Executable, `sudo -p 'Password: ' sh -c 'sleep 0.5; printf "Name: "; read n; sleep 0.5; echo $n $(id -u)'`, "hunter2", "Ada",
+			"sudo -k -p 'Password: ' bash --norc", "hunter2", "id -u", "exec sh", "echo $0", "exit")
 		host.Dir, host.Env = dir, spec.Env
 		out, err := host.CombinedOutput()
 		// Behind sudo's own terminal, only the look of the line tells the question.
 		want := fmt.Sprintf("secret true \"Password: \" <nil>\ninput %v \"\\nName: \" <nil>\nprompt true \"Ada 0\\n\" <nil>\n", strings.HasPrefix(relay, "!"))
+		want += "secret true \"Password: \" <nil>\n"
+		for _, output := range []string{"\n", "0\n", "", "sh\n", ""} { // Root's shells get hooks.
+			want += fmt.Sprintf("prompt true %q <nil>\n", output)
+		}
 		if string(out) != want {
 			t.Errorf("with %s: %v\n%s\nwant:\n%s", relay, err, out, want)
 		}

@@ -39,7 +39,7 @@ func (w *inputWriter) hook(ctx context.Context) error {
 	reader, shown := s.prober.Foreground()
 	atPrompt := w.seen.AtFarPrompt()
 	if kind := hook.ForProgram(reader.Name, reader.Args); shown && (kind != "" || w.seen.TTY.Relayed) {
-		atPrompt = kind != "" && !reader.Forked && (waitsAtPrompt(w.seen, reader, kind) || w.seen.MayBeAtPrompt(false) && s.hook.stateOf(reader) != hooked)
+		atPrompt = needsHook(w.seen, reader, kind, s.hook.stateOf(reader))
 	}
 	if !w.listening || !atPrompt {
 		return fault.Errorf(ErrNotAShell, "nothing was typed: session %s does not seem to be at the prompt of bash, zsh, fish or sh; "+
@@ -89,16 +89,18 @@ func (s *Session) hookFor(seen turn.State) (give func() error) {
 	switch state := s.hook.stateOf(reader); {
 	case state == hooked && kind == presets.HookBash && seen.MayHaveLostHook():
 		return func() error { return s.pressRepairKey(seen) }
-	case state == unhookable, state == hooked && kind != presets.HookSh: // Setting PS1 removes that one.
-	case waitsAtPrompt(seen, reader, kind):
+	case state != unhookable && needsHook(seen, reader, kind, state):
 		return func() error { return s.typeHook(seen, reader) }
 	}
 	return nil
 }
 
-// waitsAtPrompt reports whether a shell reads a command, rather than the answer to a read.
-func waitsAtPrompt(seen turn.State, shell proc.Program, kind presets.Hook) bool {
+// needsHook reports whether a program is a shell that reads a command with no hook, rather
+// than the answer to a read.
+func needsHook(seen turn.State, shell proc.Program, kind presets.Hook, state hookState) bool {
 	switch {
+	case kind == "", shell.Forked, state == hooked && kind != presets.HookSh: // Setting PS1 removes that one.
+		return false
 	case kind != presets.HookSh || seen.TTY.Discipline.Keys() && shell.Relay == "":
 		return seen.MayBeAtPrompt(true)
 	case shell.ReadBytes > 0: // The read builtin takes a byte at a time, so as not to take too much.
@@ -141,7 +143,7 @@ func (s *Session) typeHook(seen turn.State, reader proc.Program) error {
 		case now.Shell.Loader != nil && !scriptTyped:
 			scriptTyped = true
 			_, err = s.write(ctx, []byte(typed.Script(*now.Shell.Loader)))
-		case current && now.End > seen.End && now.Line == seen.Line && turn.Decide(now.Evidence).Kind != turn.Running, ctx.Err() != nil:
+		case current && promptIsBack(now, seen), ctx.Err() != nil:
 			s.tracker.update((*turn.Tracker).GiveUpHook)
 			return fault.Errorf(ErrNotAShell, "the hook did not load in session %s: it needs bash, zsh, fish 3.4 or sh, with stty and head; "+
 				"the session's output shows what happened", s.ID())
@@ -152,4 +154,10 @@ func (s *Session) typeHook(seen turn.State, reader proc.Program) error {
 		}
 	}
 	return err
+}
+
+// promptIsBack reports whether a shell has come to a prompt since it was seen at one.
+func promptIsBack(now, seen turn.State) bool {
+	return now.Shell.Prompts != seen.Shell.Prompts ||
+		now.End > seen.End && now.Line == seen.Line && turn.Decide(now.Evidence).Kind != turn.Running
 }

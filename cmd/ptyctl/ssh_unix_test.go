@@ -193,3 +193,24 @@ func TestDoctorReportsAHostThatItRecords(t *testing.T) {
 		t.Errorf("got %d and %q", status, notes)
 	}
 }
+
+func TestHookGivesExitCodesBehindATypedSSH(t *testing.T) {
+	u := newSSHUser(t, sshtest.Options{})
+	u.run("open", "bash", "--clean", "--name", "s")
+	ssh := testenv.Need(t, "ssh") + " -qt -F ~/.ssh/config -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null prod "
+	for _, shell := range []string{"bash --norc", "zsh -f", "fish --no-config", "dash"} {
+		testenv.Need(t, strings.Fields(shell)[0])
+		if _, notes, _ := u.try("send", "s", ssh+shell); !strings.Contains(notes, "ptyctl hook pty-") {
+			t.Fatalf("%s: the notes are %q", shell, notes)
+		}
+		u.expect([]string{"hook", "s"}, 0, "")
+		u.expect([]string{"send", "s", "sh -c 'echo 远; exit 3'"}, 3, "远\n")
+		u.expect([]string{"hook", "s"}, 3, "")
+		if _, _, status := u.try("send", "s", "exit 4"); status != 4 {
+			t.Errorf("%s: leaving gave status %d", shell, status)
+		}
+	}
+	testenv.Need(t, "python3")
+	u.run("send", "s", ssh+"python3 -q")
+	u.expectError("NOT_A_SHELL", "nothing was typed", "hook", "s")
+}
