@@ -138,7 +138,7 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	}
 	remote := c.remoteStart(launch.Launch, in.Unattended)
 	session, reply, err := c.startSession(ctx, launch, string(in.Record), ptycore.Options{
-		Spec: launch.Spec, Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size, Encoding: launch.Encoding,
+		Spec: withHookSettings(launch.Spec, request.Env), Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size, Encoding: launch.Encoding,
 		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace, Start: remote.start(),
 	})
 	if err == nil && in.Unattended {

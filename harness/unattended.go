@@ -10,6 +10,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/launchers"
+	"github.com/ptyctl/ptyctl/spawn"
 )
 
 // agentEnv returns the variables by which start-up files and programs know that an agent
@@ -31,6 +32,8 @@ func (c call) unattendedEnv(own map[string]api.Text) map[string]api.Text {
 		"PYTHON_HISTORY": os.DevNull, "NODE_REPL_HISTORY": " ", "SQLITE_HISTORY": "", "LESSHISTFILE": "-",
 		"PSQL_HISTORY": "/dev/null", "MYSQL_HISTFILE": "/dev/null", "REDISCLI_HISTFILE": "/dev/null",
 		"AWS_PAGER": "",
+		// gdb turns off its own pager if this is set at all. To a makefile it names the editor.
+		"EMACS": api.Text(cmp.Or(c.getenv("EMACS"), "emacs")),
 	}
 	pagers := []string{"GIT_PAGER", "GH_PAGER", "MANPAGER", "SYSTEMD_PAGER"}
 	if runtime.GOOS != "windows" { // which has no cat for any program to run
@@ -44,6 +47,17 @@ func (c call) unattendedEnv(own map[string]api.Text) map[string]api.Text {
 	maps.Copy(env, c.agentEnv())
 	maps.Copy(env, own)
 	return env
+}
+
+// withHookSettings adds a request's settings for hooks to a Spec's environment. There they reach
+// the hooks that are typed later, even if the session's shell is in a container or on a host.
+func withHookSettings(spec spawn.Spec, requested []string) spawn.Spec {
+	for _, entry := range requested {
+		if strings.HasPrefix(entry, "PTYCTL_NO_") {
+			spec.Env = append(slices.Clip(spec.Env), entry)
+		}
+	}
+	return spec
 }
 
 // pythonStartup stands in for PYTHON_HISTORY, which Python has only from 3.13.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -110,5 +111,25 @@ func TestWhatAToolStartsIsToldOfTheAgent(t *testing.T) {
 	a.write("config.toml", "[presets.router]\nhost = 'prod'\nexecutable = 'none'\n")
 	if got := a.call("shell", `{"shell": "router", "command": "echo up"}`); !strings.HasPrefix(got, "up\n") {
 		t.Errorf("on a server that takes no variables, got %q", got)
+	}
+}
+
+func TestPagersStayOffInGDBAndWhereTheEnvironmentIsDropped(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux shows a nested shell")
+	}
+	testenv.Need(t, "gdb")
+	a, _ := withHost(t)
+	a.call("shell_open", `{"preset": "bash", "name": "near"}`)
+	a.call("pty_send", `{"id": "near", "data": "gdb -q -nx"}`)
+	a.want("pty_send", `{"id": "near", "data": "show height"}`, "Number of lines gdb thinks are in a page is unlimited.\n(gdb) \n[waiting for input]")
+	a.call("pty_send", `{"id": "near", "data": "quit"}`)
+
+	a.call("shell_open", `{"preset": "ssh:prod", "name": "far"}`)
+	for id, hint := range map[string]string{"near": "[exit code: 0]", "far": "hook=true"} {
+		if got := a.call("pty_send", `{"id": "`+id+`", "data": "env -i HOME=$HOME bash --norc"}`); !strings.Contains(got, hint) {
+			t.Errorf("%s: got %q, want %q", id, got, hint)
+		}
+		a.want("pty_send", `{"id": "`+id+`", "hook": true, "data": "echo $PAGER [$HISTFILE]; false"}`, "cat []\n[exit code: 1]")
 	}
 }
