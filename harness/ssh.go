@@ -43,7 +43,7 @@ func forSSH(op operation) operation {
 	op.run = func(ctx context.Context, c call, input json.RawMessage) (Result, error) {
 		result, err := run(ctx, c, input)
 		if reply, ok := result.Value.(ptycore.Reply); ok { // the markers must name a tool that the model has
-			result.Text = reply.Output + strings.ReplaceAll(strings.TrimPrefix(result.Text, reply.Output), "pty_tail", "ssh_tail")
+			result.Text = reply.Output + strings.NewReplacer("pty_tail", "ssh_tail", "pty_send", "ssh_send").Replace(strings.TrimPrefix(result.Text, reply.Output))
 		}
 		return result, err
 	}

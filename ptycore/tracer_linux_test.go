@@ -82,7 +82,7 @@ func (s scenario) record(t *testing.T, shell string) []byte {
 		timeout := time.Duration(cmp.Or(step.Timeout, 10_000)) * time.Millisecond
 		reply := tr.call(d, kind, append([]string{timeout.String()}, words...)...)
 		if reply.Status.Kind != step.State || step.Output != nil && reply.Output != *step.Output {
-			t.Skip("it needs more than a terminal, as putting a lost hook back does")
+			t.Skip("it needs more than a terminal, as typing a hook does")
 		}
 	}
 	tr.mu.Lock()
