@@ -58,10 +58,8 @@ func TestSudoAsAnOrdinaryUser(t *testing.T) {
 		out, err := host.CombinedOutput()
 		// Behind sudo's own terminal, only the look of the line tells the question.
 		want := fmt.Sprintf("secret true \"Password: \" <nil>\ninput %v \"\\nName: \" <nil>\nprompt true \"Ada 0\\n\" <nil>\n", strings.HasPrefix(relay, "!"))
-		want += "secret true \"Password: \" <nil>\n"
-		for _, output := range []string{"\n", "0\n", "", "sh\n", ""} { // Root's shells get hooks.
-			want += fmt.Sprintf("prompt true %q <nil>\n", output)
-		}
+		// Root's shells get hooks.
+		want += "secret true \"Password: \" <nil>\n" + fmt.Sprintf(strings.Repeat("prompt true %q <nil>\n", 5), "\n", "0\n", "", "sh\n", "")
 		if string(out) != want {
 			t.Errorf("with %s: %v\n%s\nwant:\n%s", relay, err, out, want)
 		}

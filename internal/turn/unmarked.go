@@ -16,6 +16,9 @@ func (t *Tracker) guessPrompt(line string) {
 		if !sh.guessed {
 			start = t.preamble(mark{}, start)
 		}
+		if t.editorDrewOnly(line) { // It may have made room below for a menu, and gone back up.
+			start = min(start, sh.pasteOn)
+		}
 	case strings.HasSuffix(line, sh.prompt): // The command left its last line unfinished.
 		if i := bytes.LastIndex(t.recent.get(Span{start, end}), []byte(sh.prompt)); i >= 0 {
 			start += int64(i)
@@ -33,4 +36,11 @@ func (t *Tracker) guessPrompt(line string) {
 		sh.prompts++
 	}
 	sh.guessed, sh.typedAt, sh.promptEnd = true, end, end
+}
+
+// editorDrewOnly reports whether a line is all that shows of the output since a line editor
+// took the terminal.
+func (t *Tracker) editorDrewOnly(line string) bool {
+	since := Span{t.shell.pasteOn, t.recent.end()}
+	return t.scanner.Modes().BracketedPaste && since.To-since.From <= longestPrompt && sameLine(t.config.textOf(t.recent.get(since)), line)
 }
