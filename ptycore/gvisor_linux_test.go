@@ -22,6 +22,7 @@ func TestTurnsUnderGVisor(t *testing.T) {
 		}
 		again := exec.Command(testenv.Need(t, "runsc"), "--network=none", "--root="+t.TempDir(), "do",
 			"env", "PTYCTL_TEST_GVISOR=1", childSpec(t, "").Executable, "-test.run=^"+t.Name()+"$")
+		again.Stdin = strings.NewReader("") // runsc gives its stdio files to nobody, so that must not be /dev/null.
 		if out, err := again.CombinedOutput(); err != nil || !strings.Contains(string(out), "PASS") {
 			t.Errorf("%v\n%s", err, out)
 		}
