@@ -153,17 +153,21 @@ func (p *player) awaitInput(input string) bool {
 }
 
 // advance counts the input and output of event i, and takes the state that the
-// kernel showed next, if it was asked before more of either.
+// kernel showed next, if it was asked before more input. That is known only if no output
+// comes first, such as a background line that a test has added.
 func (p *player) advance(i, in, out int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.pending, p.printed, p.known = p.pending-in, p.printed+int64(out), false
+	quiet := true
 	for _, e := range p.trace.events[i+1:] {
 		switch e.kind {
 		case "tty":
-			p.tty, p.known = parseTTY(e.words), true
+			p.tty, p.known = parseTTY(e.words), quiet
 			return
-		case "in", "out", "exit":
+		case "out":
+			quiet = false
+		case "in", "exit":
 			return
 		}
 	}
