@@ -7,6 +7,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/proc"
+	"github.com/ptyctl/ptyctl/spawn"
 )
 
 // maxTypedHooks bounds the shells that a session remembers having typed a hook into.
@@ -14,9 +15,10 @@ const maxTypedHooks = 64
 
 // shellHooks remembers which of a session's processes have a hook. The zero value has none.
 type shellHooks struct {
-	pid  int      // of the session's own process, if that is on this machine
-	args []string // with which that was started
-	env  []string
+	env []string // the session's
+
+	pid  int        // of the session's own process, if that is on this machine
+	spec spawn.Spec // with which that was started
 
 	mu        sync.Mutex
 	installed *hook.Installed // in the session's own shell
@@ -29,6 +31,7 @@ type shellHooks struct {
 type typedHook struct {
 	nonce  string
 	reader proc.Program // that shell or the relay to it, if the kernel shows either
+	far    bool         // the kernel does not show the shell itself
 	loaded bool
 }
 
@@ -63,13 +66,17 @@ func (h *shellHooks) noteTyped(typed typedHook) {
 	h.typed = append(h.typed[max(0, len(h.typed)+1-maxTypedHooks):], typed)
 }
 
-// shellEnded reports whether the hook with that nonce was typed into a process that is gone.
-func (h *shellHooks) shellEnded(nonce string) bool {
+// typedWith returns the typed hook that has a nonce, or the zero one.
+func (h *shellHooks) typedWith(nonce string) typedHook {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	i := slices.IndexFunc(h.typed, func(typed typedHook) bool { return typed.nonce == nonce })
-	return i >= 0 && h.typed[i].reader.PID != 0 && proc.Gone(h.typed[i].reader.PID)
+	if i := slices.IndexFunc(h.typed, func(typed typedHook) bool { return typed.nonce == nonce }); i >= 0 {
+		return h.typed[i]
+	}
+	return typedHook{}
 }
+
+func (t typedHook) shellEnded() bool { return t.reader.PID != 0 && proc.Gone(t.reader.PID) }
 
 // A hookState says whether a program has had a hook.
 type hookState int
@@ -86,12 +93,18 @@ func (h *shellHooks) stateOf(program proc.Program) hookState {
 	i := slices.IndexFunc(h.typed, func(typed typedHook) bool { return typed.reader.Image == program.Image })
 	switch {
 	case program.Image == "":
-	case i >= 0 && h.typed[i].loaded, i < 0 && program.Image == h.image:
+	case i >= 0 && h.typed[i].loaded, i < 0 && program.Image == h.image, i < 0 && h.asStarted(program) && h.installed != nil && h.image == "":
 		return hooked
-	case i >= 0, h.installed == nil && program.PID == h.pid && slices.Equal(program.Args[1:], h.args):
+	case i >= 0, h.asStarted(program) && h.installed == nil:
 		return unhookable
 	}
 	return neverHooked
+}
+
+// asStarted reports whether a program is the session's own, and has not replaced itself. If
+// a variable loads the hook, that is the last one, and the hook takes it away again.
+func (h *shellHooks) asStarted(program proc.Program) bool {
+	return program.PID == h.pid && slices.Equal(program.Args[1:], h.spec.Args) && slices.Contains(program.Env, h.spec.Env[len(h.spec.Env)-1])
 }
 
 // triedAfter reports whether a hook has been given since an input. Once is enough.

@@ -53,12 +53,15 @@ func (s *Session) gather() (state turn.State, current bool) {
 			line = t.Line()
 		}
 	})
-	shellEnded := s.hook.shellEnded(state.Shell.Nonce)
+	typed := s.hook.typedWith(state.Shell.Nonce)
+	shellEnded := typed.shellEnded()
 	if state.Line = line.Text(); state.Exited || state.MarksSuffice() && !shellEnded {
 		return state, true
 	}
 	var output int64
-	state.TTY, output = s.prober.Probe()
+	if state.TTY, output = s.prober.Probe(); typed.far && !state.TTY.Relayed { // The relay reads, whatever the shell does.
+		state.TTY = turn.TTYState{Unread: state.TTY.Unread}
+	}
 	if state.TTY.Wait == turn.Unseen && !state.TTY.Working && state.Phase <= turn.Executing && turn.Decide(state.Evidence).Kind != turn.Running {
 		state.TTY.Working = s.prober.Working()
 	}

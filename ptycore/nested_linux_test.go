@@ -13,7 +13,7 @@ import (
 
 func (d *driver) wantNoHookTyped() {
 	d.t.Helper()
-	if transcript := d.tail(TailOptions{Since: new(int64(0))}).Output; strings.Contains(transcript, "stty -echo") {
+	if transcript := d.tail(TailOptions{Since: new(int64(0))}).Output; strings.Contains(transcript, "133;L") {
 		d.t.Fatalf("a hook was typed:\n%s", transcript)
 	}
 }
@@ -116,14 +116,17 @@ func TestNoHookIsTypedIntoWhatOnlyLooksLikeAShell(t *testing.T) {
 	t.Parallel()
 	python := testenv.Need(t, "python3")
 	for name, command := range map[string]string{
-		"a program":                     python + ` -c 'import readline; input("$ ")'`,
-		"a program that is called bash": `(exec -a bash ` + python + ` <<<'print(end="$ ", flush=True); open("/dev/tty").readline()')`,
-		"a script":                      `bash -c 'read -ep "$ " a'`,
-		"a script from a pipe":          `echo 'read -p "$ " a </dev/tty' | dash`,
-		"a subshell's read":             `(read -ep '$ ' a)`,
-		"the shell's own read":          `read -ep '$ ' a`,
-		"a start-up file's read":        `echo 'read -p "$ " a; exit' >rc; ENV=rc dash`,
-		"a start-up file's one key":     `echo 'read -sn1 -p "Press a key" a; exit' >rc; bash --rcfile rc`,
+		"a program":                       python + ` -c 'import readline; input("$ ")'`,
+		"a program that is called bash":   `(exec -a bash ` + python + ` <<<'print(end="$ ", flush=True); open("/dev/tty").readline()')`,
+		"a script":                        `bash -c 'read -ep "$ " a'`,
+		"a script from a pipe":            `echo 'read -p "$ " a </dev/tty' | dash`,
+		"a script on stdin":               `echo 'read -ep "dir> " a </dev/tty' >script; bash <script`,
+		"a start-up file's menu":          `echo 'read -sn1 -p "> " a; exit' >rc; bash --rcfile rc`,
+		"a start-up file's edited answer": `echo 'read -ep "Project> " a; exit' >rc; bash --rcfile rc`,
+		"a subshell's read":               `(read -ep '$ ' a)`,
+		"the shell's own read":            `read -ep '$ ' a`,
+		"a start-up file's read":          `echo 'read -p "$ " a; exit' >rc; ENV=rc dash`,
+		"a start-up file's one key":       `echo 'read -sn1 -p "Press a key" a; exit' >rc; bash --rcfile rc`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := drive(t, cleanShell(t, "bash"))
@@ -183,5 +186,69 @@ func TestAHookThatCannotLoadIsTriedOnceAndSaysWhy(t *testing.T) {
 	}
 	if _, err := d.Hook(t.Context(), WaitOptions{}); !errors.Is(err, ErrNotAShell) {
 		t.Errorf("error = %v", err)
+	}
+}
+
+func TestNoHookIsTypedIntoTheSessionsOwnStartupFile(t *testing.T) {
+	t.Parallel()
+	for shell, rc := range map[string]string{"bash": `read -ep "$ " a`, "zsh": `vared -p "$ " -c a`, "fish": `read -gP '$ ' a`} {
+		d := drive(t, configured(t, shell, map[string]string{rcFiles[shell]: rc}))
+		d.is(d.wait(WaitOptions{}), Input)
+		d.is(d.send("mine"), Prompt)
+		d.run("echo $a", "mine\n", 0)
+	}
+}
+
+func TestUntidyNestedShellsGetAHook(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ command, file, rc string }{
+		{"zsh", ".zshrc", "alias -g head='| head'; alias eval=false"},
+		{"zsh", ".zshrc", "emulate sh"},
+		{"zsh", ".zshrc", "unsetopt zle"},
+		{"bash", ".bashrc", "alias printf=echo; set -u"},
+		{"bash --norc --noediting", "none", ""},
+		{"bash --norc | cat", "none", ""},
+		{"fish", fishConfig, "set fish_greeting; abbr -a eval echo; alias head 'head -5'"},
+	} {
+		t.Run(test.command, func(t *testing.T) {
+			testenv.Need(t, strings.Fields(test.command)[0])
+			d := drive(t, configured(t, "bash", map[string]string{test.file: test.rc}, "--norc"))
+			d.run(test.command, "", 0)
+			d.run("sh -c 'echo a; exit 3'", "a\n", 3)
+		})
+	}
+	withRC(t, "bash", `readonly PS1='x$ ' PROMPT_COMMAND=true`).run("echo a; (exit 3)", "a\n", 3)
+}
+
+func TestAHookThatIsAskedForLateIsStillGiven(t *testing.T) {
+	t.Parallel()
+	d := driveIn(t, registryWithProbe(t, false), cleanShell(t, "bash"))
+	d.run("mkfifo gate", "", 0)
+	d.is(d.send("printf 'total 5$ '; cat gate"), Input)
+	if _, err := d.Hook(t.Context(), WaitOptions{}); !errors.Is(err, ErrNotAShell) {
+		t.Errorf("error = %v", err)
+	}
+	from := d.Info().Cursor
+	d.release()
+	d.shows(from, ";n=1;")
+	d.is(d.wait(WaitOptions{}), Prompt)
+	d.run("echo a; false", "a\n", 1)
+}
+
+func TestNoHookIsTypedIntoAnUnfinishedCommand(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"bash --norc", "zsh -f"} {
+		testenv.Need(t, strings.Fields(shell)[0])
+		d := drive(t, cleanShell(t, "bash"))
+		d.is(d.send("PS1='staging: ' "+shell), Input) // That could be a start-up file's question.
+		d.is(d.send(`echo "first`), Input)
+		d.wantNoHookTyped()
+		if got := d.send(`second"`).Output; !strings.HasPrefix(got, "first\nsecond\n") {
+			t.Errorf("%s: got %s", shell, brief(got))
+		}
+		if got := d.send("false").Status; got.Kind != Prompt || got.ExitCode != nil { // The same line again is a prompt.
+			t.Errorf("%s: got %+v", shell, got)
+		}
+		d.run("false", "", 1)
 	}
 }

@@ -220,7 +220,7 @@ func (s *Session) startProcess(opts Options, isUTF8 bool) error {
 		return fmt.Errorf("start %s: %w", spec.Executable, err)
 	}
 	s.term, s.identity.pid = term, term.PID()
-	s.hook.pid, s.hook.args = term.PID(), spec.Args
+	s.hook.pid, s.hook.spec = term.PID(), spec
 	return nil
 }
 

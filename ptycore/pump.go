@@ -3,6 +3,7 @@ package ptycore
 import (
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/vt"
 )
@@ -71,13 +72,19 @@ func (s *Session) answerQueries() {
 		if !ok {
 			return
 		}
-		// These fail only when the session is ending.
-		var cursor vt.Cursor
-		if vt.NeedsScreen(query.Sequence) {
-			cursor, _ = s.screen.Cursor(s.life.ending, query.Offset)
-		}
-		if answer := vt.Answer(query.Sequence, query.Size, query.Modes, cursor); answer != nil {
-			_, _ = s.write(s.life.ending, answer)
+		if answer := s.answer(query); answer != nil {
+			_, _ = s.write(s.life.ending, answer) // It fails only when the session is ending.
 		}
 	}
+}
+
+func (s *Session) answer(query turn.Query) []byte {
+	if query.Hook != "" {
+		return []byte(hook.Typed{Nonce: query.Hook}.Script(query.Shell, s.hook.env))
+	}
+	var cursor vt.Cursor
+	if vt.NeedsScreen(query.Sequence) {
+		cursor, _ = s.screen.Cursor(s.life.ending, query.Offset) // It fails only when the session is ending.
+	}
+	return vt.Answer(query.Sequence, query.Size, query.Modes, cursor)
 }

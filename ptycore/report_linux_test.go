@@ -46,7 +46,7 @@ func TestAProgramsReportsAreBelieved(t *testing.T) {
 	}
 	for _, want := range []string{`input 应用？ blocked (permission): "应用？"`, "secret shown blocked (auth)", "input shown error"} {
 		reply := d.send("go")
-		if got := fmt.Sprint(reply.Status.Kind, " ", reply.Status.Prompt, " ", reply.Status.Program); got != want || !reply.Status.Certain || reply.Output != "\nshown" {
+		if got := fmt.Sprint(reply.Status.Kind, " ", reply.Status.Prompt, " ", reply.Status.Program); got != want || reply.Status.Certain == (reply.Status.Kind == Secret) || reply.Output != "\nshown" {
 			t.Fatalf("got %s, %+v with output %s; want %s", got, reply.Status, brief(reply.Output), want)
 		}
 	}

@@ -348,6 +348,12 @@ func TestLinesForAReadlineREPLAreACommandEach(t *testing.T) {
 	for _, probe := range []bool{true, false} {
 		d := driveIn(t, registryWithProbe(t, probe), cleanShell(t, "bash"))
 		d.sendUntil("gdb -q -nx", `\(gdb\) `)
+		if probe { // Only the kernel tells this prompt from a shell's.
+			d.send("set prompt gdb$ ")
+			if got := d.send("echo a\nset prompt (gdb) ").Output; got != "agdb$ (gdb) " {
+				t.Errorf("got %s", brief(got))
+			}
+		}
 		if got := d.send("print 6*7\nif 1\n\tprint 7*8\nend").Output; got != "$1 = 42\n(gdb)  > >$2 = 56\n(gdb) " {
 			t.Errorf("probe %t: got %s", probe, brief(got))
 		}

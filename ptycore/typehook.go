@@ -16,7 +16,7 @@ const (
 	// hookTime is how long a shell gets to load a typed hook. All other input waits meanwhile.
 	hookTime = 10 * time.Second
 
-	// promptPatience is how long Hook waits for a prompt that is on its way.
+	// promptPatience is how long a prompt may be on its way.
 	promptPatience = 2 * time.Second
 )
 
@@ -83,7 +83,7 @@ func (s *Session) hookFor(seen turn.State) (give func() error) {
 		return nil // Any other program may have a shell of its own on a terminal, and use the keys itself.
 	}
 	kind := hook.ForProgram(reader.Name, reader.Args)
-	if kind == "" || reader.Forked || s.hasDraft() {
+	if kind == "" || !reader.ControlsJobs || s.hasDraft() {
 		return nil
 	}
 	switch state := s.hook.stateOf(reader); {
@@ -99,14 +99,14 @@ func (s *Session) hookFor(seen turn.State) (give func() error) {
 // than the answer to a read.
 func needsHook(seen turn.State, shell proc.Program, kind presets.Hook, state hookState) bool {
 	switch {
-	case kind == "", shell.Forked, state == hooked && kind != presets.HookSh: // Setting PS1 removes that one.
+	case kind == "", !shell.ControlsJobs, state == hooked && kind != presets.HookSh: // Setting PS1 removes that one.
 		return false
-	case kind != presets.HookSh || seen.TTY.Discipline.Keys() && shell.Relay == "":
-		return seen.MayBeAtPrompt(true)
-	case shell.ReadBytes > 0: // The read builtin takes a byte at a time, so as not to take too much.
-		return shell.ReadBytes > 1 && seen.Line != "" && seen.TTY.Discipline != turn.Hidden
+	case shell.EditsLine, shell.Relay != "" && seen.BracketedPaste:
+		return seen.MayBeAtPrompt()
+	case kind == presets.HookSh && shell.ReadBytes > 0: // Its read builtin takes a byte at a time, so as not to take too much.
+		return shell.ReadBytes > 1 && seen.Line != "" && seen.TTY.Discipline != turn.Hidden && !seen.MayContinueCommand()
 	}
-	return seen.MayBeAtPrompt(false)
+	return seen.LooksLikeShellPrompt() && !seen.Answered // or it may be a command's read
 }
 
 func (s *Session) hasDraft() (has bool) {
@@ -123,41 +123,43 @@ func (s *Session) pressRepairKey(seen turn.State) error {
 	return err
 }
 
-// typeHook types a hook into a shell at its prompt, and waits until it has loaded.
+// typeHook has a shell at its prompt ask for a hook, and waits until that has loaded.
 func (s *Session) typeHook(seen turn.State, reader proc.Program) error {
 	ctx, cancel := context.WithTimeout(s.life.ending, hookTime)
 	defer cancel()
-	typed, again := hook.NewTyped(s.hook.env), s.hook.stateOf(reader) == hooked
+	loader, again := hook.NewTyped(), s.hook.stateOf(reader) == hooked
+	typed := typedHook{nonce: loader.Nonce, reader: reader, far: hook.ForProgram(reader.Name, reader.Args) == ""}
 	s.hook.noteTried(seen.LastInput)
-	s.hook.noteTyped(typedHook{nonce: typed.Nonce, reader: reader})
-	s.tracker.update(func(t *turn.Tracker) { t.ExpectHook(typed.Nonce, again) })
+	s.hook.noteTyped(typed)
+	s.tracker.update(func(t *turn.Tracker) { t.ExpectHook(typed.nonce, again) })
+	defer s.tracker.update((*turn.Tracker).StopExpectingHook)
 
-	_, err := s.write(ctx, []byte(typed.Loader()+"\r"))
-	for scriptTyped := false; err == nil; {
+	if _, err := s.write(ctx, []byte(loader.Loader()+"\r")); err != nil {
+		return err
+	}
+	for {
 		output := s.tracker.output.next()
-		now, current := s.gather()
-		switch {
-		case now.Shell.Nonce == typed.Nonce:
-			s.hook.noteTyped(typedHook{nonce: typed.Nonce, reader: reader, loaded: true})
+		switch now, current := s.gather(); {
+		case now.Shell.Nonce == typed.nonce:
+			typed.loaded = true
+			s.hook.noteTyped(typed)
 			return nil
-		case now.Shell.Loader != nil && !scriptTyped:
-			scriptTyped = true
-			_, err = s.write(ctx, []byte(typed.Script(*now.Shell.Loader)))
-		case current && promptIsBack(now, seen), ctx.Err() != nil:
-			s.tracker.update((*turn.Tracker).GiveUpHook)
-			return fault.Errorf(ErrNotAShell, "the hook did not load in session %s: it needs bash, zsh, fish 3.4 or sh, with stty and head; "+
-				"the session's output shows what happened", s.ID())
+		case current && waitsAgain(now, seen), ctx.Err() != nil:
+			return fault.Errorf(ErrNotAShell, "the hook has not loaded in session %s: it needs bash, zsh, fish 3.4 or sh at its prompt, "+
+				"with stty and head; the session's output shows what happened", s.ID())
 		}
 		select {
 		case <-output:
 		case <-time.After(lastPause):
 		}
 	}
-	return err
 }
 
-// promptIsBack reports whether a shell has come to a prompt since it was seen at one.
-func promptIsBack(now, seen turn.State) bool {
-	return now.Shell.Prompts != seen.Shell.Prompts ||
-		now.End > seen.End && now.Line == seen.Line && turn.Decide(now.Evidence).Kind != turn.Running
+// waitsAgain reports whether whoever was seen to wait has taken some input, and waits for more.
+func waitsAgain(now, seen turn.State) bool {
+	verdict, patience := turn.Decide(now.Evidence), promptPatience
+	if verdict.Certain {
+		patience = nextPatience
+	}
+	return now.End > seen.End && verdict.Kind != turn.Running && now.Silence >= patience
 }

@@ -44,5 +44,5 @@ func (w *inputWriter) tabMayComplete() bool {
 	case seen.Phase >= turn.Editing:
 		return !seen.MarksStart && presets.Hook(seen.Shell.Name) == presets.HookFish
 	}
-	return !seen.BracketedPaste && seen.TTY.Discipline.Keys() && seen.MayBeAtPrompt(false)
+	return !seen.BracketedPaste && seen.TTY.Discipline.Keys() && seen.LooksLikeShellPrompt()
 }

@@ -67,7 +67,11 @@ func (w *inputWriter) awaitShell(ctx context.Context, keystrokes bool) error {
 // as programs do that use Readline, save a shell.
 func (w *inputWriter) atReadlineREPL() (readline bool) {
 	w.session.tracker.update(func(t *turn.Tracker) { readline = t.AtReadlinePrompt() })
-	return readline && !w.seen.MayBeAtPrompt(false)
+	if !readline || w.seen.AtFarPrompt() {
+		return false
+	}
+	reader, _ := w.session.prober.Foreground()
+	return hook.ForProgram(reader.Name, reader.Args) == ""
 }
 
 // command gives text to a shell that is at its prompt: whole if marks will tell
@@ -144,9 +148,18 @@ func (w *inputWriter) lines(ctx context.Context, text, literal string, enter boo
 			return err
 		}
 		if l.meaning, unchecked = "", unchecked+len(l.text)+1; count < sinkLines || unchecked > sinkBytes || !silent {
-			w.next(ctx)
+			w.nextLine(ctx)
 			unchecked, silent = 0, silent && w.readsSilently(start)
 		}
+	}
+}
+
+// nextLine is next between two lines. A line editor that is seen at work on one gets longer,
+// since it would echo the next a second time if that were typed ahead.
+func (w *inputWriter) nextLine(ctx context.Context) {
+	edited := w.listening && w.seen.TTY.Discipline.Keys() && !w.seen.FullScreen
+	if w.next(ctx); edited && !w.listening && w.seen.TTY.Wait == turn.Busy {
+		w.awaitReader(ctx, min(promptPatience, time.Until(w.deadline)))
 	}
 }
 

@@ -206,6 +206,10 @@ func TestHookGivesExitCodesBehindATypedSSH(t *testing.T) {
 		u.expect([]string{"hook", "s"}, 0, "")
 		u.expect([]string{"send", "s", "sh -c 'echo 远; exit 3'"}, 3, "远\n")
 		u.expect([]string{"hook", "s"}, 3, "")
+		if shell == "bash --norc" { // ssh listens all the while, which must not pass for the far prompt.
+			u.expect([]string{"send", "s", "PROMPT_COMMAND+='; sleep 0.1'"}, 0, "")
+		}
+		u.expect([]string{"send", "s", "echo a\necho b"}, 0, "a\nb\n")
 		if _, _, status := u.try("send", "s", "exit 4"); status != 4 {
 			t.Errorf("%s: leaving gave status %d", shell, status)
 		}

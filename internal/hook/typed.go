@@ -1,9 +1,9 @@
 package hook
 
 import (
+	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -16,32 +16,21 @@ const scriptLines = 150
 
 // A Typed is a hook for a shell that already runs, perhaps as another user or on another
 // machine. It needs no file: a short command has the shell read it from the terminal.
-type Typed struct {
-	Nonce string
-	env   []string
-}
+type Typed struct{ Nonce string }
 
-// NewTyped returns a hook that also passes on the settings for hooks in a session's
-// environment, which su, sudo and ssh drop.
-func NewTyped(sessionEnv []string) Typed {
-	t := Typed{Nonce: newNonce()}
-	for _, key := range []string{"PTYCTL_NO_HISTORY", "PTYCTL_NO_PAGER"} {
-		if value, _ := getenv(sessionEnv, key); value != "" && !strings.ContainsFunc(value, unicode.IsControl) {
-			t.env = append(t.env, key+"="+value)
-		}
-	}
-	return t
-}
+// NewTyped returns a hook with a new nonce.
+func NewTyped() Typed { return Typed{newNonce()} }
 
 // Loader returns a command that means the same to sh, bash, zsh and fish. It prints a mark
-// with the shell's name, and only then must Script be typed.
+// with the shell's name, and only then must Script be typed. The quotes keep aliases out.
 func (t Typed) Loader() string {
-	return ` eval "$(stty -echo && printf '\33]133;L;ptyctl=` + t.Nonce + `;shell=%s\7' "$0" >&2 && ` +
-		`command head -n ` + strconv.Itoa(scriptLines) + `; stty echo)"`
+	return fmt.Sprintf(` 'eval' "$('stty' -echo && 'printf' '\33]133;L;ptyctl=%s;shell=%%s\7' "$0" >&2 && 'env' 'head' -n %d; 'stty' echo)"`,
+		t.Nonce, scriptLines)
 }
 
-// Script returns the keys that give Loader the hook for the shell of that name.
-func (t Typed) Script(name string) string {
+// Script returns the keys that give Loader the hook for the shell of that name. It passes
+// on the settings for hooks in the session's environment, which su, sudo and ssh drop.
+func (t Typed) Script(name string, sessionEnv []string) string {
 	h := &Installed{kind: kindOf(name), nonce: t.Nonce}
 	quote := quotePOSIX
 	switch {
@@ -55,11 +44,13 @@ func (t Typed) Script(name string) string {
 	case presets.HookBash: // It takes Loader out of the history.
 		script += `if [[ $(builtin history 1) =~ ([0-9]+).*` + t.Nonce + ` ]]; then builtin history -d "${BASH_REMATCH[1]}"; fi` + "\n"
 	case presets.HookZsh: // The user's aliases and options must not change how it is parsed.
-		script = "() { emulate -L zsh -o no_aliases; eval " + quote(script) + " }\n__ptyctl_first\n"
+		script = "() { 'emulate' -L zsh -o no_aliases; 'eval' " + quote(script) + "; }\n__ptyctl_first\n"
 	default:
 	}
-	for _, entry := range t.env {
-		script = "export " + quote(entry) + "\n" + script
+	for _, key := range []string{"PTYCTL_NO_HISTORY", "PTYCTL_NO_PAGER"} {
+		if value, _ := getenv(sessionEnv, key); value != "" && !strings.ContainsFunc(value, unicode.IsControl) {
+			script = "export " + quote(key+"="+value) + "\n" + script
+		}
 	}
 	return script + strings.Repeat("\n", scriptLines-strings.Count(script, "\n"))
 }
@@ -67,13 +58,16 @@ func (t Typed) Script(name string) string {
 // ForProgram returns the kind of hook that can be typed into a program, given the name of
 // its file and its whole command line. It is empty unless that is an interactive shell.
 func ForProgram(name string, args []string) presets.Hook {
+	if len(args) == 0 {
+		return ""
+	}
 	if name == "busybox" {
 		if path.Base(args[0]) == name && len(args) > 1 {
 			args = args[1:]
 		}
 		name = args[0]
 	}
-	if len(args) == 0 || !isInteractive(args[1:]) {
+	if !isInteractive(args[1:]) {
 		return ""
 	}
 	return kindOf(name)

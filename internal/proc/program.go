@@ -11,8 +11,16 @@ type Program struct {
 	// Image tells it from any other process, and from what the same process ran before.
 	Image string
 
-	// Forked says that it is a copy of its parent, as a subshell is.
-	Forked bool
+	// Env is the environment with which it started, if that can be seen.
+	Env []string
+
+	// ControlsJobs says that it treats signals as an interactive shell does, and is not a
+	// copy of one, as a subshell is.
+	ControlsJobs bool
+
+	// EditsLine says that its terminal is set up as line editors have it, and not as a
+	// shell's read does for one key.
+	EditsLine bool
 
 	// ReadBytes is how much it is blocked reading, if it is and that can be seen.
 	ReadBytes int

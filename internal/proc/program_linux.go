@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/ptyctl/ptyctl/internal/turn"
 )
 
@@ -21,12 +23,14 @@ func ProgramOf(pid int) (Program, bool) {
 		return Program{}, false
 	}
 	args := strings.Split(strings.TrimSuffix(string(cmdline), "\x00"), "\x00")
+	environ, _ := os.ReadFile(procDir(pid) + "/environ")
 	file, _ := os.Readlink(procDir(pid) + "/exe")
 	return Program{
 		PID: pid, Name: path.Base(cmp.Or(strings.TrimSuffix(file, " (deleted)"), args[0])), Args: args,
 		// The stack's address is new at each exec, but is hidden for another user's process.
-		Image:  strings.Join([]string{strconv.Itoa(pid), s.text(statStarted), s.text(statStack), args[0]}, " "),
-		Forked: s.number(statFlags)&forkedWithoutExec != 0,
+		Image:        strings.Join([]string{strconv.Itoa(pid), s.text(statStarted), s.text(statStack), args[0]}, " "),
+		Env:          strings.Split(string(environ), "\x00"),
+		ControlsJobs: s.ignores(unix.SIGTTOU) && s.number(statFlags)&forkedWithoutExec == 0,
 	}, true
 }
 
@@ -45,8 +49,15 @@ func Foreground(tty TTY) (Program, bool) {
 		}
 	}
 	call := inspect(program.PID, program.PID, 0)
-	program.ReadBytes = call.readBytes
+	program.ReadBytes, program.EditsLine = call.readBytes, program.Relay == "" && editsLine(tty.Slave)
 	return program, !call.working
+}
+
+// editsLine reports whether a program gets each key, and can tell Enter from Ctrl-J or takes
+// Ctrl-C as a key.
+func editsLine(slave int) bool {
+	modes, err := unix.IoctlGetTermios(slave, getTermios)
+	return err == nil && modes.Lflag&unix.ICANON == 0 && (modes.Iflag&(unix.ICRNL|unix.INLCR) != unix.ICRNL || modes.Lflag&unix.ISIG == 0)
 }
 
 // innerForeground returns the foreground of the first other terminal among a process's

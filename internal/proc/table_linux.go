@@ -44,6 +44,8 @@ func (s stat) number(field int) int {
 	return n
 }
 
+func (s stat) ignores(signal unix.Signal) bool { return s.number(statIgnored)&(1<<(signal-1)) != 0 }
+
 func procDir(pid int) string { return "/proc/" + strconv.Itoa(pid) }
 
 func threadDir(pid, tid int) string { return procDir(pid) + "/task/" + strconv.Itoa(tid) }
@@ -100,7 +102,7 @@ func readProcess(pid int) (process, bool) {
 	p := process{
 		pid: pid, parent: s.number(statParent), group: s.number(statGroup), session: s.number(statSession),
 		state: s.text(statState)[0], started: s.text(statStarted),
-		ignoresHUP: s.number(statIgnored)&(1<<(unix.SIGHUP-1)) != 0,
+		ignoresHUP: s.ignores(unix.SIGHUP),
 	}
 	if p.state == 'Z' && s.number(statThreads) > 1 { // Only its first thread has ended.
 		p.state = 'S'

@@ -36,8 +36,15 @@ func looksLikePrompt(line string) bool {
 var shellPrompt = pattern(`(^|[^=*!'"(-])#$|\$$|(^|[^0-9])%$|[❯λ]$|^➜|\S@\S+ [~/].*>$`)
 
 func looksLikeShellPrompt(line string) bool {
-	return shellPrompt().MatchString(strings.TrimSpace(line))
+	return strings.HasSuffix(line, " ") && shellPrompt().MatchString(strings.TrimSpace(line))
 }
+
+// wording matches a line of plain words, such as "Install folder [/opt]> ", which is no shell's
+// prompt. "read>" is that of fish's read.
+var wording = pattern(`^(read|\p{Lu}\p{Ll}+|\p{Han}+)[\p{L}\p{N} ,'-]*(\[[^]]*\]|\([^)]*\))? *>? *$`)
+
+// continuation matches the prompts at which shells read the rest of a command: "> ", or zsh's "for dquote> ".
+var continuation = pattern(`^[a-z ]*> $`)
 
 // asksOutright reports whether a line ends as a question does, and no shell's prompt.
 func asksOutright(line string) bool {
@@ -51,15 +58,26 @@ func looksLikeQuestion(line string) bool {
 		containsAny(strings.ToLower(line), "any key", "press enter", "press return", "任意键", "任意鍵", "--more--", "(end)")
 }
 
+// trailingHint matches a remark that follows a question, such as "(press TAB for no echo)".
+var trailingHint = pattern(`([:：?？]) *[(（\[][^()（）]*[)）\]]$`)
+
 // asksForSecret reports whether a line asks for something that is not echoed.
 func asksForSecret(line string) bool {
-	line = strings.ToLower(strings.TrimRight(line, " *•●"))
-	if !endsInColon(line) && !strings.ContainsRune("?？›»>", lastRune(line)) {
+	line = strings.TrimRight(line, " *•●")
+	if endsInBracket(line) && !asksOutright(line) {
+		line = trailingHint().ReplaceAllString(line, "$1")
+	}
+	if !endsInColon(line) && !strings.ContainsRune("?？›‣…»>", lastRune(line)) {
 		return false
 	}
 	if !endsInColon(line) && strings.ContainsAny(line, `/\`) {
 		return false // a shell's prompt, in a folder that happens to be called "secrets"
 	}
+	return namesSecret(line)
+}
+
+func namesSecret(line string) bool {
+	line = strings.ToLower(line)
 	words := strings.FieldsFunc(line, func(r rune) bool { return r < 'a' || r > 'z' })
 	return slices.ContainsFunc(words, func(word string) bool {
 		return slices.Contains([]string{"pin", "otp", "token", "secret"}, word)

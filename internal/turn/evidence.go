@@ -26,6 +26,12 @@ type Evidence struct {
 	// even a newline has come of it.
 	Submitted, Unanswered bool
 
+	// Answered says that the running command has been given a line that was no secret.
+	Answered bool
+
+	// Interrupted says that the last input was Ctrl-C, and that no newline has come of it.
+	Interrupted bool
+
 	// Escaped says that the last input was the Escape key.
 	Escaped bool
 
@@ -109,18 +115,20 @@ func (e Evidence) promptCommandAsks() bool {
 		!e.BracketedPaste && !blank(e.Line) && !looksLikePrompt(e.Line) && e.MarksStart
 }
 
-// MayBeAtPrompt reports whether a shell that waits for input could be at a prompt that no mark
-// has told of, rather than at a question of its own. edits says that it has a line editor.
-func (e Evidence) MayBeAtPrompt(edits bool) bool {
-	switch {
-	case e.Phase > Executing, e.FullScreen, blank(e.Line), asksOutright(e.Line), asksForSecret(e.Line):
-		return false
-	case !edits:
-		return e.TTY.Discipline != Hidden && looksLikeShellPrompt(e.Line)
-	case e.TTY.Discipline.Lines(), e.TTY.Discipline.Echoes(), sameLine(e.Line, "read>"): // The last is fish's read.
-		return false
-	}
-	return e.BracketedPaste || looksLikePrompt(e.Line)
+// MayBeAtPrompt reports whether a shell that edits a line could be at a prompt that no mark
+// has told of, rather than at a question of its own. A line that comes again is no question.
+func (e Evidence) MayBeAtPrompt() bool {
+	asks := asksOutright(e.Line) && !strings.Contains(e.Line, "@") || asksForSecret(e.Line) || wording().MatchString(e.Line)
+	return e.Phase <= Executing && !e.FullScreen && !blank(e.Line) && (!asks || e.Line == e.Asked) &&
+		e.TTY.Discipline != Hidden && !e.MayContinueCommand()
+}
+
+// MayContinueCommand reports whether a shell with no hook could be reading the rest of a command.
+func (e Evidence) MayContinueCommand() bool { return e.Answered && continuation().MatchString(e.Line) }
+
+// LooksLikeShellPrompt is MayBeAtPrompt for a program of which less is known.
+func (e Evidence) LooksLikeShellPrompt() bool {
+	return looksLikeShellPrompt(e.Line) && e.MayBeAtPrompt()
 }
 
 // MayHaveLostHook reports whether bash edits a line that could be its prompt, though no
@@ -132,5 +140,5 @@ func (e Evidence) MayHaveLostHook() bool { return e.BracketedPaste && !asksOutri
 func (e Evidence) AtFarPrompt() bool {
 	tty := e.TTY
 	far := tty.Wait == Unseen || tty.Relayed || tty.Discipline == Transparent && (tty.Network || tty.Wait == Watching)
-	return far && e.Report.State == "" && e.MayBeAtPrompt(false)
+	return far && e.Report.State == "" && e.LooksLikeShellPrompt()
 }

@@ -47,12 +47,14 @@ type inputState struct {
 	writes    int       // of writes and signals
 	lastWrite time.Time // of those
 
-	typing    bool // an input of several writes is under way
-	submitted bool // the last input ended in Enter
-	escaped   bool // it was the Escape key
-	unseen    bool // since the last command began, a shell with no hook may have taken a line
-	ahead     bool // some input was given while nobody was asking
-	lineBytes int  // of an unfinished line that the kernel may hold
+	typing      bool // an input of several writes is under way
+	submitted   bool // the last input ended in Enter
+	escaped     bool // it was the Escape key
+	interrupted bool // it was Ctrl-C
+	answered    bool // since the last command began, it has been given a line
+	unseen      bool // and a shell with no hook may have taken that
+	ahead       bool // some input was given while nobody was asking
+	lineBytes   int  // of an unfinished line that the kernel may hold
 
 	asked string // the line at which a program was last given input
 	draft draft
@@ -115,8 +117,11 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 		state.lineBytes = in.LineBytes
 	}
 	state.ahead = state.ahead || !in.Listening
-	state.unseen = state.unseen || submits && sh.phase <= Executing && (!in.Listening || in.By == ByPerson || looksLikeShellPrompt(in.Line))
-	state.submitted, state.escaped, state.offset = submits, in.Keys == "\x1b", t.recent.end()
+	if submits && sh.phase <= Executing && in.TTY.Discipline != Hidden {
+		state.answered = true
+		state.unseen = state.unseen || !in.Listening || in.By == ByPerson || looksLikeShellPrompt(in.Line)
+	}
+	state.submitted, state.escaped, state.interrupted, state.offset = submits, in.Keys == "\x1b", in.Keys == "\x03", t.recent.end()
 
 	if sh.phase.AtPrompt() && !t.draftShowsAtPrompt(in.TTY) {
 		sh.typedAt = t.whole()

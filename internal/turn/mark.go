@@ -14,7 +14,7 @@ const (
 	commandStart    = "C" // what follows is the command's output
 	commandDone     = "D" // the command has ended
 	commandText     = "E" // the command that is about to start
-	loaderReads     = "L" // the shell reads a hook from the terminal
+	hookWanted      = "L" // the shell reads a hook from the terminal
 	promptContinues = "M" // the shell reads more of an unfinished command
 	promptEnd       = "Z" // the drawing ends, and means nothing more
 	unhooked        = "U" // the shell that starts now will print no marks

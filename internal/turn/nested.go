@@ -13,9 +13,11 @@ const maxHooks = 64
 // A knownHook is one whose marks are believed. Each shell has its own, so that one on
 // another machine cannot speak for the others.
 type knownHook struct {
-	nonce  string
-	serial int // of its last commandDone
+	nonce   string
+	serial  int  // of its last commandDone
+	awaited bool // it is to be typed, and its shell has not asked for it yet
 
+	fresh bool       // it was typed, and has ended no command yet
 	outer outerShell // what the terminal returns to when its shell has ended
 }
 
@@ -38,19 +40,28 @@ func (sh *shell) hook(nonce string) *knownHook {
 // with it the status of its last command.
 func (t *Tracker) ExpectHook(nonce string, again bool) {
 	sh := &t.shell
-	t.input.unseen = t.input.unseen || again
+	t.input.unseen = t.input.unseen || again || t.input.asked == t.Line().Text()
 	if sh.suspect = new(t.promptStartInLine()); t.AtReadlinePrompt() { // That may have several lines.
 		*sh.suspect = sh.pasteOn
 	}
 	if len(sh.hooks) == maxHooks {
 		sh.hooks = slices.Delete(sh.hooks, 1, 2)
 	}
-	sh.hooks = append(sh.hooks, knownHook{nonce: nonce, outer: outerShell{sh.phase, sh.nonce, sh.name, sh.prompt}})
-	sh.loader, sh.typedAt = nil, t.recent.end()
+	sh.hooks = append(sh.hooks, knownHook{nonce: nonce, awaited: true, fresh: true, outer: outerShell{sh.phase, sh.nonce, sh.name, sh.prompt}})
+	sh.expectsHook, sh.typedAt = true, t.recent.end()
 }
 
-// GiveUpHook notes that the hook which was expected has not loaded.
-func (t *Tracker) GiveUpHook() { t.shell.loader, t.shell.suspect = nil, nil }
+// StopExpectingHook ends the wait for a hook. If that has not loaded, replies then show why.
+func (t *Tracker) StopExpectingHook() { t.shell.expectsHook, t.shell.suspect = false, nil }
+
+// askForHook takes in that a shell asks for a hook. However late that is, it must get it,
+// or it would take the next commands for one.
+func (t *Tracker) askForHook(hook *knownHook, shell string) {
+	if hook.awaited {
+		hook.awaited = false
+		t.queries = append(t.queries, Query{Hook: hook.nonce, Shell: shell})
+	}
+}
 
 // unfinishedLineSign matches how zsh and fish end a line that was left open before a prompt.
 var unfinishedLineSign = pattern(`(\x1b[\[(][0-9;]*[mB])*[%#⏎¶](\x1b[\[(][0-9;]*[mB])* {8}`)
@@ -102,10 +113,20 @@ func (t *Tracker) HookedShellEnded(nonce string) {
 	if sh.nonce != nonce {
 		return
 	}
-	t.endEcho(t.whole())
+	t.changeShell(t.whole())
 	t.endDrawing(t.whole())
 	t.input.draft = draft{}
 	outer := sh.hook(nonce).outer
 	sh.phase, sh.nonce, sh.name, sh.prompt = outer.phase, outer.nonce, outer.name, outer.prompt
-	sh.marksStart, sh.pastes, sh.exitCode, sh.cwd = false, false, nil, ""
+	sh.exitCode, sh.cwd = nil, ""
+}
+
+// changeShell notes that the shell which last spoke has had the terminal only up to offset.
+func (t *Tracker) changeShell(offset int64) {
+	sh := &t.shell
+	if sh.phase == Editing && !sh.marksStart && sh.drawing == nil { // Ctrl-D has ended it, and that has no echo.
+		sh.phase = Executing
+	}
+	t.endEcho(offset)
+	sh.marksStart, sh.pastes = false, false
 }

@@ -18,6 +18,10 @@ type Query struct {
 	Modes    vt.Modes
 	Size     spawn.Size
 
+	// Hook, if set, makes it a request for the typed hook with that nonce, from a shell
+	// that calls itself Shell.
+	Hook, Shell string
+
 	byCommand bool // rather than by the shell, or a program that is no shell
 	prompts   int  // how many the shell had come to
 }

@@ -109,8 +109,8 @@ func (e Evidence) byReport(other Verdict) Verdict {
 		return other
 	case tty.Wait == Busy && (!tty.Discipline.Keys() || tty.Unread):
 		return other
-	case tty.Wait == Reading && tty.Discipline.Lines() && e.Report.State == stateWorking && (other.Kind == Secret || looksLikeQuestion(e.Line)):
-		other.Certain = false // Something that it runs asks, or the report was only printed.
+	case e.asksBesideReport():
+		other.Certain = other.Certain && e.Report.State != stateWorking
 		return other
 	case e.Report.State == stateWorking:
 		return Verdict{Running, tty.Wait == Busy, "reports-working"}
@@ -124,10 +124,23 @@ func (e Evidence) byReport(other Verdict) Verdict {
 		return other
 	}
 	verdict := Verdict{Input, tty.Waiting() && !tty.relays() && !e.ReportStale, "reports-" + e.Report.State}
-	if other.Kind == Secret && tty.Discipline == Hidden || e.Report.State == stateBlocked && e.Report.Kind == "auth" && !tty.Discipline.Echoes() {
-		verdict.Kind = Secret
+	if tty.Discipline == Hidden || e.Report.wantsSecret() && !tty.Discipline.Echoes() {
+		// A program that gets each key may be echoing them itself.
+		verdict.Kind, verdict.Certain = Secret, verdict.Certain && (tty.Discipline == Hidden || asksForSecret(e.Line))
 	}
 	return verdict
+}
+
+func (r Report) wantsSecret() bool { return r.State == stateBlocked && r.Kind == "auth" }
+
+// asksBesideReport reports whether the kernel shows a question that the report does not
+// account for. It comes from something that the program runs, or the report was only printed.
+func (e Evidence) asksBesideReport() bool {
+	if e.TTY.Wait != Reading {
+		return false
+	}
+	return e.TTY.Discipline == Hidden && !e.Report.wantsSecret() ||
+		e.TTY.Discipline == Cooked && e.Report.State == stateWorking && looksLikeQuestion(e.Line)
 }
 
 // reportPatience is how long to wait for a new report after some input. Most keys only
@@ -144,7 +157,7 @@ func (e Evidence) reportPatience() time.Duration {
 
 // Question returns what the program asks: its report's message, or the cursor's line.
 func (e Evidence) Question() string {
-	if e.Report.State == stateBlocked && e.Report.Message != "" {
+	if e.Report.State == stateBlocked && e.Report.Message != "" && !e.asksBesideReport() {
 		return e.Report.Message
 	}
 	return e.Line

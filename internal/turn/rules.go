@@ -90,6 +90,11 @@ func (e Evidence) decide() Verdict {
 		return undecided("escape-may-begin-key")
 	case e.TTY.relays():
 		return e.byAppearance() // A relay reads the terminal whatever the far side does.
+	case e.Interrupted && e.TTY.Discipline.Lines(): // One thread may read on while another ends the program.
+		if e.Silence < tickLength {
+			return undecided("signal-may-end-it")
+		}
+		return Verdict{Kind: e.whileWaiting().Kind, Rule: "outlasts-signal"}
 	}
 	return e.whileWaiting()
 }
@@ -190,7 +195,7 @@ func (e Evidence) question() Verdict {
 		return Verdict{Input, false, "may-be-prompt"} // It may be the shell's prompt, beyond the hook's reach.
 	}
 	// The program echoes for itself, and might mask what is typed at "Code: ".
-	return Verdict{Input, e.FullScreen || !endsInColon(e.Line), "reads-keys"}
+	return Verdict{Input, e.FullScreen || !endsInColon(e.Line) && !namesSecret(e.Line), "reads-keys"}
 }
 
 // whileBusy decides when no thread waits for the terminal. Some programs take
@@ -207,6 +212,9 @@ func (e Evidence) whileBusy() Verdict {
 	}
 	if (tty.ShortSleeps || tty.Network) && !tty.Working && e.Silence >= workGap && (e.FullScreen || looksLikeQuestion(e.Line)) {
 		return Verdict{Kind: e.question().Kind, Rule: "polls-for-keys"}
+	}
+	if e.FullScreen && tty.Timeout == 0 && !tty.Working && e.Silence >= guessGap { // as screen's client, which only awaits a signal
+		return Verdict{Kind: Input, Rule: "idle-full-screen"}
 	}
 	return undecided("raw-and-busy")
 }

@@ -28,8 +28,8 @@ type shell struct {
 	phase       Phase
 	name, nonce string // of the shell that last ended a command
 	hooks       []knownHook
-	loader      *string // the name of a shell that reads a typed hook, until that has loaded
-	prompts     int     // how often it has come back to its prompt
+	expectsHook bool // one is being typed
+	prompts     int  // how often it has come back to its prompt
 	exitCode    *int
 	cwd         string
 	prompt      string // a line that was its prompt
@@ -57,8 +57,8 @@ func (t *Tracker) mark(payload []byte, span Span) {
 		return
 	}
 	switch m.letter {
-	case loaderReads:
-		sh.loader = &m.shell
+	case hookWanted:
+		t.askForHook(sh.hook(m.nonce), m.shell)
 	case promptStart:
 		t.beginDrawing(t.redrawStart(span.From))
 		sh.promptAt, sh.promptStart = span.From, &span.From
@@ -141,14 +141,19 @@ func (t *Tracker) done(m mark, span Span) {
 		t.endMarked(span)
 		return
 	}
-	if sh.loader != nil {
+	if hook.fresh {
+		hook.fresh = false
 		t.narrowSuspect(span.To)
 		m.late, m.code = true, nil
 		if !t.input.unseen { // The shell has only started.
 			m.code = new(0)
 		}
 	}
-	sh.nonce, sh.loader, sh.guessed, sh.interrupted, t.input.unseen = m.nonce, nil, false, false, false
+	if sh.nonce != m.nonce {
+		t.changeShell(span.From)
+	}
+	sh.nonce, sh.expectsHook, sh.guessed, sh.interrupted = m.nonce, false, false, false
+	t.input.answered, t.input.unseen = false, false
 	t.program.end()
 	t.endEcho(span.From)
 	t.accept(span.From)
@@ -162,6 +167,9 @@ func (t *Tracker) done(m mark, span Span) {
 		sh.marked.Add(Span{from, span.To})
 		t.beginDrawing(from)
 		end = *sh.drawing
+	}
+	if m.late && sh.suspect != nil {
+		t.index.Hide(Span{*sh.suspect, span.To})
 	}
 	t.endCommand(Command{Ended: t.lastOutput, ExitCode: m.code, EndCwd: m.cwd}, end)
 	t.promptOutput.noteEnd(m, sh.phase == Starting)

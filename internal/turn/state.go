@@ -51,9 +51,6 @@ type ShellState struct {
 	// Name is its kind, as its hook gives it, and Nonce the secret in its marks.
 	Name, Nonce string
 
-	// Loader is the name of a shell that reads a typed hook, until that has loaded.
-	Loader *string
-
 	// ExitCode and Cwd are what the last command left, if the hook can tell.
 	ExitCode *int
 	Cwd      string
@@ -79,7 +76,7 @@ func (t *Tracker) State(now time.Time) State {
 	return State{
 		Evidence: Evidence{
 			Phase: sh.phase, MarksStart: sh.marksStart, MarksArriveEarly: t.marksArriveEarly(), TypedAhead: in.ahead,
-			Submitted: in.submitted, Unanswered: in.submitted && !lineEnded, Escaped: in.escaped,
+			Submitted: in.submitted, Unanswered: in.submitted && !lineEnded, Answered: in.answered, Interrupted: in.interrupted && !lineEnded, Escaped: in.escaped,
 			QueryAnswered: in.answeredAt != nil && *in.answeredAt == end,
 			Asked:         in.asked, ShellPrompt: sh.prompt,
 			FullScreen: t.altScreen, BracketedPaste: t.scanner.Modes().BracketedPaste,
@@ -92,7 +89,7 @@ func (t *Tracker) State(now time.Time) State {
 		Typing: in.typing, Answering: len(t.queries) > 0,
 		LineEnded: lineEnded, LineBytes: in.lineBytes, StrayAnswer: in.strayAnswer,
 		Shell: ShellState{
-			Name: sh.name, Nonce: sh.nonce, Loader: sh.loader, ExitCode: sh.exitCode, Cwd: sh.cwd, Prompts: sh.prompts, PromptGuessed: sh.guessed,
+			Name: sh.name, Nonce: sh.nonce, ExitCode: sh.exitCode, Cwd: sh.cwd, Prompts: sh.prompts, PromptGuessed: sh.guessed,
 			Pastes: sh.pastes,
 		},
 	}
@@ -148,6 +145,9 @@ func (t *Tracker) ReplyLimit() int64 {
 	}
 	if sh := &t.shell; sh.phase == Unmarked && sh.promptEnd < end && sh.prompt != "" && samePrompt(t.Line().Text(), sh.prompt) {
 		end = min(end, t.recent.lineStart(end))
+	}
+	if t.shell.expectsHook {
+		end = min(end, *t.shell.suspect)
 	}
 	if offset, ok := t.echo.undecided(); ok {
 		end = min(end, offset)

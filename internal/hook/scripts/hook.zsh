@@ -110,6 +110,6 @@ __ptyctl_first() {
 		local name
 		for name in ${=PTYCTL_NO_PAGER}; do __ptyctl_set $name=cat; builtin export $name; done
 	}
-	__ptyctl_say 0
+	builtin zle 2>/dev/null || __ptyctl_say 0 # It runs early if one of them edits a line.
 	__ptyctl_prompt
 }
