@@ -204,6 +204,7 @@ func TestUntidyNestedShellsGetAHook(t *testing.T) {
 	for _, test := range []struct{ command, file, rc string }{
 		{"zsh", ".zshrc", "alias -g head='| head'; alias eval=false"},
 		{"zsh", ".zshrc", "emulate sh"},
+		{"zsh", ".zshrc", `PS1=$'\nupper\n❯ '`},
 		{"zsh", ".zshrc", "unsetopt zle"},
 		{"bash", ".bashrc", "alias printf=echo; set -u"},
 		{"bash --norc --noediting", "none", ""},

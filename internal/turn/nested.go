@@ -41,9 +41,7 @@ func (sh *shell) hook(nonce string) *knownHook {
 func (t *Tracker) ExpectHook(nonce string, again bool) {
 	sh := &t.shell
 	t.input.unseen = t.input.unseen || again || t.input.asked == t.Line().Text()
-	if sh.suspect = new(t.promptStartInLine()); t.AtReadlinePrompt() { // That may have several lines.
-		*sh.suspect = sh.pasteOn
-	}
+	sh.suspect = new(t.unmarkedPromptStart())
 	if len(sh.hooks) == maxHooks {
 		sh.hooks = slices.Delete(sh.hooks, 1, 2)
 	}
@@ -66,9 +64,22 @@ func (t *Tracker) askForHook(hook *knownHook, shell string) {
 // unfinishedLineSign matches how zsh and fish end a line that was left open before a prompt.
 var unfinishedLineSign = pattern(`(\x1b[\[(][0-9;]*[mB])*[%#⏎¶](\x1b[\[(][0-9;]*[mB])* {8}`)
 
-// promptStartInLine returns where a prompt begins on the last line, as far as that shows.
-func (t *Tracker) promptStartInLine() int64 {
-	line := Span{t.recent.lineStart(t.recent.end()), t.recent.end()}
+// zshClears is what zsh's editor writes just before a prompt.
+const zshClears = "\x1b[27m\x1b[24m\x1b[J"
+
+// unmarkedPromptStart returns where the prompt begins in which the output ends, as far as
+// that shows. Readline and zsh show it for a prompt of several lines too.
+func (t *Tracker) unmarkedPromptStart() int64 {
+	if t.AtReadlinePrompt() {
+		return t.shell.pasteOn
+	}
+	end := t.recent.end()
+	last := t.recent.get(Span{max(t.input.offset, t.shell.pasteOn-longestPrompt), end})
+	if i := bytes.LastIndex(last, []byte(zshClears)); i >= 0 && t.scanner.Modes().BracketedPaste && bytes.Count(last[i:], []byte("\x1b[?2004")) == 1 &&
+		t.shell.pasteOn >= t.recent.lineStart(end) {
+		end -= int64(len(last) - i)
+	}
+	line := Span{t.recent.lineStart(end), end}
 	if match := unfinishedLineSign().FindIndex(t.recent.get(line)); match != nil {
 		return line.From + int64(match[0])
 	}
