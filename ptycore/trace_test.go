@@ -109,6 +109,7 @@ type ttyFlag struct {
 func ttyFlags(tty *turn.TTYState) []ttyFlag {
 	return []ttyFlag{
 		{"unread", &tty.Unread},
+		{"epoll", &tty.Epoll},
 		{"network", &tty.Network},
 		{"working", &tty.Working},
 		{"other-process", &tty.BusyInOtherProcess},

@@ -51,7 +51,7 @@ func probe(tty TTY, relays int) turn.TTYState {
 				sleep = call.timeout
 			}
 			if call.wait > state.Wait {
-				state.Wait, state.Timeout, waiter = call.wait, call.timeout, pid
+				state.Wait, state.Timeout, state.Epoll, waiter = call.wait, call.timeout, call.epoll, pid
 			}
 			if call.master != nil {
 				inner = *call.master

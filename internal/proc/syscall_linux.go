@@ -21,6 +21,7 @@ type call struct {
 	wait      turn.Wait
 	timeout   time.Duration // zero for none
 	readBytes int           // how much it reads, if it is in read
+	epoll     bool          // the terminal is in an epoll set
 	network   bool          // it waits on a socket
 	master    *int          // it waits on the master of the PTY with this number
 	working   bool          // the thread is not blocked at all
@@ -85,7 +86,7 @@ func (t thread) decode(text string) call {
 // waitsOn describes a wait for input on some descriptors. They are told apart
 // by device, since the terminal need not be descriptor 0, nor 0 the terminal.
 func (t thread) waitsOn(fds []int, wait turn.Wait, timeout time.Duration) call {
-	c := call{timeout: timeout}
+	c, direct := call{timeout: timeout}, len(fds)
 	for i := 0; i < len(fds) && i < maxWatched; i++ { // An epoll descriptor adds its set to fds.
 		var file unix.Stat_t
 		if unix.Stat(t.dir+"/fd/"+strconv.Itoa(fds[i]), &file) != nil {
@@ -97,7 +98,7 @@ func (t thread) waitsOn(fds []int, wait turn.Wait, timeout time.Duration) call {
 		case kind != unix.S_IFCHR && kind != unix.S_IFIFO:
 			fds = append(fds, t.epollSet(fds[i])...)
 		case file.Rdev == t.device, file.Rdev == unix.Mkdev(5, 0): // /dev/tty
-			c.wait = wait
+			c.wait, c.epoll = wait, i >= direct
 		case file.Rdev == unix.Mkdev(5, 2): // /dev/ptmx
 			for _, words := range t.fdinfo(fds[i], "tty-index:") {
 				index, _ := strconv.Atoi(words[0])

@@ -26,8 +26,9 @@ type Evidence struct {
 	// even a newline has come of it.
 	Submitted, Unanswered bool
 
-	// Answered says that the running command has been given a line that was no secret.
-	Answered bool
+	// Answered says that the running command has been given a line that was no secret,
+	// and AnsweredRaw that it got each key of one.
+	Answered, AnsweredRaw bool
 
 	// Interrupted says that the last input was Ctrl-C, and that no newline has come of it.
 	Interrupted bool

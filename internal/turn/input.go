@@ -52,6 +52,7 @@ type inputState struct {
 	escaped     bool // it was the Escape key
 	interrupted bool // it was Ctrl-C
 	answered    bool // since the last command began, it has been given a line
+	answeredRaw bool // and got each key of one
 	unseen      bool // and a shell with no hook may have taken that
 	ahead       bool // some input was given while nobody was asking
 	lineBytes   int  // of an unfinished line that the kernel may hold
@@ -118,7 +119,7 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 	}
 	state.ahead = state.ahead || !in.Listening
 	if submits && sh.phase <= Executing && in.TTY.Discipline != Hidden {
-		state.answered = true
+		state.answered, state.answeredRaw = true, state.answeredRaw || in.TTY.Discipline.Keys()
 		state.unseen = state.unseen || !in.Listening || in.By == ByPerson || looksLikeShellPrompt(in.Line)
 	}
 	state.submitted, state.escaped, state.interrupted, state.offset = submits, in.Keys == "\x1b", in.Keys == "\x03", t.recent.end()

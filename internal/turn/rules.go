@@ -90,6 +90,11 @@ func (e Evidence) decide() Verdict {
 		return undecided("escape-may-begin-key")
 	case e.TTY.relays():
 		return e.byAppearance() // A relay reads the terminal whatever the far side does.
+	case e.TTY.Epoll && e.AnsweredRaw && e.TTY.Discipline.Lines(): // node stays in the set after it has let go.
+		if blank(e.Line) || e.Silence < guessGap {
+			return undecided("editor-let-go")
+		}
+		return Verdict{Kind: e.question().Kind, Rule: "editor-let-go"}
 	case e.Interrupted && e.TTY.Discipline.Lines(): // One thread may read on while another ends the program.
 		if e.Silence < tickLength {
 			return undecided("signal-may-end-it")

@@ -153,7 +153,7 @@ func (t *Tracker) done(m mark, span Span) {
 		t.changeShell(span.From)
 	}
 	sh.nonce, sh.expectsHook, sh.guessed, sh.interrupted = m.nonce, false, false, false
-	t.input.answered, t.input.unseen = false, false
+	t.input.answered, t.input.answeredRaw, t.input.unseen = false, false, false
 	t.program.end()
 	t.endEcho(span.From)
 	t.accept(span.From)

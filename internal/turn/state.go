@@ -76,7 +76,7 @@ func (t *Tracker) State(now time.Time) State {
 	return State{
 		Evidence: Evidence{
 			Phase: sh.phase, MarksStart: sh.marksStart, MarksArriveEarly: t.marksArriveEarly(), TypedAhead: in.ahead,
-			Submitted: in.submitted, Unanswered: in.submitted && !lineEnded, Answered: in.answered, Interrupted: in.interrupted && !lineEnded, Escaped: in.escaped,
+			Submitted: in.submitted, Unanswered: in.submitted && !lineEnded, Answered: in.answered, AnsweredRaw: in.answeredRaw, Interrupted: in.interrupted && !lineEnded, Escaped: in.escaped,
 			QueryAnswered: in.answeredAt != nil && *in.answeredAt == end,
 			Asked:         in.asked, ShellPrompt: sh.prompt,
 			FullScreen: t.altScreen, BracketedPaste: t.scanner.Modes().BracketedPaste,

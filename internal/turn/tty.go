@@ -17,6 +17,9 @@ type TTYState struct {
 	// the foreground's shortest sleep.
 	Timeout time.Duration
 
+	// Epoll says that the waiter has the terminal in an epoll set, which may outlast its interest.
+	Epoll bool
+
 	// Network says that the foreground also waits on a socket, as ssh does.
 	Network bool
 
