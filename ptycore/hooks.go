@@ -7,11 +7,9 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/proc"
+	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
 )
-
-// maxTypedHooks bounds the shells that a session remembers having typed a hook into.
-const maxTypedHooks = 64
 
 // shellHooks remembers which of a session's processes have a hook. The zero value has none.
 type shellHooks struct {
@@ -23,7 +21,7 @@ type shellHooks struct {
 	mu        sync.Mutex
 	installed *hook.Installed // in the session's own shell
 	image     string          // of that shell, once it has printed a mark
-	typed     []typedHook     // oldest first
+	typed     []typedHook     // newest first
 	tried     *int            // the ID of the input after which a hook was last given
 }
 
@@ -60,10 +58,8 @@ func (h *shellHooks) removeFiles() {
 func (h *shellHooks) noteTyped(typed typedHook) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.typed = slices.DeleteFunc(h.typed, func(other typedHook) bool {
-		return other.nonce == typed.nonce || other.reader.Image == typed.reader.Image
-	})
-	h.typed = append(h.typed[max(0, len(h.typed)+1-maxTypedHooks):], typed)
+	h.typed = slices.DeleteFunc(h.typed, func(other typedHook) bool { return other.nonce == typed.nonce })
+	h.typed = slices.Insert(h.typed[:min(len(h.typed), turn.MaxHooks-1)], 0, typed)
 }
 
 // typedWith returns the typed hook that has a nonce, or the zero one.

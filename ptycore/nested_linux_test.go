@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
@@ -251,5 +252,23 @@ func TestNoHookIsTypedIntoAnUnfinishedCommand(t *testing.T) {
 			t.Errorf("%s: got %+v", shell, got)
 		}
 		d.run("false", "", 1)
+	}
+}
+
+func TestTwoWaitsBothSeeANestedShellsPrompt(t *testing.T) {
+	t.Parallel()
+	d := drive(t, cleanShell(t, "bash"))
+	for range 20 {
+		d.start("sh")
+		var waits sync.WaitGroup
+		for range 2 {
+			waits.Go(func() {
+				if reply, err := d.Wait(t.Context(), WaitOptions{}); err != nil || reply.Status.Kind != Prompt {
+					t.Errorf("got %+v, %v", reply.Status, err)
+				}
+			})
+		}
+		waits.Wait()
+		d.run("exit 3", "", 3)
 	}
 }

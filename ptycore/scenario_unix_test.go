@@ -6,8 +6,10 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"flag"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -96,6 +98,20 @@ func TestTurnsWithATypedHook(t *testing.T) {
 	t.Parallel()
 	for _, shell := range []string{"bash", "zsh", "fish", "fish4", "dash"} {
 		t.Run(shell, func(t *testing.T) { play(t, stage{shell: shell, inside: "bash"}, shellScenarios(t, false)) })
+	}
+}
+
+var unseen = flag.Bool("unseen", false, "play the sets in testdata/turns/unseen")
+
+// These take root and many of Debian 12's programs, and a few of their steps are missed.
+func TestUnseenTurns(t *testing.T) {
+	if !*unseen {
+		t.Skip("it runs only with -unseen")
+	}
+	paths, _ := filepath.Glob("../testdata/turns/unseen/*.jsonl")
+	for _, path := range paths {
+		set := strings.TrimSuffix(filepath.Base(path), ".jsonl")
+		t.Run(set, func(t *testing.T) { play(t, stage{shell: "bash"}, readScenarios(t, "unseen/"+set)) })
 	}
 }
 

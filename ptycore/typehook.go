@@ -48,16 +48,16 @@ func (w *inputWriter) hook(ctx context.Context) error {
 	if s.hasDraft() {
 		return fault.Errorf(ErrInvalid, "nothing was typed: session %s has an unfinished line; discard it with the key C-c, and try again", s.ID())
 	}
-	return s.typeHook(w.seen, reader)
+	return s.typeHook(ctx, w.seen, reader)
 }
 
 // hookUnasked gives a hook to a shell that the kernel shows at a prompt without marks. It
-// reports whether the terminal needs another look. No call's timeout cuts the work short,
-// which would leave the shell half way.
+// reports whether the terminal needs another look. The work outlasts a call that times out.
 func (s *Session) hookUnasked(seen turn.State) bool {
 	give := s.hookFor(seen)
-	if give == nil {
-		return false
+	if give == nil { // Another call may have begun to give one since.
+		now := s.tracker.state()
+		return s.hook.triedAfter(seen.LastInput) && (now.Typing && !seen.Typing || now.Writes != seen.Writes)
 	}
 	if !s.input.typing.tryEnter() {
 		return true
@@ -66,7 +66,7 @@ func (s *Session) hookUnasked(seen turn.State) bool {
 	go s.contain(func() {
 		defer done()
 		if now := s.tracker.state(); now.Writes == seen.Writes && now.End == seen.End { // or anybody may be reading
-			_ = give() // The shell then goes without, and the reply shows why.
+			_ = give(s.life.ending) // The shell then goes without, and the reply shows why.
 		}
 	})
 	return true
@@ -74,7 +74,7 @@ func (s *Session) hookUnasked(seen turn.State) bool {
 
 // hookFor returns what gives a hook to the program that waits in some state, or nil if that
 // is no shell at its prompt. It may be a new shell, or one that has dropped its hook.
-func (s *Session) hookFor(seen turn.State) (give func() error) {
+func (s *Session) hookFor(seen turn.State) (give func(context.Context) error) {
 	if seen.Phase > turn.Executing || seen.FullScreen || s.hook.triedAfter(seen.LastInput) {
 		return nil
 	}
@@ -88,9 +88,9 @@ func (s *Session) hookFor(seen turn.State) (give func() error) {
 	}
 	switch state := s.hook.stateOf(reader); {
 	case state == hooked && kind == presets.HookBash && seen.MayHaveLostHook():
-		return func() error { return s.pressRepairKey(seen) }
+		return func(ctx context.Context) error { return s.pressRepairKey(ctx, seen) }
 	case state != unhookable && needsHook(seen, reader, kind, state):
-		return func() error { return s.typeHook(seen, reader) }
+		return func(ctx context.Context) error { return s.typeHook(ctx, seen, reader) }
 	}
 	return nil
 }
@@ -116,16 +116,16 @@ func (s *Session) hasDraft() (has bool) {
 
 // pressRepairKey has bash put back its hook. If this is only a read with line editing,
 // the hook is still there, and stays silent.
-func (s *Session) pressRepairKey(seen turn.State) error {
+func (s *Session) pressRepairKey(ctx context.Context, seen turn.State) error {
 	s.hook.noteTried(seen.LastInput)
 	s.tracker.update((*turn.Tracker).SuspectLostHook)
-	_, err := s.write(s.life.ending, []byte(hook.Key))
+	_, err := s.write(ctx, []byte(hook.Key))
 	return err
 }
 
 // typeHook has a shell at its prompt ask for a hook, and waits until that has loaded.
-func (s *Session) typeHook(seen turn.State, reader proc.Program) error {
-	ctx, cancel := context.WithTimeout(s.life.ending, hookTime)
+func (s *Session) typeHook(ctx context.Context, seen turn.State, reader proc.Program) error {
+	ctx, cancel := context.WithTimeout(ctx, hookTime)
 	defer cancel()
 	loader, again := hook.NewTyped(), s.hook.stateOf(reader) == hooked
 	typed := typedHook{nonce: loader.Nonce, reader: reader, far: hook.ForProgram(reader.Name, reader.Args) == ""}
@@ -144,7 +144,7 @@ func (s *Session) typeHook(seen turn.State, reader proc.Program) error {
 			typed.loaded = true
 			s.hook.noteTyped(typed)
 			return nil
-		case current && waitsAgain(now, seen), ctx.Err() != nil:
+		case current && waitsAgain(now, seen), now.Exited, ctx.Err() != nil:
 			return fault.Errorf(ErrNotAShell, "the hook has not loaded in session %s: it needs bash, zsh, fish 3.4 or sh at its prompt, "+
 				"with stty and head; the session's output shows what happened", s.ID())
 		}

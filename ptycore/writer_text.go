@@ -57,7 +57,7 @@ func (w *inputWriter) awaitShell(ctx context.Context, keystrokes bool) error {
 		return nil
 	}
 	if give := w.session.hookFor(w.seen); give != nil {
-		_ = give() // The text suits a shell with no hook too.
+		_ = give(ctx) // The text suits a shell with no hook too.
 		w.awaitReader(ctx, nextPatience)
 	}
 	return nil

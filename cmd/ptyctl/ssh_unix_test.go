@@ -208,6 +208,9 @@ func TestHookGivesExitCodesBehindATypedSSH(t *testing.T) {
 		u.expect([]string{"hook", "s"}, 3, "")
 		if shell == "bash --norc" { // ssh listens all the while, which must not pass for the far prompt.
 			u.expect([]string{"send", "s", "PROMPT_COMMAND+='; sleep 0.1'"}, 0, "")
+			u.run("send", "s", "dash")
+			u.expect([]string{"hook", "s"}, 0, "")
+			u.expect([]string{"send", "s", "exit 5"}, 5, "")
 		}
 		u.expect([]string{"send", "s", "echo a\necho b"}, 0, "a\nb\n")
 		if _, _, status := u.try("send", "s", "exit 4"); status != 4 {

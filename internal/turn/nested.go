@@ -7,8 +7,8 @@ import (
 	"github.com/ptyctl/ptyctl/internal/vt"
 )
 
-// maxHooks bounds the hooks whose marks are believed, the session's first among them.
-const maxHooks = 64
+// MaxHooks bounds the hooks whose marks are believed, the session's first among them.
+const MaxHooks = 1024
 
 // A knownHook is one whose marks are believed. Each shell has its own, so that one on
 // another machine cannot speak for the others.
@@ -42,7 +42,7 @@ func (t *Tracker) ExpectHook(nonce string, again bool) {
 	sh := &t.shell
 	t.input.unseen = t.input.unseen || again || t.input.asked == t.Line().Text()
 	sh.suspect = new(t.unmarkedPromptStart())
-	if len(sh.hooks) == maxHooks {
+	if len(sh.hooks) == MaxHooks {
 		sh.hooks = slices.Delete(sh.hooks, 1, 2)
 	}
 	sh.hooks = append(sh.hooks, knownHook{nonce: nonce, awaited: true, fresh: true, outer: outerShell{sh.phase, sh.nonce, sh.name, sh.prompt}})
@@ -75,8 +75,7 @@ func (t *Tracker) unmarkedPromptStart() int64 {
 	}
 	end := t.recent.end()
 	last := t.recent.get(Span{max(t.input.offset, t.shell.pasteOn-longestPrompt), end})
-	if i := bytes.LastIndex(last, []byte(zshClears)); i >= 0 && t.scanner.Modes().BracketedPaste && bytes.Count(last[i:], []byte("\x1b[?2004")) == 1 &&
-		t.shell.pasteOn >= t.recent.lineStart(end) {
+	if i := bytes.LastIndex(last, []byte(zshClears)); i >= 0 && t.shell.pasteOn >= t.recent.lineStart(end) && !bytes.Contains(last[i:], []byte("\x1b[?2004l")) {
 		end -= int64(len(last) - i)
 	}
 	line := Span{t.recent.lineStart(end), end}
@@ -121,13 +120,17 @@ func (t *Tracker) AtReadlinePrompt() bool {
 // with a hook would say so itself, but that one may have been started by any program.
 func (t *Tracker) HookedShellEnded(nonce string) {
 	sh := &t.shell
+	hook := sh.hook(nonce)
 	if sh.nonce != nonce {
 		return
 	}
 	t.changeShell(t.whole())
 	t.endDrawing(t.whole())
 	t.input.draft = draft{}
-	outer := sh.hook(nonce).outer
+	outer := outerShell{phase: Executing}
+	if hook != nil {
+		outer = hook.outer
+	}
 	sh.phase, sh.nonce, sh.name, sh.prompt = outer.phase, outer.nonce, outer.name, outer.prompt
 	sh.exitCode, sh.cwd = nil, ""
 }
