@@ -120,7 +120,12 @@ func TestCallsRunAtOnceAndCancellingOneKeepsItsSessionAndOutput(t *testing.T) {
 	cancel := c.start(params("pty_send", `{"id": "sh", "data": "echo early; : > started; read x", "until": "never"}`))
 	c.call(params("shell", `{"command": "echo meanwhile"}`), "meanwhile")
 	cancel()
-	c.call(params("pty_wait", `{"id": "sh"}`), "early\n")
+	// The client tells of a cancellation in its own time, and until then the send may own its output.
+	for deadline := time.Now().Add(time.Minute); !strings.Contains(structured(c.call(params("pty_wait", `{"id": "sh"}`), "")), `"early\n"`); {
+		if time.Now().After(deadline) {
+			t.Fatal("the cancelled call's output never came")
+		}
+	}
 	c.call(params("pty_send", `{"id": "sh", "data": "late"}`), "[exit code: 0]")
 }
 
