@@ -377,3 +377,11 @@ func TestAQuestionThatIsPolledForIsNotCertainlyRunning(t *testing.T) {
 	}
 	d.run("y", "yy\n", 0)
 }
+
+func TestWithoutTheProbeOneKeysEnterDoesNotAnswerTheNextQuestion(t *testing.T) {
+	t.Parallel()
+	d := driveIn(t, registryWithProbe(t, false), cleanShell(t, "bash"))
+	d.is(d.send(`read -n1 -p 'Sure? ' a; echo; read -p 'Name: ' b; echo "[$a][$b]"`), Input)
+	d.is(d.send("y"), Input)
+	d.run("Ada", "[y][Ada]\n", 0)
+}

@@ -52,12 +52,15 @@ func (w *inputWriter) press(ctx context.Context, keys string) error {
 // text alone has ended the command, as q ends a pager, or was the one key that a
 // question took.
 func (w *inputWriter) enter(ctx context.Context, promptsBefore int, oneKey bool) error {
-	oneKey = oneKey && w.seen.TTY.Wait == turn.Reading && !w.seen.FullScreen && !w.seen.BracketedPaste
+	before := w.seen.TTY
 	patience := firstPatience
 	if w.seen.TTY.Waiting() { // The kernel will tell when it listens again.
 		patience = nextPatience
 	}
 	seen, listening := w.session.waitUntilReading(ctx, patience)
+	// Where the kernel shows no read, a return to whole lines shows that the key was taken.
+	tookKey := before.Wait == turn.Reading || before.Wait == turn.Unseen && before.Discipline.Keys() && seen.TTY.Discipline.Lines()
+	oneKey = oneKey && tookKey && !w.seen.FullScreen && !w.seen.BracketedPaste
 	w.seen.TTY, w.listening = seen.TTY, listening || w.listening && seen.TTY.Wait == turn.Unseen
 	if now := w.session.tracker.state(); now.Shell.Prompts != promptsBefore || now.Exited || oneKey && now.LineEnded {
 		return nil
