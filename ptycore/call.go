@@ -42,9 +42,10 @@ func guessIn(now observation) *guess {
 	return &guess{now.status.Kind, now.End, now.Writes}
 }
 
+// repeats reports whether an observation is the same guess again. g may be nil.
 func (g *guess) repeats(now observation) bool {
 	again := guessIn(now)
-	return again != nil && *again == *g
+	return g != nil && again != nil && *again == *g
 }
 
 // A call is one Send, Keys or Wait.

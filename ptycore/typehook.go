@@ -55,9 +55,8 @@ func (w *inputWriter) hook(ctx context.Context) error {
 // reports whether the terminal needs another look. The work outlasts a call that times out.
 func (s *Session) hookUnasked(seen turn.State) bool {
 	give := s.hookFor(seen)
-	if give == nil { // Another call may have begun to give one since.
-		now := s.tracker.state()
-		return s.hook.triedAfter(seen.LastInput) && (now.Typing && !seen.Typing || now.Writes != seen.Writes)
+	if give == nil {
+		return s.hook.triedAfter(seen.LastInput) && s.typedSince(seen) // Another call has begun to give one.
 	}
 	if !s.input.typing.tryEnter() {
 		return true
@@ -70,6 +69,11 @@ func (s *Session) hookUnasked(seen turn.State) bool {
 		}
 	})
 	return true
+}
+
+func (s *Session) typedSince(seen turn.State) bool {
+	now := s.tracker.state()
+	return now.Typing && !seen.Typing || now.Writes != seen.Writes
 }
 
 // hookFor returns what gives a hook to the program that waits in some state, or nil if that

@@ -145,9 +145,7 @@ func (c *call) await(ctx context.Context, goal goal) outcome {
 		last := c.session.commit()
 		return outcome{observation: last, timedOut: last.status.Kind != Exited}
 	}
-	isNews := func(now observation) bool {
-		return now.status.Kind != Running && (goal.guess == nil || !goal.guess.repeats(now))
-	}
+	isNews := func(now observation) bool { return now.status.Kind != Running && !goal.guess.repeats(now) }
 	last := c.observeUntil(ctx, true, isNews)
 	return outcome{observation: last, timedOut: !isNews(last)}
 }

@@ -120,7 +120,6 @@ func (t *Tracker) AtReadlinePrompt() bool {
 // with a hook would say so itself, but that one may have been started by any program.
 func (t *Tracker) HookedShellEnded(nonce string) {
 	sh := &t.shell
-	hook := sh.hook(nonce)
 	if sh.nonce != nonce {
 		return
 	}
@@ -128,7 +127,7 @@ func (t *Tracker) HookedShellEnded(nonce string) {
 	t.endDrawing(t.whole())
 	t.input.draft = draft{}
 	outer := outerShell{phase: Executing}
-	if hook != nil {
+	if hook := sh.hook(nonce); hook != nil {
 		outer = hook.outer
 	}
 	sh.phase, sh.nonce, sh.name, sh.prompt = outer.phase, outer.nonce, outer.name, outer.prompt

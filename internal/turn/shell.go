@@ -39,7 +39,7 @@ type shell struct {
 	piped          bool // its output goes through a pipe, and its commandDone does not
 	startAfterDone bool // the last commandStart came after a commandDone, with no prompt between
 	awaitsStart    bool // its editor has let go of a line, and the command has not started
-	interrupted    bool // a prompt command has asked something, and the prompt is yet to come
+	promptAsked    bool // a prompt command has asked something, and the prompt is yet to come
 	guessed        bool // it has no marks, and is taken to be at its prompt
 
 	drawingState
@@ -53,12 +53,13 @@ func (t *Tracker) marksArriveEarly() bool { return t.config.MarksArriveEarly || 
 func (t *Tracker) mark(payload []byte, span Span) {
 	sh := &t.shell
 	m := parseMark(string(payload))
-	if sh.hook(m.nonce) == nil { // It is anybody's output.
+	hook := sh.hook(m.nonce)
+	if hook == nil { // It is anybody's output.
 		return
 	}
 	switch m.letter {
 	case hookWanted:
-		t.askForHook(sh.hook(m.nonce), m.shell)
+		t.askForHook(hook, m.shell)
 	case promptStart:
 		t.beginDrawing(t.redrawStart(span.From))
 		sh.promptAt, sh.promptStart = span.From, &span.From
@@ -82,7 +83,7 @@ func (t *Tracker) mark(payload []byte, span Span) {
 	case commandStart:
 		t.start(span)
 	case commandDone:
-		t.done(m, span)
+		t.done(hook, m, span)
 	case unhooked:
 		if sh.phase == Starting {
 			sh.phase = Unmarked
@@ -96,9 +97,9 @@ func (t *Tracker) ready(m mark, span Span) {
 		sh.promptStart = sh.drawing // The prompt began with the commandDone, in one write.
 	}
 	t.endMarked(span)
-	arrived := sh.phase == Finishing || sh.phase == Executing && (sh.startAfterDone || sh.interrupted)
+	arrived := sh.phase == Finishing || sh.phase == Executing && (sh.startAfterDone || sh.promptAsked)
 	if arrived {
-		sh.interrupted = false
+		sh.promptAsked = false
 		sh.phase, sh.marksStart, sh.pastes, sh.name = Ready, m.marksStart, m.pastes, cmp.Or(m.shell, sh.name)
 	}
 	if sh.phase.AtPrompt() {
@@ -127,9 +128,8 @@ func (t *Tracker) start(span Span) {
 	sh.awaitsStart, t.promptOutput.learning = false, false
 }
 
-func (t *Tracker) done(m mark, span Span) {
+func (t *Tracker) done(hook *knownHook, m mark, span Span) {
 	sh := &t.shell
-	hook := sh.hook(m.nonce)
 	if m.serial != 0 && m.serial <= hook.serial {
 		return
 	}
@@ -152,7 +152,7 @@ func (t *Tracker) done(m mark, span Span) {
 	if sh.nonce != m.nonce {
 		t.changeShell(span.From)
 	}
-	sh.nonce, sh.expectsHook, sh.guessed, sh.interrupted = m.nonce, false, false, false
+	sh.nonce, sh.expectsHook, sh.guessed, sh.promptAsked = m.nonce, false, false, false
 	t.input.answered, t.input.answeredRaw, t.input.unseen = false, false, false
 	t.program.end()
 	t.endEcho(span.From)
@@ -315,6 +315,6 @@ func (t *Tracker) lineAfterPrompt(offset int64) Span {
 // printed is then shown, since any of it may belong to the question.
 func (t *Tracker) showPromptQuestion() {
 	sh := &t.shell
-	sh.phase, sh.interrupted, sh.drawing = Executing, true, nil
+	sh.phase, sh.promptAsked, sh.drawing = Executing, true, nil
 	t.promptOutput.learning = false
 }
