@@ -87,6 +87,14 @@ type Caller struct {
 	// Patience, if set, shortens a command's default timeout, for a caller that gives
 	// up on slow calls. Where it can, a command that outlasts it goes on as a job.
 	Patience time.Duration
+
+	// MaxOutput, if set, bounds the bytes of output in a tool's result, for a caller that
+	// cuts long results. Markers come on top, and seldom take 2 KiB.
+	MaxOutput int
+
+	// Conversation names the model's context, for an owner that outlives one. A screen is
+	// given as its changes only to the conversation that has seen it whole.
+	Conversation string
 }
 
 // A Request asks [Host.Call] for one operation.

@@ -11,6 +11,10 @@ type Result struct {
 
 	// Text says the same to a model. Only tools have it.
 	Text string
+
+	// Markers repeats the lines in brackets with which Text ends, for a caller that shows a
+	// model Value. Some say what Value does not, such as that another session has ended.
+	Markers string
 }
 
 // Opened embeds a new session's first [ptycore.Reply]. Its other fields are those

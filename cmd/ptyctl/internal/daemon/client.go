@@ -58,7 +58,7 @@ func (c Client) Call(ctx context.Context, req harness.Request) (harness.Result, 
 	message := newCallMessage(req)
 	message.Receipt = c.Receipt != nil
 	result, err := c.roundTrip(ctx, c.connect, kindCall, message, outputs{kindOutput: req.Output, kindStderr: req.Stderr})
-	return harness.Result{Value: result.Value, Text: result.Text}, err
+	return harness.Result{Value: result.Value, Text: result.Text, Markers: result.Markers}, err
 }
 
 // Status describes the daemon. It never starts one.

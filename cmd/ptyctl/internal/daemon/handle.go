@@ -69,7 +69,7 @@ func encodeResult(result harness.Result, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encode(resultMessage{Value: value, Text: result.Text})
+	return encode(resultMessage{Value: value, Text: result.Text, Markers: result.Markers})
 }
 
 // serveRequest reads a request and carries it out.

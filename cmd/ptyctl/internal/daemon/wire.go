@@ -77,6 +77,9 @@ type callMessage struct {
 	Sandbox   spawn.Mode      `json:"sandbox,omitempty"`
 	Approved  spawn.Mode      `json:"approved,omitempty"`
 	Patience  time.Duration   `json:"patience,omitempty"`
+
+	MaxOutput    int    `json:"maxOutput,omitempty"`
+	Conversation string `json:"conversation,omitempty"`
 }
 
 type stopMessage struct {
@@ -84,8 +87,9 @@ type stopMessage struct {
 }
 
 type resultMessage struct {
-	Value json.RawMessage `json:"value"`
-	Text  string          `json:"text,omitempty"`
+	Value   json.RawMessage `json:"value"`
+	Text    string          `json:"text,omitempty"`
+	Markers string          `json:"markers,omitempty"`
 }
 
 func newCallMessage(req harness.Request) callMessage {
@@ -97,6 +101,7 @@ func newCallMessage(req harness.Request) callMessage {
 		Protocol: protocol, Operation: req.Operation, Input: req.Input, Stream: req.Output != nil,
 		Owner: req.Caller.Owner, Env: env, Dir: []byte(req.Caller.Dir),
 		Stderr: req.Stderr != nil, Sandbox: req.Caller.Sandbox, Approved: req.Caller.Approved, Patience: req.Caller.Patience,
+		MaxOutput: req.Caller.MaxOutput, Conversation: req.Caller.Conversation,
 	}
 }
 
@@ -111,6 +116,7 @@ func (m callMessage) request(conn io.Writer) harness.Request {
 		Operation: m.Operation, Input: m.Input,
 		Caller: harness.Caller{
 			Owner: m.Owner, Env: env, Dir: string(m.Dir), Sandbox: m.Sandbox, Approved: m.Approved, Patience: m.Patience,
+			MaxOutput: m.MaxOutput, Conversation: m.Conversation,
 		},
 	}
 	writing := new(sync.Mutex)
