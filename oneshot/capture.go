@@ -20,6 +20,8 @@ type capture struct {
 	size  int64  // of the whole stream
 	taken int64
 	ended bool
+
+	spilling bool // until then, tail is the whole stream
 }
 
 func newCapture(cmd Command, name string, tee io.Writer, written chan<- struct{}) *capture {
@@ -32,11 +34,10 @@ func newCapture(cmd Command, name string, tee io.Writer, written chan<- struct{}
 func (c *capture) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if limit := int64(c.limit); c.size+int64(len(p)) > limit {
-		if c.size <= limit {
-			c.spill.create()
-			c.spill.write(c.tail)
-		}
+	if c.size+int64(len(p)) > int64(c.limit) {
+		c.startSpilling()
+	}
+	if c.spilling {
 		c.spill.write(p)
 	}
 	if len(c.tail)/2 > c.limit {
@@ -52,6 +53,24 @@ func (c *capture) Write(p []byte) (int, error) {
 		return c.tee.Write(p)
 	}
 	return len(p), nil
+}
+
+func (c *capture) startSpilling() {
+	if c.spilling {
+		return
+	}
+	c.spilling = true
+	c.spill.create()
+	if c.spill.write(c.tail); c.ended {
+		c.spill.close()
+	}
+}
+
+// untaken returns how much take would return with no limit of its own.
+func (c *capture) untaken() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return int(min(c.size-c.taken, int64(c.limit)))
 }
 
 // end marks the end of the stream.
@@ -85,10 +104,16 @@ func (c *capture) claim() claimedRange {
 	return p
 }
 
-// take returns what is new, as far as the limit allows.
-func (c *capture) take() Output {
+// take returns what is new, as far as the capture's limit and this one allow.
+func (c *capture) take(limit int) Output {
 	p := c.claim()
-	cut := max(0, len(p.tail)-c.limit)
+	cut := max(0, len(p.tail)-min(limit, c.limit))
+	if cut > 0 {
+		c.mu.Lock()
+		c.startSpilling()
+		p.spill = c.spill
+		c.mu.Unlock()
+	}
 	if cut > 0 || p.spilled > 0 {
 		for end := min(cut+utf8.UTFMax-1, len(p.tail)); cut < end && !utf8.RuneStart(p.tail[cut]); {
 			cut++

@@ -60,6 +60,9 @@ type Command struct {
 	// means 64 KiB.
 	MaxOutput int
 
+	// MaxTotal, if set, bounds the two streams together, in the result of this call.
+	MaxTotal int
+
 	// MaxSpill bounds the file that gets a longer stream from its start. Zero
 	// means 64 MiB, and a negative number means no file.
 	MaxSpill int

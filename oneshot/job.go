@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"sync"
 	"time"
 
@@ -47,6 +48,9 @@ type JobInfo struct {
 type ReadOptions struct {
 	// Wait is how long to wait for the job to end. Running out ends nothing.
 	Wait time.Duration
+
+	// MaxTotal is as in Command.
+	MaxTotal int
 
 	// Stdout and Stderr, if both are set, get the output as it comes, in place of
 	// the result, and with no limit but that of the spill files.
@@ -128,9 +132,13 @@ func (j *Job) state() (Result, error) {
 	return j.result, j.err
 }
 
-func (j *Job) take() (Result, error) {
+// take returns the new output, in at most total bytes unless that is zero. Each stream may
+// have half of those, and what the other leaves.
+func (j *Job) take(total int) (Result, error) {
 	result, err := j.state()
-	result.Stdout, result.Stderr = j.stdout.take(), j.stderr.take()
+	total = cmp.Or(total, math.MaxInt)
+	result.Stdout = j.stdout.take(total - min(total/2, j.stderr.untaken()))
+	result.Stderr = j.stderr.take(total - len(result.Stdout.Text))
 	return result, err
 }
 
@@ -165,7 +173,7 @@ func (j *Job) Read(ctx context.Context, opts ReadOptions) (result Result, err er
 			waiting = false
 		}
 		if written == nil {
-			return j.take()
+			return j.take(opts.MaxTotal)
 		}
 		if result, err = j.copyTo(opts, result); err != nil {
 			break

@@ -75,7 +75,7 @@ func (r *Registry) run(ctx context.Context, owner string, cmd Command, kind jobK
 	}
 	timedOut := j.running() && ctx.Err() == nil
 	if timedOut && kind == promotable {
-		result, err := j.take()
+		result, err := j.take(cmd.MaxTotal)
 		result.JobID, result.TimedOut = j.id, result.Exit == nil
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -84,7 +84,7 @@ func (r *Registry) run(ctx context.Context, owner string, cmd Command, kind jobK
 	}
 	j.Kill()
 	r.remove(j)
-	result, err := j.take()
+	result, err := j.take(cmd.MaxTotal)
 	if timedOut && result.Cancelled {
 		result.TimedOut, result.Cancelled = true, false
 	}
