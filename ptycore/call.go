@@ -2,8 +2,10 @@ package ptycore
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
@@ -21,10 +23,36 @@ type calls struct {
 	reported reported
 }
 
-// reported is how far replies have told of a shell's commands.
+// reported is what replies have told.
 type reported struct {
-	prompts, command int
-	guess            *guess // the last turn, if it was not certain
+	prompts, command int    // how far, of a shell's
+	turn             turnID // the last, unless a caller has typed since
+	guess            *guess // the same, if it was not certain
+	recent           recentReplies
+}
+
+// noteReply remembers a reply of some spans, and the pattern that it matched, if any.
+func (cs *calls) noteReply(id turnID, reply Reply, spans []turn.Span, matched *regexp.Regexp) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	told := &cs.reported
+	if !reply.More {
+		told.turn = id
+	}
+	recent := recentReply{time.Now(), reply.Cursor, matched}
+	if len(spans) > 0 {
+		recent.from = spans[0].From
+	}
+	if len(spans) > 0 || matched != nil {
+		told.recent = append(told.recent.unexpired(), recent)
+	}
+}
+
+// forgetTurn makes the present turn news again, after its reply was lost.
+func (cs *calls) forgetTurn() {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.reported.turn = turnID{}
 }
 
 // A guess is a turn that was not certain, and how far the terminal had come then.
@@ -53,6 +81,7 @@ type call struct {
 	session *Session
 	opts    WaitOptions
 	news    reported // what came before it, and so is no news
+	peers   int      // the other sessions that its caller waits for
 
 	// The rest is written by the call itself, under calls.mu.
 	input      int   // the ID of the input whose command it waits for
@@ -98,7 +127,8 @@ func (c *call) own(input int, before turn.State, listening bool) {
 		if c.input == 0 {
 			c.from, c.typedAhead, c.news.command = before.Whole, !listening && before.Phase != turn.NoShell, before.LastEnded
 		}
-		c.input = input
+		told := &c.session.calls.reported
+		c.input, told.turn, told.recent = input, turnID{}, nil
 	})
 }
 

@@ -93,6 +93,7 @@ func (s *Session) finish(hungUp <-chan error) {
 	life.endedAt = time.Now()
 	life.expiry.Store(time.AfterFunc(exitedLifetime, s.discard))
 	s.contain(s.noteExit)
+	s.contain(func() { s.noteTurn(s.look()) })
 
 	// What the program left behind goes now, while its process id still means it.
 	life.end(nil)
@@ -131,13 +132,15 @@ func (s *Session) endWhenIdle(timeout time.Duration) {
 func (s *Session) abandon() {
 	s.life.end(nil)
 	s.hook.removeFiles()
-	s.registry.remove(s)
+	_ = s.registry.remove(s)
 	close(s.life.gone)
 }
 
 // discard frees an exited session.
 func (s *Session) discard() {
-	s.registry.remove(s)
+	if s.registry.remove(s) {
+		s.publish(EventClosed, exitStatus(s.life.exit), 0)
+	}
 	s.log.Close()
 	if expiry := s.life.expiry.Load(); expiry != nil {
 		expiry.Stop()

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// The terminal is probed only while a caller waits: once it has been silent
-	// for the first pause, and then ever less often. A caller that waits past a turn
-	// needs no quick answer, since output wakes it.
+	// While a caller waits, the terminal is probed once it has been silent for the
+	// first pause, and then ever less often. A caller that waits past a turn needs
+	// no quick answer, since output wakes it.
 	firstPause = time.Millisecond
 	lastPause  = 20 * time.Millisecond
 	idlePause  = 200 * time.Millisecond
@@ -32,9 +32,12 @@ type observation struct {
 }
 
 // look returns whose turn it is, and changes nothing.
-func (s *Session) look() observation {
+func (s *Session) look() observation { return s.lookAfter(firstPause) }
+
+// lookAfter is look, which probes only a terminal that has been silent for so long.
+func (s *Session) lookAfter(silence time.Duration) observation {
 	state := s.tracker.state()
-	if !state.Exited && !state.Typing && (state.AtPrompt() || state.Silence >= firstPause) {
+	if !state.Exited && !state.Typing && (state.AtPrompt() || state.Silence >= silence) {
 		if state, current := s.gather(); current && !state.Typing {
 			return s.observation(state, turn.Decide(state.Evidence))
 		}
@@ -124,6 +127,9 @@ func (s *Session) commit() observation {
 			now.Shell.Prompts, now.LastEnded = after.Shell.Prompts, after.LastEnded
 		}
 	})
+	if now.status.Kind != Running { // Its caller may answer before a watch has looked.
+		s.noteTurn(now)
+	}
 	return now
 }
 

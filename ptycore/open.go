@@ -75,6 +75,10 @@ type Options struct {
 	// succeeds, the session closes it when it ends.
 	Record io.WriteCloser
 
+	// Wait, if set, has Open reply as [Session.Wait] does, so that the output counts as
+	// read. It waits as long as Open otherwise would, unless it has a Timeout or an Until.
+	Wait *WaitOptions
+
 	// Start, if set, provides the terminal, and Spec only describes it. The
 	// context bounds the start and no more.
 	Start func(context.Context, spawn.Size) (Terminal, error)
@@ -90,11 +94,7 @@ func (r *Registry) Open(ctx context.Context, owner string, opts Options) (*Sessi
 	if err != nil {
 		return nil, Reply{}, err
 	}
-	patience := programStartup
-	if opts.Hook != "" {
-		patience = shellStartup
-	}
-	reply, err := s.firstReply(ctx, time.Now().Add(patience))
+	reply, err := s.firstReply(ctx, opts)
 	if err != nil {
 		return nil, Reply{}, errors.Join(err, s.Close())
 	}
@@ -125,24 +125,36 @@ func (r *Registry) start(ctx context.Context, id identity, opts Options) (*Sessi
 	return s, nil
 }
 
-// firstReply waits for a new session's first turn. It consumes only a shell's output.
-func (s *Session) firstReply(ctx context.Context, deadline time.Time) (_ Reply, err error) {
+// firstReply waits for a new session's first turn.
+func (s *Session) firstReply(ctx context.Context, opts Options) (_ Reply, err error) {
 	defer s.recoverAsError(&err)
 	defer s.log.Hold()()
-	c := s.begin(WaitOptions{MaxBytes: startupBytes})
+	wait := *cmp.Or(opts.Wait, &WaitOptions{MaxBytes: startupBytes})
+	hasTimeout := wait.Timeout > 0 || wait.Until != nil
+	switch {
+	case hasTimeout:
+	case opts.Hook != "":
+		wait.Timeout = shellStartup
+	default:
+		wait.Timeout = programStartup
+	}
+	c, deadline := s.begin(wait), wait.deadline()
 	defer c.end()
 	waitCtx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	first := c.awaitTurn(waitCtx)
-	switch {
-	case ctx.Err() != nil:
-		return Reply{}, ctx.Err()
-	case first.status.Kind != Prompt:
-		return s.deliver(ctx, deadline, first, clip([]turn.Span{{To: first.limit}}, first.limit), c.opts)
-	case first.Phase > turn.Executing:
+	first := c.await(waitCtx, &goal{pastPrompts: wait.Exit})
+	if first.timedOut = first.timedOut && hasTimeout; first.status.Kind == Prompt && first.Phase > turn.Executing {
 		s.hook.noteLoaded()
 	}
-	return c.reply(ctx, deadline, outcome{observation: first})
+	switch {
+	case opts.Wait != nil || ctx.Err() != nil:
+		return c.conclude(ctx, deadline, first)
+	case first.status.Kind == Prompt:
+		return c.reply(ctx, deadline, first)
+	case first.status.Kind != Exited:
+		s.calls.noteReply(s.turnOf(first.observation), Reply{}, nil, nil)
+	}
+	return s.deliver(ctx, deadline, first.observation, clip([]turn.Span{{To: first.limit}}, first.limit), wait)
 }
 
 func (o Options) check() error {
@@ -159,6 +171,8 @@ func (o Options) check() error {
 		return fault.Errorf(ErrInvalid, "the name %q would read as an id or a flag; start it with something else", o.Name)
 	case strings.ContainsFunc(o.Name, func(r rune) bool { return !unicode.IsPrint(r) }):
 		return fault.Errorf(ErrInvalid, "the name %q holds a character that does not print", o.Name)
+	case o.Wait != nil:
+		return o.Wait.check()
 	}
 	return nil
 }
@@ -200,6 +214,8 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	s.setUp(config)
 	s.recorder = newRecorder(opts.Record, opts.Size, s.identity.openedAt, s.contain)
 	close(s.life.started)
+	s.publish(EventOpened, Status{Kind: Running}, 0)
+	s.updateWatch(true)
 	go s.run(opts.IdleTimeout, opts.Grace)
 	return nil
 }

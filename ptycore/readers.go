@@ -74,7 +74,9 @@ func (c *claim) giveBackLoss(w io.Writer, abridged bool, err error) {
 			}
 			c.session.contain(func() {
 				view, span := c.session.viewOf(c.kind, c.spans, 0)
-				c.reader.GiveBack(c.spans, view.OffsetOf(span, arrived))
+				if c.reader.GiveBack(c.spans, view.OffsetOf(span, arrived)); c.reader == &c.session.readers.replies {
+					c.session.calls.forgetTurn()
+				}
 			})
 		})
 	case err != nil:

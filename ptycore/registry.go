@@ -41,8 +41,10 @@ type Registry struct {
 	// whatever reason, in a goroutine of that session's.
 	OnExit func(Info)
 
-	disk     outlog.Disk
-	throttle floodThrottle
+	disk        outlog.Disk
+	throttle    floodThrottle
+	subscribers subscribers
+	lateProbes  schedule
 
 	// wrapProber lets a test stand in for a system that shows less.
 	wrapProber func(pty.Prober) pty.Prober
@@ -137,10 +139,13 @@ func (r *Registry) admit(s *Session, limit int) error {
 	return nil
 }
 
-func (r *Registry) remove(s *Session) {
+// remove reports whether the session was there.
+func (r *Registry) remove(s *Session) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	_, there := r.sessions[s.identity.id]
 	delete(r.sessions, s.identity.id)
+	return there
 }
 
 // prune closes the owner's oldest exited sessions, beyond those that are kept.

@@ -3,6 +3,7 @@ package ptycore
 import (
 	"context"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -36,6 +37,11 @@ func (c *call) reply(ctx context.Context, deadline time.Time, out outcome) (Repl
 	}
 
 	reply.Matched, reply.TimedOut, reply.More = out.matched, out.timedOut || reply.More, out.unsearched || reply.More
+	var matched *regexp.Regexp
+	if reply.MatchedEarlier = out.matchedEarlier; out.matched {
+		matched = c.opts.Until
+	}
+	s.calls.noteReply(s.turnOf(out.observation), reply, spans, matched)
 	if ended := out.status.Kind == Prompt || out.status.Kind == Exited; ended && !reply.More {
 		last, _ := s.index.Command(out.LastEnded)
 		if hasItsOutput := len(spans) > 0 && spans[0].From < last.Output.To; hasItsOutput || last.Number > c.news.command {
@@ -59,25 +65,26 @@ func (s *Session) deliver(ctx context.Context, deadline time.Time, now observati
 
 	var screen string
 	if now.status.FullScreen || now.FullScreen && now.status.Kind == Exited && !span.Empty() {
-		var drawn bool
-		screen, drawn = s.screenText(clock.ctx, now.Whole)
-		reply.More = !drawn
+		screen = reply.showScreen(clock.ctx, s, now.Whole, opts.MaxBytes)
+	} else {
+		reply.showMenu(clock.ctx, s, now, span)
 	}
 	var result render.Result
 	err := reply.write(opts.Output, func(emit func([]byte) error) (err error) {
 		emit = clock.excluding(emit)
 		var text []byte
 		if opts.MaxBytes > 0 {
-			screen = strings.ToValidUTF8(screen[:min(len(screen), opts.MaxBytes)], "")
 			var omitted *turn.Span
 			if text, omitted, result = view.Abridge(clock.ctx, span, opts.MaxBytes-len(screen)); omitted != nil {
-				reply.Omitted = &Gap{Cursor: omitted.From, Bytes: omitted.To - omitted.From}
+				reply.Omitted = s.gap(span, *omitted)
 			}
 		} else if result, err = view.Render(clock.ctx, span, emit); err != nil {
 			return err
 		}
 		if result.End == span.To {
 			text = append(text, screen...)
+		} else {
+			reply.Screen = nil
 		}
 		if err := ctx.Err(); err != nil {
 			return err
@@ -86,6 +93,15 @@ func (s *Session) deliver(ctx context.Context, deadline time.Time, now observati
 	})
 	reply.Cursor, reply.Dropped, reply.More = result.End, result.Dropped, reply.More || result.End < span.To
 	return reply, err
+}
+
+// gap describes what was omitted from a span.
+func (s *Session) gap(span, omitted turn.Span) *Gap {
+	gap := &Gap{Cursor: omitted.From, Bytes: omitted.To - omitted.From, Start: span.From}
+	if number := s.index.NumberAt(omitted.From); number == s.index.NumberAt(omitted.To-1) {
+		gap.Command = CommandNumber(number)
+	}
+	return gap
 }
 
 // viewOf returns a view of some spans alone, and the span that covers them. With

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/internal/vt"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -26,6 +27,23 @@ type Screen struct {
 	Title      string     `json:"title"`
 	Size       spawn.Size `json:"size"`
 	FullScreen bool       `json:"fullScreen"`
+
+	// Highlights is nil if there are none. It is a pointer so that screens can be compared.
+	Highlights *[]Highlight `json:"highlights,omitempty"`
+}
+
+// A Highlight is text that stands out by its background, as a menu's choice does.
+type Highlight struct {
+	Row  int    `json:"row"`
+	Col  int    `json:"col"`
+	Text string `json:"text"`
+}
+
+func highlights(shot vt.Snapshot) (all []Highlight) {
+	for _, h := range shot.Highlights() {
+		all = append(all, Highlight(h))
+	}
+	return all
 }
 
 // A Position is a cell of the screen, counted from 0.
@@ -62,15 +80,9 @@ func (s *Session) WriteScreen(ctx context.Context, w io.Writer, format ScreenFor
 	default:
 		_, err = io.WriteString(w, shot.Text())
 	}
-	return Screen{Cursor: Position(shot.Cursor), Title: shot.Title, Size: shot.Size, FullScreen: now.FullScreen}, err
-}
-
-// screenText returns the screen at offset without the empty rows at its foot, if it
-// is drawn before ctx is done.
-func (s *Session) screenText(ctx context.Context, offset int64) (text string, drawn bool) {
-	shot, err := s.screen.Snapshot(ctx, offset)
-	if err != nil {
-		return "", false
+	screen := Screen{Cursor: Position(shot.Cursor), Title: shot.Title, Size: shot.Size, FullScreen: now.FullScreen}
+	if all := highlights(shot); all != nil {
+		screen.Highlights = &all
 	}
-	return strings.TrimRight(shot.Text(), "\n") + "\n", true
+	return screen, err
 }

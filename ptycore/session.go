@@ -40,6 +40,7 @@ type Session struct {
 	input   inputGates
 	calls   calls
 	readers readers
+	watch   watch
 }
 
 // An identity is what never changes of a session once it has started.
@@ -131,6 +132,7 @@ func (s *Session) Signal(name string) (err error) {
 		return fault.Errorf(ErrInvalid, "cannot send signal %q: %v", name, err)
 	}
 	s.tracker.update(func(t *turn.Tracker) { t.Wrote(time.Now()) })
+	s.tracker.prompt.wake()
 	return err
 }
 

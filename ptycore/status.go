@@ -149,10 +149,16 @@ type Reply struct {
 	// Omitted is what a limit cut from the middle of Output. Tail can read it.
 	Omitted *Gap `json:"omitted,omitempty"`
 
+	// Screen is set if Output ends in a screen, or has drawn a menu.
+	Screen *ReplyScreen `json:"screen,omitempty"`
+
 	// Matched says that the Until pattern matched, and TimedOut that the call's
 	// time ran out.
 	Matched  bool `json:"matched,omitempty"`
 	TimedOut bool `json:"timedOut,omitempty"`
+
+	// MatchedEarlier says that the match is not in Output, but in a recent reply.
+	MatchedEarlier bool `json:"matchedEarlier,omitempty"`
 
 	// Unsent counts the bytes of input that the program had not taken by then.
 	// They are not sent later. Blocked says that it had stopped taking any.
@@ -164,6 +170,11 @@ type Reply struct {
 type Gap struct {
 	Cursor int64 `json:"cursor"`
 	Bytes  int64 `json:"bytes"`
+
+	// Start is where the output begins from which it was cut, and Command the number of
+	// the command that printed it, if one did.
+	Start   int64         `json:"start"`
+	Command CommandNumber `json:"command,omitempty"`
 }
 
 // Info describes a session.

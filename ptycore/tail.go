@@ -175,7 +175,9 @@ func (s *Session) readUnread(opts TailOptions) (reply Reply, err error) {
 		if claimed := clip(unread, page.To); reader.ClaimExactly(claimed) {
 			reply, err = s.readPage(sel, page, opts.Output)
 			claim := claim{s, reader, opts.kind(), claimed}
-			claim.giveBackLoss(opts.Output, false, err)
+			if claim.giveBackLoss(opts.Output, false, err); opts.Replies && err == nil {
+				s.calls.noteReply(s.turnOf(now), reply, claimed, nil)
+			}
 			return reply, err
 		}
 	}
@@ -193,9 +195,7 @@ func (s *Session) readPage(sel selection, page turn.Span, w io.Writer) (Reply, e
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), tailScreenTime)
 		defer cancel()
-		screen, drawn := s.screenText(ctx, page.To)
-		reply.More = !drawn
-		return emit([]byte(screen))
+		return emit([]byte(reply.showScreen(ctx, s, page.To, 0)))
 	})
 	return reply, err
 }

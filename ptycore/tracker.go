@@ -15,7 +15,7 @@ type lockedTracker struct {
 
 	feeding sync.Mutex // held while output is taken in, and while the size changes
 	output  broadcast  // after output and resizes
-	prompt  broadcast  // after a prompt's mark, and at the end of an input
+	prompt  broadcast  // after a prompt's mark, and at the end of an input or a signal
 }
 
 func (l *lockedTracker) update(f func(*turn.Tracker)) {

@@ -8,15 +8,14 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
-	"github.com/ptyctl/ptyctl/ptycore/internal/render"
 )
 
 const (
 	defaultTimeout = 30 * time.Second
 
-	// afterMatch lets a command that printed the match and is about to end do so,
-	// which saves its caller another call.
-	afterMatch = 20 * time.Millisecond
+	// afterOutput lets a command that printed what was waited for and is about to end do
+	// so, which saves its caller another call.
+	afterOutput = 20 * time.Millisecond
 )
 
 // WaitOptions say when a call returns, and how it delivers the output. With the
@@ -31,8 +30,20 @@ type WaitOptions struct {
 	// Until waits past input turns for output that matches, never the echo of
 	// what was sent. A match may span 16 KiB. The call also returns if the
 	// command or the session ends first. Wait at a prompt that has been reported
-	// watches background output.
+	// watches background output. A full-screen program's screen is searched as it is.
 	Until *regexp.Regexp
+
+	// Recent lets a Wait's Until also match what replies have given in the last two
+	// minutes, unless there has been input since or the same pattern has matched.
+	Recent bool
+
+	// AnyOutput also returns as soon as there is new output. A Wait then does not
+	// return for a turn that a reply has given already.
+	AnyOutput bool
+
+	// Answered has a Wait go past the question that the last reply gave, or else the one
+	// that is asked now, to the turn that follows somebody else's answer.
+	Answered bool
 
 	// Exit waits past every turn, for the session's end.
 	Exit bool
@@ -55,6 +66,18 @@ type WaitOptions struct {
 	Output io.Writer
 }
 
+func (o WaitOptions) check() error {
+	switch {
+	case o.Timeout < 0 || o.MaxBytes < 0:
+		return fault.Errorf(ErrInvalid, "the timeout and the size limit cannot be negative")
+	case o.NoWait && (o.Until != nil || o.Exit || o.AnyOutput || o.Answered):
+		return fault.Errorf(ErrInvalid, "a call cannot both wait for something and not wait")
+	}
+	return nil
+}
+
+func (o WaitOptions) deadline() time.Time { return time.Now().Add(cmp.Or(o.Timeout, defaultTimeout)) }
+
 // Wait returns at the user's next turn, which may be now, with the output that
 // Send, Keys and Wait have not yet returned: as text, without prompts and echoes.
 // The output of a command that a Send is waiting for goes to that Send. A turn that one
@@ -67,30 +90,26 @@ func (s *Session) Wait(ctx context.Context, opts WaitOptions) (Reply, error) {
 func (s *Session) sendAndWait(ctx context.Context, opts WaitOptions, in *input) (reply Reply, err error) {
 	defer s.recoverAsError(&err)
 	defer s.log.Hold()()
-	switch {
-	case opts.Timeout < 0 || opts.MaxBytes < 0:
-		return Reply{}, fault.Errorf(ErrInvalid, "the timeout and the size limit cannot be negative")
-	case opts.NoWait && (opts.Until != nil || opts.Exit):
-		return Reply{}, fault.Errorf(ErrInvalid, "a call cannot both wait for something and not wait")
-	case in != nil && !s.live():
+	if err := opts.check(); err != nil {
+		return Reply{}, err
+	}
+	if in != nil && !s.live() {
 		return Reply{}, s.errExited()
 	}
-	deadline := time.Now().Add(cmp.Or(opts.Timeout, defaultTimeout))
+	deadline := opts.deadline()
 	waitCtx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	c := s.begin(opts)
 	defer c.end()
 
 	var left unsent
-	goal := goal{from: s.readers.replies.Position(), pastPrompts: opts.Exit}
+	var g *goal
 	if in == nil {
-		now := s.tracker.state()
-		c.adopt(now)
-		goal.guess = c.news.guess
-		goal.pastPrompts = opts.Exit || now.Shell.Prompts == c.news.prompts && (now.AtPrompt() || now.Shell.PromptGuessed)
+		g = c.goalOfWait(opts.AnyOutput)
 	} else {
 		c.queue(waitCtx, *in)
-		goal.from = s.tracker.state().Whole
+		from := s.tracker.state().Whole
+		g = &goal{from: from, recent: from, pastPrompts: opts.Exit, afterInput: true}
 		if left, err = c.give(ctx, deadline, *in); err != nil {
 			return Reply{}, err
 		}
@@ -98,15 +117,8 @@ func (s *Session) sendAndWait(ctx context.Context, opts WaitOptions, in *input) 
 
 	reply = Reply{SessionID: s.ID(), Status: Status{Kind: Running}, Cursor: s.readers.replies.Position()}
 	if !opts.NoWait || ctx.Err() != nil {
-		outcome := c.await(waitCtx, goal)
-		if err := ctx.Err(); err != nil {
+		if reply, err = c.conclude(ctx, deadline, c.await(waitCtx, g)); err != nil {
 			return Reply{}, err
-		}
-		if reply, err = c.reply(ctx, deadline, outcome); err != nil {
-			return Reply{}, err
-		}
-		if !reply.More {
-			c.change(func() { s.calls.reported.guess = guessIn(outcome.observation) })
 		}
 	}
 	reply.Unsent, reply.Blocked = left.bytes, left.blocked
@@ -114,26 +126,32 @@ func (s *Session) sendAndWait(ctx context.Context, opts WaitOptions, in *input) 
 	return reply, nil
 }
 
-// A goal is what a call knew of its wait when it began.
-type goal struct {
-	from        int64  // the offset from which Until searches
-	pastPrompts bool   // a prompt does not end a wait for Until
-	guess       *guess // a reply has given this already
+// conclude makes the reply for a wait that is over.
+func (c *call) conclude(ctx context.Context, deadline time.Time, out outcome) (Reply, error) {
+	if err := ctx.Err(); err != nil {
+		return Reply{}, err
+	}
+	reply, err := c.reply(ctx, deadline, out)
+	if err == nil && !reply.More {
+		c.change(func() { c.session.calls.reported.guess = guessIn(out.observation) })
+	}
+	return reply, err
 }
 
 // An outcome is how a wait ended.
 type outcome struct {
 	observation
-	matched, timedOut bool
-	unsearched        bool // output after the limit is left for the next Until
+	matched, matchedEarlier bool
+	timedOut                bool // what it waited for has not come
+	unsearched              bool // output after the limit is left for the next Until
 }
 
 // await waits for what the call's options ask.
-func (c *call) await(ctx context.Context, goal goal) outcome {
-	switch {
-	case c.opts.Until != nil:
-		return c.awaitMatch(ctx, goal)
-	case c.opts.Exit:
+func (c *call) await(ctx context.Context, g *goal) outcome {
+	if c.opts.Until != nil {
+		return c.awaitMatch(ctx, g)
+	}
+	if c.opts.Exit && !c.opts.AnyOutput { // Nothing before the end is worth a look.
 		if c.sending {
 			c.awaitTurn(ctx)
 			c.stopSending()
@@ -142,43 +160,26 @@ func (c *call) await(ctx context.Context, goal goal) outcome {
 		case <-c.session.life.exited:
 		case <-ctx.Done():
 		}
-		last := c.session.commit()
-		return outcome{observation: last, timedOut: last.status.Kind != Exited}
 	}
-	isNews := func(now observation) bool { return now.status.Kind != Running && !goal.guess.repeats(now) }
-	last := c.observeUntil(ctx, true, isNews)
-	return outcome{observation: last, timedOut: !isNews(last)}
+	reached := false
+	last := c.observeUntil(ctx, !c.opts.Exit, func(now observation) bool {
+		reached = c.isNews(g, now) && (!c.opts.Exit || now.status.Kind == Exited) || c.hasNewOutput(g, now)
+		return reached
+	})
+	if reached {
+		last = c.settle(ctx, last)
+	}
+	return outcome{observation: last, timedOut: !reached}
 }
 
-func (c *call) awaitMatch(ctx context.Context, goal goal) (out outcome) {
-	s := c.session
-	matcher := render.NewMatcher(s.view(render.Replies), c.opts.Until, goal.from)
-	finished := func(now observation) bool {
-		return now.status.Kind == Exited || now.status.Kind == Prompt && !goal.pastPrompts
+// settle gives a program that is still running a moment to come to a turn.
+func (c *call) settle(ctx context.Context, now observation) observation {
+	if now.status.Kind != Running {
+		return now
 	}
-	seen := goal.from // the screen has been searched up to here
-	out.observation = c.observeUntil(ctx, !goal.pastPrompts, func(now observation) bool {
-		if now.status.FullScreen && now.limit > seen {
-			screen, err := s.screen.Snapshot(ctx, now.Whole)
-			seen, out.matched = now.limit, err == nil && c.opts.Until.MatchString(screen.Text())
-		}
-		out.matched = out.matched || matcher.Matches(ctx, now.limit)
-		done := out.matched || finished(now)
-		if !done && isTurn(now.status) {
-			c.stopSending() // Somebody else may have the answer.
-		}
-		return done
-	})
-	switch {
-	case !out.matched:
-		out.unsearched = matcher.Checked() < out.limit
-		out.limit, out.timedOut = min(out.limit, matcher.Checked()), out.unsearched || !finished(out.observation)
-	case out.status.Kind == Running:
-		ctx, cancel := context.WithTimeout(ctx, afterMatch)
-		defer cancel()
-		out.observation = c.awaitTurn(ctx)
-	}
-	return out
+	ctx, cancel := context.WithTimeout(ctx, afterOutput)
+	defer cancel()
+	return c.awaitTurn(ctx)
 }
 
 // awaitTurn observes until it is the user's turn.
@@ -216,9 +217,12 @@ func (c *call) observeUntil(ctx context.Context, ownEnd bool, done func(observat
 		case <-s.life.exited:
 		case <-ctx.Done():
 		}
-		if pause = min(2*pause, idlePause); !isTurn(now.status) {
-			pause = min(pause, lastPause)
+		longest := lastPause
+		if isTurn(now.status) {
+			longest = idlePause
 		}
+		// One call's sessions share its probes, except those that have only just gone silent.
+		pause = min(2*pause, max(longest, min(longest*time.Duration(1+c.peers), now.Silence/silenceFraction)))
 	}
 }
 

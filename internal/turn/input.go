@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"bytes"
 	"strings"
 	"time"
 
@@ -46,6 +47,9 @@ type inputState struct {
 	offset    int64     // how far the output had come at the last
 	writes    int       // of writes and signals
 	lastWrite time.Time // of those
+
+	answers      int  // lines, and keys that a new line followed
+	keyMayAnswer bool // the last input was such a key, but for the new line
 
 	typing      bool // an input of several writes is under way
 	submitted   bool // the last input ended in Enter
@@ -122,6 +126,10 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 		state.answered, state.answeredRaw = true, state.answeredRaw || in.TTY.Discipline.Keys()
 		state.unseen = state.unseen || !in.Listening || in.By == ByPerson || looksLikeShellPrompt(in.Line)
 	}
+	if submits {
+		state.answers++
+	}
+	state.keyMayAnswer = !submits && sh.phase <= Executing && !t.altScreen && !in.TTY.Discipline.Lines() && !strings.HasPrefix(in.Keys, "\x1b")
 	state.submitted, state.escaped, state.interrupted, state.offset = submits, in.Keys == "\x1b", in.Keys == "\x03", t.recent.end()
 
 	if sh.phase.AtPrompt() && !t.draftShowsAtPrompt(in.TTY) {
@@ -130,6 +138,13 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 	t.index.PutInput(t.edit(in, atShell && in.Listening, record, now))
 	t.expectEcho(in, submits)
 	return record.ID
+}
+
+// countKeyAnswer takes a new line after a key to mean that the key was a whole answer.
+func (state *inputState) countKeyAnswer(output []byte) {
+	if state.keyMayAnswer && bytes.IndexByte(output, '\n') >= 0 {
+		state.answers, state.keyMayAnswer = state.answers+1, false
+	}
 }
 
 // isOnlyReports reports whether keys are no keys at all, but a terminal's word on its

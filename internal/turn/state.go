@@ -29,6 +29,9 @@ type State struct {
 	// newest command that has ended.
 	LastInput, LastEnded int
 
+	// Answers counts the lines that have been entered, and the keys that stood for one.
+	Answers int
+
 	// Typing says that an input of several writes is under way, and Answering that
 	// a query awaits its answer.
 	Typing, Answering bool
@@ -85,7 +88,7 @@ func (t *Tracker) State(now time.Time) State {
 		},
 		Config: t.config, Modes: t.scanner.Modes(), End: end, Whole: t.whole(),
 		LastOutput: t.lastOutput, Exited: t.exited, Writes: in.writes,
-		LastInput: in.count, LastEnded: t.commands.lastEnded(),
+		LastInput: in.count, LastEnded: t.commands.lastEnded(), Answers: in.answers,
 		Typing: in.typing, Answering: len(t.queries) > 0,
 		LineEnded: lineEnded, LineBytes: in.lineBytes, StrayAnswer: in.strayAnswer,
 		Shell: ShellState{

@@ -80,6 +80,7 @@ type News struct {
 func (t *Tracker) Output(p []byte, now time.Time) (news News) {
 	t.recent.data, t.lastOutput = append(t.recent.data, p...), now
 	hadQueries := len(t.queries) > 0
+	t.input.countKeyAnswer(p)
 	t.echo.write(p)
 	t.endEchoAtNewline()
 	t.scanner.Scan(p, func(event vt.Event) { t.handle(event, &news) })

@@ -50,6 +50,12 @@ func (v View) collect(ctx context.Context, span Span, bound Limit) (text []byte,
 	return text, result, err == nil
 }
 
+// HasText reports whether span has any text, or has lost some.
+func (v View) HasText(span Span) bool {
+	result, err := v.Render(context.Background(), span, func([]byte) error { return errTooMuch })
+	return err != nil || result.Dropped > 0
+}
+
 // First returns the start of span, as much as keeps within the limit, ending at a
 // newline where it can. It is never empty, so that paging always gets on.
 func (v View) First(ctx context.Context, span Span, bound Limit) Span {
