@@ -1,7 +1,9 @@
 package harness
 
 import (
+	"cmp"
 	"io"
+	"math"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -19,6 +21,7 @@ type call struct {
 	output io.Writer // nil unless the caller streams
 	stderr io.Writer // likewise
 	stdin  io.Reader
+	inbox  *inbox // nil unless a model calls
 
 	configure func(*presets.Config) // Settings.Configure of the tool's mount, or nil
 }
@@ -62,6 +65,21 @@ func (c call) withinPatience(timeout time.Duration) time.Duration {
 		return min(timeout, c.Patience)
 	}
 	return timeout
+}
+
+// outputLimit returns how many bytes of output a tool's result may have: no more than the
+// model has asked for, if it has, nor than its host and the config allow.
+func (c call) outputLimit(asked int) int {
+	return min(c.configOrDefaults().MaxOutputBytes, cmp.Or(c.totalLimit(asked), math.MaxInt))
+}
+
+// totalLimit is outputLimit for a command's two streams together, which the config bounds
+// one by one. Zero is no limit.
+func (c call) totalLimit(asked int) int {
+	if asked != 0 && c.MaxOutput > 0 {
+		return min(asked, c.MaxOutput)
+	}
+	return cmp.Or(asked, max(c.MaxOutput, 0))
 }
 
 // config reads the caller's config. With an error it still returns the settings

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -69,6 +70,11 @@ func presetName(f launchers.Finding) string {
 }
 
 func (m machineInfo) hasEntry(entry Entry) bool { return slices.Contains(m.entries, entry) }
+
+// isWSL reports whether a preset, as a model names it, opens a WSL distribution.
+func (m machineInfo) isWSL(preset string) bool {
+	return strings.HasPrefix(cmp.Or(m.config.Presets[preset].Base, preset), "wsl")
+}
 
 // describeShell names the user's shell and its language, as in "zsh on macOS, POSIX syntax".
 func (m machineInfo) describeShell() string {

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"time"
+
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
@@ -17,26 +19,31 @@ type Ending struct {
 	Text string
 }
 
-// notifyJobEnd tells the host when a new job, if there is one, has ended.
+// notifyJobEnd tells subscribers and the host when a new job, if there is one, has ended.
 func (c call) notifyJobEnd(jobID string) {
-	if jobID == "" || c.host.OnEnd == nil {
+	if jobID == "" {
 		return
 	}
 	job, err := c.job(jobID)
 	go func() {
 		var ran api.Ran
+		status := ptycore.Status{Kind: ptycore.Exited, Reason: "status-lost", Certain: true}
 		if err == nil { // otherwise its owner has just been closed
 			<-job.Done()
 			if exit := job.Info().Exit; exit != nil {
 				ran.ExitCode, ran.Signal = &exit.Code, exit.Signal
+				status.Reason, status.ExitCode, status.Signal = "exit", new(exit.Code), exit.Signal
 			}
 		}
-		c.host.OnEnd(Ending{Owner: c.Owner, JobID: jobID, Text: "[job " + jobID + " ended]\n" + ranText(ran)})
+		c.host.publishJob(Event{Event: ptycore.Event{Time: time.Now(), Type: api.EventJob, Owner: c.Owner, Status: status}, JobID: jobID})
+		if c.host.OnEnd != nil {
+			c.host.OnEnd(Ending{Owner: c.Owner, JobID: jobID, Text: "[job " + jobID + " ended]\n" + ranText(ran).String()})
+		}
 	}()
 }
 
 // notifySessionEnd tells the host that a session has ended.
 func (h *Host) notifySessionEnd(info ptycore.Info) {
-	text := replyText(ptycore.Reply{Status: info.Status}, "session "+sessionName(info))
-	h.OnEnd(Ending{Owner: info.Owner, SessionID: info.SessionID, Text: text})
+	text := append(markers{"session " + sessionName(info)}, statusMarkers(info.Status)...)
+	h.OnEnd(Ending{Owner: info.Owner, SessionID: info.SessionID, Text: text.String()})
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -42,13 +43,16 @@ type commandInfo struct {
 	shell                api.Shell
 	sandbox              api.Sandbox
 	answered             *answeredCommand // nil unless the command is on a terminal
+
+	endRead atomic.Bool // a result has said how it ended
 }
 
 func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInput) (api.Ran, error) {
 	timeout, err := duration("timeoutMs", in.TimeoutMs)
-	if err := cmp.Or(err, c.checkExec(config, in)); err != nil {
+	if err := cmp.Or(err, notNegative("maxBytes", in.MaxBytes), c.checkExec(config, in)); err != nil {
 		return api.Ran{}, err
 	}
+	in.Workdir = cmp.Or(in.Workdir, in.Cwd)
 	p, err := c.sandboxPolicy(config, in.Sandbox)
 	if err != nil {
 		return api.Ran{}, err
@@ -59,7 +63,7 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	}
 	pc.command, pc.description, pc.sandbox = string(in.Command), in.Description, p.sandbox
 
-	cmd := c.withLimits(pc.cmd, config, timeout)
+	cmd := c.withLimits(pc.cmd, config, timeout, in.MaxBytes)
 	cmd.Tag, cmd.Combine = pc.commandInfo, in.Combine
 	streams := c.streams() && !in.Background
 	if streams {
@@ -89,9 +93,10 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 }
 
 // withLimits bounds a command's time and output. A zero timeout means the config's.
-func (c call) withLimits(cmd oneshot.Command, config presets.Config, timeout time.Duration) oneshot.Command {
+func (c call) withLimits(cmd oneshot.Command, config presets.Config, timeout time.Duration, maxBytes int) oneshot.Command {
 	cmd.Timeout, cmd.Grace = min(cmp.Or(timeout, config.Timeout), config.MaxTimeout), max(config.Grace, time.Nanosecond)
 	cmd.MaxOutput, cmd.MaxSpill, cmd.SpillDir = config.MaxOutputBytes, cmp.Or(config.MaxSpillBytes, -1), c.tempDir()
+	cmd.MaxTotal = c.totalLimit(maxBytes)
 	return cmd
 }
 
@@ -102,6 +107,8 @@ func (c call) checkExec(config presets.Config, in api.ExecInput) error {
 		return invalid("a reset needs the name of a kept shell (--keep, or session)")
 	case blankToEmpty(in.Command) == "" && !in.SessionReset:
 		return invalid("the command is empty")
+	case in.Workdir != "" && in.Cwd != "" && in.Workdir != in.Cwd:
+		return invalid("cwd is another name for workdir; give one of them")
 	case job && !config.AllowBackground:
 		return invalid("there can be no background jobs, because allow_background is off; run the command to its end")
 	case in.Background && in.Promote:
@@ -237,6 +244,7 @@ func (ci *commandInfo) toRan(result oneshot.Result, timeout time.Duration) api.R
 		ran.TimeoutMs = timeout.Milliseconds()
 	}
 	if exit := result.Exit; exit != nil {
+		ci.endRead.Store(true)
 		ran.ExitCode, ran.Signal = &exit.Code, exit.Signal
 		ran.Unanswered = ci.answered != nil && ci.answered.unanswered
 		ran.Sandbox.Denied = looksDenied(ci.sandbox, exit.Code, stdout.Text+stderr.Text)

@@ -27,8 +27,9 @@ func TestShellTextEndsWithTheExitCode(t *testing.T) {
 	a.want("shell", `{"command": "cd /", "session": "k"}`, "[this is a fresh shell]\n[exit code: 0]")
 	a.write("config.toml", "max_output_bytes = 1024")
 	text := a.call("shell", `{"command": "seq 1000"}`)
-	_, path, _ := strings.Cut(strings.TrimSuffix(text, "]\n[exit code: 0]"), "1000\n[output truncated; full output: ")
-	if whole, err := os.ReadFile(path); err != nil || !strings.HasPrefix(string(whole), "1\n2\n") {
+	_, rest, _ := strings.Cut(text, "1000\n[output truncated; full output: ")
+	path, rest, _ := strings.Cut(rest, "]\n")
+	if whole, err := os.ReadFile(path); err != nil || !strings.HasPrefix(string(whole), "1\n2\n") || !strings.HasSuffix(rest, "[exit code: 0]") {
 		t.Errorf("got %q: %v", text, err)
 	}
 	a.write("config.toml", "timeout = '50ms'\nmax_timeout = '100ms'")

@@ -1,11 +1,52 @@
 package harness
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"strings"
+	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
+
+const (
+	toolHistory    = 20  // commands, unless a model asks for more
+	maxCommandText = 200 // characters of each
+)
+
+func historyTool() operation {
+	return defineTool(api.HistoryTool, tool[api.HistoryToolInput, api.Commands]{
+		entry:       PTY,
+		description: "List a shell session's commands, with their numbers and exit codes.",
+		readOnly:    true,
+		handle: func(ctx context.Context, c call, in api.HistoryToolInput) (api.Commands, error) {
+			return history(ctx, c, api.HistoryInput{ID: in.ID, Last: new(cmp.Or(in.Last, toolHistory))})
+		},
+		text: historyText,
+	})
+}
+
+func historyText(_ call, _ api.HistoryToolInput, history api.Commands) toolText {
+	if len(history.Commands) == 0 {
+		return only("no shell has run a command in this session")
+	}
+	var text strings.Builder
+	for _, command := range history.Commands {
+		state := "ended" + endText(ptycore.Status{ExitCode: command.ExitCode})
+		if command.Running {
+			state = "running"
+		}
+		fmt.Fprintf(&text, "%d: %s %s, %v, %d bytes of output", command.Number, quote(command.Text, maxCommandText), state,
+			time.Duration(command.DurationMs)*time.Millisecond, command.EndCursor-command.Cursor)
+		if command.By == "person" {
+			text.WriteString(", typed by the user")
+		}
+		text.WriteByte('\n')
+	}
+	return toolText{text.String(), markers{"pty_tail with command=N reads or searches the output of one"}}
+}
 
 func history(_ context.Context, c call, in api.HistoryInput) (api.Commands, error) {
 	session, err := c.session(in.ID)

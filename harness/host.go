@@ -42,21 +42,25 @@ type Host struct {
 	// reason, in a goroutine of its own. Set it before the first call.
 	OnEnd func(Ending)
 
-	initOnce  sync.Once
-	closed    chan struct{}
-	setClosed func()
+	initOnce           sync.Once
+	closed, gone       chan struct{} // when Close has begun, and when it has ended
+	setClosed, setGone func()
 
 	sessions    ptycore.Registry
 	commands    oneshot.Registry
 	records     sessionRecords
 	connections sshsess.Pool
 	attachments attachments
+
+	jobSubscribers sync.Map // of func(Event)
+	inboxes        inboxes
 }
 
 // init connects the parts of a zero Host, at its first use.
 func (h *Host) init() {
 	h.initOnce.Do(func() {
-		h.closed = make(chan struct{})
+		h.closed, h.gone = make(chan struct{}), make(chan struct{})
+		h.setGone = sync.OnceFunc(func() { close(h.gone) })
 		h.setClosed = sync.OnceFunc(func() { close(h.closed) })
 		if h.OnEnd != nil {
 			h.sessions.OnExit = h.notifySessionEnd
@@ -92,8 +96,10 @@ type Caller struct {
 	// cuts long results. Markers come on top, and seldom take 2 KiB.
 	MaxOutput int
 
-	// Conversation names the model's context, for an owner that outlives one. A screen is
-	// given as its changes only to the conversation that has seen it whole.
+	// Conversation names the model's context, for an owner that outlives one: a screen is
+	// given as its changes only to the conversation that has seen it whole. [Tool.Call]
+	// supplies a name if there is none. [Host.Call] takes none to mean that no model calls,
+	// and then leaves the news of the owner's other sessions for one that does.
 	Conversation string
 }
 
@@ -130,15 +136,19 @@ func (h *Host) call(ctx context.Context, req Request, configure func(*presets.Co
 		return Result{}, invalid("unknown operation %.40q; if ptyctl was upgraded, run: ptyctl daemon stop", req.Operation)
 	}
 	req.Caller.Owner = cmp.Or(req.Caller.Owner, defaultOwner)
-	if table[i].entry != "" {
-		req.Output, req.Stderr, req.Stdin = nil, nil, nil
+	c := call{Caller: req.Caller, host: h, configure: configure}
+	if table[i].entry == "" {
+		c.output, c.stderr, c.stdin = req.Output, req.Stderr, req.Stdin
+	} else if c.Conversation != "" {
+		c.inbox = h.inboxOf(c.Owner)
 	}
-	c := call{Caller: req.Caller, host: h, output: req.Output, stderr: req.Stderr, stdin: req.Stdin, configure: configure}
-	result, err := table[i].run(ctx, c, req.Input)
+	began := time.Now()
+	value, text, err := table[i].run(ctx, c, req.Input)
 	if err != nil {
 		return Result{}, Classify(err)
 	}
-	return h.withSandbox(result), nil
+	text.markers = append(c.mentions(value, began), text.markers...)
+	return Result{Value: value, Text: text.String(), Markers: text.markers.String()}, nil
 }
 
 // Usage counts the sessions, commands and kept shells of every owner: those that
@@ -153,6 +163,7 @@ func (h *Host) Usage() (live, held int) {
 // returns when they are gone.
 func (h *Host) CloseOwner(owner string) error {
 	owner = cmp.Or(owner, defaultOwner)
+	h.inboxes.remove(owner)
 	defer h.records.awaitCleanups(func(o string) bool { return o == owner })
 	defer h.connections.CloseOwner(owner)
 	var commands sync.WaitGroup // in parallel, so that the two grace periods do not add up
@@ -165,6 +176,7 @@ func (h *Host) CloseOwner(owner string) error {
 func (h *Host) Close() error {
 	h.init()
 	h.setClosed()
+	defer h.setGone()
 	defer h.records.awaitCleanups(func(string) bool { return true })
 	defer h.connections.Close()
 	var commands sync.WaitGroup

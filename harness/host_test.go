@@ -84,7 +84,7 @@ func TestInputsAreStrict(t *testing.T) {
 		// What is for people is out of a model's reach.
 		{"pty_list", `{"all": true}`, "unknown field"},
 		{"pty_open", `{"record": "x.cast"}`, "unknown field"},
-		{"pty_wait", `{"id": "x", "maxBytes": 0}`, "unknown field"},
+		{"pty_wait", `{"id": "x", "noWait": true}`, "unknown field"},
 	} {
 		a.wantRefusal(test[0], test[1], "INVALID_ARGS", test[2])
 	}

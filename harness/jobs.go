@@ -15,7 +15,7 @@ func jobOutputTool() operation {
 		description: "Read a background job's new output, and its exit code once it has one. Give timeoutMs to wait for that.",
 		readOnly:    true,
 		handle:      readJob,
-		text:        func(_ api.JobReadInput, ran api.Ran) string { return ranText(ran) },
+		text:        briefRanText[api.JobReadInput],
 	})
 }
 
@@ -24,7 +24,7 @@ func jobKillTool() operation {
 		entry:       Shell,
 		description: "End a background job and all that it started. Returns its last output.",
 		handle:      killJob,
-		text:        func(_ api.JobInput, ran api.Ran) string { return ranText(ran) },
+		text:        briefRanText[api.JobInput],
 	})
 }
 
@@ -33,6 +33,12 @@ func (c call) job(id string) (*oneshot.Job, error) {
 		return nil, invalid("id is missing: give a job's id")
 	}
 	return c.host.commands.Job(c.Owner, id)
+}
+
+// hasReadEnd reports whether a result has said how a job ended, or none can any more.
+func (c call) hasReadEnd(jobID string) bool {
+	job, err := c.job(jobID)
+	return err != nil || job.Info().Tag.(*commandInfo).endRead.Load()
 }
 
 func readJob(ctx context.Context, c call, in api.JobReadInput) (api.Ran, error) {
@@ -57,7 +63,7 @@ func killJob(ctx context.Context, c call, in api.JobInput) (api.Ran, error) {
 }
 
 func (c call) readJobOutput(ctx context.Context, job *oneshot.Job, wait time.Duration) (api.Ran, error) {
-	opts := oneshot.ReadOptions{Wait: wait}
+	opts := oneshot.ReadOptions{Wait: wait, MaxTotal: c.totalLimit(0)}
 	stderr := &tailWriter{Writer: c.stderr}
 	if c.streams() {
 		opts.Stdout, opts.Stderr = c.output, stderr

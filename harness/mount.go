@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -76,5 +77,6 @@ func (t Tool) Call(ctx context.Context, caller Caller, input json.RawMessage) (R
 	if caller.Env == nil {
 		caller.Env = t.settings.Env
 	}
+	caller.Conversation = cmp.Or(caller.Conversation, "default")
 	return t.host.call(ctx, Request{Caller: caller, Operation: t.operation, Input: input}, t.settings.Configure)
 }

@@ -61,15 +61,20 @@ func TestSchemasAreJSONSchemaAndMatchTheInputs(t *testing.T) {
 	}
 }
 
-func TestAllToolsTogetherTakeUnder3000Tokens(t *testing.T) {
-	const bytesPerToken = 4 // o200k_base and cl100k_base take 4.3 and 4.4 of this text
-	size := 0
+func TestToolListStaysWithinItsTokens(t *testing.T) {
+	const bytesPerToken = 4.2 // o200k_base and cl100k_base take 4.3 and 4.4 of this text
 	sandboxed := func(config *presets.Config) { config.Sandbox = "workspace-write" }
-	for _, tool := range newAgent(t).mount(sandboxed, everyEntry()...) {
-		size += len(`{"name":"","description":"","inputSchema":},`) + len(tool.Name) + len(tool.Description) + len(tool.InputSchema)
-	}
-	if size > 3000*bytesPerToken {
-		t.Errorf("the tools take %d bytes", size)
+	for tokens, entries := range map[float64][]harness.Entry{
+		2600: {harness.PTY, harness.Terminal, harness.Shell, harness.SSH},
+		3000: everyEntry(),
+	} {
+		size := 0
+		for _, tool := range newAgent(t).mount(sandboxed, entries...) {
+			size += len(`{"name":"","description":"","inputSchema":},`) + len(tool.Name) + len(tool.Description) + len(tool.InputSchema)
+		}
+		if float64(size) > tokens*bytesPerToken {
+			t.Errorf("%v take %d bytes", entries, size)
+		}
 	}
 }
 
@@ -110,7 +115,7 @@ func TestOnlyToolsThatChangeNothingAreReadOnly(t *testing.T) {
 		}
 	}
 	slices.Sort(names)
-	const want = "job_output pty_list pty_screen pty_tail pty_wait shell_surfaces ssh_tail win_drives win_ls win_path win_read"
+	const want = "job_output pty_history pty_list pty_screen pty_tail shell_surfaces ssh_tail win_drives win_ls win_path win_read"
 	if got := strings.Join(names, " "); got != want {
 		t.Errorf("got %s", got)
 	}

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/launchers"
@@ -30,22 +29,22 @@ func openTool() operation {
 				return api.Opened{}, invalid("args need a command: the program that gets them")
 			}
 			if len(in.Args) > 0 {
-				return openForModel(ctx, c, api.OpenInput{Program: append([]api.Text{command}, in.Args...), Setup: in.Setup})
+				return openForModel(ctx, c, api.OpenInput{Program: append([]api.Text{command}, in.Args...), Setup: in.Setup, Waiting: in.Waiting})
 			}
 			// A shell that is opened as a preset reports its exit codes.
 			if !strings.ContainsAny(string(command), " \t\n") {
-				opened, err := openForModel(ctx, c, api.OpenInput{Preset: c.presetForPath(string(command)), Setup: in.Setup})
+				opened, err := openForModel(ctx, c, api.OpenInput{Preset: c.presetForPath(string(command)), Setup: in.Setup, Waiting: in.Waiting})
 				if command == "" || !errors.Is(err, launchers.ErrUnknownPreset) {
 					return opened, err
 				}
 			}
-			return openForModel(ctx, c, api.OpenInput{Line: command, Setup: in.Setup})
+			return openForModel(ctx, c, api.OpenInput{Line: command, Setup: in.Setup, Waiting: in.Waiting})
 		},
-		text: func(in api.OpenToolInput, opened api.Opened) string {
+		text: func(c call, in api.OpenToolInput, opened api.Opened) toolText {
 			if words := strings.Fields(string(in.Command)); len(words) > 0 && len(in.Args) == 0 {
 				opened.Preset = words[0] // rather than the shell that runs the line
 			}
-			return openedText(in, opened)
+			return c.openedText(in.Waiting, opened)
 		},
 	})
 }
@@ -77,9 +76,11 @@ func shellOpenTool() operation {
 			d.input.field("preset").Description = machine.describePresets()
 		},
 		handle: func(ctx context.Context, c call, in api.ShellOpenToolInput) (api.Opened, error) {
-			return openForModel(ctx, c, api.OpenInput{Preset: blankToEmpty(in.Preset), Setup: in.Setup})
+			return openForModel(ctx, c, api.OpenInput{Preset: blankToEmpty(in.Preset), Setup: in.Setup, Waiting: in.Waiting})
 		},
-		text: openedText[api.ShellOpenToolInput],
+		text: func(c call, in api.ShellOpenToolInput, opened api.Opened) toolText {
+			return c.openedText(in.Waiting, opened)
+		},
 	})
 }
 
@@ -89,25 +90,23 @@ func openForModel(ctx context.Context, c call, in api.OpenInput) (api.Opened, er
 	return open(ctx, c, in)
 }
 
-// consumeFirstOutput counts the output of a session's first reply as read, or a model
-// would be given it again.
-func consumeFirstOutput(session *ptycore.Session, first ptycore.Reply, maxBytes int) (ptycore.Reply, error) {
-	if first.Status.Kind == ptycore.Prompt { // Open has done so
-		return first, nil
+// firstWait returns how a model's open waits, or nil for anybody else's.
+func (c call) firstWait(in api.OpenInput) (*ptycore.WaitOptions, error) {
+	if !in.Unattended {
+		return nil, nil
 	}
-	reply, err := session.Wait(context.Background(), ptycore.WaitOptions{Timeout: time.Nanosecond, MaxBytes: maxBytes})
-	reply.Status, reply.TimedOut = first.Status, false // keep Open's status: this Wait is too short to detect one
-	return reply, err
+	until, untilErr := pattern("until", blankToEmpty(in.Waiting.Until))
+	timeout, timeoutErr := duration("timeoutMs", in.Waiting.TimeoutMs)
+	return &ptycore.WaitOptions{Until: until, Timeout: timeout, MaxBytes: c.outputLimit(0)}, cmp.Or(untilErr, timeoutErr)
 }
 
-func openedText[In any](_ In, opened api.Opened) string {
+func (c call) openedText(in api.Waiting, opened api.Opened) toolText {
 	session := "session " + opened.SessionID + ": " + cmp.Or(opened.Preset, opened.Executable)
 	if opened.Status.Kind == ptycore.Prompt {
 		opened.Status.ExitCode = nil // no command has run, and a model would take the shell for gone
 	}
-	m := append(sandboxMarkers(opened.Sandbox), session)
-	m.addIf(opened.More && opened.Omitted == nil, "more follows; call pty_tail")
-	return replyText(opened.Reply, m...)
+	m := slices.Concat(sandboxMarkers(opened.Sandbox), opened.Notes, markers{session}, waitMarkers(in, opened.Reply))
+	return c.replyText(opened.Reply, true, m...)
 }
 
 // open reads the config once, resolves the input to one launch, and starts that.
@@ -115,7 +114,8 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	config, configErr := c.config()
 	idleTimeout, idleErr := duration("idleTimeoutMs", in.IdleTimeoutMs)
 	request, requestErr := launchRequest(in)
-	if err := cmp.Or(idleErr, requestErr, configErr); err != nil {
+	wait, waitErr := c.firstWait(in)
+	if err := cmp.Or(idleErr, requestErr, waitErr, configErr); err != nil {
 		return api.Opened{}, err
 	}
 	p, err := c.sandboxPolicy(config, in.Sandbox)
@@ -139,11 +139,8 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	remote := c.remoteStart(launch.Launch, in.Unattended)
 	session, reply, err := c.startSession(ctx, launch, string(in.Record), ptycore.Options{
 		Spec: withHookSettings(launch.Spec, request.Env), Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size, Encoding: launch.Encoding,
-		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace, Start: remote.start(),
+		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace, Start: remote.start(), Wait: wait,
 	})
-	if err == nil && in.Unattended {
-		reply, err = consumeFirstOutput(session, reply, config.MaxOutputBytes)
-	}
 	if err != nil {
 		return api.Opened{}, err
 	}

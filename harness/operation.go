@@ -16,6 +16,7 @@ func operations() []operation {
 		sendTool(),
 		waitTool(),
 		tailTool(),
+		historyTool(),
 		screenTool(),
 		resizeTool(),
 		signalTool(),
@@ -45,6 +46,7 @@ func operations() []operation {
 		define(api.History, history),
 		define(api.Screen, screen),
 		define(api.Watch, watch),
+		define(api.Events, events),
 		define(api.Attach, attach),
 		define(api.Type, typeKeys),
 		define(api.OpenWindow, openWindow),
@@ -68,7 +70,7 @@ func operations() []operation {
 // An operation is a row of the table, with its types hidden behind JSON.
 type operation struct {
 	name string
-	run  func(context.Context, call, json.RawMessage) (Result, error)
+	run  func(context.Context, call, json.RawMessage) (value any, _ toolText, _ error)
 
 	// Only tools have the rest.
 	entry       Entry
@@ -83,7 +85,7 @@ type handler[In, Out any] func(context.Context, call, In) (Out, error)
 
 // define makes an operation that is for front ends, and that no model sees.
 func define[In, Out any](name api.Op[In, Out], handle handler[In, Out]) operation {
-	return defineTool(name, tool[In, Out]{handle: handle, text: func(In, Out) string { return "" }})
+	return defineTool(name, tool[In, Out]{handle: handle, text: func(call, In, Out) toolText { return toolText{} }})
 }
 
 // A tool defines an operation that a model may call.
@@ -93,23 +95,23 @@ type tool[In, Out any] struct {
 	readOnly    bool
 	adapt       func(*toolDescription, machineInfo) // if set, adapts the description to the machine
 	handle      handler[In, Out]
-	text        func(In, Out) string
+	text        func(call, In, Out) toolText
 }
 
 func defineTool[In, Out any](name api.Op[In, Out], t tool[In, Out]) operation {
 	return operation{
 		name: string(name), entry: t.entry, description: t.description, readOnly: t.readOnly,
 		input: reflect.TypeFor[In](), adapt: t.adapt,
-		run: func(ctx context.Context, c call, input json.RawMessage) (Result, error) {
+		run: func(ctx context.Context, c call, input json.RawMessage) (any, toolText, error) {
 			in, err := decode[In](input)
 			if err != nil {
-				return Result{}, err
+				return nil, toolText{}, err
 			}
 			out, err := t.handle(ctx, c, in)
 			if err != nil {
-				return Result{}, err
+				return nil, toolText{}, err
 			}
-			return Result{Value: out, Text: t.text(in, out)}, nil
+			return out, t.text(c, in, out), nil
 		},
 	}
 }

@@ -40,7 +40,7 @@ func surfaces(ctx context.Context, c call, in api.SurfacesInput) (api.Findings, 
 	return out, ctx.Err()
 }
 
-func findingsText(_ api.SurfacesInput, found api.Findings) string {
+func findingsText(_ call, _ api.SurfacesInput, found api.Findings) toolText {
 	var text strings.Builder
 	for _, f := range found.Presets {
 		fmt.Fprintf(&text, "%s: %s", f.Name, cmp.Or(f.Executable, "unavailable"))
@@ -49,7 +49,7 @@ func findingsText(_ api.SurfacesInput, found api.Findings) string {
 		}
 		text.WriteByte('\n')
 	}
-	return text.String() + "[default: " + found.Default + "]"
+	return toolText{text.String(), markers{"default: " + found.Default}}
 }
 
 // resolveOnly returns what opening a preset would start. The launch is already

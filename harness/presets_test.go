@@ -31,7 +31,7 @@ func withPrograms(t *testing.T, scripts map[string]string) call {
 func TestSurfacesAndDoctorUseTheCallersPATH(t *testing.T) {
 	c := withPrograms(t, map[string]string{"node": "echo ptyctl-ok", "perl": "exit 9"})
 	found, err := surfaces(t.Context(), c, api.SurfacesInput{})
-	if text := findingsText(api.SurfacesInput{}, found); err != nil ||
+	if text := findingsText(call{}, api.SurfacesInput{}, found).String(); err != nil ||
 		!strings.Contains(text, "node: "+filepath.Join(c.Dir, "node")+"\n") || strings.Contains(text, "python") {
 		t.Errorf("got %v and\n%s", err, text)
 	}

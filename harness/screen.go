@@ -3,7 +3,6 @@ package harness
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"strings"
 
@@ -27,8 +26,16 @@ func screenTool() operation {
 			shown.Text = text.kept.String()
 			return shown, err
 		},
-		text: func(_ api.ScreenInput, screen ptycore.Screen) string {
-			return withMarkers(screen.Text, fmt.Sprintf("cursor: row %d, col %d", screen.Cursor.Row, screen.Cursor.Col))
+		text: func(c call, in api.ScreenInput, screen ptycore.Screen) toolText {
+			if session, err := c.session(in.ID); err == nil { // Changes since the last reply would mislead now.
+				c.inbox.swapScreen(session.ID(), shownScreen{})
+			}
+			var m markers
+			if screen.Highlights != nil {
+				m.add("highlighted: %s", highlightText(*screen.Highlights, true))
+			}
+			m.add("cursor: row %d, col %d", screen.Cursor.Row, screen.Cursor.Col)
+			return toolText{screen.Text, m}
 		},
 	})
 }

@@ -15,19 +15,40 @@ import (
 func listTool() operation {
 	return defineTool(api.List, tool[struct{}, api.Sessions]{
 		entry:       PTY,
-		description: "List your sessions, and what each is doing.",
+		description: "List your sessions and jobs, and what each is doing.",
 		readOnly:    true,
-		handle: func(_ context.Context, c call, _ struct{}) (api.Sessions, error) {
-			return sessionList(c.host.sessions.List(c.Owner)), nil
+		handle: func(ctx context.Context, c call, none struct{}) (api.Sessions, error) {
+			list := sessionList(c.host.sessions.List(c.Owner))
+			jobs, err := listJobs(ctx, c, none)
+			list.Jobs = jobs.Jobs
+			return list, err
 		},
-		text: func(_ struct{}, list api.Sessions) string {
-			var lines []string
-			for _, s := range list.Sessions {
-				lines = append(lines, fmt.Sprintf("%s: %s, %q", sessionName(s), s.Status.Kind, cmp.Or(s.Label, strings.Join(s.Command, " "))))
-			}
-			return cmp.Or(strings.Join(lines, "\n"), "[no sessions]")
-		},
+		text: listText,
 	})
+}
+
+func listText(_ call, _ struct{}, list api.Sessions) toolText {
+	var lines []string
+	for _, s := range list.Sessions {
+		state := string(s.Status.Kind) + questionText(s.Status)
+		if s.Status.Kind == ptycore.Exited {
+			state += endText(s.Status)
+		} else if s.Status.Kind != ptycore.Running {
+			state = probably(s.Status) + state
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s, %s", sessionName(s), state, quote(cmp.Or(s.Label, strings.Join(s.Command, " ")), maxCommandText)))
+	}
+	for _, job := range list.Jobs {
+		state := "running"
+		if !job.Running {
+			state = "ended" + endText(ptycore.Status{ExitCode: job.ExitCode, Signal: job.Signal})
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s, %s", job.JobID, state, quote(job.Command, maxCommandText)))
+	}
+	if lines == nil {
+		return only("no sessions")
+	}
+	return toolText{output: strings.Join(lines, "\n")}
 }
 
 func sessionName(s ptycore.Info) string {
@@ -53,7 +74,7 @@ func resizeTool() operation {
 		handle: func(_ context.Context, c call, in api.ResizeInput) (ptycore.Info, error) {
 			return c.changeSession(in.ID, func(s *ptycore.Session) error { return s.Resize(spawn.Size{Cols: in.Cols, Rows: in.Rows}) })
 		},
-		text: func(_ api.ResizeInput, info ptycore.Info) string { return fmt.Sprintf("[resized to %v]", info.Size) },
+		text: func(_ call, _ api.ResizeInput, info ptycore.Info) toolText { return only("resized to %v", info.Size) },
 	})
 }
 
@@ -64,7 +85,9 @@ func signalTool() operation {
 		handle: func(_ context.Context, c call, in api.SignalInput) (ptycore.Info, error) {
 			return c.changeSession(in.ID, func(s *ptycore.Session) error { return s.Signal(in.Signal) })
 		},
-		text: func(api.SignalInput, ptycore.Info) string { return "[signal sent; pty_wait shows its effect]" },
+		text: func(call, api.SignalInput, ptycore.Info) toolText {
+			return only("signal sent; pty_wait shows its effect")
+		},
 	})
 }
 
@@ -85,11 +108,11 @@ func closeTool() operation {
 		entry:       PTY,
 		description: "Close a session and end everything that runs in it.",
 		handle:      closeSession,
-		text: func(_ api.CloseInput, result api.Closed) string {
+		text: func(_ call, _ api.CloseInput, result api.Closed) toolText {
 			if result.Closed {
-				return "[closed]"
+				return only("closed")
 			}
-			return "[no such session]"
+			return only("no such session")
 		},
 	})
 }
@@ -105,6 +128,7 @@ func closeSession(_ context.Context, c call, in api.CloseInput) (api.Closed, err
 	defer func() {
 		record, _ := c.host.records.get(session.ID())
 		record.awaitCleanup()
+		c.inbox.take(func(event Event) bool { return event.SessionID == session.ID() })
 	}()
 	return api.Closed{Closed: true}, session.Close()
 }

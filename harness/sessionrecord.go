@@ -91,3 +91,13 @@ func (r sessionRecord) awaitCleanup() {
 	default:
 	}
 }
+
+// sandboxOf returns the sandbox of a reply's session, if it was opened with one.
+// streamed is the end of the output that the reply does not carry itself.
+func (h *Host) sandboxOf(reply ptycore.Reply, streamed string) api.Sandbox {
+	record, ok := h.records.get(reply.SessionID)
+	box := record.sandbox
+	code, _ := reply.Status.Code()
+	box.Denied = ok && looksDenied(box, code, reply.Output+streamed)
+	return box
+}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/oneshot"
@@ -20,6 +20,7 @@ func shellTool() operation {
 		handle: func(ctx context.Context, c call, in api.ShellToolInput) (api.Ran, error) {
 			in.Shell, in.Workdir, in.Distro, in.User = blankToEmpty(in.Shell), blankToEmpty(in.Workdir), blankToEmpty(in.Distro), blankToEmpty(in.User)
 			in.Session, in.Sandbox, in.Justification = blankToEmpty(in.Session), blankToEmpty(in.Sandbox), blankToEmpty(in.Justification)
+			in.Cwd = blankToEmpty(in.Cwd)
 			config, err := c.config()
 			if err != nil {
 				return api.Ran{}, err
@@ -29,7 +30,12 @@ func shellTool() operation {
 			}
 			return c.executeWithinPatience(ctx, config, api.ExecInput{ShellToolInput: in, Unattended: true})
 		},
-		text: func(_ api.ShellToolInput, ran api.Ran) string { return ranText(ran) },
+		text: func(c call, in api.ShellToolInput, ran api.Ran) toolText {
+			if in.MaxBytes > 0 {
+				return ranText(ran)
+			}
+			return briefRanText(c, in, ran)
+		},
 	})
 }
 
@@ -47,7 +53,7 @@ func adaptShellTool(d *toolDescription, machine machineInfo) {
 	if !config.AllowShellChoice {
 		d.input.hide("shell")
 	}
-	if !config.AllowShellChoice && !strings.HasPrefix(machine.defaultShell, "wsl") {
+	if isWSL := machine.isWSL; !isWSL(machine.defaultShell) && (!config.AllowShellChoice || !slices.ContainsFunc(machine.otherPresets, isWSL)) {
 		d.input.hide("distro", "user")
 	}
 	if !config.AllowBackground {

@@ -28,11 +28,13 @@ func sshStartTool() operation {
 				return api.Opened{}, invalid("ProxyCommand runs a program on this machine, so only the user's own config may set it; use jump")
 			}
 			return openForModel(ctx, c, api.OpenInput{
-				Preset: "ssh:" + strings.TrimSpace(in.Host), Setup: in.Setup,
+				Preset: "ssh:" + strings.TrimSpace(in.Host), Setup: in.Setup, Waiting: in.Waiting,
 				SSH: launchers.SSH{Port: in.Port, Jump: blankToEmpty(in.Jump), Shell: blankToEmpty(in.Shell), Options: in.Options},
 			})
 		},
-		text: openedText[api.SSHStartInput],
+		text: func(c call, in api.SSHStartInput, opened api.Opened) toolText {
+			return c.openedText(in.Waiting, opened)
+		},
 	})
 }
 
@@ -40,12 +42,12 @@ func sshStartTool() operation {
 func forSSH(op operation) operation {
 	op.adapt = adaptAlias(op)
 	run := op.run
-	op.run = func(ctx context.Context, c call, input json.RawMessage) (Result, error) {
-		result, err := run(ctx, c, input)
-		if reply, ok := result.Value.(ptycore.Reply); ok { // the markers must name a tool that the model has
-			result.Text = reply.Output + strings.NewReplacer("pty_tail", "ssh_tail", "pty_send", "ssh_send").Replace(strings.TrimPrefix(result.Text, reply.Output))
+	op.run = func(ctx context.Context, c call, input json.RawMessage) (any, toolText, error) {
+		value, text, err := run(ctx, c, input)
+		for i, marker := range text.markers { // They must name a tool that the model has.
+			text.markers[i] = strings.NewReplacer("pty_tail", "ssh_tail", "pty_send", "ssh_send").Replace(marker)
 		}
-		return result, err
+		return value, text, err
 	}
 	op.name, op.entry = "ssh_"+strings.TrimPrefix(op.name, "pty_"), SSH
 	return op

@@ -13,7 +13,7 @@ import (
 func tailTool() operation {
 	return defineTool(api.TailTool, tool[api.TailToolInput, ptycore.Reply]{
 		entry:       PTY,
-		description: "Read a session's unread output, oldest first, without waiting. With since or grep, read earlier output again.",
+		description: "Read a session's unread output, oldest first, without waiting. With since, command or grep, read or search earlier output.",
 		readOnly:    true,
 		adapt: func(d *toolDescription, machine machineInfo) {
 			d.input.field("lines").Description = fmt.Sprintf("at most; default %d", machine.config.TailLines)
@@ -21,27 +21,32 @@ func tailTool() operation {
 		handle: func(_ context.Context, c call, in api.TailToolInput) (ptycore.Reply, error) {
 			grep, grepErr := pattern("grep", blankToEmpty(in.Grep))
 			session, sessionErr := c.session(in.ID)
-			if err := cmp.Or(grepErr, notNegative("lines", in.Lines), sessionErr); err != nil {
+			if err := cmp.Or(grepErr, notNegative("lines", in.Lines), notNegative("context", in.Context), notNegative("maxBytes", in.MaxBytes), sessionErr); err != nil {
 				return ptycore.Reply{}, err
 			}
-			limits := c.configOrDefaults()
 			return session.Tail(ptycore.TailOptions{
-				Replies: true, Since: in.Since, Grep: grep,
-				MaxLines: cmp.Or(in.Lines, limits.TailLines), MaxBytes: limits.MaxOutputBytes,
+				Replies: true, Since: in.Since, Command: in.Command, Grep: grep, Context: in.Context,
+				MaxLines: cmp.Or(in.Lines, c.configOrDefaults().TailLines), MaxBytes: c.outputLimit(in.MaxBytes),
 			})
 		},
 		text: tailText,
 	})
 }
 
-// tailText tells a model how to read more. With since or grep no cursor has moved,
-// so the next call needs since.
-func tailText(in api.TailToolInput, reply ptycore.Reply) string {
-	var m markers
-	again := in.Since != nil || blankToEmpty(in.Grep) != ""
+// tailText tells a model how to read more. With since, command or grep no cursor has
+// moved, so the next call needs since.
+func tailText(c call, in api.TailToolInput, reply ptycore.Reply) toolText {
+	m := sandboxMarkers(c.host.sandboxOf(reply, ""))
+	searched := blankToEmpty(in.Grep) != ""
+	again := in.Since != nil || in.Command != 0 || searched
+	m.addIf(searched && reply.Output == "" && !reply.More, "no line matches")
 	m.addIf(reply.More && again, "more follows; call pty_tail again with since=%d", reply.Cursor)
 	m.addIf(reply.More && !again, "more follows; call pty_tail again")
-	return replyText(reply, m...)
+	m.addIf(in.Command < 0, "command %d", reply.Command)
+	if searched && in.Command == 0 && reply.Status.Kind == ptycore.Prompt {
+		reply.Status.ExitCode = nil // It is the last command's, and the lines may be any one's.
+	}
+	return c.replyText(reply, false, m...)
 }
 
 func tail(_ context.Context, c call, in api.TailInput) (found ptycore.Found, err error) {

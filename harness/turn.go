@@ -5,8 +5,11 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/vt"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -18,47 +21,88 @@ func sendTool() operation {
 		entry: PTY,
 		description: "Type text or press keys in a session. Returns as soon as the command finishes or waits for input, " +
 			"with the new output and the exit code. No need to sleep or poll.",
-		handle: func(ctx context.Context, c call, in api.SendToolInput) (ptycore.Reply, error) {
-			in.Keys = slices.DeleteFunc(in.Keys, func(key string) bool { return key == "" })
-			return send(ctx, c, api.SendInput{WaitInput: c.withToolLimits(in.WaitToolInput), Typing: in.Typing})
+		handle: func(ctx context.Context, c call, in api.SendToolInput) (_ ptycore.Reply, err error) {
+			if in.Keys, err = spellOutText(in.Keys); err != nil {
+				return ptycore.Reply{}, err
+			}
+			wait := c.withToolLimits(api.WaitToolInput{ID: in.ID, Waiting: in.Waiting, Limit: in.Limit})
+			return send(ctx, c, api.SendInput{WaitInput: wait, Typing: in.Typing})
 		},
-		text: func(in api.SendToolInput, reply ptycore.Reply) string { return turnText(in.WaitToolInput, reply) },
+		text: func(c call, in api.SendToolInput, reply ptycore.Reply) toolText {
+			return c.turnText(in.Waiting, in.Limit, reply)
+		},
 	})
 }
 
+// spellOutText replaces each of a model's keys that can only be text, such as ":wq", by its
+// characters. One that could be a misspelt name is refused rather than typed.
+func spellOutText(keys []string) (spelt []string, _ error) {
+	for _, key := range keys {
+		switch _, err := vt.Key(key, vt.Modes{}); {
+		case err == nil:
+			spelt = append(spelt, key)
+		case key != "" && strings.ContainsRune(`abcdefghijklmnopqrstuvwxyz<{[\^`, unicode.ToLower(rune(key[0]))):
+			return nil, invalid("nothing was typed: %v, or put it in data, which is typed before the keys", err)
+		default:
+			spelt = append(spelt, strings.Split(key, "")...)
+		}
+	}
+	return spelt, nil
+}
+
+// waitTool is not read-only, since a wait types a hook into a shell that has none.
 func waitTool() operation {
 	return defineTool(api.WaitTool, tool[api.WaitToolInput, ptycore.Reply]{
 		entry:       PTY,
 		description: "Wait until a session's command finishes, asks for input, or prints a match for until. Returns the new output.",
-		readOnly:    true,
 		handle: func(ctx context.Context, c call, in api.WaitToolInput) (ptycore.Reply, error) {
 			return wait(ctx, c, c.withToolLimits(in))
 		},
-		text: turnText,
+		text: func(c call, in api.WaitToolInput, reply ptycore.Reply) toolText {
+			text := c.turnText(in.Waiting, in.Limit, reply)
+			if session, err := c.session(reply.SessionID); len(in.IDs) > 0 {
+				info := ptycore.Info{SessionID: reply.SessionID}
+				if err == nil {
+					info = session.Info()
+				}
+				text.markers = slices.Insert(text.markers, 0, "session "+sessionName(info))
+			}
+			return text
+		},
 	})
 }
 
 // withToolLimits adds the default timeout and the output limit that apply to a
 // model, and not to the command line.
 func (c call) withToolLimits(in api.WaitToolInput) api.WaitInput {
-	in.Until = blankToEmpty(in.Until)
-	in.TimeoutMs = cmp.Or(in.TimeoutMs, toolTimeoutMs)
-	return api.WaitInput{WaitToolInput: in, MaxBytes: c.configOrDefaults().MaxOutputBytes}
+	in.ID, in.Until = blankToEmpty(in.ID), blankToEmpty(in.Until)
+	in.IDs = slices.DeleteFunc(slices.Clone(in.IDs), func(id string) bool { return blankToEmpty(id) == "" })
+	in.TimeoutMs, in.MaxBytes = cmp.Or(in.TimeoutMs, toolTimeoutMs), c.outputLimit(in.MaxBytes)
+	return api.WaitInput{WaitToolInput: in, Recent: true}
 }
 
-func turnText(in api.WaitToolInput, reply ptycore.Reply) string {
-	var m markers
+func (c call) turnText(in api.Waiting, limit api.Limit, reply ptycore.Reply) toolText {
+	m := append(sandboxMarkers(c.host.sandboxOf(reply, "")), waitMarkers(in, reply)...)
+	return c.replyText(reply, limit.MaxBytes == 0, m...)
+}
+
+// waitMarkers say where a wait fell short.
+func waitMarkers(in api.Waiting, reply ptycore.Reply) (m markers) {
 	m.addIf(reply.More && reply.Omitted == nil, "more follows; call pty_tail")
 	m.addIf(blankToEmpty(in.Until) != "" && !reply.Matched, "until did not match")
 	m.addIf(reply.TimedOut, "timed out after %dms", cmp.Or(in.TimeoutMs, toolTimeoutMs))
-	return replyText(reply, m...)
+	return m
 }
 
 func send(ctx context.Context, c call, in api.SendInput) (ptycore.Reply, error) {
-	session, opts, err := c.prepareWait(in.WaitInput)
+	if len(in.IDs) > 0 || in.Answered {
+		return ptycore.Reply{}, invalid("ids and answered are for wait")
+	}
+	sessions, opts, err := c.prepareWait(in.WaitInput)
 	if err != nil {
 		return ptycore.Reply{}, err
 	}
+	session := sessions[0]
 	if in.Hook && in.Data == "" && len(in.Keys) == 0 {
 		return session.Hook(ctx, opts)
 	}
@@ -78,11 +122,14 @@ func send(ctx context.Context, c call, in api.SendInput) (ptycore.Reply, error) 
 }
 
 func wait(ctx context.Context, c call, in api.WaitInput) (ptycore.Reply, error) {
-	session, opts, err := c.prepareWait(in)
-	if err != nil {
+	sessions, opts, err := c.prepareWait(in)
+	switch {
+	case err != nil:
 		return ptycore.Reply{}, err
+	case len(sessions) > 1:
+		return ptycore.WaitAny(ctx, sessions, opts)
 	}
-	return session.Wait(ctx, opts)
+	return sessions[0].Wait(ctx, opts)
 }
 
 // A lossReceiver is an output that learns later whether it was delivered. See
@@ -111,15 +158,31 @@ func asTurn[In any](handle handler[In, ptycore.Reply]) handler[In, api.Turn] {
 
 // prepareWait checks all of a wait's input, so that nothing is typed for a call
 // that would then fail.
-func (c call) prepareWait(in api.WaitInput) (*ptycore.Session, ptycore.WaitOptions, error) {
+func (c call) prepareWait(in api.WaitInput) (sessions []*ptycore.Session, opts ptycore.WaitOptions, err error) {
 	until, untilErr := pattern("until", in.Until)
 	timeout, timeoutErr := duration("timeoutMs", in.TimeoutMs)
-	session, sessionErr := c.session(in.ID)
-	opts := ptycore.WaitOptions{
-		Timeout: timeout, Until: until, Exit: in.Exit, NoWait: in.NoWait, MaxBytes: in.MaxBytes, Output: c.output,
+	opts = ptycore.WaitOptions{
+		Timeout: timeout, Until: until, Recent: in.Recent, AnyOutput: in.Output, Answered: in.Answered, Exit: in.Exit, NoWait: in.NoWait,
+		MaxBytes: in.MaxBytes, Output: c.output,
 	}
 	if in.NoWait && (until != nil || in.Exit) {
 		return nil, opts, invalid("--no-wait cannot go with --until or --exit; send first, then wait")
 	}
-	return session, opts, cmp.Or(untilErr, timeoutErr, notNegative("maxBytes", in.MaxBytes), sessionErr)
+	if err := cmp.Or(untilErr, timeoutErr, notNegative("maxBytes", in.MaxBytes)); err != nil {
+		return nil, opts, err
+	}
+	ids := in.IDs
+	if in.ID != "" || len(ids) == 0 {
+		ids = append([]string{in.ID}, ids...)
+	}
+	for _, id := range ids {
+		session, err := c.session(id)
+		if err != nil {
+			return nil, opts, err
+		}
+		if !slices.Contains(sessions, session) {
+			sessions = append(sessions, session)
+		}
+	}
+	return sessions, opts, nil
 }

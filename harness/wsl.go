@@ -21,7 +21,7 @@ func winListTool() operation {
 		description: `List a Windows folder, such as C:\Users.`,
 		readOnly:    true,
 		handle:      bridged(wsl.Bridge.List),
-		text: func(_ api.WinListInput, list api.WinListing) string {
+		text: func(_ call, _ api.WinListInput, list api.WinListing) toolText {
 			var text strings.Builder
 			for _, entry := range list.Entries {
 				if entry.Dir {
@@ -41,7 +41,7 @@ func winReadTool() operation {
 		description: "Read a Windows text file.",
 		readOnly:    true,
 		handle:      bridged(wsl.Bridge.ReadFile),
-		text:        func(_ api.WinReadInput, page api.WinText) string { return paged(page.Content, page.Next) },
+		text:        func(_ call, _ api.WinReadInput, page api.WinText) toolText { return paged(page.Content, page.Next) },
 	})
 }
 
@@ -51,8 +51,8 @@ func winWriteTool() operation {
 		description: "Write a Windows file as UTF-8, creating its folders.",
 		adapt:       hideEscalation,
 		handle:      bridged(wsl.Bridge.WriteFile),
-		text: func(_ api.WinWriteInput, done api.WinWritten) string {
-			return fmt.Sprintf("[wrote %d bytes to %s]", done.Bytes, wsl.DisplayPath(done.Path))
+		text: func(_ call, _ api.WinWriteInput, done api.WinWritten) toolText {
+			return only("wrote %d bytes to %s", done.Bytes, wsl.DisplayPath(done.Path))
 		},
 	})
 }
@@ -74,7 +74,7 @@ func winRunTool() operation {
 			in.Shell, in.Workdir = blankToEmpty(in.Shell), blankToEmpty(in.Workdir)
 			return c.bridge(config).Run(ctx, in, cmp.Or(timeout, c.withinPatience(config.Timeout)))
 		},
-		text: func(_ api.WinRunInput, ran api.Ran) string { return ranText(ran) },
+		text: briefRanText[api.WinRunInput],
 	})
 }
 
@@ -84,7 +84,7 @@ func winOpenTool() operation {
 		description: "Open a file, folder or URL on the user's Windows desktop.",
 		adapt:       hideEscalation,
 		handle:      bridged(wsl.Bridge.Open),
-		text:        func(_ api.WinOpenInput, ran api.Ran) string { return ranText(ran) },
+		text:        briefRanText[api.WinOpenInput],
 	})
 }
 
@@ -94,7 +94,9 @@ func winPathTool() operation {
 		description: "Convert a path between its Windows and WSL forms. Every win_ tool takes both.",
 		readOnly:    true,
 		handle:      bridged(wsl.Bridge.Path),
-		text:        func(_ api.WinPathInput, p wslpath.Path) string { return "Windows: " + p.Windows + "\nWSL: " + p.Linux },
+		text: func(_ call, _ api.WinPathInput, p wslpath.Path) toolText {
+			return toolText{output: "Windows: " + p.Windows + "\nWSL: " + p.Linux}
+		},
 	})
 }
 
@@ -106,12 +108,15 @@ func winDrivesTool() operation {
 		handle: bridged(func(b wsl.Bridge, _ context.Context, _ struct{}) (api.Drives, error) {
 			return api.Drives{Drives: b.Drives()}, nil
 		}),
-		text: func(_ struct{}, list api.Drives) string {
+		text: func(_ call, _ struct{}, list api.Drives) toolText {
 			var lines []string
 			for _, drive := range list.Drives {
 				lines = append(lines, drive.Windows+" "+drive.Linux)
 			}
-			return cmp.Or(strings.Join(lines, "\n"), "[no drives; wsl_mount_root in the config says where to look]")
+			if lines == nil {
+				return only("no drives; wsl_mount_root in the config says where to look")
+			}
+			return toolText{output: strings.Join(lines, "\n")}
 		},
 	})
 }
@@ -123,11 +128,11 @@ func hideEscalation(d *toolDescription, machine machineInfo) {
 	}
 }
 
-func paged(text string, next int) string {
-	if next > 0 {
-		return withMarkers(text, fmt.Sprintf("more follows; call again with offset=%d", next))
-	}
-	return cmp.Or(text, "[empty]")
+func paged(text string, next int) toolText {
+	var m markers
+	m.addIf(next > 0, "more follows; call again with offset=%d", next)
+	m.addIf(next == 0 && text == "", "empty")
+	return toolText{text, m}
 }
 
 // bridged makes a handler of one of the bridge's methods.
@@ -142,6 +147,7 @@ func bridged[In, Out any](handle func(wsl.Bridge, context.Context, In) (Out, err
 }
 
 func (c call) bridge(config presets.Config) wsl.Bridge {
+	config.MaxOutputBytes = c.outputLimit(0)
 	return wsl.Bridge{
 		Machine: c.machine(), Getenv: c.getenv, Config: config,
 		Policy: func(mode string) (wsl.Policy, error) {
@@ -163,7 +169,7 @@ func (p wslPolicy) Approve(ctx context.Context, preset, cwd, command, justificat
 }
 
 func (p wslPolicy) Run(ctx context.Context, spec spawn.Spec, shell api.Shell, timeout time.Duration) (api.Ran, error) {
-	cmd := p.call.withLimits(oneshot.Command{Spec: spec}, p.config, timeout)
+	cmd := p.call.withLimits(oneshot.Command{Spec: spec}, p.config, timeout, 0)
 	result, err := p.call.host.commands.Run(ctx, p.call.Owner, cmd)
 	if err != nil {
 		return api.Ran{}, withPartialOutput(err, result, false)

@@ -32,6 +32,7 @@ type ShellToolInput struct {
 	Description   string `json:"description,omitempty" jsonschema:"what it does, in a few words"`
 	Shell         string `json:"shell,omitempty"`
 	Workdir       Text   `json:"workdir,omitempty" jsonschema:"folder to run in"`
+	Cwd           Text   `json:"cwd,omitempty" jsonschema:"the same"`
 	Distro        string `json:"distro,omitempty" jsonschema:"for wsl"`
 	User          string `json:"user,omitempty" jsonschema:"for wsl"`
 	TimeoutMs     int64  `json:"timeoutMs,omitempty"`
@@ -42,6 +43,7 @@ type ShellToolInput struct {
 	Send          []Text `json:"send,omitempty" jsonschema:"run on a terminal, and type one of these answers at each question"`
 	Sandbox       string `json:"sandbox_permissions,omitempty" jsonschema:"only after a sandbox denial: workspace-write or danger-full-access, which the user must approve"`
 	Justification string `json:"justification,omitempty" jsonschema:"one sentence for the user on why the command needs that"`
+	Limit
 }
 
 // ExecInput adds the command line's choices to ShellToolInput.

@@ -26,12 +26,14 @@ type OpenToolInput struct {
 	Command Text   `json:"command,omitempty" jsonschema:"a command line, such as python3 -i; omit it for the user's shell"`
 	Args    []Text `json:"args,omitempty" jsonschema:"if given, command is a program, and these are its arguments, taken literally"`
 	Setup
+	Waiting
 }
 
 // ShellOpenToolInput is a preset to open.
 type ShellOpenToolInput struct {
 	Preset string `json:"preset,omitempty" jsonschema:"such as bash, pwsh, msys2 or wsl:Debian; omit it for the user's shell"`
 	Setup
+	Waiting
 }
 
 // OpenInput is what to start: a preset, a program, a line for a preset to run,
@@ -52,7 +54,8 @@ type OpenInput struct {
 
 	SSH launchers.SSH `json:"ssh,omitzero"`
 
-	Unattended bool `json:"-"` // for a model: no pagers, no history files, and bounded output
+	Unattended bool    `json:"-"` // for a model: no pagers, no history files, and bounded output
+	Waiting    Waiting `json:"-"` // likewise
 }
 
 // Opened is a new session's first reply, and what exactly was started. It never

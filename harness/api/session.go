@@ -22,24 +22,25 @@ const (
 // Sessions is a list of sessions.
 type Sessions struct {
 	Sessions []ptycore.Info `json:"sessions"`
+	Jobs     []Job          `json:"jobs,omitempty"` // only from List
 }
 
 // ResizeInput is a session's new size.
 type ResizeInput struct {
-	ID   string `json:"id" jsonschema:"session id or name"`
+	ID   string `json:"id"`
 	Cols int    `json:"cols" jsonschema:"width, 1 to 1000"`
 	Rows int    `json:"rows" jsonschema:"height, 1 to 1000"`
 }
 
 // SignalInput is a signal for a session's foreground.
 type SignalInput struct {
-	ID     string `json:"id" jsonschema:"session id or name"`
+	ID     string `json:"id"`
 	Signal string `json:"signal" jsonschema:"such as INT, TERM or KILL"`
 }
 
 // CloseInput names a session to close.
 type CloseInput struct {
-	ID string `json:"id" jsonschema:"session id or name"`
+	ID string `json:"id"`
 }
 
 // Closed says whether there was anything to close.

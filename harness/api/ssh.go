@@ -11,4 +11,5 @@ type SSHStartInput struct {
 	Shell   string   `json:"shell,omitempty" jsonschema:"remote shell; default the login shell; none for a router"`
 	Options []string `json:"options,omitempty" jsonschema:"KEY=VALUE, as for ssh -o"`
 	Setup
+	Waiting
 }

@@ -18,7 +18,8 @@ const (
 	Watch Op[WatchInput, ptycore.Status] = "watch"
 
 	// History lists a shell's commands.
-	History Op[HistoryInput, Commands] = "history"
+	History     Op[HistoryInput, Commands]     = "history"
+	HistoryTool Op[HistoryToolInput, Commands] = "pty_history"
 
 	// Screen writes the text to the request's Output, if it has one.
 	Screen     Op[ScreenInput, ptycore.Screen] = "screen"
@@ -27,10 +28,13 @@ const (
 
 // TailToolInput selects output that no reply has returned yet.
 type TailToolInput struct {
-	ID    string `json:"id" jsonschema:"session id or name"`
-	Lines int    `json:"lines,omitempty" jsonschema:"most lines to return; default 200"`
-	Since *int64 `json:"since,omitempty" jsonschema:"read again from this cursor; 0 is the start"`
-	Grep  string `json:"grep,omitempty" jsonschema:"regex: return only the lines that match"`
+	ID      string                `json:"id"`
+	Lines   int                   `json:"lines,omitempty"`
+	Since   *int64                `json:"since,omitempty" jsonschema:"read again from this cursor; 0 is the start"`
+	Command ptycore.CommandNumber `json:"command,omitempty" jsonschema:"only this command's output; -1 is the last"`
+	Grep    string                `json:"grep,omitempty" jsonschema:"regex: only the lines that match"`
+	Context int                   `json:"context,omitempty" jsonschema:"lines around each match"`
+	Limit
 }
 
 // TailInput selects a part of the transcript. At most one of Reader, Since and
@@ -53,6 +57,12 @@ type HistoryInput struct {
 	Last *int   `json:"last,omitempty"` // how many; all if it is nil
 }
 
+// HistoryToolInput is HistoryInput for a model.
+type HistoryToolInput struct {
+	ID   string `json:"id"`
+	Last int    `json:"last,omitempty" jsonschema:"how many; default 20"`
+}
+
 // Commands is a history, oldest first.
 type Commands struct {
 	Commands []ptycore.Command `json:"commands"`
@@ -72,6 +82,6 @@ type WatchInput struct {
 
 // ScreenInput says whose screen to draw, and how.
 type ScreenInput struct {
-	ID     string               `json:"id" jsonschema:"session id or name"`
+	ID     string               `json:"id"`
 	Format ptycore.ScreenFormat `json:"format,omitempty" jsonschema:"text (default), ansi or svg"`
 }

@@ -18,11 +18,25 @@ type Turn struct {
 	Sandbox Sandbox       `json:"sandbox,omitzero"`
 }
 
-// WaitToolInput says which session to wait for, and until when.
+// Waiting says when a call returns, if not at the next turn.
+type Waiting struct {
+	Until     string `json:"until,omitempty" jsonschema:"regex: wait until the output matches"`
+	TimeoutMs int64  `json:"timeoutMs,omitempty" jsonschema:"default 30000; kills nothing"`
+}
+
+// A Limit bounds the output in a result.
+type Limit struct {
+	MaxBytes int `json:"maxBytes,omitempty"`
+}
+
+// WaitToolInput says which sessions to wait for, and until when.
 type WaitToolInput struct {
-	ID        string `json:"id" jsonschema:"session id or name"`
-	Until     string `json:"until,omitempty" jsonschema:"regex: wait until the output matches it"`
-	TimeoutMs int64  `json:"timeoutMs,omitempty" jsonschema:"default 30000; running out kills nothing"`
+	ID  string   `json:"id,omitempty"`
+	IDs []string `json:"ids,omitempty" jsonschema:"several sessions: the first with news replies"`
+	Waiting
+	Output   bool `json:"output,omitempty" jsonschema:"also return at any new output"`
+	Answered bool `json:"answered,omitempty" jsonschema:"first wait for the user to answer the question"`
+	Limit
 }
 
 // Typing is what to type: a hook first, then the text, then the keys.
@@ -35,16 +49,19 @@ type Typing struct {
 
 // SendToolInput is what to type, and how long to wait after it.
 type SendToolInput struct {
-	WaitToolInput
+	ID string `json:"id" jsonschema:"session id or name"`
+	Waiting
 	Typing
+	Limit
 }
 
 // WaitInput adds the command line's choices to WaitToolInput.
 type WaitInput struct {
 	WaitToolInput
-	Exit     bool `json:"exit,omitempty"`     // wait for the session to end
-	NoWait   bool `json:"noWait,omitempty"`   // return at once, and move no reader
-	MaxBytes int  `json:"maxBytes,omitempty"` // zero is no limit
+	Exit   bool `json:"exit,omitempty"`   // wait for the session to end
+	NoWait bool `json:"noWait,omitempty"` // return at once, and move no reader
+
+	Recent bool `json:"-"` // for a model: until also matches what it has just been shown
 }
 
 // SendInput adds the command line's choices to SendToolInput.

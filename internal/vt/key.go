@@ -42,7 +42,7 @@ func Key(name string, modes Modes) ([]byte, error) {
 		if utf8.RuneCountInString(base) != 1 || !utf8.ValidString(base) {
 			return nil, fmt.Errorf("unknown key %q: a key is one character or Enter, Escape, Tab, BTab, BSpace, Space, "+
 				"Up, Down, Left, Right, Home, End, PageUp, PageDown, Insert, Delete or F1 to F12, "+
-				"with any of the prefixes C-, M- and S-; text goes by `send`", name)
+				"with any of the prefixes C-, M- and S-; for text, give each character as a key", name)
 		}
 		r, _ = utf8.DecodeRuneInString(base)
 	}

@@ -29,7 +29,7 @@ func TestKeysHonourApplicationCursorMode(t *testing.T) {
 
 func TestUnknownKeysAreRefused(t *testing.T) {
 	for name, want := range map[string]string{
-		"": "`send`", "hello": "`send`", "F13": "F1 to F12", "C-": "unknown key", "Ctrl-C": "C-, M- and S-", "\xff": "unknown key", "C-中": "no code",
+		"": "one character", "hello": "each character", "F13": "F1 to F12", "C-": "unknown key", "Ctrl-C": "C-, M- and S-", "\xff": "unknown key", "C-中": "no code",
 	} {
 		if _, err := Key(name, Modes{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want a mention of %q", name, err, want)

@@ -96,18 +96,18 @@ func wantRunning(t *testing.T, c Client) {
 }
 
 func TestCallCarriesTheCallerAndStreamsOutput(t *testing.T) {
-	caller := harness.Caller{Owner: "主人", Env: []string{"A=\xd6\xd0"}, Dir: "/\xff"}
+	caller := harness.Caller{Owner: "主人", Env: []string{"A=\xd6\xd0"}, Dir: "/\xff", MaxOutput: 9000, Conversation: "first"}
 	output := bytes.Repeat([]byte("\x00\xffoutput"), maxMessage/4)
 	client, _ := start(t, newServer(t, stubHost{call: func(_ context.Context, req harness.Request) (harness.Result, error) {
 		if !reflect.DeepEqual(req.Caller, caller) {
-			t.Errorf("caller = %q", req.Caller)
+			t.Errorf("caller = %+v", req.Caller)
 		}
 		_, err := req.Output.Write(output)
-		return harness.Result{Value: req.Operation, Text: "text"}, err
+		return harness.Result{Value: req.Operation, Text: "text", Markers: "[marker]"}, err
 	}}))
 	var got bytes.Buffer
 	result, err := client.Call(t.Context(), harness.Request{Caller: caller, Operation: "any", Output: &got})
-	if want := (harness.Result{Value: json.RawMessage(`"any"`), Text: "text"}); err != nil || !reflect.DeepEqual(result, want) {
+	if want := (harness.Result{Value: json.RawMessage(`"any"`), Text: "text", Markers: "[marker]"}); err != nil || !reflect.DeepEqual(result, want) {
 		t.Errorf("result = %v, %v", result, err)
 	}
 	if !bytes.Equal(got.Bytes(), output) {

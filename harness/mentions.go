@@ -1,0 +1,132 @@
+package harness
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+const (
+	// maxMentions bounds those of one result, and maxUnmentioned those that wait for one.
+	maxMentions    = 6
+	maxUnmentioned = 1024
+)
+
+// An inbox holds the events that an owner's next result is to mention: at most one for
+// each session and job. It also has the screens that its results have shown, by session.
+// A nil inbox holds nothing.
+type inbox struct {
+	unsubscribe func()
+
+	mu      sync.Mutex
+	events  []Event
+	screens map[string]shownScreen
+}
+
+// inboxes has one for each owner for whom a model has called. The zero value has none.
+type inboxes struct {
+	mu      sync.Mutex
+	byOwner map[string]*inbox
+}
+
+func (h *Host) inboxOf(owner string) *inbox {
+	all := &h.inboxes
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byOwner[owner] == nil {
+		if all.byOwner == nil {
+			all.byOwner = map[string]*inbox{}
+		}
+		b := &inbox{screens: map[string]shownScreen{}}
+		b.unsubscribe, all.byOwner[owner] = h.subscribe(ptycore.EventFilter{Owner: owner}, b.add), b
+	}
+	return all.byOwner[owner]
+}
+
+func (all *inboxes) remove(owner string) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if b := all.byOwner[owner]; b != nil {
+		b.unsubscribe()
+		delete(all.byOwner, owner)
+	}
+}
+
+func (b *inbox) add(event Event) {
+	noteworthy := event.Status.Kind == ptycore.Exited || asks(event.Status) || event.Command != 0
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.events = slices.DeleteFunc(b.events, func(old Event) bool {
+		return old.SessionID == event.SessionID && old.JobID == event.JobID && (noteworthy || asks(old.Status))
+	})
+	if event.Type == ptycore.EventClosed {
+		delete(b.screens, event.SessionID)
+	}
+	if noteworthy {
+		b.events = append(b.events[max(0, len(b.events)+1-maxUnmentioned):], event)
+	}
+}
+
+// take removes and returns the events that chosen accepts.
+func (b *inbox) take(chosen func(Event) bool) (taken []Event) {
+	if b == nil {
+		return nil
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.events = slices.DeleteFunc(b.events, func(event Event) bool {
+		if chosen(event) {
+			taken = append(taken, event)
+			return true
+		}
+		return false
+	})
+	return taken
+}
+
+// mentions returns a marker for what has happened since the last result, besides what the
+// result of a call that began at some time says itself.
+func (c call) mentions(value any, began time.Time) (m markers) {
+	var own ptycore.Reply
+	switch value := value.(type) {
+	case ptycore.Reply:
+		own = value
+	case api.Opened:
+		own = value.Reply
+	case api.Sessions:
+		c.inbox.take(func(event Event) bool { return event.Time.Before(began) && event.Type != ptycore.EventClosed })
+	}
+	isOwn := func(event Event) bool { return event.SessionID != "" && event.SessionID == own.SessionID }
+	c.inbox.take(func(event Event) bool {
+		return isOwn(event) && (event.Status.Kind == own.Status.Kind || event.Time.Before(began))
+	})
+
+	events := c.inbox.take(func(event Event) bool { return !isOwn(event) })
+	events = slices.DeleteFunc(events, func(event Event) bool { return event.JobID != "" && c.hasReadEnd(event.JobID) })
+	for _, event := range events[:min(len(events), maxMentions)] {
+		m.add("meanwhile, %s", mention(event))
+	}
+	m.addIf(len(events) > maxMentions, "%d more have ended or begun to ask; pty_list shows them", len(events)-maxMentions)
+	return m
+}
+
+func mention(event Event) string {
+	status := event.Status
+	session := "session " + sessionName(ptycore.Info{SessionID: event.SessionID, Name: event.Name})
+	switch {
+	case event.Type == api.EventJob:
+		return fmt.Sprintf("job %s has ended%s; job_output reads it", event.JobID, endText(status))
+	case event.Type == ptycore.EventClosed:
+		return session + " has been closed"
+	case status.Kind == ptycore.Exited:
+		return session + " has ended" + cmp.Or(endText(status), ": "+status.Reason)
+	case asks(status):
+		return session + " is " + probably(status) + "waiting for " + string(status.Kind) + questionText(status)
+	}
+	return fmt.Sprintf("command %d in %s has %sended%s", event.Command, session, probably(status), endText(status))
+}
