@@ -23,6 +23,7 @@ func commands() []command {
 		hookCommand(),
 		tailCommand(),
 		historyCommand(),
+		eventsCommand(),
 		screenCommand(),
 		attachCommand(),
 		resizeCommand(),

@@ -78,14 +78,22 @@ func turnStatus(reply ptycore.Reply, wait api.WaitInput) int {
 }
 
 func (c *cli) noteTurn(reply ptycore.Reply, wait api.WaitInput) {
+	if len(wait.IDs) > 0 {
+		c.note("from session %s", reply.SessionID)
+	}
 	c.noteLosses(reply)
+	if reply.Screen != nil {
+		for _, h := range reply.Screen.Highlights {
+			c.note("highlighted: %s", printable(h.Text))
+		}
+	}
 	switch {
 	case reply.TimedOut && reply.More:
 		c.note("timed out with output still unread; %s; `ptyctl wait %s` goes on from here", describeTurn(reply.Status), reply.SessionID)
 	case reply.TimedOut:
 		c.note("timed out; %s; nothing was killed, and `ptyctl wait %s` goes on waiting", describeTurn(reply.Status), reply.SessionID)
 	case wait.NoWait:
-	case wait.Until != "" && !reply.Matched:
+	case wait.Until != "" && !reply.Matched && (!wait.Output || reply.Status.Kind == ptycore.Exited):
 		c.note("ended before --until matched; %s", describeTurn(reply.Status))
 	case reply.Status.Kind != ptycore.Prompt:
 		c.note("%s", describeTurn(reply.Status))
@@ -105,6 +113,12 @@ func (c *cli) noteLosses(reply ptycore.Reply) {
 	}
 	if gap := reply.Omitted; gap != nil {
 		c.note("%d bytes in the middle were left out; read them with `ptyctl tail %s --since %d`", gap.Bytes, reply.SessionID, gap.Cursor)
+		if gap.Command != 0 {
+			c.note("to search them: ptyctl tail %s --command %d --grep REGEX -C 3", reply.SessionID, gap.Command)
+		}
+	}
+	if reply.Screen != nil && reply.Screen.Cut {
+		c.note("the end of the screen was left out; `ptyctl screen %s` shows it all", reply.SessionID)
 	}
 	if reply.Blocked {
 		c.note("the last %d bytes were not sent: the program is not reading its input", reply.Unsent)
