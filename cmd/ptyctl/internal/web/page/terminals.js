@@ -73,7 +73,8 @@ function draw() {
   if (!sessions) return;
   if (!current()) selected = sessions[0]?.sessionId ?? "";
   const address = `#terminals/${selected}`;
-  if (!view.hidden && location.hash !== address) history.replaceState(null, "", address);
+  // After a click on Settings the address changes a moment before this view is hidden.
+  if (!location.hash.startsWith("#settings") && location.hash !== address) history.replaceState(null, "", address);
 
   const session = current();
   byId("empty").hidden = session !== undefined;
