@@ -199,7 +199,7 @@ func (s surface) addTools(t *testing.T) (names []string) {
 	defer host.Close()
 	settings := harness.Settings{Env: testenv.Env(t.TempDir()), Configure: func(config *presets.Config) {
 		// Other settings hide some fields.
-		config.AllowShellChoice, config.AllowBackground, config.Sandbox = true, true, "workspace-write"
+		config.AllowShellChoice, config.AllowBackground, config.Sandbox, config.DefaultShell = true, true, "workspace-write", "wsl"
 	}}
 	for _, entry := range []harness.Entry{harness.PTY, harness.Terminal, harness.Shell, harness.SSH, harness.WSL} {
 		for _, tool := range host.Mount(settings, entry) {
