@@ -136,6 +136,22 @@ func TestLongOutputKeepsItsEndAndSpillsTheWhole(t *testing.T) {
 	}
 }
 
+func TestStreamsShareATotalAndWhatItCutsIsSaved(t *testing.T) {
+	t.Parallel()
+	whole := counted(100)
+	for stderr, kept := range map[string]int{"": 100, "short": 95, strings.Repeat("e", 80): 50} {
+		cmd := child(t, "count 100", "err "+stderr)
+		cmd.MaxTotal = 100
+		got := run(t, cmd)
+		if got.Stdout.Text != whole[len(whole)-kept:] || len(got.Stderr.Text) != 100-kept {
+			t.Errorf("with %q, got %+v", stderr, got)
+		}
+		if spilled, err := os.ReadFile(got.Stdout.Spill); string(spilled) != whole {
+			t.Errorf("the spill file has %q: %v", spilled, err)
+		}
+	}
+}
+
 func TestOutputIsCutBetweenCharacters(t *testing.T) {
 	t.Parallel()
 	for limit, want := range map[int]string{5: "文", 6: "中文", 8: "中文", 9: "是中文"} {

@@ -48,7 +48,7 @@ func (c *cli) events(in api.EventsInput) error {
 	if _, err := lines.ReadByte(); err != nil {
 		return err
 	}
-	c.note("watching; Ctrl-C ends that, and no session")
+	fmt.Fprintln(c.stderr, "ptyctl: watching; Ctrl-C ends that, and no session") // With --json too, for a program to wait for.
 	for decoder := json.NewDecoder(lines); ; {
 		var event api.Event
 		err := decoder.Decode(&event)
