@@ -63,22 +63,12 @@ func (t *callTracker) noteCancellations(next sdk.MethodHandler) sdk.MethodHandle
 // reply returns a call's own result, after those of earlier calls that were cancelled.
 func (t *callTracker) reply(ctx context.Context, c *trackedCall, own toolResult) *sdk.CallToolResult {
 	undelivered := t.takeUndelivered(ctx)
-	if c.results = undelivered; own.needsDelivery() {
+	// An error comes again if the call does. A result may not: even one with no output
+	// can hold news that is told only once.
+	if c.results = undelivered; !own.failed {
 		c.results = append(slices.Clip(undelivered), own)
 	}
 	return combine(own, undelivered)
-}
-
-// needsDelivery reports whether a result holds anything that no later call would
-// return. An error does not, nor does a session's reply that has only its status.
-func (r toolResult) needsDelivery() bool {
-	var reply struct {
-		Output          *string
-		Dropped, Unsent int
-		Executable      string // of a session that is new
-	}
-	_ = json.Unmarshal(r.Result, &reply) // a result of another shape leaves it empty
-	return !r.failed && (reply.Output == nil || *reply.Output != "" || reply.Dropped+reply.Unsent > 0 || reply.Executable != "")
 }
 
 func (t *callTracker) end(c *trackedCall) {

@@ -159,10 +159,15 @@ type rawClient struct {
 
 func connectRaw(t *testing.T) rawClient {
 	t.Helper()
+	return connectRawAs(t, harness.Caller{}, "2025-06-18")
+}
+
+func connectRawAs(t *testing.T, caller harness.Caller, version string) rawClient {
+	t.Helper()
 	t.Parallel()
-	conn, dir := serve(t, harness.Caller{})
+	conn, dir := serve(t, caller)
 	c := rawClient{t, conn, json.NewDecoder(conn), dir}
-	c.send(`"id": 0, "method": "initialize", "params": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "raw"}}`)
+	c.send(`"id": 0, "method": "initialize", "params": {"protocolVersion": %q, "capabilities": {"elicitation": {}}, "clientInfo": {"name": "raw"}}`, version)
 	c.reply(0)
 	c.send(`"method": "notifications/initialized"`)
 	return c
@@ -213,6 +218,42 @@ func TestCancelledCommandsOutputComesWithTheNextReply(t *testing.T) {
 	}
 }
 
+func TestCancelledCallGetsNoResponse(t *testing.T) {
+	const slow = `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "shell", "arguments": {"command": ": > started; exec sleep 300"}}}`
+	for version, line := range map[string]string{
+		"2024-11-05": slow, "2025-06-18": slow, "2025-11-25": slow,
+		batchVersion: `[` + slow + `, {"jsonrpc": "2.0", "id": 7, "method": "ping"}]`,
+	} {
+		t.Run(version, func(t *testing.T) {
+			c := connectRawAs(t, harness.Caller{}, version)
+			fifo := filepath.Join(c.dir, "started")
+			if err := syscall.Mkfifo(fifo, 0o600); err != nil {
+				t.Fatal(err)
+			}
+			fmt.Fprintln(c.conn, line)
+			if _, err := os.ReadFile(fifo); err != nil {
+				t.Fatal(err)
+			}
+			c.cancel(1)
+			// The first of these waits for the cancelled call, whose response would then precede the second's.
+			var received string
+			for id := 2; id <= 3; id++ {
+				c.shell(id, "true")
+				for !strings.Contains(received, fmt.Sprintf(`"id":%d,`, id)) {
+					var message json.RawMessage
+					if err := c.replies.Decode(&message); err != nil {
+						t.Fatal(err)
+					}
+					received += string(message)
+				}
+			}
+			if strings.Contains(received, `"id":1,`) || !strings.Contains(received, "earlier shell") || strings.Contains(received, `[{"jsonrpc":"2.0","id":7,`) != (line != slow) {
+				t.Errorf("the client received %s", received)
+			}
+		})
+	}
+}
+
 func TestReplyThatCrossesItsCancellationComesAgainOnce(t *testing.T) {
 	c := connectRaw(t)
 	for id := 1; id <= 2; id++ {
@@ -233,18 +274,19 @@ func TestReplyThatCrossesItsCancellationComesAgainOnce(t *testing.T) {
 	}
 }
 
-func TestCrossedReplyComesAgainOnlyIfItHasSomethingNew(t *testing.T) {
+func TestCrossedReplyComesAgainEvenWithNoOutputUnlessItIsAnError(t *testing.T) {
 	c := connectRaw(t)
-	for i, tool := range []string{"pty_open", "pty_wait", "pty_screen"} {
-		arguments := `{"id": "sh"}`
-		if i == 0 {
-			arguments = `{"name": "sh"}`
-		}
-		c.send(`"id": %d, "method": "tools/call", "params": {"name": %q, "arguments": %s}`, i+1, tool, arguments)
-		if reply := c.reply(i + 1); strings.Contains(reply, "earlier pty_open") != (i > 0) || strings.Contains(reply, "earlier pty_wait") {
-			t.Errorf("%s gave %s", tool, reply)
-		}
-		c.cancel(i + 1)
+	call := func(id int, tool, arguments string) string {
+		c.send(`"id": %d, "method": "tools/call", "params": {"name": %q, "arguments": %s}`, id, tool, arguments)
+		return c.reply(id)
+	}
+	call(1, "pty_open", `{"name": "sh"}`)
+	call(2, "pty_wait", `{"id": "sh"}`)
+	call(3, "pty_screen", `{"id": "none"}`)
+	c.cancel(2)
+	c.cancel(3)
+	if reply := call(4, "pty_list", `{}`); !strings.Contains(reply, "earlier pty_wait") || strings.Contains(reply, "earlier pty_screen") {
+		t.Errorf("the next reply is %s", reply)
 	}
 }
 

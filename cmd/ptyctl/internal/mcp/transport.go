@@ -30,7 +30,8 @@ const (
 // A streamFilter stands between the SDK and a client's streams. The SDK hangs up
 // at a line that it cannot read, which would cost the agent every session, and
 // drops what it has yet to answer when the input ends. The filter answers such a
-// line with an error, and delays the EOF.
+// line with an error, and delays the EOF. It also holds back the response to a
+// cancelled call, which the SDK sends in protocols before 2026-07-28.
 type streamFilter struct {
 	lines   *bufio.Reader
 	unread  []byte // the rest of a good line
@@ -39,7 +40,7 @@ type streamFilter struct {
 	writing sync.Mutex
 	out     io.Writer
 
-	pending   sync.Map // the ids of the calls that have no answer yet
+	pending   sync.Map // by id, the calls that are neither answered nor cancelled
 	answered  wakeup
 	drainTime time.Duration
 	ended     func()
@@ -96,7 +97,10 @@ func (f *streamFilter) accept(line []byte) bool {
 		f.refuse(line, jsonrpc.CodeParseError, "the line is not JSON; send one JSON-RPC message on each line")
 		return false
 	}
-	if f.batches && isBatch(line) {
+	if batch := decodeBatch(line); f.batches && batch != nil {
+		for _, message := range batch {
+			f.track(message)
+		}
 		return true
 	}
 	message, err := jsonrpc.DecodeMessage(line)
@@ -104,22 +108,46 @@ func (f *streamFilter) accept(line []byte) bool {
 		f.refuse(line, jsonrpc.CodeInvalidRequest, "the line is not one JSON-RPC 2.0 message: "+err.Error())
 		return false
 	}
-	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-		f.pending.Store(request.ID, nil)
-		var hello sdk.InitializeParams
-		if request.Method == "initialize" && json.Unmarshal(request.Params, &hello) == nil {
-			f.batches = hello.ProtocolVersion == batchVersion
-		}
-	}
+	f.track(message)
 	return true
 }
 
-func isBatch(line []byte) bool {
-	var batch []json.RawMessage
-	return json.Unmarshal(line, &batch) == nil && len(batch) > 0 && !slices.ContainsFunc(batch, func(message json.RawMessage) bool {
-		_, err := jsonrpc.DecodeMessage(message)
-		return err != nil
-	})
+// track notes what a client's message changes about the responses that it awaits.
+func (f *streamFilter) track(message jsonrpc.Message) {
+	request, ok := message.(*jsonrpc.Request)
+	if !ok {
+		return
+	}
+	if request.IsCall() {
+		f.pending.Store(request.ID, request)
+	}
+	switch request.Method {
+	case "initialize":
+		var hello sdk.InitializeParams
+		if json.Unmarshal(request.Params, &hello) == nil {
+			f.batches = hello.ProtocolVersion == batchVersion
+		}
+	case "notifications/cancelled":
+		var cancelled sdk.CancelledParams
+		if json.Unmarshal(request.Params, &cancelled) == nil {
+			id, _ := jsonrpc.MakeID(cancelled.RequestID) // a bad one names no call
+			f.pending.Delete(id)
+		}
+	}
+}
+
+// decodeBatch returns nil unless a line is a batch of valid messages.
+func decodeBatch(line []byte) (batch []jsonrpc.Message) {
+	var parts []json.RawMessage
+	_ = json.Unmarshal(line, &parts) // what is no array has no parts
+	for _, part := range parts {
+		message, err := jsonrpc.DecodeMessage(part)
+		if err != nil {
+			return nil
+		}
+		batch = append(batch, message)
+	}
+	return batch
 }
 
 // refuse answers a line with an error, under its id if that can be read.
@@ -137,15 +165,36 @@ func (f *streamFilter) refuse(line []byte, code int64, message string) {
 	_ = json.NewEncoder(f.out).Encode(reply) // if the client has gone, its input ends too
 }
 
-// Write passes on one whole message, as the SDK gives them.
+// Write passes on one whole message or batch, as the SDK gives them, less the
+// responses to cancelled calls.
 func (f *streamFilter) Write(p []byte) (int, error) {
-	message, _ := jsonrpc.DecodeMessage(p)
-	if response, ok := message.(*jsonrpc.Response); ok {
-		defer f.answered.notify()
-		defer f.pending.Delete(response.ID)
+	var parts []json.RawMessage
+	isBatch := json.Unmarshal(p, &parts) == nil
+	if !isBatch {
+		parts = []json.RawMessage{p}
 	}
+	defer f.answered.notify()
+	var wanted []json.RawMessage
+	for _, part := range parts {
+		message, _ := jsonrpc.DecodeMessage(part)
+		if response, ok := message.(*jsonrpc.Response); ok {
+			request, awaited := f.pending.Load(response.ID)
+			if !awaited {
+				continue
+			}
+			defer f.pending.CompareAndDelete(response.ID, request) // by then the client may have used the id again
+		}
+		wanted = append(wanted, part)
+	}
+
 	f.writing.Lock()
 	defer f.writing.Unlock()
+	switch {
+	case len(wanted) == 0:
+		return len(p), nil
+	case isBatch:
+		return len(p), json.NewEncoder(f.out).Encode(wanted)
+	}
 	return f.out.Write(p)
 }
 
