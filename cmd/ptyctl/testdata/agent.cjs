@@ -84,7 +84,7 @@ const tasks = {
     const answers = ['decline', 'accept'];
     client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
       assert.match(params.message, /echo saved >> log/);
-      return { action: answers.shift() ?? 'cancel', content: {} };
+      return { action: answers.shift() ?? 'cancel', content: { allow: true } };
     });
     const args = { command: 'echo saved >> log', sandbox_permissions: 'danger-full-access', justification: 'to save it' };
     await call('shell', args, /^APPROVAL_DENIED/);

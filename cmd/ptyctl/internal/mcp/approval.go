@@ -21,6 +21,12 @@ const (
 	approvalTimeout = time.Hour
 
 	questionKey = "approval"
+
+	// approvalSchema has a required field with no default, because a client that is set
+	// never to ask its user may accept by itself a form that needs no input.
+	allowField     = "allow"
+	approvalSchema = `{"type":"object","required":["` + allowField + `"],"properties":{"` + allowField + `":` +
+		`{"type":"boolean","title":"Run this command with the wider access"}}}`
 )
 
 // askApproval returns the reply that has the client put a question to its user and then
@@ -36,7 +42,7 @@ func (s *server) askApproval(req *sdk.CallToolRequest, call harness.Request, err
 	s.questions.Store(ticket, call)
 	time.AfterFunc(approvalTimeout, func() { s.questions.Delete(ticket) })
 	return &sdk.CallToolResult{RequestState: ticket, InputRequests: sdk.InputRequestMap{questionKey: &sdk.ElicitParams{
-		Message: approvalMessage(*failure.Approval), RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
+		Message: approvalMessage(*failure.Approval), RequestedSchema: json.RawMessage(approvalSchema),
 	}}}
 }
 
@@ -51,10 +57,34 @@ func (s *server) resume(ctx context.Context, params *sdk.CallToolParamsRaw) (har
 	if !ok {
 		return harness.Result{}, fmt.Errorf("%w, and this answer is to no open question; nothing was run, so call again", harness.ErrApprovalRequired)
 	}
-	if answer, ok := params.InputResponses[questionKey].(*sdk.ElicitResult); !ok || answer == nil || answer.Action != "accept" {
-		return harness.Result{}, fmt.Errorf("%w by the user, and nothing was run; go on within the sandbox", harness.ErrApprovalDenied)
+	answer, _ := params.InputResponses[questionKey].(*sdk.ElicitResult)
+	switch {
+	case answer == nil || answer.Action != "accept":
+		return harness.Result{}, fmt.Errorf("%w by the user, or by a client that is set not to ask, and nothing was run; go on within the sandbox",
+			harness.ErrApprovalDenied)
+	case !allows(answer):
+		return harness.Result{}, fmt.Errorf("%w: the form was accepted, but the user did not set %q to true, so nothing was run; go on within the sandbox",
+			harness.ErrApprovalDenied, allowField)
 	}
 	return s.call(ctx, asked.(harness.Request))
+}
+
+func allows(answer *sdk.ElicitResult) bool {
+	allowed, _ := answer.Content[allowField].(bool)
+	return allowed
+}
+
+// emptyUnlessAllowed is middleware for the SDK's own asking. An answer that does not
+// fit the form would fail the call with a protocol error; with no content, it
+// reaches resume, which tells the model why nothing ran.
+func emptyUnlessAllowed(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+		result, err := next(ctx, method, req)
+		if answer, ok := result.(*sdk.ElicitResult); ok && answer != nil && !allows(answer) {
+			answer.Content = nil
+		}
+		return result, err
+	}
 }
 
 func approvalMessage(a harness.Approval) string {

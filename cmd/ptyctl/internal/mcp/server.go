@@ -69,6 +69,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Optio
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	protocol.AddReceivingMiddleware(s.calls.noteCancellations, s.withProgress)
+	protocol.AddSendingMiddleware(emptyUnlessAllowed)
 	for _, tool := range s.Tools {
 		offered := &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}
 		if tool.ReadOnly {

@@ -299,28 +299,60 @@ func (c client) wantRuns(n int) {
 	}
 }
 
+func answer(action string, allow bool) *sdk.ElicitResult {
+	return &sdk.ElicitResult{Action: action, Content: map[string]any{allowField: allow}}
+}
+
 func TestUserIsAskedForEachWiderCall(t *testing.T) {
 	for _, version := range []string{"2025-06-18", "2025-11-25", "2026-07-28"} {
 		t.Run(version, func(t *testing.T) {
-			answers := make(chan string, 1)
+			answers := make(chan *sdk.ElicitResult, 1)
 			c := connect(t, harness.Caller{Sandbox: spawn.ReadOnly}, &sdk.ClientOptions{
 				ElicitationHandler: func(_ context.Context, req *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
 					if text := req.Params.Message; !strings.Contains(text, "  | echo ran >> log\n") || !strings.Contains(text, `  | Shell: \x1b[8m\u202e`) {
 						t.Errorf("the question is %q", text)
 					}
-					return &sdk.ElicitResult{Action: <-answers}, nil
+					return <-answers, nil
 				},
 			}, version)
 			if got := c.InitializeResult().ProtocolVersion; got != version {
 				t.Fatalf("the protocol is %s", got)
 			}
-			for _, round := range [][2]string{{"decline", "APPROVAL_DENIED"}, {"accept", "[exit code: 0]"}, {"cancel", "APPROVAL_DENIED"}} {
-				answers <- round[0]
-				c.call(params("shell", escalation), round[1])
+			for _, round := range []struct {
+				answer *sdk.ElicitResult
+				want   string
+			}{
+				{answer("decline", true), "APPROVAL_DENIED"},
+				{answer("accept", true), "[exit code: 0]"},
+				{answer("accept", false), `did not set "allow"`},
+				{&sdk.ElicitResult{Action: "accept"}, `did not set "allow"`},
+				{&sdk.ElicitResult{Action: "cancel"}, "APPROVAL_DENIED"},
+			} {
+				answers <- round.answer
+				c.call(params("shell", escalation), round.want)
 			}
 			c.wantRuns(1)
 		})
 	}
+}
+
+func TestAcceptingAFormThatNobodyFilledInIsADenial(t *testing.T) {
+	c := connectRawAs(t, harness.Caller{Sandbox: spawn.ReadOnly}, "2025-06-18")
+	for i, content := range []string{`null`, `{}`, `{"allow": "true"}`, `{"allow": 1}`} {
+		c.send(`"id": %d, "method": "tools/call", "params": {"name": "shell", "arguments": %s}`, i+1, escalation)
+		var question struct{ ID, Params json.RawMessage }
+		if err := c.replies.Decode(&question); err != nil {
+			t.Fatal(err)
+		}
+		if form := string(question.Params); !strings.Contains(form, `"required":["allow"]`) || strings.Contains(form, `"default"`) {
+			t.Errorf("the question is %s", form)
+		}
+		c.send(`"id": %s, "result": {"action": "accept", "content": %s}`, question.ID, content)
+		if reply := c.reply(i + 1); !strings.Contains(reply, "APPROVAL_DENIED") || !strings.Contains(reply, "did not set") {
+			t.Errorf("accepting with %s gave %s", content, reply)
+		}
+	}
+	client{t: t, dir: c.dir}.wantRuns(0)
 }
 
 func TestWithNobodyToAskNothingRuns(t *testing.T) {
@@ -342,7 +374,7 @@ func TestApprovalIsForOneCallAsItWasShown(t *testing.T) {
 		t.Fatal(question, err)
 	}
 	yes := params("shell", strings.Replace(escalation, "echo ran", "echo other", 1))
-	yes.InputResponses = sdk.InputResponseMap{questionKey: &sdk.ElicitResult{Action: "accept"}}
+	yes.InputResponses = sdk.InputResponseMap{questionKey: answer("accept", true)}
 	for _, round := range [][2]string{
 		{"made up", "APPROVAL_REQUIRED"}, {question.RequestState, "[exit code: 0]"}, {question.RequestState, "APPROVAL_REQUIRED"},
 	} {
