@@ -2,10 +2,7 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -60,15 +57,16 @@ func (t *callTracker) noteCancellations(next sdk.MethodHandler) sdk.MethodHandle
 	}
 }
 
-// reply returns a call's own result, after those of earlier calls that were cancelled.
-func (t *callTracker) reply(ctx context.Context, c *trackedCall, own toolResult) *sdk.CallToolResult {
-	undelivered := t.takeUndelivered(ctx)
+// finish records a call's own result, and returns those of earlier calls that were
+// cancelled, for its reply to carry too.
+func (t *callTracker) finish(ctx context.Context, c *trackedCall, own toolResult) (undelivered []toolResult) {
+	undelivered = t.takeUndelivered(ctx)
 	// An error comes again if the call does. A result may not: even one with no output
 	// can hold news that is told only once.
 	if c.results = undelivered; !own.failed {
 		c.results = append(slices.Clip(undelivered), own)
 	}
-	return combine(own, undelivered)
+	return undelivered
 }
 
 func (t *callTracker) end(c *trackedCall) {
@@ -103,23 +101,4 @@ func (t *callTracker) takeUndelivered(ctx context.Context) (results []toolResult
 		}
 	}
 	return results
-}
-
-// combine puts undelivered results into the text and the structured content alike,
-// since a client may show a model only one of them.
-func combine(own toolResult, undelivered []toolResult) *sdk.CallToolResult {
-	var text strings.Builder
-	for _, m := range undelivered {
-		fmt.Fprintf(&text, "[an earlier %s was cancelled; this is its result]\n%s\n[end of that result]\n", m.Tool, m.text)
-	}
-	structured := own.Result
-	if len(undelivered) > 0 {
-		var fields map[string]json.RawMessage
-		_ = json.Unmarshal(structured, &fields) // it cannot fail: newToolResult marshalled it
-		fields["cancelledCalls"], _ = json.Marshal(undelivered)
-		structured, _ = json.Marshal(fields)
-	}
-	return &sdk.CallToolResult{
-		Content: []sdk.Content{&sdk.TextContent{Text: text.String() + own.text}}, StructuredContent: structured, IsError: own.failed,
-	}
 }

@@ -2,22 +2,17 @@ package mcp
 
 import (
 	"context"
-	"crypto/rand"
-	"strings"
 	"sync"
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/harness/api"
 )
 
-func newOwner() string { return "mcp-" + strings.ToLower(rand.Text()[:10]) }
-
 // An ownerHold ties an owner's sessions to this process, by keeping an [api.Hold]
 // call open. However the process ends, the daemon sees that call's connection
 // close, and closes the owner. On a nil ownerHold, ensure does nothing.
 type ownerHold struct {
 	backend Backend
-	caller  harness.Caller
 
 	mu         sync.Mutex
 	cancel     context.CancelFunc
@@ -27,7 +22,7 @@ type ownerHold struct {
 }
 
 // ensure makes sure that the call is open, which starts a daemon if there is none.
-func (h *ownerHold) ensure(ctx context.Context) error {
+func (h *ownerHold) ensure(ctx context.Context, caller harness.Caller) error {
 	if h == nil {
 		return nil
 	}
@@ -51,7 +46,7 @@ func (h *ownerHold) ensure(ctx context.Context) error {
 	var err error
 	go func() {
 		defer close(done)
-		_, err = h.backend(ctx, harness.Request{Caller: h.caller, Operation: string(api.Hold), Output: held})
+		_, err = h.backend(ctx, harness.Request{Caller: caller, Operation: string(api.Hold), Output: held})
 	}()
 	select {
 	case <-held:

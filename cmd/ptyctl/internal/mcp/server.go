@@ -5,7 +5,7 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -46,8 +46,10 @@ type Options struct {
 
 type server struct {
 	Options
-	hold  *ownerHold // nil if the owner outlives the connection
-	calls callTracker
+	nameOwner sync.Once
+	hold      *ownerHold // nil if the owner outlives the connection
+	calls     callTracker
+	overflow  overflowFiles
 
 	questions sync.Map // the calls that await the user's approval, by ticket
 }
@@ -56,17 +58,20 @@ type server struct {
 func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Options) error {
 	s := &server{Options: opts}
 	s.Caller.Patience = cmp.Or(s.Caller.Patience, Patience)
+	s.Caller.Conversation = rand.Text()
 	connected, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	if s.Caller.Owner == "" {
-		s.Caller.Owner = newOwner()
-		s.hold = &ownerHold{backend: s.Backend, caller: s.Caller}
+		s.hold = &ownerHold{backend: s.Backend}
 		context.AfterFunc(connected, s.hold.end) // while calls finish, so that the grace periods do not add up
 		defer s.hold.end()
 	}
+	context.AfterFunc(connected, s.overflow.remove) // at once, since a client may soon kill a server that lingers
+	defer s.overflow.remove()
 
 	protocol := sdk.NewServer(&sdk.Implementation{Name: "ptyctl", Version: s.Version}, &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		Instructions: instructions(s.Tools),
 	})
 	protocol.AddReceivingMiddleware(s.calls.noteCancellations, s.withProgress)
 	protocol.AddSendingMiddleware(emptyUnlessAllowed)
@@ -87,26 +92,40 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Optio
 func (s *server) handle(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 	tracked := s.calls.begin(req.ID)
 	defer s.calls.end(tracked)
-	if req.Params.RequestState != "" {
-		result, err := s.resume(ctx, req.Params)
-		return s.calls.reply(ctx, tracked, newToolResult(req.Params.Name, result, err)), nil
+	reply := func(result harness.Result, err error) *sdk.CallToolResult {
+		own := newToolResult(req.Params.Name, result, err)
+		return s.present(clientName(req), own, s.calls.finish(ctx, tracked, own))
 	}
-	call := harness.Request{Caller: s.Caller, Operation: req.Params.Name, Input: req.Params.Arguments}
+	if req.Params.RequestState != "" {
+		return reply(s.resume(ctx, req.Params)), nil
+	}
+	call := harness.Request{Caller: s.callerFor(clientName(req)), Operation: req.Params.Name, Input: req.Params.Arguments}
 	result, err := s.call(ctx, call)
 	if question := s.askApproval(req, call, err); question != nil {
 		return question, nil
 	}
-	return s.calls.reply(ctx, tracked, newToolResult(req.Params.Name, result, err)), nil
+	return reply(result, err), nil
+}
+
+// callerFor returns who a client's call is made for. The first call names the owner,
+// since from protocol 2026-07-28 no handshake need come before it.
+func (s *server) callerFor(client string) harness.Caller {
+	s.nameOwner.Do(func() { s.Caller.Owner = cmp.Or(s.Caller.Owner, newOwner(client)) })
+	caller := s.Caller
+	if host, known := knownHosts[client]; known {
+		caller.MaxOutput = host.maxText - markerRoom
+	}
+	return caller
 }
 
 func (s *server) call(ctx context.Context, req harness.Request) (harness.Result, error) {
-	if err := cmp.Or(ctx.Err(), s.hold.ensure(ctx)); err != nil {
+	if err := cmp.Or(ctx.Err(), s.hold.ensure(ctx, req.Caller)); err != nil {
 		return harness.Result{}, err
 	}
 	result, err := s.Backend(ctx, req)
 	unknownID := errors.Is(err, ptycore.ErrNoSession) || errors.Is(err, oneshot.ErrNoJob)
 	if err == nil || unknownID {
-		_ = s.hold.ensure(ctx) // the call may have started another daemon; if that has gone too, nothing is left to hold
+		_ = s.hold.ensure(ctx, req.Caller) // the call may have started another daemon; if that has gone too, nothing is left to hold
 	}
 	if unknownID && s.hold.lostDaemon() {
 		err = fmt.Errorf("%w; ptyctl's daemon was restarted, which ended every earlier session and job, so start yours again", err)
@@ -149,25 +168,4 @@ func (s *server) reportProgress(ctx context.Context, req *sdk.CallToolRequest) (
 		}
 	}()
 	return func() { cancel(); <-stopped }
-}
-
-// A toolResult is the result or the error of one call.
-type toolResult struct {
-	Tool   string          `json:"tool"`
-	Result json.RawMessage `json:"result"` // an object
-
-	text   string
-	failed bool
-}
-
-func newToolResult(tool string, result harness.Result, err error) toolResult {
-	value, marshalErr := json.Marshal(result.Value)
-	if err = errors.Join(err, marshalErr); err == nil {
-		return toolResult{Tool: tool, Result: value, text: cmp.Or(result.Text, "[no output]")}
-	}
-	failure := harness.Classify(err)
-	value, _ = json.Marshal(struct { // two strings always encode
-		Error *harness.Error `json:"error"`
-	}{failure})
-	return toolResult{Tool: tool, Result: value, text: failure.Code + ": " + failure.Message, failed: true}
 }
