@@ -47,6 +47,8 @@ ptyctl mcp --entries pty,terminal --owner build-agent`,
 				}
 				caller := c.caller()
 				caller.Env = append(caller.Env, missingLocale()...)
+				status := c.catchSignals() // Claude Code and Codex end a server with one, and it has files to remove
+				defer func() { c.status = status() }()
 				return mcp.Serve(c.ctx, c.stdin, os.Stdout, mcp.Options{
 					Version: version(), Tools: tools, Caller: caller,
 					Backend: daemon.Client{Home: home, Linger: cancelTimeout}.Call,

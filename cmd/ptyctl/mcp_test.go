@@ -20,8 +20,13 @@ type agent struct {
 
 func (u user) agent(flags ...string) agent {
 	u.t.Helper()
+	return u.agentNamed("test", flags...)
+}
+
+func (u user) agentNamed(name string, flags ...string) agent {
+	u.t.Helper()
 	server := u.command(append([]string{"mcp"}, flags...)...)
-	client := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil)
+	client := sdk.NewClient(&sdk.Implementation{Name: name}, nil)
 	session, err := client.Connect(u.t.Context(), &sdk.CommandTransport{Command: server}, nil)
 	if err != nil {
 		u.t.Fatal(err)

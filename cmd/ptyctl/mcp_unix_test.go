@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -109,6 +110,31 @@ func TestKilledServerLeavesNoProcessUnlessItHasAnOwner(t *testing.T) {
 	}
 	awaitEnd(t, closed)
 	u.agent("--owner", "ann").call("pty_send", `{"id": "sh", "data": "echo $$"}`, strconv.Itoa(kept))
+}
+
+func TestSignalledServerEndsItsCallsAndRemovesItsFiles(t *testing.T) {
+	for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		t.Run(sig.String(), func(t *testing.T) {
+			t.Parallel()
+			if signal.Ignored(sig) {
+				t.Skip("the server would inherit that the signal is ignored")
+			}
+			a := newUser(t).agentNamed("claude-code", "--owner", "ann")
+			long := a.call("pty_list", `{"`+strings.Repeat("x", 20_000)+`": 1}`, "the whole result in ")
+			saved := regexp.MustCompile(`the whole result in (.*)\]`).FindStringSubmatch(long)[1]
+			if _, err := os.Stat(saved); err != nil {
+				t.Fatal(err)
+			}
+			a.openShell()
+			// The command sends the signal, so that a call is in flight.
+			send := fmt.Sprintf(`{"id": "sh", "data": "kill -%d %d; sleep 3000", "timeoutMs": 3000000}`, sig, a.server.Process.Pid)
+			_, _ = a.try(t.Context(), "pty_send", send)
+			_ = a.Wait()
+			if _, err := os.Stat(saved); err == nil {
+				t.Errorf("%s outlived the server", saved)
+			}
+		})
+	}
 }
 
 func TestAgentsCannotListReadOrTouchEachOthersWork(t *testing.T) {

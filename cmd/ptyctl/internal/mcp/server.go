@@ -73,7 +73,7 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Optio
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 		Instructions: instructions(s.Tools),
 	})
-	protocol.AddReceivingMiddleware(s.calls.noteCancellations, s.withProgress)
+	protocol.AddReceivingMiddleware(cancelledWith(ctx), s.calls.noteCancellations, s.withProgress)
 	protocol.AddSendingMiddleware(emptyUnlessAllowed)
 	for _, tool := range s.Tools {
 		offered := &sdk.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}
@@ -82,10 +82,23 @@ func Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser, opts Optio
 		}
 		protocol.AddTool(offered, s.handle)
 	}
-	if err := protocol.Run(ctx, newTransport(in, out, cmp.Or(s.drainTime, drainTime), hangUp)); err != nil {
+	if err := protocol.Run(ctx, newTransport(in, out, cmp.Or(s.drainTime, drainTime), hangUp)); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("the MCP connection failed: %w", err)
 	}
 	return nil
+}
+
+// cancelledWith returns middleware that cancels every request when serving is done.
+// The SDK would wait for them.
+func cancelledWith(serving context.Context) sdk.Middleware {
+	return func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+			ctx, cancel := context.WithCancel(ctx)
+			defer cancel()
+			defer context.AfterFunc(serving, cancel)()
+			return next(ctx, method, req)
+		}
+	}
 }
 
 // handle answers a tool call. Every failure is a result, which a model can read.
