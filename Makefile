@@ -5,7 +5,7 @@ WINE ?= wine
 FUZZTIME ?= 10m
 SOAKTIME ?= 10m
 
-.PHONY: build dist test test-wine compat bench soak fuzz lint vet clean
+.PHONY: build dist test test-hosts test-wine compat bench soak fuzz lint vet clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/ptyctl
@@ -16,6 +16,11 @@ dist:
 # Needs only Go. A test that needs another program skips without it, and -v says why.
 test:
 	go test $(TESTFLAGS) $(PACKAGES)
+
+# What a model is shown in the real claude, codex and gemini, which must be on PATH. Needs root
+# on Linux, to run them with no network. See docs/mcp.md.
+test-hosts: build
+	PTYCTL_TEST_HOSTS=1 go test -count=1 $(TESTFLAGS) ./internal/rig/hosts
 
 # The Windows build's tests, on Linux. See docs/windows.md.
 test-wine:

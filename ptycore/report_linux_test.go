@@ -3,16 +3,15 @@ package ptycore
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/rig/hosts"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -77,55 +76,24 @@ func TestAnImitatedReportOutranksNothingThatIsKnown(t *testing.T) {
 	}
 }
 
-// inOwnNetwork runs the calling test again where there is only loopback, and reports
-// whether this is that run.
-func inOwnNetwork(t *testing.T) bool {
-	t.Helper()
-	if os.Getenv("PTYCTL_TEST_OWN_NETWORK") != "" {
-		return true
-	}
-	if os.Geteuid() != 0 {
-		t.Skip("a network namespace takes root")
-	}
-	again := exec.Command(testenv.Need(t, "unshare"), "--net", "sh", "-c", `"$0" link set lo up && exec "$@"`,
-		testenv.Need(t, "ip"), childSpec(t, "").Executable, "-test.run=^"+t.Name()+"$")
-	again.Env = append(os.Environ(), "PTYCTL_TEST_OWN_NETWORK=1")
-	if out, err := again.CombinedOutput(); err != nil {
-		t.Errorf("%v\n%s", err, out)
-	}
-	return false
-}
-
 // scriptedModel answers as Anthropic's API does, after a pause that is longer than a report
 // is awaited. Asked to make a file, it calls for a command that needs permission.
 func scriptedModel(w http.ResponseWriter, r *http.Request) {
 	var request struct{ Messages, Tools []json.RawMessage }
 	_ = json.NewDecoder(r.Body).Decode(&request)
 	last := fmt.Sprintf("%s", request.Messages[max(0, len(request.Messages)-2):])
-	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"The answer is 42."}`, "end_turn"
+	answer := hosts.Answer{ID: len(request.Messages), Text: "The answer is 42."}
 	if len(request.Tools) > 0 && strings.Contains(last, `make\na file`) && !strings.Contains(last, "tool_result") {
-		block, stop = `{"type":"tool_use","id":"toolu_1","name":"Bash","input":{}}`, "tool_use"
-		delta = `{"type":"input_json_delta","partial_json":"{\"command\":\"touch made\"}"}`
+		answer.Tool, answer.Input = "Bash", `{"command":"touch made"}`
 	}
 	time.Sleep(1500 * time.Millisecond)
-	w.Header().Set("Content-Type", "text/event-stream")
-	const usage = `"usage":{"input_tokens":1,"output_tokens":1}`
-	for _, event := range [][2]string{
-		{"message_start", fmt.Sprintf(`,"message":{"id":"m%d","role":"assistant","model":"mock","content":[],%s}`, len(request.Messages), usage)},
-		{"content_block_start", `,"index":0,"content_block":` + block},
-		{"content_block_delta", `,"index":0,"delta":` + delta},
-		{"content_block_stop", `,"index":0`},
-		{"message_delta", `,"delta":{"stop_reason":"` + stop + `"},` + usage},
-		{"message_stop", ""},
-	} {
-		_, _ = io.WriteString(w, "event: "+event[0]+"\ndata: {\"type\":\""+event[0]+`"`+event[1]+"}\n\n")
-	}
+	hosts.WriteAnthropic(w, answer)
 }
 
 func TestClaudeCodeHasTheTurnUntilItHasAnsweredOrAsks(t *testing.T) {
 	t.Parallel()
 	claude := testenv.Need(t, "claude")
-	if !inOwnNetwork(t) {
+	if !hosts.Isolated(t) {
 		return
 	}
 	model := httptest.NewServer(http.HandlerFunc(scriptedModel))
