@@ -70,8 +70,9 @@ const tasks = {
 
   async vim() {
     fs.writeFileSync('notes.txt', 'one\nthree\n');
-    await call('pty_open', { name: 'vim', command: 'vim', args: ['--clean', 'notes.txt'] }, /\[session pty-/);
-    await call('pty_wait', { id: 'vim' }, /one\nthree[^]*\[waiting for input\]$/);
+    const opened = await call('pty_open', { name: 'vim', command: 'vim', args: ['--clean', 'notes.txt'] }, /\[session pty-/);
+    const waited = await call('pty_wait', { id: 'vim' }, /\[waiting for input\]$/);
+    assert.equal((opened + waited).split('one\nthree').length, 2, 'the screen comes once');
     await call('pty_send', { id: 'vim', data: 'o二', keys: ['Escape'] }, /\[waiting for input\]$/);
     await call('pty_screen', { id: 'vim' }, /^one\n二\nthree\n/);
     await call('pty_send', { id: 'vim', data: ':wq' }, /\[exit code: 0\]$/);

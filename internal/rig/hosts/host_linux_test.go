@@ -19,6 +19,7 @@ type host struct {
 	args          func(modelURL string) []string
 	files         map[string]string // in its home
 	cap           int               // the longest ASCII result that it shows whole
+	output        int               // nearly the most output that ptyctl gives it uncut
 	wrapping      *regexp.Regexp    // what it puts around a result, which is the group
 }
 
@@ -28,19 +29,19 @@ var (
 		args: func(string) []string {
 			return []string{"-p", "go", "--permission-mode", "default", "--allowedTools", "mcp__ptyctl"}
 		},
-		cap: 50_000, wrapping: regexp.MustCompile(`(?s)^(.*?)(?:\n\nThis tool's input schema was not in your prompt.*)?$`),
+		cap: 50_000, output: 46_000, wrapping: regexp.MustCompile(`(?s)^(.*?)(?:\n\nThis tool's input schema was not in your prompt.*)?$`),
 	}
 
 	// codex has a model that is not in Codex's list, which gets the lowest cap.
 	codex = host{
 		name: "codex", program: "codex", owner: "mcp-codex-", write: WriteOpenAI, args: codexArgs("mock"),
-		cap: 12_000, wrapping: regexp.MustCompile(`(?s)^Wall time: [\d.]+ seconds\nOutput:(.*)$`),
+		cap: 12_000, output: 9_000, wrapping: regexp.MustCompile(`(?s)^Wall time: [\d.]+ seconds\nOutput:(.*)$`),
 	}
 
 	// codexCodeMode has one of the listed models, most of which call tools from a script.
 	codexCodeMode = host{
 		name: "codex-code-mode", program: "codex", owner: "mcp-codex-", write: WriteOpenAIScript, args: codexArgs("gpt-6.2-sol"),
-		cap: 40_000, wrapping: regexp.MustCompile(`(?s)^Script completed\nWall time [\d.]+ seconds\nOutput:\n(.*)$`),
+		cap: 40_000, output: 9_000, wrapping: regexp.MustCompile(`(?s)^Script completed\nWall time [\d.]+ seconds\nOutput:\n(.*)$`),
 	}
 
 	gemini = host{
@@ -49,7 +50,7 @@ var (
 		files: map[string]string{".gemini/settings.json": `{
 			"security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}},
 			"privacy": {"usageStatisticsEnabled": false}, "general": {"enableAutoUpdate": false}}`},
-		cap: 40_000, wrapping: regexp.MustCompile(`(?s)^<untrusted_context>\n(.*)\n</untrusted_context>$`),
+		cap: 40_000, output: 36_000, wrapping: regexp.MustCompile(`(?s)^<untrusted_context>\n(.*)\n</untrusted_context>$`),
 	}
 
 	allHosts = []host{claude, codex, codexCodeMode, gemini}

@@ -82,3 +82,11 @@ func TestEverySetUpWorksAndOnlyAnOwnerKeepsSessionsAcrossARestart(t *testing.T) 
 		})
 	}
 }
+
+func TestEachHostPassesOnTheVariablesThatTheManualSays(t *testing.T) {
+	want := map[string]string{"claude": "named,plain,secret\n", "gemini": "named,plain,\n", "codex": "named,,\n"}
+	inEachHost(t, func(u *user) {
+		u.env = append(u.env, "WSL_DISTRO_NAME=named", "PROJECT=plain", "PROJECT_TOKEN=secret")
+		u.start().call("shell", `{"command": "echo $WSL_DISTRO_NAME,$PROJECT,$PROJECT_TOKEN"}`, want[u.host.program])
+	})
+}
