@@ -43,6 +43,8 @@ fuzz:
 # Each beside its peer, on Linux with tmux. See docs/performance.md.
 bench:
 	go test ./internal/rig/trial -run '^$$' -bench '^Benchmark(Echo|OpenVsTmux|LongSession|ThousandIdleSessions)$$' -benchtime 500x
+	go test ./internal/rig/trial -run '^$$' -bench '^BenchmarkEvent$$' -benchtime 200x
+	go test ./internal/rig/trial -run '^$$' -bench Subscriber -benchtime 1x
 	go test ./internal/rig/trial -run '^$$' -bench BesideAFlood -benchtime 15x
 	go test ./internal/rig/trial -run '^$$' -bench '^BenchmarkFlood$$' -benchtime 15x
 	go test -p 1 ./oneshot ./ptycore ./sshsess -run '^$$' -bench .

@@ -1,9 +1,7 @@
 package trial
 
 import (
-	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -148,33 +146,15 @@ func (p *tool) tmuxEcho() func() {
 }
 
 func (p *tool) mcpEcho() func() {
-	cmd := p.command("mcp")
-	requests, _ := cmd.StdinPipe()
-	stdout, _ := cmd.StdoutPipe()
-	if err := cmd.Start(); err != nil {
-		p.t.Fatal(err)
+	client := p.mcp("bench")
+	call := func(tool, arguments string) ptycore.Reply {
+		var result struct{ StructuredContent ptycore.Reply }
+		client.call(tool, arguments, &result)
+		return result.StructuredContent
 	}
-	p.t.Cleanup(func() { _, _ = requests.Close(), cmd.Wait() })
-	responses, id := bufio.NewReader(stdout), 0
-	call := func(method, params string) ptycore.Reply {
-		id++
-		fmt.Fprintf(requests, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", id, method, params)
-		var response struct {
-			ID     int
-			Result struct{ StructuredContent ptycore.Reply }
-		}
-		for response.ID != id {
-			if line, err := responses.ReadBytes('\n'); err != nil || json.Unmarshal(line, &response) != nil {
-				p.t.Fatalf("%s: %q, %v", method, line, err)
-			}
-		}
-		return response.Result.StructuredContent
-	}
-	call("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
-	fmt.Fprintln(requests, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
-	session := call("tools/call", `{"name":"pty_open","arguments":{"command":"bash"}}`).SessionID
+	session := call("pty_open", `{"command":"bash"}`).SessionID
 	return func() {
-		if reply := call("tools/call", `{"name":"pty_send","arguments":{"id":"`+session+`","data":"echo hi"}}`); reply.Output != "hi\n" {
+		if reply := call("pty_send", `{"id":"`+session+`","data":"echo hi"}`); reply.Output != "hi\n" {
 			p.t.Fatalf("got %+v", reply)
 		}
 	}
