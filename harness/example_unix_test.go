@@ -10,6 +10,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore"
 )
 
 // Mount two entries, and carry out the calls that a model makes.
@@ -63,6 +64,31 @@ func ExampleSettings() {
 	fmt.Println(ending.Owner, ending.JobID == result.Value.(harness.Ran).JobID)
 	// Output:
 	// agent-1 true
+}
+
+// Hear when a session wants a password, without reading its output.
+func ExampleHost_Events() {
+	ctx, agent := context.Background(), exampleCaller()
+	defer os.RemoveAll(agent.Dir)
+
+	var host harness.Host
+	defer host.Close()
+	open := host.Mount(harness.Settings{}, harness.PTY)[0]
+
+	events := host.Events(ctx, ptycore.EventFilter{Owner: agent.Owner})
+	if _, err := open.Call(ctx, agent, []byte(`{"name": "login", "command": "stty -echo; printf 'Password: '; read p"}`)); err != nil {
+		log.Print(err)
+		return
+	}
+
+	for event := range events {
+		if event.Status.Kind == ptycore.Secret {
+			fmt.Printf("%s asks %q\n", event.Name, event.Status.Prompt)
+			break
+		}
+	}
+	// Output:
+	// login asks "Password: "
 }
 
 // exampleCaller has a temporary home, so that no user's config or rc file counts.

@@ -68,6 +68,8 @@ func turnStatus(reply ptycore.Reply, wait api.WaitInput) int {
 		return statusTimedOut
 	case reply.Matched || wait.NoWait:
 		return 0
+	case wait.Output && reply.Command == 0 && reply.Status.Kind != ptycore.Exited: // Any code is an earlier command's.
+		return 0
 	case !known && reply.Status.Kind == ptycore.Exited:
 		return statusFailed // lost, so nobody knows its code
 	}
