@@ -20,7 +20,7 @@ func screenTool() operation {
 			c.output = text
 			shown, err := screen(ctx, c, in)
 			if err == nil && text.size > text.room {
-				return ptycore.Screen{}, invalid("the screen takes %d bytes, and a reply at most %d; ask for text, or shrink it with pty_resize",
+				return ptycore.Screen{}, invalid("the screen takes %d bytes, and a reply at most %d; shrink it with pty_resize (text is the shortest format)",
 					text.size, text.room)
 			}
 			shown.Text = text.kept.String()

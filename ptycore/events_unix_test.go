@@ -22,6 +22,7 @@ type listener struct {
 }
 
 func listen(t *testing.T, r *Registry, filter EventFilter) listener {
+	t.Helper()
 	l := listener{t, make(chan Event, 10_000)}
 	t.Cleanup(r.Subscribe(filter, func(event Event) { l.events <- event }))
 	return l
@@ -67,6 +68,7 @@ func (l listener) want(events ...string) {
 
 // fifo returns the path of a pipe, and a function that lets one `read <PATH` end.
 func fifo(t *testing.T) (path string, release func()) {
+	t.Helper()
 	path = filepath.Join(t.TempDir(), "fifo")
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		t.Fatal(err)
@@ -148,6 +150,20 @@ func TestLongCommandIsRunningAndMayAskWithoutAWord(t *testing.T) {
 	}
 	release()
 	l.want("input")
+}
+
+func TestProgramsThatReadAfterALongSilenceAreEachNoticed(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("the kernel does not show a read")
+	}
+	r := newRegistry(t)
+	shells := []*driver{driveIn(t, r, cleanShell(t, "bash")), driveIn(t, r, cleanShell(t, "bash"))}
+	l := listen(t, r, EventFilter{})
+	for _, d := range shells {
+		d.start(fmt.Sprintf("sleep %v; read", 1.4*settleTime.Seconds()))
+	}
+	l.want("input", "input")
 }
 
 func TestHalfACommandIsNoEvent(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
@@ -44,7 +45,7 @@ type Registry struct {
 	disk        outlog.Disk
 	throttle    floodThrottle
 	subscribers subscribers
-	lateProbes  schedule
+	lateProbe   atomic.Pointer[time.Timer]
 
 	// wrapProber lets a test stand in for a system that shows less.
 	wrapProber func(pty.Prober) pty.Prober

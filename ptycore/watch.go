@@ -19,10 +19,11 @@ const (
 	// only find that a busy program has begun to read, without a word.
 	settleTime = 4 * time.Second
 
-	// Such probes are spaced out across the registry, so that they cost the same however
-	// many sessions there are, and they stop after so much silence.
-	lateProbeGap = 50 * time.Millisecond
-	watchTime    = 5 * time.Minute
+	// Such probes take turns across the registry. Each is followed by a gap of so many times
+	// its length, which grows with the machine's processes. They stop after watchTime.
+	lateProbeGaps = 1000
+	longestGap    = 4 * time.Second
+	watchTime     = 5 * time.Minute
 )
 
 // A watch turns what is seen of a session into events, while it has a subscriber.
@@ -61,7 +62,9 @@ func (s *Session) updateWatch(isNew bool) {
 func (s *Session) watchTurns(ctx context.Context) {
 	for ctx.Err() == nil && s.live() {
 		prompt, output := s.tracker.prompt.next(), s.tracker.output.next()
+		began := time.Now()
 		now := s.lookAfter(quietTime)
+		cost := time.Since(began)
 		s.noteTurn(now)
 		if now.Silence < quietTime && now.status.Kind != Prompt { // Waking for every read of a flood would only slow it.
 			output = nil
@@ -82,7 +85,9 @@ func (s *Session) watchTurns(ctx context.Context) {
 		case output != nil && waits && (now.status.Certain || now.Silence > settleTime), now.Silence > watchTime:
 			sleep(nil)
 		case sleep(time.After(pause)) && now.Silence > settleTime:
-			sleep(time.After(s.registry.lateProbes.reserve(lateProbeGap)))
+			if gap := s.registry.lateProbeGap(); sleep(gap.C) {
+				gap.Reset(min(lateProbeGaps*cost, longestGap))
+			}
 		}
 	}
 }
@@ -130,17 +135,8 @@ func (s *Session) noteTurn(now observation) {
 	}
 }
 
-// A schedule spaces out the work of several goroutines.
-type schedule struct {
-	mu   sync.Mutex
-	free time.Time
-}
-
-// reserve takes the next slot of that length, and returns how long it is until then.
-func (sc *schedule) reserve(length time.Duration) time.Duration {
-	sc.mu.Lock()
-	defer sc.mu.Unlock()
-	start := later(sc.free, time.Now())
-	sc.free = start.Add(length)
-	return time.Until(start)
+// lateProbeGap returns the timer that lets one watch probe when it fires. That watch resets it.
+func (r *Registry) lateProbeGap() *time.Timer {
+	r.lateProbe.CompareAndSwap(nil, time.NewTimer(0))
+	return r.lateProbe.Load()
 }
