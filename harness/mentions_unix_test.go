@@ -38,9 +38,10 @@ func newModel(t *testing.T) model {
 	return m
 }
 
-// behindItsBack types a line as the command line does, and returns at the session's next turn of some kind.
-func (m model) behindItsBack(session, line string, kind ptycore.Kind) {
+// behindItsBack types a line into "other" as the command line does, and returns at its next turn of some kind.
+func (m model) behindItsBack(line string, kind ptycore.Kind) {
 	m.t.Helper()
+	const session = "other"
 	m.call("send", fmt.Sprintf(`{"id": %q, "data": %q, "noWait": true}`, session, line))
 	for {
 		event, ok := m.next()
@@ -67,12 +68,12 @@ const sendTrue = `{"id": "sh", "data": "true"}`
 
 func TestResultMentionsAnotherSessionsNewsOnce(t *testing.T) {
 	m := newModel(t)
-	m.behindItsBack("other", "read -sp 'PIN: '; false", ptycore.Secret)
+	m.behindItsBack("read -sp 'PIN: '; false", ptycore.Secret)
 	m.sees("pty_send", sendTrue, "[meanwhile, session ID (other) is waiting for secret at \"PIN:\"]\n[exit code: 0]")
 	m.sees("pty_send", sendTrue, "[exit code: 0]")
-	m.behindItsBack("other", "1234", ptycore.Prompt)
+	m.behindItsBack("1234", ptycore.Prompt)
 	m.sees("shell", `{"command": "true"}`, "[meanwhile, command 1 in session ID (other) has ended with code 1]\n[exit code: 0]")
-	m.behindItsBack("other", "echo bye; exit 3", ptycore.Exited)
+	m.behindItsBack("echo bye; exit 3", ptycore.Exited)
 	m.sees("pty_send", sendTrue, "[meanwhile, session ID (other) has ended with code 3]\n[exit code: 0]")
 	if text := m.call("pty_wait", `{"id": "other"}`); !strings.HasPrefix(text, "PIN: ") || !strings.Contains(text, "bye\n") {
 		t.Errorf("after the mentions, the output is %q", text)
@@ -81,8 +82,8 @@ func TestResultMentionsAnotherSessionsNewsOnce(t *testing.T) {
 
 func TestResultMentionsNothingThatIsKnownOrOver(t *testing.T) {
 	m := newModel(t)
-	m.behindItsBack("other", "read -p 'Name: '; exec sleep 300", ptycore.Input)
-	m.behindItsBack("other", "Ann", ptycore.Running)
+	m.behindItsBack("read -p 'Name: '; exec sleep 300", ptycore.Input)
+	m.behindItsBack("Ann", ptycore.Running)
 	m.sees("pty_send", sendTrue, "[exit code: 0]")
 	m.sees("pty_close", `{"id": "other"}`, "[closed]")
 	m.sees("pty_send", `{"id": "sh", "data": "read -p 'Sure? '"}`, "Sure? \n[waiting for input]")
@@ -94,7 +95,7 @@ func TestMentionsAreTheOwnersAndWaitForAModel(t *testing.T) {
 	stranger, person := m, m
 	stranger.Owner, person.Conversation = "stranger", ""
 	stranger.call("pty_list", "{}")
-	m.behindItsBack("other", "false", ptycore.Prompt)
+	m.behindItsBack("false", ptycore.Prompt)
 	stranger.sees("shell", `{"command": "true"}`, "[exit code: 0]")
 	person.sees("shell", `{"command": "true"}`, "[exit code: 0]")
 	m.sees("shell", `{"command": "true"}`, "[meanwhile, command 1 in session ID (other) has ended with code 1]\n[exit code: 0]")
@@ -124,14 +125,14 @@ func TestManyMentionsAreCounted(t *testing.T) {
 
 func TestListShowsQuestionsAndJobs(t *testing.T) {
 	m := newModel(t)
-	m.behindItsBack("other", "read -p '继续？'", ptycore.Input)
+	m.behindItsBack("read -p '继续？'", ptycore.Input)
 	m.call("shell", `{"command": "sleep 300", "run_in_background": true}`)
 	m.sees("pty_list", "{}", "ID (sh): prompt, \"bash\"\nID (other): input at \"继续？\", \"bash\"\nID: running, \"sleep 300\"")
 }
 
 func TestWaitForSeveralSaysWhichReplies(t *testing.T) {
 	m := newModel(t)
-	m.behindItsBack("other", "echo done; (exit 2)", ptycore.Prompt)
+	m.behindItsBack("echo done; (exit 2)", ptycore.Prompt)
 	m.sees("pty_wait", `{"ids": ["sh", "other"]}`, "done\n[session ID (other)]\n[exit code: 2]")
 	m.wantRefusal("pty_wait", `{"ids": ["sh", "nobody"]}`, "NO_SESSION", "nobody")
 	m.wantRefusal("pty_wait", `{}`, "INVALID_ARGS", "id")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -29,8 +30,7 @@ func TestCutReplyIsAnExcerptThatLeadsToTheRest(t *testing.T) {
 	if len(cut[0]) > 4<<10 {
 		t.Errorf("the excerpt has %d bytes", len(cut[0]))
 	}
-	var last int
-	fmt.Sscan(cut[1], &last)
+	last, _ := strconv.Atoi(cut[1])
 	m.matches("pty_tail", `{"id": "sh", "lines": 1, "since": `+cut[2]+`}`, fmt.Sprintf(`^%d\n\[more follows`, last+1))
 	m.matches("pty_tail", `{"id": "sh", "command": 2, "grep": "错误", "context": 1}`, `^\[match .*\]\n31336\n错误\n31338\n\[exit code: 2\]$`)
 	m.want("pty_tail", `{"id": "sh", "command": 1}`, "错误 of an earlier command\n[exit code: 0]")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -75,14 +76,14 @@ func TestEventsOfANamedSessionEndWithIt(t *testing.T) {
 	u.run("send", "other", "true")
 	u.run("send", "mine", "true")
 	u.run("close", "mine")
-	text := ""
+	var text strings.Builder
 	for lines.Scan() {
-		text += lines.Text() + "\n"
+		fmt.Fprintln(&text, lines.Text())
 	}
 	const start = `\d\d:\d\d:\d\d  pty-\w+ \(mine\)  `
 	want := regexp.MustCompile(`^(` + start + `running\n)?` + start + `command 1: exit code 0\n(` + start + `.*\n)+$`)
-	if err := cmd.Wait(); err != nil || !want.MatchString(text) {
-		t.Errorf("got %v and\n%s", err, text)
+	if err := cmd.Wait(); err != nil || !want.MatchString(text.String()) {
+		t.Errorf("got %v and\n%s", err, &text)
 	}
 	if _, stderr, status := u.try("events", "mine"); status != 125 {
 		t.Errorf("for a closed session: %d, %s", status, stderr)

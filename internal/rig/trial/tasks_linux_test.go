@@ -23,6 +23,7 @@ type task struct {
 }
 
 func newTask(t *testing.T, programs ...string) *task {
+	t.Helper()
 	t.Parallel()
 	for _, program := range programs {
 		testenv.Need(t, program)
@@ -125,10 +126,11 @@ func TestTaskChooseInAMenuByArrows(t *testing.T) {
 
 func TestTaskEditAFileInVim(t *testing.T) {
 	k := newTask(t, "vim")
-	config := ""
+	var lines strings.Builder
 	for i := range 30 {
-		config += "worker_" + strconv.Itoa(i) + " = idle # waits for the queue\n"
+		lines.WriteString("worker_" + strconv.Itoa(i) + " = idle # waits for the queue\n")
 	}
+	config := lines.String()
 	k.write("workers.conf", config)
 	k.call("pty_open", `{"name":"vim","command":"vim workers.conf","until":"worker_29"}`, `worker_29.*\[full screen\]`)
 	k.call("pty_send", `{"id":"vim","data":"/worker_12"}`, `^row .*cursor: row 12, col 0`)
