@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -206,4 +207,21 @@ func TestSessionThatWaitsIsNotProbedAgain(t *testing.T) {
 	if n := probes.Load() - before; n > 2 {
 		t.Errorf("it was probed %d times", n)
 	}
+}
+
+func TestProbesAtOnceDoNotTakeEachOtherForAReader(t *testing.T) {
+	t.Parallel()
+	d := drive(t, script(t, "exec sleep 300"))
+	var probing sync.WaitGroup
+	for range 4 {
+		probing.Go(func() {
+			for range 500 {
+				if state, _ := d.prober.Probe(); state.Waiting() {
+					t.Errorf("got %+v", state)
+					return
+				}
+			}
+		})
+	}
+	probing.Wait()
 }

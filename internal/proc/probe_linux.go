@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"strconv"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -127,9 +128,14 @@ func groupMembers(group int) []int {
 // hasReader reports whether anybody is blocked reading the terminal. That
 // reader holds a lock, which a non-blocking read of nothing fails to take.
 func hasReader(slave int) bool {
+	tryingRead.Lock()
+	defer tryingRead.Unlock()
 	_, err := unix.Read(slave, nil)
 	return errors.Is(err, unix.EAGAIN)
 }
+
+// tryingRead keeps one probe from taking another's read for a program's.
+var tryingRead sync.Mutex
 
 // inspect says what one thread is doing.
 func inspect(pid, tid int, device uint64) call {
