@@ -1,6 +1,9 @@
 package ptycore
 
-import "github.com/ptyctl/ptyctl/ptycore/internal/render"
+import (
+	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/ptycore/internal/render"
+)
 
 // A goal says what is no news to a wait.
 type goal struct {
@@ -24,7 +27,8 @@ func (c *call) goalOfWait(onlyNews bool) *goal {
 	now, from := s.tracker.state(), s.readers.replies.Position()
 	c.adopt(now)
 	g := &goal{from: from, recent: from, guess: c.news.guess}
-	g.pastPrompts = c.opts.Exit || now.Shell.Prompts == c.news.prompts && (now.AtPrompt() || now.Shell.PromptGuessed)
+	atPrompt := now.AtPrompt() || now.Shell.PromptGuessed || now.Phase == turn.Editing && !now.Submitted
+	g.pastPrompts = c.opts.Exit || atPrompt && now.Shell.Prompts == c.news.prompts
 	if c.opts.Recent && c.opts.Until != nil {
 		lastInput, _ := s.index.Input(now.LastInput)
 		g.recent = min(from, max(lastInput.Offset, c.news.recent.start(c.opts.Until, from)))

@@ -18,6 +18,7 @@ type turnID struct {
 	report     string // the program's own word for its state
 	answers    int    // given so far
 	fullScreen bool
+	readsLines bool // a key that no newline follows may still lead to a question that does
 
 	// A question can give way to another by itself. After some input it is only the
 	// typing that has changed the line.
@@ -36,6 +37,7 @@ func (s *Session) turnOf(now observation) turnID {
 		id.kind = Prompt
 	case id.asks():
 		id.fullScreen, id.question, id.input = now.FullScreen, now.status.Prompt, now.LastInput
+		id.readsLines = now.TTY.Discipline.Lines()
 	}
 	return id
 }

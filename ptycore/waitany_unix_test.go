@@ -228,3 +228,24 @@ func TestOpenCanWaitForAMatch(t *testing.T) {
 		t.Errorf("%q came again", reply.Output)
 	}
 }
+
+func TestUntilWaitsAtAPromptWhoseLineWasErased(t *testing.T) {
+	t.Parallel()
+	d := drive(t, cleanShell(t, "bash"))
+	d.is(d.keys("x", "BSpace"), Prompt)
+	opts := until("never")
+	opts.Timeout = moment
+	if reply := d.wait(opts); !reply.TimedOut {
+		t.Errorf("got %+v", reply)
+	}
+}
+
+func TestKeyIsAnAnswerIfALineIsAskedForNext(t *testing.T) {
+	t.Parallel()
+	d := drive(t, cleanShell(t, "bash"))
+	d.is(d.send("read -n1 -p 'Sure? '; read -p 'Name: '"), Input)
+	d.typeKeys("y")
+	if reply := d.wait(WaitOptions{Answered: true}); reply.TimedOut || !strings.HasSuffix(reply.Output, "Name: ") {
+		t.Errorf("got %+v", reply)
+	}
+}

@@ -60,10 +60,10 @@ func (v View) HasText(span Span) bool {
 // newline where it can. It is never empty, so that paging always gets on.
 func (v View) First(ctx context.Context, span Span, bound Limit) Span {
 	log := v.Log
-	first := max(span.From, v.start())
+	first, betweenLines := max(span.From, v.start()), true
 	cut := func(n int64) (Span, bool) {
 		part := Span{From: span.From, To: min(first+n, span.To)}
-		if end, found := log.LastLineEnd(Span{From: first, To: part.To}); found {
+		if end, found := log.LastLineEnd(Span{From: first, To: part.To}); found && betweenLines {
 			return Span{From: span.From, To: end}, true
 		}
 		if v.Grep != nil && n < outlog.LongestLine { // Half a line might not match.
@@ -74,6 +74,9 @@ func (v View) First(ctx context.Context, span Span, bound Limit) Span {
 		return part, false
 	}
 	part := v.largest(ctx, span, bound, cut)
+	if betweenLines = !v.missesText(part, span); !betweenLines {
+		part = v.largest(ctx, span, bound, cut)
+	}
 	for n := int64(1); part.To <= first && part.To < span.To; n += 1 + n/8 {
 		if part, _ = cut(n); first+n >= span.To || n > vt.MaxSequence {
 			part.To = min(first+n, span.To)
@@ -85,13 +88,24 @@ func (v View) First(ctx context.Context, span Span, bound Limit) Span {
 // Last returns the end of span, as much as keeps within the limit, starting at a
 // line where it can.
 func (v View) Last(ctx context.Context, span Span, bound Limit) Span {
-	return v.largest(ctx, span, bound, func(n int64) (Span, bool) {
+	betweenLines := true
+	cut := func(n int64) (Span, bool) {
 		part := Span{From: span.To - n, To: span.To}
-		if start := v.Log.NextLine(Span{From: part.From - 1, To: part.To}); n > 0 && start < part.To {
+		if start := v.Log.NextLine(Span{From: part.From - 1, To: part.To}); betweenLines && n > 0 && start < part.To {
 			return Span{From: start, To: span.To}, true
 		}
 		return part, false
-	})
+	}
+	part := v.largest(ctx, span, bound, cut)
+	if betweenLines = !v.missesText(part, span); !betweenLines {
+		part = v.largest(ctx, span, bound, cut)
+	}
+	return part
+}
+
+// missesText reports whether a part of span has only the prompt or echo beside a long line.
+func (v View) missesText(part, span Span) bool {
+	return v.Grep == nil && part != span && !v.HasText(part)
 }
 
 // largest searches for a large part of span that keeps within the limit. How
