@@ -148,7 +148,7 @@ func (h *Host) call(ctx context.Context, req Request, configure func(*presets.Co
 		return Result{}, Classify(err)
 	}
 	text.markers = append(c.mentions(value, began), text.markers...)
-	return Result{Value: value, Text: text.String(), Markers: text.markers.String()}, nil
+	return text.result(value), nil
 }
 
 // Usage counts the sessions, commands and kept shells of every owner: those that

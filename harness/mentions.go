@@ -17,8 +17,8 @@ const (
 	maxUnmentioned = 1024
 )
 
-// An inbox holds the events that an owner's next result is to mention: at most one for
-// each session and job. It also has the screens that its results have shown, by session.
+// An inbox holds the events that an owner's next result is to mention: the ends of commands,
+// sessions and jobs, and the questions that are still open. It also has the screens that its results have shown, by session.
 // A nil inbox holds nothing.
 type inbox struct {
 	unsubscribe func()
@@ -62,7 +62,7 @@ func (b *inbox) add(event Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.events = slices.DeleteFunc(b.events, func(old Event) bool {
-		return old.SessionID == event.SessionID && old.JobID == event.JobID && (noteworthy || asks(old.Status))
+		return old.SessionID == event.SessionID && (asks(old.Status) || event.Type == ptycore.EventClosed)
 	})
 	if event.Type == ptycore.EventClosed {
 		delete(b.screens, event.SessionID)
@@ -89,25 +89,32 @@ func (b *inbox) take(chosen func(Event) bool) (taken []Event) {
 	return taken
 }
 
-// mentions returns a marker for what has happened since the last result, besides what the
-// result of a call that began at some time says itself.
+// mentions returns a marker for each session and job that has had news since the last
+// result, besides what the result of a call that began at some time says itself.
 func (c call) mentions(value any, began time.Time) (m markers) {
-	var own ptycore.Reply
-	switch value := value.(type) {
-	case ptycore.Reply:
-		own = value
-	case api.Opened:
-		own = value.Reply
-	case api.Sessions:
-		c.inbox.take(func(event Event) bool { return event.Time.Before(began) && event.Type != ptycore.EventClosed })
+	own, _ := value.(ptycore.Reply)
+	if opened, ok := value.(api.Opened); ok {
+		own = opened.Reply
 	}
+	_, listed := value.(api.Sessions)
 	isOwn := func(event Event) bool { return event.SessionID != "" && event.SessionID == own.SessionID }
 	c.inbox.take(func(event Event) bool {
-		return isOwn(event) && (event.Status.Kind == own.Status.Kind || event.Time.Before(began))
+		switch endsCommand := event.Status.Kind == ptycore.Prompt; {
+		case listed:
+			return !endsCommand && event.Time.Before(began) && event.Type != ptycore.EventClosed
+		case endsCommand: // A text of several lines may be several commands.
+			return isOwn(event) && (event.Command == own.Command || event.Command < own.Command && event.Time.After(began))
+		}
+		return isOwn(event) && event.Status.Kind == own.Status.Kind
 	})
 
-	events := c.inbox.take(func(event Event) bool { return !isOwn(event) })
-	events = slices.DeleteFunc(events, func(event Event) bool { return event.JobID != "" && c.hasReadEnd(event.JobID) })
+	var events []Event // the last of each
+	for _, event := range c.inbox.take(func(event Event) bool { return !isOwn(event) || event.Time.Before(began) }) {
+		events = slices.DeleteFunc(events, func(old Event) bool { return old.SessionID == event.SessionID && old.JobID == event.JobID })
+		if event.JobID == "" || !c.hasReadEnd(event.JobID) {
+			events = append(events, event)
+		}
+	}
 	for _, event := range events[:min(len(events), maxMentions)] {
 		m.add("meanwhile, %s", mention(event))
 	}

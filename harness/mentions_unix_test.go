@@ -42,13 +42,14 @@ func newModel(t *testing.T) model {
 func (m model) behindItsBack(line string, kind ptycore.Kind) {
 	m.t.Helper()
 	const session = "other"
+	began := time.Now()
 	m.call("send", fmt.Sprintf(`{"id": %q, "data": %q, "noWait": true}`, session, line))
 	for {
 		event, ok := m.next()
 		if !ok {
 			m.t.Fatalf("%s never came to %s", session, kind)
 		}
-		if event.Name == session && event.Status.Kind == kind {
+		if event.Name == session && event.Status.Kind == kind && event.Time.After(began) {
 			return
 		}
 	}
@@ -88,6 +89,19 @@ func TestResultMentionsNothingThatIsKnownOrOver(t *testing.T) {
 	m.sees("pty_close", `{"id": "other"}`, "[closed]")
 	m.sees("pty_send", `{"id": "sh", "data": "read -p 'Sure? '"}`, "Sure? \n[waiting for input]")
 	m.sees("shell", `{"command": "true"}`, "[exit code: 0]")
+}
+
+func TestResultMentionsWhatItDoesNotSayOfItsOwnSession(t *testing.T) {
+	m := newModel(t)
+	const failed = "[meanwhile, command %d in session ID (other) has ended with code 1]\n"
+	m.behindItsBack("false", ptycore.Prompt)
+	m.sees("pty_send", `{"id": "other", "data": "true"}`, fmt.Sprintf(failed, 1)+"[exit code: 0]")
+	m.behindItsBack("false", ptycore.Prompt)
+	if text := generatedID.ReplaceAllString(m.call("pty_list", "{}")+"\n", "ID"); !strings.HasSuffix(text, fmt.Sprintf(failed, 3)) {
+		t.Errorf("got %q", text)
+	}
+	m.behindItsBack("read -p 'Sure? '", ptycore.Input)
+	m.sees("pty_tail", `{"id": "other", "command": 2}`, "[meanwhile, session ID (other) is waiting for input at \"Sure?\"]\n[exit code: 0]")
 }
 
 func TestMentionsAreTheOwnersAndWaitForAModel(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/ptyctl/ptyctl/ptycore"
 )
 
 // matches checks a result against a pattern, and returns the groups.
@@ -37,6 +39,24 @@ func TestCutReplyIsAnExcerptThatLeadsToTheRest(t *testing.T) {
 	m.want("pty_tail", `{"id": "sh", "grep": "warning"}`, "[no line matches]\n[at the prompt]")
 	m.want("pty_tail", `{"id": "sh", "command": -1, "grep": "warning"}`, "[no line matches]\n[command 2]\n[exit code: 2]")
 	m.matches("pty_history", `{"id": "sh", "last": 1}`, `^2: "seq 50000 .*" ended with code 2, \S+, \d+ bytes of output\n\[pty_tail`)
+}
+
+func TestMarkersHoldForTheValue(t *testing.T) {
+	result, err := newModel(t).try("pty_send", `{"id": "sh", "data": "seq 100000"}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	gap := result.Value.(ptycore.Reply).Omitted
+	if want := fmt.Sprintf("%d bytes in the middle with pty_tail since=%d]", gap.Bytes, gap.Cursor); strings.Count(result.Markers, "since=") != 1 ||
+		!strings.Contains(result.Markers, want) || strings.Contains(result.Text, want) {
+		t.Errorf("for %+v, the markers are %s", gap, result.Markers)
+	}
+}
+
+func TestOneLongLineIsCutWithin(t *testing.T) {
+	m := newModel(t)
+	m.matches("pty_send", `{"id": "sh", "data": "echo START $(yes 中文 | head -30000) END"}`,
+		`^START( 中文){99}[^\n\x{fffd}]*\n\[\.\.\. .*\]\n[^\n\x{fffd}]*( 中文){99} END\n.*\n\[it is the output of command 1;`)
 }
 
 func TestEveryToolKeepsWithinTheCallersLimit(t *testing.T) {

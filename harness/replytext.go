@@ -31,7 +31,9 @@ func (c call) replyText(reply ptycore.Reply, brief bool, first ...string) toolTe
 	m := markers(first)
 	m.addIf(reply.Dropped > 0, "%d earlier bytes were dropped", reply.Dropped)
 	if gap != nil {
-		m.add("output truncated; read the %d bytes in the middle with pty_tail since=%d", gap.Bytes, gap.Cursor)
+		const truncated = "output truncated; read the %d bytes in the middle with pty_tail since=%d"
+		m.add(ofText+truncated, gap.Bytes, gap.Cursor)
+		m.add(ofValue+truncated, reply.Omitted.Bytes, reply.Omitted.Cursor)
 		m.addIf(gap.Command != 0, "it is the output of command %d; search it with pty_tail command=%[1]d grep=REGEX context=3", gap.Command)
 		m.addIf(gap.Command == 0, "search it with pty_tail since=%d grep=REGEX context=3", gap.Start)
 	}

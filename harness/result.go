@@ -12,8 +12,9 @@ type Result struct {
 	// Text says the same to a model. Only tools have it.
 	Text string
 
-	// Markers repeats the lines in brackets with which Text ends, for a caller that shows a
-	// model Value. Some say what Value does not, such as that another session has ended.
+	// Markers has the lines in brackets with which Text ends, as they hold for Value, for a
+	// caller that shows a model that. Some say what Value does not, such as that another
+	// session has ended.
 	Markers string
 }
 

@@ -55,7 +55,7 @@ func (c call) screenText(reply ptycore.Reply, screen string) (t toolText) {
 	case changes == "":
 		m.add("full screen, with the same text as before")
 	default:
-		t.output, *m = changes, markers{"full screen, of which only the rows that changed; pty_screen shows it all"}
+		t.output, *m = changes, markers{ofText + "full screen, of which only the rows that changed; pty_screen shows it all", ofValue + "full screen"}
 	}
 	m.addIf(len(shown.Highlights) > 0, "highlighted: %s", highlightText(shown.Highlights, true))
 	m.add("cursor: row %d, col %d", shown.Cursor.Row, shown.Cursor.Col)

@@ -41,6 +41,7 @@ func tailText(c call, in api.TailToolInput, reply ptycore.Reply) toolText {
 	again := in.Since != nil || in.Command != 0 || searched
 	m.addIf(searched && reply.Output == "" && !reply.More, "no line matches")
 	m.addIf(reply.More && again, "more follows; call pty_tail again with since=%d", reply.Cursor)
+	m.addIf(reply.More && (in.Command != 0 || searched), "keep the other arguments as they are")
 	m.addIf(reply.More && !again, "more follows; call pty_tail again")
 	m.addIf(in.Command < 0, "command %d", reply.Command)
 	if searched && in.Command == 0 && reply.Status.Kind == ptycore.Prompt {

@@ -15,6 +15,23 @@ type toolText struct {
 	markers markers
 }
 
+// These begin a marker that holds only for the text, or only for the value, because the text
+// leaves out some of the value's output.
+const ofText, ofValue = "\x00text ", "\x00value "
+
+// result returns a tool's result with this text.
+func (t toolText) result(value any) Result {
+	keep := func(prefix, other string) (kept markers) {
+		for _, marker := range t.markers {
+			if !strings.HasPrefix(marker, other) {
+				kept = append(kept, strings.TrimPrefix(marker, prefix))
+			}
+		}
+		return kept
+	}
+	return Result{Value: value, Text: toolText{t.output, keep(ofText, ofValue)}.String(), Markers: keep(ofValue, ofText).String()}
+}
+
 // only returns a text that is one marker.
 func only(format string, args ...any) toolText {
 	return toolText{markers: markers{fmt.Sprintf(format, args...)}}

@@ -92,6 +92,8 @@ func (c *cli) noteTurn(reply ptycore.Reply, wait api.WaitInput) {
 	switch {
 	case reply.TimedOut && reply.More:
 		c.note("timed out with output still unread; %s; `ptyctl wait %s` goes on from here", describeTurn(reply.Status), reply.SessionID)
+	case reply.TimedOut && len(wait.IDs) > 0:
+		c.note("timed out with no news from any of the sessions; nothing was killed, and the same wait goes on waiting")
 	case reply.TimedOut:
 		c.note("timed out; %s; nothing was killed, and `ptyctl wait %s` goes on waiting", describeTurn(reply.Status), reply.SessionID)
 	case wait.NoWait:
