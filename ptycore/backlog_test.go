@@ -156,7 +156,7 @@ type quirkyProber struct {
 	quirks turn.Quirks
 }
 
-func (p quirkyProber) Quirks() turn.Quirks { return p.quirks }
+func (p quirkyProber) Quirks() pty.Quirks { return pty.Quirks{Quirks: p.quirks} }
 
 func TestAConsolesNumberedRowsCountFromWhereTheCommandBegan(t *testing.T) {
 	s, run := markedShell(&Registry{}, turn.Quirks{NumbersRows: true})

@@ -23,6 +23,7 @@ import (
 	"github.com/ptyctl/ptyctl/internal/wine"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
+	"github.com/ptyctl/ptyctl/ptycore/internal/unpaint"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -202,7 +203,9 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	if s.prober = proberOf(s.term); s.registry.wrapProber != nil {
 		s.prober = s.registry.wrapProber(s.prober)
 	}
-	config := turn.Config{Size: opts.Size, Shell: string(opts.Hook), Nonce: s.hook.installed.Nonce(), Quirks: s.prober.Quirks()}
+	quirks := s.prober.Quirks()
+	config := turn.Config{Size: opts.Size, Shell: string(opts.Hook), Nonce: s.hook.installed.Nonce(), Quirks: quirks.Quirks}
+	s.filter.filter = unpaint.New(unpaint.Options{Size: opts.Size, Console: quirks.Repaints, Remote: opts.Start != nil, Cmd: opts.Hook == presets.HookCmd})
 	if remote, ok := s.term.(remoteTerminal); ok {
 		config.Nonce = remote.Nonce()
 	}

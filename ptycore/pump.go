@@ -23,9 +23,10 @@ func (s *Session) pump() {
 	for total, bursts := int64(0), int64(0); ; {
 		n, err := s.term.Read(buffer)
 		if n > 0 {
-			s.takeOutput(buffer[:n])
+			s.filter.write(buffer[:n])
 		}
 		if err != nil {
+			s.filter.flushed(nil)
 			return
 		}
 		if total += int64(n); total/burstBytes > bursts {

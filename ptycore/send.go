@@ -155,6 +155,7 @@ func (s *Session) exclusively(ctx context.Context, give func() error) error {
 // beginTyping is for one who has entered the typing gate. done leaves it.
 func (s *Session) beginTyping() (done func()) {
 	s.registry.throttle.noteInput(s.ID())
+	s.filter.beforeInput()
 	s.tracker.update(func(t *turn.Tracker) { t.SetTyping(true) })
 	return func() {
 		defer s.input.typing.leave()

@@ -41,6 +41,7 @@ type Session struct {
 	calls   calls
 	readers readers
 	watch   watch
+	filter  outputFilter
 }
 
 // An identity is what never changes of a session once it has started.
@@ -70,6 +71,7 @@ func newSession(r *Registry, id identity, opts Options) *Session {
 
 // setUp gives the session the parts that depend on what its terminal is like.
 func (s *Session) setUp(config turn.Config) {
+	s.filter.take, s.filter.guard = s.takeOutput, s.contain
 	s.tracker.tracker = turn.NewTracker(s.index, config, time.Now())
 	s.screen = render.NewScreen(s.log, s.index, config.Quirks, s.contain)
 }
@@ -106,11 +108,19 @@ func (s *Session) Resize(size spawn.Size) (err error) {
 	if !s.live() {
 		return s.errExited()
 	}
+	s.filter.flushed(func() { err = s.resize(size) })
+	return err
+}
+
+func (s *Session) resize(size spawn.Size) error {
 	// Output waits meanwhile, or the program's redraw could be taken at the old size.
 	s.tracker.feeding.Lock()
 	defer s.tracker.feeding.Unlock()
 	if err := s.term.Resize(size); err != nil {
 		return fmt.Errorf("resize %s: %w", s.ID(), err)
+	}
+	if s.filter.filter != nil {
+		s.filter.filter.Resize(size)
 	}
 	s.tracker.update(func(t *turn.Tracker) { t.Resize(size) })
 	s.recorder.resize(size)
@@ -148,5 +158,5 @@ func (s *Session) Close() error {
 
 // view returns a way to read the log.
 func (s *Session) view(kind render.Kind) render.View {
-	return render.View{Log: s.log, Index: s.index, Screen: s.screen, Quirks: s.prober.Quirks(), Kind: kind}
+	return render.View{Log: s.log, Index: s.index, Screen: s.screen, Quirks: s.prober.Quirks().Quirks, Kind: kind}
 }

@@ -36,7 +36,7 @@ func (w *inputWriter) text(ctx context.Context, text string, enter bool) error {
 	case !w.listening:
 	case w.seen.Phase >= turn.Editing:
 		return w.command(ctx, text, enter)
-	case w.seen.TakesPaste() && isPasteworthy(text, enter) && !w.atReadlineREPL():
+	case w.seen.TakesPaste() && w.isPasteworthy(text, enter) && !w.atReadlineREPL():
 		return w.line(ctx, line{text: text, pasted: true}, enter)
 	}
 	return w.lines(ctx, text, text, enter)
@@ -82,7 +82,7 @@ func (w *inputWriter) command(ctx context.Context, text string, enter bool) erro
 	if !marksStart && presets.Hook(editor) == presets.HookFish {
 		editor = "" // Its hook decodes nothing that is typed line by line.
 	}
-	pastes := marksStart && (now.Shell.Pastes || w.seen.BracketedPaste)
+	pastes := marksStart && (now.Shell.Pastes || w.seen.BracketedPaste) && !now.Config.StripsPaste
 	if !pastes {
 		w.seen.TTY, _ = w.session.prober.ReadTermios()
 	}
@@ -143,7 +143,7 @@ func (w *inputWriter) lines(ctx context.Context, text, literal string, enter boo
 	for count, unchecked := 1, 0; ; count++ {
 		var more bool
 		l.text, literal, more = strings.Cut(literal, "\n")
-		l.pasted = w.listening && w.seen.Phase <= turn.Executing && isPasteworthy(l.text, enter || more) && w.atReadlineREPL()
+		l.pasted = w.listening && w.seen.Phase <= turn.Executing && w.isPasteworthy(l.text, enter || more) && w.atReadlineREPL()
 		if err := w.line(ctx, l, enter || more); err != nil || !more {
 			return err
 		}
@@ -245,8 +245,8 @@ func (s *Session) cursorLine() string {
 
 // isPasteworthy reports whether text should be pasted into a line editor that
 // allows it. A lone character is more likely meant as a key.
-func isPasteworthy(text string, enter bool) bool {
-	return utf8.RuneCountInString(text) > 1 && (enter || strings.ContainsAny(text, "\t\n"))
+func (w *inputWriter) isPasteworthy(text string, enter bool) bool {
+	return !w.seen.Config.StripsPaste && utf8.RuneCountInString(text) > 1 && (enter || strings.ContainsAny(text, "\t\n"))
 }
 
 func newlineIf(enter bool) string {

@@ -45,9 +45,9 @@ type shell struct {
 	drawingState
 }
 
-// marksArriveEarly reports whether text may arrive after marks that were printed later.
+// marksArriveEarly reports whether text may come out of a pipe after marks that were printed later.
 // What follows a command's end is then not sure to be the prompt, save its last line.
-func (t *Tracker) marksArriveEarly() bool { return t.config.MarksArriveEarly || t.shell.piped }
+func (t *Tracker) marksArriveEarly() bool { return t.shell.piped }
 
 // mark takes in the payload of an OSC 133, found at span.
 func (t *Tracker) mark(payload []byte, span Span) {

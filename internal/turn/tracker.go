@@ -21,17 +21,17 @@ type Config struct {
 	Quirks
 }
 
-// Quirks are the ways in which a Windows console changes what programs print.
+// Quirks are the ways in which a Windows console changes what programs print and read.
 type Quirks struct {
-	// MarksArriveEarly says that a mark can overtake the text before it.
-	MarksArriveEarly bool
-
 	// HardWraps says that every full row ends with a newline.
 	HardWraps bool
 
 	// NumbersRows says that even plain text may come with moves to numbered rows, and
 	// so reads rightly only from a known row.
 	NumbersRows bool
+
+	// StripsPaste says that a program gets a bracketed paste without its brackets.
+	StripsPaste bool
 }
 
 // A Tracker follows one terminal. It is not safe for concurrent use.

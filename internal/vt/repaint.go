@@ -34,7 +34,7 @@ func (s *Screen) Repaint(modes Modes) []byte {
 				r, k, width = wide, wideInk, w
 			}
 		}
-		b = fmt.Appendf(k.style.appendSGR(b), "\x1b[%dG%c%s", x-width+1, r, k.combining)
+		b = fmt.Appendf(k.style.AppendSGR(b), "\x1b[%dG%c%s", x-width+1, r, k.combining)
 	}
 	b = s.pen.appendTo(b)
 	if s.insert {
@@ -53,7 +53,7 @@ func appendLines(b []byte, lines [][]Run) []byte {
 	b = append(b, "\x1b[H\x1b[2J"...)
 	for y, line := range lines {
 		for _, run := range line {
-			b = fmt.Appendf(run.Style.appendSGR(b), "\x1b[%d;%dH", y+1, run.Col+1)
+			b = fmt.Appendf(run.Style.AppendSGR(b), "\x1b[%d;%dH", y+1, run.Col+1)
 			b = append(b, run.Text...)
 		}
 	}
@@ -75,5 +75,5 @@ func (p pen) appendTo(b []byte) []byte {
 	if p.charset == 1 {
 		b = append(b, shiftOut)
 	}
-	return p.style.appendSGR(b)
+	return p.style.AppendSGR(b)
 }

@@ -192,6 +192,18 @@ func parseCommand(seq []byte) (c command) {
 	return c
 }
 
+// ParseControl returns the final byte and the first two parameters of a whole control
+// sequence. The byte is 0 for a private one, and for anything else.
+func ParseControl(seq []byte) (final byte, first, second int) {
+	if len(seq) < 3 || seq[0] != esc || seq[1] != '[' {
+		return 0, 0, 0
+	}
+	if c := parseCommand(seq); c.standard() {
+		return c.final, c.arg(0), c.arg(1)
+	}
+	return 0, 0, 0
+}
+
 // arg returns parameter i, which is 0 if it was left out.
 func (c *command) arg(i int) int { return int(c.params[i]) }
 

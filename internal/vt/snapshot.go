@@ -99,12 +99,12 @@ func (s Snapshot) ANSI() string {
 		var style Style
 		for _, run := range line {
 			if run.Style != style {
-				b, style = run.Style.appendSGR(b), run.Style
+				b, style = run.Style.AppendSGR(b), run.Style
 			}
 			b = append(b, run.Text...)
 		}
 		if style != (Style{}) {
-			b = Style{}.appendSGR(b)
+			b = Style{}.AppendSGR(b)
 		}
 		b = append(b, '\n')
 	}

@@ -87,6 +87,13 @@ func (s Style) Colors() (foreground, background string) {
 	return fmt.Sprintf("#%06x", fg), fmt.Sprintf("#%06x", bg)
 }
 
+// After returns the style that an SGR sequence makes of s.
+func (s Style) After(sgr []byte) Style {
+	c := parseCommand(sgr)
+	s.apply(&c)
+	return s
+}
+
 // apply changes s as an SGR command says.
 func (s *Style) apply(c *command) {
 	for i := 0; i < c.count; i++ {
@@ -151,8 +158,8 @@ func extendedColor(args []uint16, hasSpace bool) (color Color, used int) {
 	return 0, len(args)
 }
 
-// appendSGR appends the sequence that sets a pen to s.
-func (s Style) appendSGR(b []byte) []byte {
+// AppendSGR appends the sequence that sets a pen to s.
+func (s Style) AppendSGR(b []byte) []byte {
 	b = append(b, "\x1b[0"...)
 	for n := range byte(10) {
 		if s.Attrs&(1<<n) != 0 {

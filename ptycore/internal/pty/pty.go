@@ -50,7 +50,7 @@ type Prober interface {
 	FlushForSignalKey(p []byte)
 
 	// Quirks returns how the terminal changes what programs print.
-	Quirks() turn.Quirks
+	Quirks() Quirks
 }
 
 // posixLineBytes is safely below MAX_CANON.
@@ -78,4 +78,4 @@ func (Opaque) LineLimit() (int, string) { return posixLineBytes, "" }
 func (Opaque) FlushForSignalKey([]byte) {}
 
 // Quirks implements [Prober].
-func (Opaque) Quirks() turn.Quirks { return turn.Quirks{} }
+func (Opaque) Quirks() Quirks { return Quirks{} }

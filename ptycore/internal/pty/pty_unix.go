@@ -283,7 +283,7 @@ func (t *unixPTY) LineLimit() (bytes int, key string) {
 	return posixLineBytes, key
 }
 
-func (*unixPTY) Quirks() turn.Quirks { return turn.Quirks{} }
+func (*unixPTY) Quirks() Quirks { return Quirks{} }
 
 // control runs f on a file's descriptor, which Fd would make blocking.
 func control(file *os.File, f func(fd int) error) error {

@@ -1,0 +1,32 @@
+package unpaint
+
+// guessFullScreen switches the reader to its alternate screen, where the console does not say
+// when a program does. That is so if a command has cleared the screen and painted its foot,
+// and the cursor is not there.
+func (u *unpainter) guessFullScreen() {
+	if !u.console.Before24H2 || !u.cleared || u.fullScreen || u.prompts.atPrompt {
+		return
+	}
+	for y := u.bottom(); y >= u.bottom()-1 && y > u.top; y-- {
+		if len(trimmed(u.row(y).cells)) > 0 && (u.cursor.y < y || u.hidden) {
+			u.fullScreen = true
+			u.send(enterAlt)
+			u.startScreen()
+			return
+		}
+	}
+}
+
+// leaveFullScreen ends that guess. The screen is then sent as text, so a wrong one loses nothing.
+func (u *unpainter) leaveFullScreen() {
+	if u.fullScreen {
+		u.fullScreen = false
+		u.send(leaveAlt)
+		u.startScreen()
+	}
+}
+
+func (u *unpainter) commandEnded() {
+	u.leaveFullScreen()
+	u.covered, u.cleared = nil, false
+}

@@ -1,0 +1,190 @@
+package unpaint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// A console paints its whole screen in the same way for a clear, after a resize, and as a
+// full-screen program begins and ends. Only a comparison with what it showed before tells
+// which of the text is new.
+type repaints struct {
+	before   *canvas // the screen at the start of a frame that went home, until its end
+	erased   bool    // that frame has erased the screen
+	newSize  spawn.Size
+	resizing bool // that frame is the first of newSize
+
+	// covered is the screen that the running command has cleared, which may come back.
+	// cleared says that nothing has scrolled since a clear.
+	covered *canvas
+	cleared bool
+
+	fullScreen bool // the reader has been switched to its alternate screen on a guess
+}
+
+func (u *unpainter) resize(size spawn.Size) { u.newSize = size }
+
+// beginRepaint is called as a frame goes home, or erases the screen.
+func (u *unpainter) beginRepaint(erases bool) {
+	if u.before != nil && (u.paintedBottom || !u.isEmpty()) {
+		u.endRepaint()
+	}
+	if u.before == nil {
+		u.before, u.paintedBottom, u.erased = u.clone(), false, false
+	}
+	u.erased = u.erased || erases
+	if u.newSize != (spawn.Size{}) {
+		u.resizing = u.newSize != u.size
+		if u.resizing {
+			u.reset(u.newSize)
+		}
+		u.newSize = spawn.Size{}
+	}
+}
+
+// midRepaint reports whether a frame has gone home, and may be on its way down.
+func (u *unpainter) midRepaint() bool { return u.before != nil && !u.paintedBottom }
+
+func (u *unpainter) beforeScroll() {
+	u.endRepaint()
+	u.leaveFullScreen() // What scrolls away there would be lost.
+	u.cleared = false
+}
+
+// endRepaint finds out what a frame that went home has done.
+func (u *unpainter) endRepaint() {
+	before, resized := u.before, u.resizing
+	if u.before, u.resizing = nil, false; before == nil || !resized && !u.erased && !u.paintedBottom {
+		return
+	}
+	if at, whole := u.find(u.covered); whole {
+		u.finish(before)
+		if u.leaveFullScreen(); u.at.x > 0 {
+			u.send("\r\n")
+		}
+		u.covered, u.cleared = nil, false
+		u.resume(at)
+		return
+	}
+	switch at, whole := u.find(before); {
+	case u.fullScreen && resized:
+		u.startScreen()
+	case u.fullScreen, !resized && u.onlyAddsTo(before):
+	case resized && at != (position{u.top, 0}) || resized && whole:
+		if u.finish(before); !whole && u.at.x > 0 {
+			u.send("\r\n")
+		}
+		u.resume(at)
+	default:
+		u.finish(before)
+		u.startScreen()
+		u.resume(u.at)
+		if u.cleared = true; u.covered == nil {
+			u.covered = before
+		}
+	}
+}
+
+// finish sends what is left of an earlier screen.
+func (u *unpainter) finish(earlier *canvas) {
+	now := u.canvas
+	if u.canvas = earlier; u.console.Before24H2 {
+		u.placeMarks(false)
+	}
+	if u.sendAll(); earlier.cursor.x == 0 && u.at.y+1 == earlier.cursor.y {
+		u.sendCursor()
+	}
+	u.canvas = now
+}
+
+// resume goes on from a position of a screen that has been painted anew.
+func (u *unpainter) resume(at position) {
+	u.startAt(at)
+	for i := range u.queue {
+		u.queue[i].after = at
+	}
+}
+
+func (c *canvas) isEmpty() bool {
+	return !slices.ContainsFunc(c.screen(), func(r *row) bool { return len(trimmed(r.cells)) > 0 })
+}
+
+// onlyAddsTo reports whether the screen still has the text of an earlier one, but for the
+// cursor's row. A command that has ended and left the cursor no lower has cleared it.
+func (u *unpainter) onlyAddsTo(earlier *canvas) bool {
+	if earlier.isEmpty() || slices.ContainsFunc(u.queue, passed.endsCommand) && u.cursor.y <= earlier.cursor.y {
+		return false
+	}
+	for y := earlier.top; y <= earlier.bottom(); y++ {
+		if y != earlier.cursor.y && !strings.HasPrefix(textOf(u.row(y).cells), textOf(trimmed(earlier.row(y).cells))) {
+			return false
+		}
+	}
+	return true
+}
+
+// find looks for the text of an earlier screen at the start of this one, however it wraps
+// and less what has scrolled away. It returns where the earlier cursor would be. If the last
+// line is not there, the text is not whole, and it returns the start of the row after the rest.
+func (c *canvas) find(earlier *canvas) (at position, whole bool) {
+	const anchorBytes = 256
+	none := position{c.top, 0}
+	if earlier == nil {
+		return none, false
+	}
+	old, now := earlier.ink(), c.ink()
+	if old.text == "" {
+		return none, false
+	}
+	lastLine := position{earlier.lineStart(old.end.y), 0}
+	rest := old.text[:slices.IndexFunc(old.cells, func(p position) bool { return !p.before(lastLine) })]
+	anchor := rest[max(0, len(rest)-min(anchorBytes, len(now.text)/2)):]
+	end := strings.LastIndex(now.text[:min(len(rest), len(now.text))], anchor) + len(anchor)
+	if end < len(anchor) || !strings.HasSuffix(rest, now.text[:end]) || end == 0 && rest != "" {
+		return none, false
+	}
+	if last := old.text[len(rest):]; strings.HasPrefix(now.text[end:], last) {
+		return c.cursorAfter(c.cellAfter(now.cells[end+len(last)-1]), old.end, earlier.cursor), true
+	}
+	if end == 0 {
+		return none, false
+	}
+	return position{min(now.cells[end-1].y+1, c.bottom()), 0}, false
+}
+
+func (c *canvas) cellAfter(p position) position {
+	if p.x++; cellAt(c.row(p.y).cells, p.x).text == "" {
+		p.x++
+	}
+	return p
+}
+
+// cursorAfter returns the position that lies to the end of some text as a cursor did to its earlier end.
+func (c *canvas) cursorAfter(end, earlierEnd, cursor position) position {
+	switch {
+	case cursor.before(earlierEnd):
+		return c.cursor
+	case cursor.y == earlierEnd.y:
+		cursor.x = min(end.x+cursor.x-earlierEnd.x, c.size.Cols)
+	}
+	return latest(end, earliest(position{end.y + cursor.y - earlierEnd.y, cursor.x}, c.cursor))
+}
+
+// ink returns the screen's text without any blanks.
+func (c *canvas) ink() (p passage) {
+	var text []byte
+	for y := c.top; y <= c.bottom(); y++ {
+		for x, cell := range c.row(y).cells {
+			if cell.text == " " {
+				continue
+			}
+			for text, p.end = append(text, cell.text...), (position{y, x + 1}); len(p.cells) < len(text); {
+				p.cells = append(p.cells, position{y, x})
+			}
+		}
+	}
+	p.text = string(text)
+	return p
+}
