@@ -221,9 +221,12 @@ func (w *inputWriter) cookedLine(ctx context.Context, l line, enter bool) error 
 		if w.seen.TTY.Discipline.Echoes() {
 			event.KernelEcho = data
 		}
-		if !last {
+		switch {
+		case !last:
 			data += eof
-		} else if !enter {
+		case enter:
+			data = l.text + s.prober.LineEnd()
+		default:
 			event.LineBytes = held + n
 		}
 		if err := w.write(ctx, event, data); err != nil {

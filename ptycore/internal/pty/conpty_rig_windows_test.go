@@ -139,6 +139,11 @@ func startConsole(t *testing.T, spec spawn.Spec) *consoleRig {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return driveConsole(t, terminal)
+}
+
+func driveConsole(t *testing.T, terminal Terminal) *consoleRig {
+	t.Helper()
 	c := &consoleRig{Terminal: terminal, t: t, grew: make(chan struct{}, 1), ended: make(chan struct{})}
 	c.grace = 50 * time.Millisecond
 	c.hangup = sync.OnceValue(func() error { return terminal.Hangup(c.grace) })

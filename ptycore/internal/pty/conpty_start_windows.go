@@ -1,7 +1,6 @@
 package pty
 
 import (
-	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -17,35 +16,28 @@ import (
 
 // openConsole creates the pseudoconsole and its pipes. The console keeps its own
 // copies of its ends; ours would keep the pipes from breaking when it goes.
-func (t *conPTY) openConsole(size spawn.Size) error {
-	// x/sys panics when it calls a function that is missing.
-	if windows.NewLazySystemDLL("kernel32.dll").NewProc("CreatePseudoConsole").Find() != nil {
-		return errors.New("sessions need Windows 10 1809, Windows Server 2019 or later")
-	}
+func openConsole(api *consoleAPI, size spawn.Size) (*conPTY, error) {
 	input, consoleIn, err := newConsoleInput()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer windows.CloseHandle(consoleIn)
 
 	var output, consoleOut windows.Handle
 	if err := windows.CreatePipe(&output, &consoleOut, nil, consolePipeSize); err != nil {
 		input.close()
-		return err
+		return nil, err
 	}
 	defer windows.CloseHandle(consoleOut)
 
-	if err := windows.CreatePseudoConsole(coord(size), consoleIn, consoleOut, 0, &t.console); err != nil {
+	t := &conPTY{api: api, input: input, output: output, closed: make(chan struct{}), exited: make(chan struct{})}
+	// No flags: a console that inherits the cursor takes no input until it is told where that is.
+	if err := api.create(coord(size), consoleIn, consoleOut, 0, &t.console); err != nil {
 		input.close()
 		windows.CloseHandle(output)
-		return err
+		return nil, err
 	}
-	t.input, t.output = input, output
-	return nil
-}
-
-func coord(size spawn.Size) windows.Coord {
-	return windows.Coord{X: int16(size.Cols), Y: int16(size.Rows)}
+	return t, nil
 }
 
 // startProcess runs spec's program on the console and in a new job, and returns

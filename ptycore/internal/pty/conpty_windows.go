@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"github.com/ptyctl/ptyctl/internal/conmode"
 	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/internal/wine"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -36,6 +37,7 @@ const (
 type conPTY struct {
 	Opaque
 
+	api       *consoleAPI
 	processID int
 	job       *proc.Job
 	input     *consoleInput
@@ -45,6 +47,9 @@ type conPTY struct {
 	console windows.Handle // zero once closing has begun
 	closed  chan struct{}  // closed when closing has finished
 
+	mode      *conmode.Reader
+	wasHidden atomic.Bool // at the last Probe
+
 	killed atomic.Bool
 	exit   spawn.Exit
 	exited chan struct{} // closed when exit is set
@@ -52,23 +57,37 @@ type conPTY struct {
 
 // Start starts spec's program on a new pseudoconsole.
 func Start(spec spawn.Spec, size spawn.Size) (Terminal, error) {
-	t := &conPTY{closed: make(chan struct{}), exited: make(chan struct{})}
-	if err := t.openConsole(size); err != nil {
+	t, err := ownBundle().open(size)
+	if err != nil {
 		return nil, fmt.Errorf("create a pseudoconsole: %w", err)
 	}
+	if err := t.start(spec); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// start runs spec's program on the console, and discards the console if it cannot.
+func (t *conPTY) start(spec spawn.Spec) error {
 	var process windows.Handle
 	err := spec.Start(func(spec spawn.Spec) (err error) {
 		process, err = t.startProcess(spec)
 		return err
 	})
 	if err != nil {
-		windows.CloseHandle(t.output) // first, or closing the console would wait for a reader
-		t.closeConsole()
-		<-t.closed
-		return nil, err
+		t.discard()
+		return err
 	}
+	t.mode = conmode.Open(t.processID)
 	go t.watch(process)
-	return t, nil
+	return nil
+}
+
+// discard closes a console that has had no program.
+func (t *conPTY) discard() {
+	windows.CloseHandle(t.output) // first, or closing the console would wait for a reader
+	t.closeConsole()
+	<-t.closed
 }
 
 // watch records the program's exit. A console outlives its program, so only
@@ -79,6 +98,7 @@ func (t *conPTY) watch(process windows.Handle) {
 	if err == nil {
 		err = windows.GetExitCodeProcess(process, &code)
 	}
+	t.mode.Close() // first, since the handle keeps the id from being given to another process
 	windows.CloseHandle(process)
 	t.exit.Code = int(code)
 	if err != nil {
@@ -107,7 +127,7 @@ func (t *conPTY) closeConsole() {
 	t.console = 0
 	go func() {
 		t.input.stop()
-		windows.ClosePseudoConsole(console)
+		t.api.close(console)
 		t.input.close()
 		close(t.closed)
 	}()
@@ -167,7 +187,7 @@ func (t *conPTY) Resize(size spawn.Size) error {
 		if wine.Running() {
 			return fmt.Errorf("a console under Wine cannot be resized: %w", errors.ErrUnsupported)
 		}
-		return windows.ResizePseudoConsole(console, coord(size))
+		return t.api.resize(console, coord(size))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/ptyctl/ptyctl/internal/conmode"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -14,6 +15,7 @@ import (
 var children = map[string]func(){}
 
 func TestMain(m *testing.M) {
+	conmode.Enable()
 	if child := children[os.Getenv("PTYCTL_TEST_CHILD")]; child != nil {
 		child()
 		os.Exit(0)

@@ -46,6 +46,9 @@ type Prober interface {
 	// there is one, that hands a program the line so far.
 	LineLimit() (bytes int, eof string)
 
+	// LineEnd returns what ends a line that the kernel collects.
+	LineEnd() string
+
 	// FlushForSignalKey discards unread input if p is a key that would, as Ctrl-C is.
 	FlushForSignalKey(p []byte)
 
@@ -73,6 +76,9 @@ func (Opaque) Foreground() (proc.Program, bool) { return proc.Program{}, false }
 
 // LineLimit implements [Prober].
 func (Opaque) LineLimit() (int, string) { return posixLineBytes, "" }
+
+// LineEnd implements [Prober].
+func (Opaque) LineEnd() string { return "\n" }
 
 // FlushForSignalKey implements [Prober].
 func (Opaque) FlushForSignalKey([]byte) {}

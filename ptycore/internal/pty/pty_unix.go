@@ -283,6 +283,8 @@ func (t *unixPTY) LineLimit() (bytes int, key string) {
 	return posixLineBytes, key
 }
 
+func (*unixPTY) LineEnd() string { return "\n" }
+
 func (*unixPTY) Quirks() Quirks { return Quirks{} }
 
 // control runs f on a file's descriptor, which Fd would make blocking.

@@ -7,8 +7,11 @@ import (
 	"github.com/ptyctl/ptyctl/internal/wine"
 )
 
-func (*conPTY) Quirks() Quirks {
-	if wine.Running() {
+func (t *conPTY) Quirks() Quirks {
+	switch {
+	case t.api.bundled:
+		return Quirks{}
+	case wine.Running():
 		return Quirks{Quirks: turn.Quirks{HardWraps: true, NumbersRows: true}}
 	}
 	return SystemQuirks(windows.RtlGetVersion().BuildNumber)

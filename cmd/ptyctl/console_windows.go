@@ -1,0 +1,5 @@
+package main
+
+import "github.com/ptyctl/ptyctl/internal/conmode"
+
+func init() { conmode.Enable() }

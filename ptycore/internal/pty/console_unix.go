@@ -1,0 +1,6 @@
+//go:build unix
+
+package pty
+
+// Console is ptycore.Console.
+func Console() (name, reason string) { return "", "" }
