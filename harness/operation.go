@@ -58,6 +58,7 @@ func operations() []operation {
 		define(api.JobEnd, killJob),
 		define(api.JobList, listJobs),
 		define(api.Doctor, doctor),
+		define(api.WhichConsole, whichConsole),
 		define(api.ConfigShow, configShow),
 		define(api.ConfigEdit, configEdit),
 		define(api.ConfigPreview, configPreview),

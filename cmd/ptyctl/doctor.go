@@ -39,7 +39,7 @@ ptyctl doctor podman:alpine`,
 			if !diagnosis.OK {
 				c.status = statusFailed
 			}
-			return c.print(diagnosis, table(rows))
+			return c.printWithConsole(diagnosis, table(rows))
 		}),
 	}
 }

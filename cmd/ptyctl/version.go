@@ -3,6 +3,8 @@ package main
 import (
 	"runtime"
 	"runtime/debug"
+
+	"github.com/ptyctl/ptyctl/harness/api"
 )
 
 func versionCommand() command {
@@ -12,10 +14,12 @@ func versionCommand() command {
 		example: "ptyctl version",
 		define: noFlags(func(c *cli, _ []string) error {
 			platform := runtime.GOOS + "/" + runtime.GOARCH
+			console := c.console()
 			return c.print(struct {
 				Version  string `json:"version"`
 				Platform string `json:"platform"`
-			}{version(), platform}, "ptyctl "+version()+" "+platform)
+				api.Console
+			}{version(), platform, console}, "ptyctl "+version()+" "+platform+"\n"+consoleLine(console))
 		}),
 	}
 }
