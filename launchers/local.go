@@ -66,6 +66,9 @@ func (p *plan) buildLocal(l *Launch) error {
 	if !p.m.windows() {
 		env.set("PWD", spec.Dir)
 	}
+	if p.m.windows() && programName(spec.Executable) == "powershell" {
+		p.m.dropPwshModules(env)
+	}
 	env.apply(p.Env)
 	if p.req.skipsStartup() {
 		env.apply(shell.CleanEnv)

@@ -2,6 +2,8 @@ package launchers
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -31,4 +33,34 @@ func powerShellScript(command string) string {
 	)
 	head := usingStatements().FindString(command) // nothing may come before them
 	return head + utf8 + "\n" + command[len(head):] + "\n\n; " + status
+}
+
+// dropPwshModules takes out of PSModulePath what PowerShell 7 has put there: its own
+// modules, and before those the user's and the machine's. Windows PowerShell would find
+// them first, and fail to load them. pwsh does the same when it starts that itself.
+func (m Machine) dropPwshModules(env *environment) {
+	const key = "PSModulePath"
+	dirs := strings.Split(env.get(key), ";")
+	var kept []string
+	inherited := false
+	for _, dir := range slices.Backward(dirs) {
+		name := strings.TrimRight(slashed(strings.TrimSpace(dir)), "/")
+		switch {
+		case m.isPwshModules(name):
+			inherited = true
+		case !inherited || !strings.HasSuffix(strings.ToLower(name), "/powershell/modules"):
+			kept = slices.Insert(kept, 0, dir)
+		}
+	}
+	if inherited {
+		env.apply(map[string]string{key: strings.Join(kept, ";")})
+	}
+}
+
+// isPwshModules reports whether a folder is the Modules of an installed PowerShell 7.
+func (m Machine) isPwshModules(dir string) bool {
+	if !strings.HasSuffix(strings.ToLower(dir), "/modules") || strings.HasPrefix(dir, "//") { // A share can be slow to answer.
+		return false
+	}
+	return m.exists(m.join(dir, "../pwsh.dll"))
 }
