@@ -136,7 +136,7 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 		added, _ = environment(c.agentEnv())
 	}
 	request := launchers.Request{
-		Preset: in.Shell, Mode: launchers.OneShot, Command: string(in.Command),
+		Preset: in.Shell, Mode: launchers.OneShot, Command: string(in.Command), OnTerminal: len(in.Send) > 0,
 		Cwd: string(in.Workdir), Env: slices.Concat(added, env), Login: in.Login, Distro: in.Distro, User: in.User, SSH: in.SSH, Encoding: in.Encoding,
 	}
 	if in.Session != "" {

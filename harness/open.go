@@ -160,7 +160,7 @@ func launchRequest(in api.OpenInput) (launchers.Request, error) {
 		Cwd: string(in.Cwd), Env: env, Clean: in.Clean, Login: in.Login, User: in.User, SSH: in.SSH, Encoding: in.Encoding,
 	}
 	if in.Line != "" {
-		request.Mode = launchers.OneShot
+		request.Mode, request.OnTerminal = launchers.OneShot, true
 	}
 	return request, err
 }

@@ -19,6 +19,7 @@ func TestCmdGetsItsCommandAsTyped(t *testing.T) {
 		`dir "a b" /b`:                       "inside.txt",
 		`echo one>"o t.txt"& type "o t.txt"`: "one",
 		`echo piped| findstr pipe`:           "piped",
+		`echo !NAME! ^^ (a) "b&echo c`:       `!NAME! ^ (a) "b&echo c`,
 	} {
 		if out, _ := run(t, m, oneShot("cmd", command), ""); strings.TrimSpace(out) != want {
 			t.Errorf("%s: got %q, want %q", command, out, want)

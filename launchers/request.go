@@ -20,6 +20,9 @@ type Request struct {
 	Mode    Mode   // Interactive unless set
 	Command string // for OneShot
 
+	// OnTerminal says that a OneShot command will get a terminal in place of pipes.
+	OnTerminal bool
+
 	Cwd   string   // relative to the caller's folder
 	Env   []string // KEY=VALUE, over the caller's and the preset's
 	Clean bool     // skip the user's start-up files; only Interactive reads them unasked

@@ -77,6 +77,9 @@ func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 		l.Release()
 		return Launch{}, err
 	}
+	if p.needsUTF8Console() {
+		useUTF8Console(&l.Spec)
+	}
 	return l, nil
 }
 
