@@ -14,6 +14,9 @@ const (
 	HookCmd        Hook = "cmd"
 	HookSh         Hook = "sh" // any POSIX shell that reads $ENV
 
+	// HookWSL fits wsl.exe. It stands for the hook of whichever shell that starts.
+	HookWSL Hook = "wsl"
+
 	// HookPlain marks a shell that has no script. Its prompt is recognised by
 	// other evidence, and gives no exit code.
 	HookPlain Hook = "plain"

@@ -73,6 +73,8 @@ func (h *Installed) installer() func(*spawn.Spec) (bool, error) {
 		return h.installPowerShell
 	case presets.HookCmd:
 		return h.installCmd
+	case presets.HookWSL:
+		return h.installWSL
 	}
 	return nil
 }

@@ -27,26 +27,37 @@ type Remote struct {
 func (r Remote) Script() string {
 	var cases strings.Builder
 	for _, kind := range r.Kinds {
-		fmt.Fprintf(&cases, "%s | %[1]s[-0-9]*) %s ;;\n", kind, r.start(kind))
+		args := []string{"-l"}
+		if d, _ := presets.Lookup(string(kind)); r.Clean {
+			args = append(args, d.Clean...)
+		}
+		start, _ := r.start(kind, args) // Each of them takes a hook as a login shell.
+		fmt.Fprintf(&cases, "%s | %[1]s[-0-9]*) %s ;;\n", kind, start)
 	}
-	return "case ${1##*/} in\n" + cases.String() + "esac\nprintf %s " + quotePOSIX(Unhooked(r.Nonce)) + "\n"
+	return "case ${1##*/} in\n" + cases.String() + "esac\n" + r.printUnhooked()
 }
+
+func (r Remote) printUnhooked() string { return "printf %s " + quotePOSIX(Unhooked(r.Nonce)) + "\n" }
 
 // Unhooked returns the mark which says that no other will follow.
 func Unhooked(nonce string) string { return "\x1b]133;U;ptyctl=" + nonce + "\a" }
 
 // start turns what installing the hook would do here into commands that do it there.
-func (r Remote) start(kind presets.Hook) string {
+// It reports whether a shell of that kind, with those arguments, takes a hook.
+func (r Remote) start(kind presets.Hook, args []string) (string, bool) {
 	h := &Installed{kind: kind, nonce: r.Nonce, remote: map[string]string{}}
-	spec := spawn.Spec{Args: []string{"-l"}, Env: slices.Clone(r.Env)}
-	if d, _ := presets.Lookup(string(h.kind)); r.Clean {
-		spec.Args = append(spec.Args, d.Clean...)
+	spec := spawn.Spec{Args: slices.Clone(args), Env: slices.Clone(r.Env)}
+	install := h.installer()
+	if install == nil {
+		return "", false
 	}
-	_, _ = h.installer()(&spec) // It fails only at writing files, and those are collected.
+	if ok, _ := install(&spec); !ok { // It fails only at writing files, and those are collected.
+		return "", false
+	}
 
 	launch := "exec env " + remoteWords(spec.Env[len(r.Env):]) + ` "$1" ` + remoteWords(spec.Args)
 	if len(h.remote) == 0 {
-		return launch
+		return launch, true
 	}
 	steps := []string{`mkdir -m 700 "$__ptyctl_dir"`}
 	if h.kind == presets.HookZsh { // A system's zshenv can take ZDOTDIR away before the hook is read.
@@ -58,7 +69,7 @@ func (r Remote) start(kind presets.Hook) string {
 	}
 	return `export __ptyctl_dir="${TMPDIR:-/tmp}/ptyctl-hook-` + rand.Text() + `"` + "\n" +
 		"{ " + strings.Join(steps, " && ") + "; } 2>/dev/null && " + launch + "\n" +
-		`rm -rf -- "$__ptyctl_dir"; unset __ptyctl_dir`
+		`rm -rf -- "$__ptyctl_dir"; unset __ptyctl_dir`, true
 }
 
 func remoteWords(words []string) string {
