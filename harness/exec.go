@@ -43,6 +43,7 @@ type commandInfo struct {
 	shell                api.Shell
 	sandbox              api.Sandbox
 	answered             *answeredCommand // nil unless the command is on a terminal
+	inWSL                bool
 
 	endRead atomic.Bool // a result has said how it ended
 }
@@ -79,7 +80,7 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	}
 	c.notifyJobEnd(result.JobID)
 	ran := pc.toRan(result, cmd.Timeout)
-	ran.Notes = append(pc.notes(), pc.encodingNotes...)
+	ran.Notes = slices.Concat(pc.notes(), pc.encodingNotes, ran.Notes)
 	if in.Session != "" && result.Exit == nil {
 		ran.Notes = append(ran.Notes, "the kept shell was busy with another command, so this one was not run; wait, reset it, or use another name")
 	}
@@ -152,6 +153,7 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 		encodingNotes: encodingNotes(in.Encoding, launch.Launch, len(in.Send) > 0),
 		commandInfo:   &commandInfo{shell: api.Shell{Preset: launch.Preset, Executable: launch.Spec.Executable, Cwd: launch.Cwd}},
 	}
+	pc.inWSL = !launch.Confinable && launch.Remote == nil && launch.Cleanup == nil // elsewhere, but not on a host or in a container
 	switch {
 	case in.Session != "":
 		pc.line = oneshot.Line{
@@ -230,6 +232,11 @@ func withPartialOutput(err error, result oneshot.Result, streamed bool) error {
 	return err
 }
 
+// wslSurvivors is the note on a command that was ended in WSL, where that is no more than
+// the closing of its terminal.
+const wslSurvivors = "ending wsl.exe only hangs up on the command: a Linux process that ignores SIGHUP, " +
+	"or has a process group of its own, may still be running; look for it with ps"
+
 // toRan converts a result. timeout is reported if the command timed out.
 func (ci *commandInfo) toRan(result oneshot.Result, timeout time.Duration) api.Ran {
 	stdout, stderr := result.Stdout, result.Stderr
@@ -248,6 +255,9 @@ func (ci *commandInfo) toRan(result oneshot.Result, timeout time.Duration) api.R
 		ran.ExitCode, ran.Signal = &exit.Code, exit.Signal
 		ran.Unanswered = ci.answered != nil && ci.answered.unanswered
 		ran.Sandbox.Denied = looksDenied(ci.sandbox, exit.Code, stdout.Text+stderr.Text)
+		if ci.inWSL && (result.TimedOut || result.Cancelled) {
+			ran.Notes = []string{wslSurvivors}
+		}
 	}
 	return ran
 }

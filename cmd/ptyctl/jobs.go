@@ -63,6 +63,7 @@ func showJob[In any](c *cli, op api.Op[In, api.Ran], in In, passStatus bool) err
 	if err != nil {
 		return err
 	}
+	c.noteAll(ran.Notes)
 	c.noteRan(ran, "")
 	if passStatus {
 		c.status = ranStatus(ran)
