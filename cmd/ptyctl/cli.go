@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
@@ -43,6 +44,9 @@ type cli struct {
 
 	// receipt, if an action sets it, tells the daemon how much output was printed.
 	receipt *daemon.Receipt
+
+	// daemonWarning is that of the daemon which answered a call, if it has one.
+	daemonWarning atomic.Value
 }
 
 // call carries out an operation.
@@ -65,14 +69,18 @@ func request[In, Out any](c *cli, op api.Op[In, Out], in In, req harness.Request
 	if err != nil {
 		return out, err
 	}
-	return op.Decode(result.Value)
+	out, err = op.Decode(result.Value)
+	if warning, ok := c.daemonWarning.Load().(string); ok {
+		addWarning(req.Operation, &out, warning)
+	}
+	return out, err
 }
 
 func (c *cli) do(req harness.Request) (harness.Result, error) {
 	if c.host != nil {
 		return c.host.Call(c.ctx, req)
 	}
-	client := daemon.Client{Home: c.home, Linger: c.linger, Receipt: c.receipt}
+	client := daemon.Client{Home: c.home, Linger: c.linger, Receipt: c.receipt, Warn: func(w string) { c.daemonWarning.Store(w) }}
 	if client.Home == "" {
 		var err error
 		if client.Home, err = daemon.FindHome(); err != nil {

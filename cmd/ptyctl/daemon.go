@@ -48,14 +48,18 @@ func (c *cli) daemonStatus(client daemon.Client) error {
 	if !status.Running {
 		return c.print(status, "not running")
 	}
-	return c.print(status, table([][]string{
+	rows := [][]string{
 		{"running", "for " + time.Since(status.Started).Round(time.Second).String()},
 		{"pid", strconv.Itoa(status.PID)},
 		{"version", status.Version},
 		{"sessions", strconv.Itoa(status.Sessions)},
 		{"socket", status.Socket},
 		{"log", status.Log},
-	}))
+	}
+	if status.Warning != "" {
+		rows = append(rows, []string{"warning", status.Warning})
+	}
+	return c.print(status, table(rows))
 }
 
 func (c *cli) daemonStop(client daemon.Client, force bool) error {

@@ -39,6 +39,10 @@ type Client struct {
 	// Receipt, if set, is that of the one call that is made. Output counts as read only
 	// as far as it says.
 	Receipt *Receipt
+
+	// Warn, if set, is given the daemon's Status.Warning, if it has one, before a call
+	// that has succeeded returns.
+	Warn func(string)
 }
 
 // A Status describes a daemon.
@@ -50,6 +54,9 @@ type Status struct {
 	Sessions int       `json:"sessions"` // live ones, of every owner
 	Socket   string    `json:"socket,omitempty"`
 	Log      string    `json:"log,omitempty"`
+
+	// Warning says why the daemon may not outlive the program that started it, and what to do.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Call is harness.Host.Call in the daemon, which it starts if none is running.
@@ -58,6 +65,9 @@ func (c Client) Call(ctx context.Context, req harness.Request) (harness.Result, 
 	message := newCallMessage(req)
 	message.Receipt = c.Receipt != nil
 	result, err := c.roundTrip(ctx, c.connect, kindCall, message, outputs{kindOutput: req.Output, kindStderr: req.Stderr})
+	if c.Warn != nil && result.Warning != "" {
+		c.Warn(result.Warning)
+	}
 	return harness.Result{Value: result.Value, Text: result.Text, Markers: result.Markers}, err
 }
 

@@ -36,7 +36,7 @@ func (s *server) handle(conn net.Conn) {
 	output := &delivery{heard: make(chan struct{})}
 	defer output.finish()
 	k := kindResult
-	payload, err := encodeResult(s.serveRequest(ctx, conn, output))
+	payload, err := s.encodeResult(s.serveRequest(ctx, conn, output))
 	if err != nil {
 		k = kindFailure
 		payload, _ = json.Marshal(harness.Classify(err)) // two strings always encode
@@ -61,7 +61,7 @@ func (s *server) disconnectOnShutdown(served context.Context, conn net.Conn) {
 	}
 }
 
-func encodeResult(result harness.Result, err error) ([]byte, error) {
+func (s *server) encodeResult(result harness.Result, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func encodeResult(result harness.Result, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return encode(resultMessage{Value: value, Text: result.Text, Markers: result.Markers})
+	return encode(resultMessage{Value: value, Text: result.Text, Markers: result.Markers, Warning: s.warning})
 }
 
 // serveRequest reads a request and carries it out.
@@ -130,7 +130,7 @@ func (s *server) status() Status {
 	live, _ := s.host.Usage()
 	return Status{
 		Running: true, PID: os.Getpid(), Version: s.version, Started: s.started, Sessions: live,
-		Socket: s.home.address(), Log: s.home.logPath(),
+		Socket: s.home.address(), Log: s.home.logPath(), Warning: s.warning,
 	}
 }
 

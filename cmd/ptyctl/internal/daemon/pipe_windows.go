@@ -19,10 +19,14 @@ import (
 const pipeBuffer = 64 << 10
 
 // address names the pipe. Elevated processes get a daemon of their own, so that
-// a session has the rights of the command that opened it.
+// a session has the rights of the command that opened it. The logon session is left
+// out on purpose: each ssh login is a new one, and must find the sessions of the last.
 func (h Home) address() string {
-	elevated := windows.GetCurrentProcessToken().IsElevated()
 	user, _ := currentUser() // dial and listen report the error
+	return h.pipeName(user, windows.GetCurrentProcessToken().IsElevated())
+}
+
+func (h Home) pipeName(user string, elevated bool) string {
 	sum := sha256.Sum256(fmt.Append(nil, user, elevated, strings.ToLower(string(h))))
 	return fmt.Sprintf(`\\.\pipe\ptyctl-%x`, sum[:12])
 }

@@ -26,3 +26,16 @@ func TestPipeAdmitsThisUserAlone(t *testing.T) {
 		t.Errorf("access list = %v, want only %s", descriptor, user)
 	}
 }
+
+// With another name, a client would not find a running daemon of an earlier release.
+func TestPipeKeepsItsReleasedName(t *testing.T) {
+	const home = Home(`C:\Users\Me\AppData\Local\ptyctl\daemon`)
+	for elevated, want := range map[bool]string{
+		false: `\\.\pipe\ptyctl-354a631cd17c046f1f3c7110`,
+		true:  `\\.\pipe\ptyctl-3f291c7af23f875df2c46f99`,
+	} {
+		if got := home.pipeName("S-1-5-21-1-2-3-1001", elevated); got != want {
+			t.Errorf("elevated %v: got %s, want %s", elevated, got, want)
+		}
+	}
+}

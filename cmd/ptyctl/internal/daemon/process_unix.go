@@ -30,6 +30,9 @@ func startDetached(command func() *exec.Cmd) (*os.Process, error) {
 	return cmd.Process, err
 }
 
+// lifeWarning is empty: a session of its own is enough to outlive the starter.
+func lifeWarning() string { return "" }
+
 // handleSignals returns a context that is done when the daemon is told to end.
 //
 // A signal that the first client ignored, as nohup and background jobs do, would

@@ -43,7 +43,7 @@ func Run(home Home, version string, stdout, stderr io.Writer) error {
 	defer release()
 	s := &server{
 		home: home, version: version, host: &harness.Host{Protected: []string{string(home)}}, log: log.New(stderr, "", log.LstdFlags),
-		idleLimit: idleLimit, checkInterval: checkInterval,
+		idleLimit: idleLimit, checkInterval: checkInterval, warning: lifeWarning(),
 	}
 	if err := s.open(ctx); err != nil {
 		fmt.Fprintln(stdout, err)
@@ -56,6 +56,7 @@ func Run(home Home, version string, stdout, stderr io.Writer) error {
 type server struct {
 	home          Home
 	version       string
+	warning       string // as in Status
 	host          service
 	log           *log.Logger // never given any part of a request, which may be a password
 	idleLimit     time.Duration

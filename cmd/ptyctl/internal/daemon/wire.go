@@ -90,6 +90,7 @@ type resultMessage struct {
 	Value   json.RawMessage `json:"value"`
 	Text    string          `json:"text,omitempty"`
 	Markers string          `json:"markers,omitempty"`
+	Warning string          `json:"warning,omitempty"` // as in Status
 }
 
 func newCallMessage(req harness.Request) callMessage {
