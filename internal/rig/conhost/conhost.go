@@ -7,15 +7,16 @@
 // renderer's own faults are kept, so a frame does not always draw the screen right.
 //
 // A PTY does not show where a program's writes end, so one read counts as one
-// write. Windows 10 keeps 255 characters of an OSC, and garbles any sequence that
-// spans two writes; the model always loses a longer OSC, and never a shorter one.
+// write. Windows 10 passes on only the tail of a sequence that spans two writes.
+// The model does that to each one of over 256 characters, as happens to
+// PowerShell (microsoft/terminal#15551), and to no other.
 //
 // Not modelled: the console API and its cooked input, the key events that input
 // is turned into, the title at the start, hyperlinks (dropped), tab stops other
 // than every eighth column, origin mode, left and right margins, double-size
 // lines, glyphs for control characters, the palette of Windows 10, and queries
 // other than DA and DSR (passed on). Scrolling within margins always repaints
-// them, and a resize reflows the alternate screen too.
+// them, a resize reflows the alternate screen too, and a CSI with colons is dropped.
 package conhost
 
 import "fmt"

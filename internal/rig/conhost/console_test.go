@@ -28,6 +28,7 @@ func record(size spawn.Size, generation Generation) *recorder {
 // play returns the console's writes, joined by "|", for the program's writes with a frame after each.
 func (r *recorder) play(writes ...string) string {
 	r.writes = nil
+	r.tick()
 	for _, text := range writes {
 		r.write([]byte(text))
 		r.tick()
@@ -58,7 +59,7 @@ func TestFrames(t *testing.T) {
 		mark = "\x1b]133;A\a"
 		full = "0123456789abcdefghij"
 	)
-	long := "\x1b]133;D;" + strings.Repeat("x", maxOSC) + "\a"
+	long := "\x1b]42;" + strings.Repeat("e", 253) + "\a"
 	for _, c := range []struct {
 		name, before, text string
 		want               each
@@ -79,7 +80,7 @@ func TestFrames(t *testing.T) {
 		{"a mark after text", "", "a" + mark + "b", each{mark + "ab", mark + "|ab", "a" + mark + "|b"}},
 		{"a mode after text", "", "a\x1b[?2004h", each{"\x1b[?2004ha", "\x1b[?2004h|a", "\x1b[?2004h|a"}},
 		{"a mark alone", "", mark, each{"", mark, mark}},
-		{"a long OSC", "", long + "a", each{"a", long + "|a", long + "|a"}},
+		{"a long OSC", "", long + "a", each{"ee\aa", long + "|a", long + "|a"}},
 		{"a title", "", "\x1b]2;t\x1b\\a", same("a\x1b]0;t\a")},
 		{"the alternate screen", "$", "\x1b[?1049h\x1b[Hv", each{
 			"\x1b[25l\x1b[2J\x1b[Hv\r\n\r\n\r\n\x1b[1;2H\x1b[?25h",
@@ -113,7 +114,7 @@ func TestResizeReflowsAndRepaints(t *testing.T) {
 		r := record(spawn.Size{Cols: 10, Rows: 4}, g)
 		r.play("0123456789a\r\n$ ")
 		r.resize(spawn.Size{Cols: 20, Rows: 3})
-		if got := r.play(""); got != want[g] {
+		if got := r.play(); got != want[g] {
 			t.Errorf("%v:\n got %q\nwant %q", g, got, want[g])
 		}
 	}
@@ -127,27 +128,53 @@ func TestQueriesAreAnswered(t *testing.T) {
 	}
 }
 
+// Terminals differ on wide characters that are overwritten, so those are only appended.
 func TestFramesShowWhatTheProgramDrew(t *testing.T) {
 	size := spawn.Size{Cols: 20, Rows: 5}
-	piece := rapid.OneOf(
-		rapid.StringMatching(`[a-z]{1,25}`),
-		rapid.SampledFrom([]string{"\r\n", "\r\n", "\r", "中文", "é", "\x1b[31m", "\x1b[1m", "\x1b[m", "\x1b]133;A\a"}),
-		rapid.StringMatching(`\r(\t| |\x1b\[[1-3][ABCLMPSTX@]|\x1b\[[0-2][JK]|\x1bM)`),
-		rapid.StringMatching(`\x1b\[[1-5];1?[1-9]H(\x08|\x1b\[[0-2][JKPX@])?`),
-	)
-	for _, g := range Generations {
-		t.Run(g.String(), rapid.MakeCheck(func(t *rapid.T) {
-			r, direct, framed := record(size, g), vt.NewScreen(size), vt.NewScreen(size)
-			for _, pieces := range rapid.SliceOf(rapid.SliceOf(piece)).Draw(t, "writes") {
-				text := []byte(strings.Join(pieces, ""))
-				direct.Write(text)
-				r.write(text)
-				r.tick()
-			}
-			framed.Write([]byte(strings.Join(r.writes, "")))
-			if got, want := framed.Snapshot().Text(), direct.Snapshot().Text(); got != want {
-				t.Fatalf("%q shows\n%s\nwant\n%s", r.writes, got, want)
-			}
-		}))
+	text := rapid.StringMatching(`[a-zé]{1,25}|\r\n\t?|\x1b\[(1|31|)m|\x1b\]133;A\a`)
+	for name, piece := range map[string]*rapid.Generator[string]{
+		"appending": rapid.OneOf(text, rapid.Just("中文")),
+		"editing": rapid.OneOf(text,
+			rapid.StringMatching(`\r( |\x1b\[[1-3][ABCLMPSTX@]|\x1b\[[0-2][JK]|\x1bM)?`),
+			rapid.StringMatching(`\x1b\[[1-5];1?[1-9]H(\x08|\x1b\[[0-2][JKPX@])?`)),
+	} {
+		for _, g := range Generations {
+			t.Run(name+"/"+g.String(), rapid.MakeCheck(func(t *rapid.T) {
+				r, direct, framed := record(size, g), vt.NewScreen(size), vt.NewScreen(size)
+				for _, pieces := range rapid.SliceOf(rapid.SliceOf(piece)).Draw(t, "writes") {
+					p := []byte(strings.Join(pieces, ""))
+					direct.Write(p)
+					r.write(p)
+					r.tick()
+				}
+				framed.Write([]byte(strings.Join(r.writes, "")))
+				if got, want := framed.Snapshot().Text(), direct.Snapshot().Text(); got != want {
+					t.Fatalf("%q shows %q, want %q", r.writes[1:], got, want)
+				}
+			}))
+		}
 	}
+}
+
+func TestNoOutputOrSizeCrashesIt(t *testing.T) {
+	piece := rapid.OneOf(
+		rapid.String(),
+		rapid.StringMatching(`中*\x1b(\[\??[0-9;]{0,3}[ -~]?|[ -~])?`),
+		rapid.SampledFrom([]string{"中", "\n", "\b", "\x1b[4h", "\x1b[?7l", "\x1b[?1049h", "\x1b[?1049l", "\x1b[2;3r"}),
+	)
+	size := rapid.Custom(func(t *rapid.T) spawn.Size {
+		return spawn.Size{Cols: rapid.IntRange(1, 9).Draw(t, "cols"), Rows: rapid.IntRange(1, 5).Draw(t, "rows")}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		r := record(size.Draw(t, "size"), rapid.SampledFrom(Generations).Draw(t, "generation"))
+		t.Repeat(map[string]func(*rapid.T){
+			"write":  func(t *rapid.T) { r.play(rapid.SliceOf(piece).Draw(t, "writes")...) },
+			"resize": func(t *rapid.T) { r.resize(size.Draw(t, "size")) },
+			"": func(t *rapid.T) {
+				if len(r.rows) != r.size.Rows || !r.cursor.In(r.renderer.invalid.whole()) {
+					t.Fatalf("%d rows and the cursor at %v, in %v", len(r.rows), r.cursor, r.size)
+				}
+			},
+		})
+	})
 }
