@@ -191,9 +191,8 @@ func play(t *testing.T, stage stage, scenarios []scenario) {
 	playing.Wait()
 }
 
-func (s scenario) play(t *testing.T, stage stage) {
+func (s scenario) skipUnlessPlayable(t *testing.T, family string) {
 	t.Helper()
-	family := strings.TrimSuffix(stage.shell, "4")
 	if reason := s.Skip[family]; reason != "" {
 		t.Skip(reason)
 	}
@@ -204,6 +203,12 @@ func (s scenario) play(t *testing.T, stage stage) {
 			}
 		}
 	}
+}
+
+func (s scenario) play(t *testing.T, stage stage) {
+	t.Helper()
+	family := strings.TrimSuffix(stage.shell, "4")
+	s.skipUnlessPlayable(t, family)
 	d := stage.open(t)
 	blind := stage.noProbe || stage.blind || runtime.GOOS != "linux"
 	for i, step := range s.Steps {

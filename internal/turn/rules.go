@@ -123,6 +123,7 @@ func (e Evidence) whileShellReads() Verdict {
 	case e.TTY.Waiting() && !working && !e.TTY.brief() && (!accepting || e.Silence >= questionGap):
 		return e.atShell(true, "shell-reads")
 	case working && e.Silence < timerLength:
+	case accepting && !e.Unanswered && e.Line == "" && e.TTY.Wait == Unseen: // A console keeps the start's mark back until there is output.
 	case e.Phase.AtPrompt() && e.Silence >= questionGap:
 		return e.atShell(e.TTY.Waiting(), "silent-prompt")
 	case e.Silence >= guessGap, e.Phase == Editing && !accepting && e.Silence >= questionGap:

@@ -30,8 +30,9 @@ type Quirks struct {
 	// so reads rightly only from a known row.
 	NumbersRows bool
 
-	// StripsPaste says that a program gets a bracketed paste without its brackets.
-	StripsPaste bool
+	// NoPaste says that text is not to be pasted. Windows 10 strips the brackets, and until
+	// 24H2 nothing would tell where an echo of several lines ends.
+	NoPaste bool
 }
 
 // A Tracker follows one terminal. It is not safe for concurrent use.

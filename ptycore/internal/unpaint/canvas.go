@@ -95,7 +95,9 @@ type canvas struct {
 	pen        vt.Style
 
 	changed       int  // no row before this has anything to send
-	paintedBottom bool // the screen's last row has been painted
+
+	// Whether anything has been painted, and the screen's last row, since these were cleared.
+	painted, paintedBottom bool
 }
 
 // row returns a row, or an empty one for a number that is not there.
@@ -137,7 +139,7 @@ func (c *canvas) forget(y int) {
 
 // paint returns the cursor's row, which is about to change.
 func (c *canvas) paint() *row {
-	c.changed, c.paintedBottom = min(c.changed, c.cursor.y), c.paintedBottom || c.cursor.y == c.bottom()
+	c.changed, c.painted, c.paintedBottom = min(c.changed, c.cursor.y), true, c.paintedBottom || c.cursor.y == c.bottom()
 	return c.row(c.cursor.y)
 }
 

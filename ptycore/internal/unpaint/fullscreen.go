@@ -4,7 +4,7 @@ package unpaint
 // when a program does. That is so if a command has cleared the screen and painted its foot,
 // and the cursor is not there.
 func (u *unpainter) guessFullScreen() {
-	if !u.console.Before24H2 || !u.cleared || u.fullScreen || u.prompts.atPrompt {
+	if !u.console.Before24H2 || !u.cleared || u.fullScreen || u.prompts.editing() {
 		return
 	}
 	for y := u.bottom(); y >= u.bottom()-1 && y > u.top; y-- {

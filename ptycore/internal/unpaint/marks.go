@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/ptyctl/ptyctl/internal/vt"
 )
 
 const markStart = "\x1b]133;"
@@ -40,27 +42,42 @@ func (u *unpainter) placeMarks(final bool) {
 		if final {
 			u.supplyReady()
 		}
+		u.placePasteOff()
 		i := next(u.queue, "BCM")
 		if i < 0 {
 			return
 		}
-		marks, more := u.queue[:i+1], next(u.queue[i+1:], "BCDM") >= 0
+		marks := u.queue[:i+1]
 		if marks[i].letter == 'C' {
-			at := u.echoEnd(marks)
-			if !final && !more && u.cursor.before(at) {
+			at := marks[i].after
+			if u.prompts.atPrompt && next(marks, "D") < 0 {
+				at = latest(at, u.echoEnd(marks))
+			}
+			if !final && u.cursor.before(at) {
 				return
 			}
 			u.release(i+1, earliest(at, u.cursor))
 			continue
 		}
-		if !final && !more {
+		if !final {
 			return
 		}
-		start, end := u.promptOf(marks, more)
+		start, end := u.promptOf(marks, next(u.queue[i+1:], "BCDM") >= 0)
 		opening := next(marks, "ZBM")
 		u.release(opening, start)
 		u.release(i+1-opening, end)
 	}
+}
+
+// awaitsFrame reports whether marks have come with no frame after them, and without the prompt
+// that they may belong to. On a busy machine that frame can be late.
+func (u *unpainter) awaitsFrame() bool {
+	i := next(u.queue, "CD")
+	if i < 0 || u.painted || !u.console.Before24H2 {
+		return false
+	}
+	lines := u.lines(earliest(u.queue[i].after, u.cursor), u.cursor)
+	return !u.prompts.endsLikePrompt(lines[len(lines)-1].text)
 }
 
 // supplyReady adds the mark that ends a prompt which is on the screen. A console keeps back
@@ -77,13 +94,8 @@ func (u *unpainter) supplyReady() {
 	}
 }
 
-// echoEnd returns where the echo of a command ends, given the marks up to its start. Too late
-// is better than too early, since text before the mark that is no echo is still shown.
+// echoEnd returns where the echo of a command ends, given the marks up to its start.
 func (u *unpainter) echoEnd(marks []passed) position {
-	after := marks[len(marks)-1].after
-	if !u.prompts.atPrompt || next(marks, "D") >= 0 {
-		return after
-	}
 	y, lines := u.prompts.end.y, 1
 	if i := next(marks, "E"); i >= 0 { // A command that was typed encoded is shown in full.
 		if lines += strings.Count(marks[i].option("text"), "%0A"); strings.Contains(textOf(u.row(y).cells), "#ptyctl:") {
@@ -97,7 +109,7 @@ func (u *unpainter) echoEnd(marks []passed) position {
 			lines--
 		}
 	}
-	return latest(after, position{y, 0})
+	return position{y, 0}
 }
 
 // promptOf returns where a prompt begins and ends, given the marks up to its end. With
@@ -122,20 +134,40 @@ func (u *unpainter) promptOf(marks []passed, more bool) (start, end position) {
 	} else if !found {
 		return u.cursor, u.cursor
 	}
-	return latest(from, u.beforeLineSign(start)), end
+	return latest(from, start), end
 }
 
-// beforeLineSign returns where a prompt begins that zsh or fish has moved to a fresh row,
-// by a sign and spaces after an unfinished line.
-func (u *unpainter) beforeLineSign(start position) position {
-	above := u.row(start.y - 1)
-	cells := trimmed(above.cells)
-	if start.x > 0 || len(cells) == 0 {
-		return start
+// dropLineSign erases the sign that zsh or fish has put after an unfinished line of output, on
+// its way to a fresh row for the prompt.
+func (u *unpainter) dropLineSign() {
+	if next(u.queue, "AD") < 0 {
+		return
 	}
-	if sign := cells[len(cells)-1]; sign.style != blank.style && strings.Contains("%#⏎¶", sign.text) && sign.text != "" {
-		above.wrapped = false
-		return position{start.y - 1, len(cells) - 1}
+	for y := u.at.y; y < u.cursor.y; y++ {
+		r := u.row(y)
+		cells := trimmed(r.cells)
+		if n := len(cells) - 1; n > 0 && n >= len(trimmed(r.sent)) && isLineSign(cells[n], cells[n-1]) {
+			r.cells, r.wrapped = cells[:n], false
+		}
 	}
-	return start
+}
+
+func isLineSign(sign, before cell) bool {
+	reversed := sign.style.Attrs&^before.style.Attrs&vt.Reverse != 0
+	return sign.text == "⏎" || reversed && (sign.text == "%" || sign.text == "#")
+}
+
+// placePasteOff puts the end of bracketed paste where a line editor has it: at the end of the echo.
+func (u *unpainter) placePasteOff() {
+	i := slices.IndexFunc(u.queue, func(p passed) bool { return string(p.data) == pasteOff })
+	if i < 0 || !u.prompts.atPrompt || next(u.queue[:i], "BCDM") >= 0 {
+		return
+	}
+	marks := u.queue
+	if end := next(marks, "CDM"); end >= 0 {
+		marks = marks[:end]
+	}
+	if y := u.echoEnd(marks).y - 1; y < u.cursor.y {
+		u.release(i+1, latest(u.at, position{y, len(trimmed(u.row(y).cells))}))
+	}
 }

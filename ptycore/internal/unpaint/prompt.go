@@ -1,6 +1,7 @@
 package unpaint
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"sync"
@@ -57,6 +58,9 @@ func (f *promptFinder) sent(mark passed, at position) {
 		f.atPrompt, f.end = true, at
 	}
 }
+
+// editing reports whether the shell is known to have started no command at its prompt.
+func (f *promptFinder) editing() bool { return f.atPrompt && bytes.Contains(f.ready, []byte(";exec")) }
 
 // sentAlready reports whether a mark that comes is one that has been supplied.
 func (f *promptFinder) sentAlready(letter byte) bool {

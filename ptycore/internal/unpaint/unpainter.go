@@ -11,9 +11,11 @@ import (
 const (
 	hideCursor, showCursor = "\x1b[?25l", "\x1b[?25h"
 	enterAlt, leaveAlt     = "\x1b[?1049h", "\x1b[?1049l"
-	resizeReport           = "\x1b[8;"
+	resizeReport, pasteOff = "\x1b[8;", "\x1b[?2004l"
+	misspeltHide           = "\x1b[25l" // as Windows 10 has it
 
-	maxQueued = 1024 // sequences
+	maxQueued     = 1024 // sequences
+	maxLateFrames = 20   // in frameGaps
 )
 
 // An unpainter paints a console's frames, and sends what they have changed.
@@ -21,6 +23,8 @@ type unpainter struct {
 	sender
 	console Console
 	holding bool // something waits for the rest of a frame, or for the next
+
+	flushes int // since the last mark
 
 	queue   []passed
 	prompts promptFinder
@@ -65,7 +69,9 @@ func (u *unpainter) write(p []byte) []byte {
 
 func (u *unpainter) flush() []byte {
 	u.out = u.out[:0]
-	u.commit(true)
+	if u.flushes++; u.flushes > maxLateFrames || !u.awaitsFrame() {
+		u.commit(true)
+	}
 	return u.out
 }
 
@@ -104,7 +110,7 @@ func (u *unpainter) control(seq []byte) bool {
 	case final == 'L':
 		u.insertRows(n)
 	default:
-		return bytes.HasPrefix(seq, []byte(resizeReport))
+		return bytes.HasPrefix(seq, []byte(resizeReport)) || string(seq) == misspeltHide
 	}
 	return true
 }
@@ -120,6 +126,7 @@ func (u *unpainter) pass(seq []byte) {
 	}
 	if letter != 0 {
 		u.endRepaint()
+		u.painted, u.flushes = false, 0
 	}
 	if !u.prompts.sentAlready(letter) {
 		u.queue = append(u.queue, passed{bytes.Clone(seq), letter, u.cursor})
@@ -148,8 +155,10 @@ func (u *unpainter) commit(final bool) {
 		return
 	}
 	u.endRepaint()
-	if u.console.Before24H2 {
+	if u.dropLineSign(); u.console.Before24H2 {
 		u.placeMarks(final)
+	} else {
+		u.placePasteOff()
 	}
 	if i := slices.IndexFunc(u.queue, passed.isMark); i >= 0 && !final {
 		u.sendUpTo(u.queue[i].after)
