@@ -99,8 +99,10 @@ func (h *shellHooks) stateOf(program proc.Program) hookState {
 
 // asStarted reports whether a program is the session's own, and has not replaced itself. If
 // a variable loads the hook, that is the last one, and the hook takes it away again.
+// macOS hides the variables of its own shells.
 func (h *shellHooks) asStarted(program proc.Program) bool {
-	return program.PID == h.pid && slices.Equal(program.Args[1:], h.spec.Args) && slices.Contains(program.Env, h.spec.Env[len(h.spec.Env)-1])
+	return program.PID == h.pid && slices.Equal(program.Args[1:], h.spec.Args) &&
+		(program.Env == nil && (h.image == "" || h.image == program.Image) || slices.Contains(program.Env, h.spec.Env[len(h.spec.Env)-1]))
 }
 
 // triedAfter reports whether a hook has been given since an input. Once is enough.

@@ -11,7 +11,7 @@ type Program struct {
 	// Image tells it from any other process, and from what the same process ran before.
 	Image string
 
-	// Env is the environment with which it started, if that can be seen.
+	// Env is the environment with which it started, or nil if that cannot be seen.
 	Env []string
 
 	// ControlsJobs says that it treats signals as an interactive shell does, and is not a

@@ -53,13 +53,6 @@ func Foreground(tty TTY) (Program, bool) {
 	return program, !call.working
 }
 
-// editsLine reports whether a program gets each key, and can tell Enter from Ctrl-J or takes
-// Ctrl-C as a key.
-func editsLine(slave int) bool {
-	modes, err := unix.IoctlGetTermios(slave, getTermios)
-	return err == nil && modes.Lflag&unix.ICANON == 0 && (modes.Iflag&(unix.ICRNL|unix.INLCR) != unix.ICRNL || modes.Lflag&unix.ISIG == 0)
-}
-
 // innerForeground returns the foreground of the first other terminal among a process's
 // descendants, or zero. Unlike the relay's descriptors, these show for any user.
 func innerForeground(pid int) int {

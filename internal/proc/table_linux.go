@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"os"
 	"slices"
@@ -15,7 +16,6 @@ import (
 const (
 	statState      = 3
 	statParent     = 4
-	statGroup      = 5
 	statSession    = 6
 	statTerminal   = 7
 	statForeground = 8
@@ -68,11 +68,13 @@ func numbered(path string) []int {
 	return numbers
 }
 
-// relatives returns a part of the process table that includes the session, the
-// known processes and all their descendants. Reading a row is slow, so it reads
-// only theirs, or closing a thousand sessions would read a million.
-func relatives(session int, known map[int]process) []process {
+// relatives is a tableReader. Reading a row is slow, so it reads only those that it must,
+// or closing a thousand sessions would read a million.
+func relatives(session int, known map[int]process) ([]process, error) {
 	everyone := numbered("/proc")
+	if len(everyone) == 0 {
+		return nil, errors.New("/proc lists no process")
+	}
 	pids := slices.DeleteFunc(slices.Clone(everyone), func(pid int) bool {
 		sid, _ := unix.Getsid(pid)
 		_, isKnown := known[pid]
@@ -91,7 +93,7 @@ func relatives(session int, known map[int]process) []process {
 			pids = append(pids, childrenOf(p.pid)...)
 		}
 	}
-	return slices.Collect(maps.Values(table))
+	return slices.Collect(maps.Values(table)), nil
 }
 
 func readProcess(pid int) (process, bool) {
@@ -99,15 +101,19 @@ func readProcess(pid int) (process, bool) {
 	if !ok {
 		return process{}, false
 	}
-	p := process{
-		pid: pid, parent: s.number(statParent), group: s.number(statGroup), session: s.number(statSession),
-		state: s.text(statState)[0], started: s.text(statStarted),
-		ignoresHUP: s.ignores(unix.SIGHUP),
-	}
-	if p.state == 'Z' && s.number(statThreads) > 1 { // Only its first thread has ended.
-		p.state = 'S'
-	}
-	return p, true
+	return process{
+		pid: pid, parent: s.number(statParent), session: s.number(statSession),
+		zombie:  s.text(statState) == "Z" && s.number(statThreads) <= 1, // or only its first thread has ended
+		started: s.text(statStarted), ignoresHUP: s.ignores(unix.SIGHUP),
+	}, true
+}
+
+// Working reports whether a process of the group is on a processor. It is for where Probe does not tell.
+func Working(group int) bool {
+	return slices.ContainsFunc(groupMembers(group), func(pid int) bool {
+		s, ok := readStat(procDir(pid))
+		return ok && s.text(statState) == "R"
+	})
 }
 
 // childrenOf returns the children of all a process's threads.

@@ -19,9 +19,9 @@ const killWait = 2 * time.Second
 
 // A process is one row of the system's process table.
 type process struct {
-	pid, parent, group, session int
+	pid, parent, session int
 
-	state      byte   // as ps shows it: R, S, D, T or Z
+	zombie     bool
 	started    string // tells it from a later process with the same pid
 	ignoresHUP bool   // it ignores SIGHUP
 }
@@ -32,18 +32,28 @@ type process struct {
 type Tree struct {
 	session int
 	members map[int]process
+
+	read tableReader
+	err  error // why the last look at the table failed
 }
+
+// A tableReader returns a part of the process table that includes the session, the
+// known processes and all their descendants.
+type tableReader func(session int, known map[int]process) ([]process, error)
 
 // FindTree returns the tree of the session that leader started. Call it before signalling
 // them: a descendant in a session of its own can be found only while its parent lives.
-func FindTree(leader int) *Tree {
-	t := &Tree{session: leader}
+func FindTree(leader int) *Tree { return findTree(leader, relatives) }
+
+func findTree(leader int, read tableReader) *Tree {
+	t := &Tree{session: leader, members: map[int]process{}, read: read}
 	t.refresh()
 	return t
 }
 
 // End sends every member sig, waits up to grace for them to exit, and kills the
-// rest. It returns as soon as they are gone.
+// rest. It returns as soon as they are gone. If the process table cannot be read, it
+// ends the leader's process group, and says so.
 func (t *Tree) End(sig syscall.Signal, grace time.Duration) error {
 	for _, p := range t.parentsFirst() {
 		if sig == unix.SIGHUP && p.ignoresHUP {
@@ -52,7 +62,11 @@ func (t *Tree) End(sig syscall.Signal, grace time.Duration) error {
 		_ = unix.Kill(p.pid, sig)
 		_ = unix.Kill(p.pid, unix.SIGCONT) // A stopped job handles no signal.
 	}
-	if t.await(grace, 0) || t.await(killWait, unix.SIGKILL) {
+	gone := t.await(grace, 0) || t.await(killWait, unix.SIGKILL)
+	switch {
+	case t.err != nil:
+		return fmt.Errorf("processes outside group %d may be left, since the process table cannot be read: %w", t.session, t.err)
+	case gone:
 		return nil
 	}
 	return fmt.Errorf("processes %v survived SIGKILL", slices.Sorted(maps.Keys(t.members)))
@@ -89,18 +103,23 @@ func (t *Tree) depth(p process) (depth int) {
 }
 
 func (t *Tree) refresh() {
+	table, err := t.read(t.session, t.members)
+	if t.err = err; err != nil {
+		t.members[-t.session] = process{pid: -t.session} // To kill, that means the group.
+		maps.DeleteFunc(t.members, func(pid int, _ process) bool { return Gone(pid) })
+		return
+	}
 	members := map[int]process{}
 	children := map[int][]process{}
 	var add func(p process)
 	add = func(p process) {
-		if _, ok := members[p.pid]; !ok && p.state != 'Z' {
+		if _, ok := members[p.pid]; !ok && !p.zombie {
 			members[p.pid] = p
 			for _, child := range children[p.pid] {
 				add(child)
 			}
 		}
 	}
-	table := relatives(t.session, t.members)
 	for _, p := range table {
 		children[p.parent] = append(children[p.parent], p)
 	}

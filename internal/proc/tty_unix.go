@@ -31,10 +31,11 @@ func ReadTermios(tty TTY) turn.TTYState {
 	return turn.TTYState{Unread: Readable(tty.Slave), Discipline: discipline(tty.Slave)}
 }
 
-// Working reports whether a process of the group is on a processor. It is for
-// platforms with no probe, and costs a run of ps.
-func Working(group int) bool {
-	return slices.ContainsFunc(askPS(), func(p process) bool { return p.group == group && p.state == 'R' })
+// editsLine reports whether a program gets each key, and can tell Enter from Ctrl-J or takes
+// Ctrl-C as a key.
+func editsLine(slave int) bool {
+	modes, err := unix.IoctlGetTermios(slave, getTermios)
+	return err == nil && modes.Lflag&unix.ICANON == 0 && (modes.Iflag&(unix.ICRNL|unix.INLCR) != unix.ICRNL || modes.Lflag&unix.ISIG == 0)
 }
 
 // Readable reports whether a read of fd would return at once. On Linux, asking
