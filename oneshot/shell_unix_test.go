@@ -74,7 +74,7 @@ func TestKeptShellOutlastsWhatCommandsDoToIt(t *testing.T) {
 	k := newKept(t)
 	k.run("declare x=kept")
 	for _, text := range []string{
-		"break", "continue", "set", "set -x", "set +x", "IFS=x; PATH=", "printf() { :; }", "read() { :; }", "set -euo pipefail; false", "echo $unset", "exec 3</dev/null 9>/dev/null",
+		"break", "continue", "set", "set -x", "set +x", "IFS=x; PATH=", "printf() { :; }", "read() { :; }", "set -euo pipefail; false", "exit", "exit 3", "exec 3</dev/null 9>/dev/null",
 	} {
 		k.run(text)
 		if got := k.run(`echo "$x"`); got.Stdout.Text != "kept\n" {
@@ -82,6 +82,33 @@ func TestKeptShellOutlastsWhatCommandsDoToIt(t *testing.T) {
 		}
 	}
 	if got := k.run("exec >/dev/null 2>&1; echo hidden"); got.Stdout.Text != "" || got.ShellEnded {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestKeptShellOutlastsAnUnsetVariable(t *testing.T) {
+	k := newKept(t)
+	k.run("x=kept; set -eu")
+	for i := range 2 {
+		ends := i > 0 && testenv.OldBash() // It runs the EXIT trap only once.
+		if got := k.run("echo $unset"); got.Exit.Code != 1 || got.ShellEnded != ends {
+			t.Fatalf("error %d gave %+v, code %d", i, got, got.Exit.Code)
+		}
+		if got := k.run(`echo "$x"`); (got.Stdout.Text == "kept\n") == ends {
+			t.Errorf("after error %d: %+v", i, got)
+		}
+	}
+}
+
+func TestExitEndsOnlyItsOwnSubshellOrCommand(t *testing.T) {
+	k := newKept(t)
+	for range 3 {
+		got := k.run("(exit 1); cat <(exit 2); echo | exit 3; x=$(exit 4); echo $((++n)); f() { exit 5; }; f; echo on")
+		if got.Exit.Code != 5 || got.ShellEnded || strings.Count(got.Stdout.Text+got.Stderr.Text, "\n") != 1 {
+			t.Fatalf("got %+v, code %d", got, got.Exit.Code)
+		}
+	}
+	if got := k.run("echo $n; return"); got.Stdout.Text != "3\n" {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -29,7 +29,7 @@ done
 trap - EXIT
 "$__ptyctl_do" exit'
 
-# zsh and BusyBox run that trap only once. Their exit becomes a function that
+# zsh, BusyBox and bash 3.2 run that trap only once. Their exit becomes a function that
 # serves on and never returns, except in the command's own subshells.
 __ptyctl_where() { __ptyctl_here=${ZSH_SUBSHELL-}; }
 __ptyctl_exit() {
@@ -37,14 +37,30 @@ __ptyctl_exit() {
 	__ptyctl_where
 	[ "$__ptyctl_here" = "$__ptyctl_home" ] && [ "$__ptyctl_lives" != 0 ] || "$__ptyctl_do" exit "$1"
 	__ptyctl_status=$(($1 & 255))
-	eval "$__ptyctl_serve" </dev/null >&7 2>&8
+	__ptyctl_serve_on </dev/null >&7 2>&8
+	"$__ptyctl_do" exit $? # A later command has said "return". The one that exited must not go on.
 }
+__ptyctl_serve_on() { eval "$__ptyctl_serve"; }
 if [ -n "${ZSH_VERSION-}" ]; then
 	eval 'exit() { __ptyctl_exit "$@"; }'
 	__ptyctl_resume=
+elif case ${BASH_VERSION-} in [34].*) [ -z "$(trap '(trap "echo again" EXIT)' EXIT)" ] ;; *) false ;; esac; then
+	# BASH_SUBSHELL does not count a process substitution, and there is no BASHPID.
+	__ptyctl_where() { __ptyctl_here=$(exec /bin/sh -c 'echo $PPID' 2>/dev/null); }
+	case $SHELLOPTS in *posix*) alias exit=__ptyctl_exit ;; *) eval 'exit() { __ptyctl_exit "$@"; }' ;; esac
+	# The trap is left for one fatal error. Under set -e, an unset variable reaches it with status 0.
+	__ptyctl_resume='{ __ptyctl_status=$?; case $__ptyctl_status$- in 0*e*) __ptyctl_status=1 ;; esac
+		__ptyctl_resume=-; (eval "$__ptyctl_serve") </dev/null >&7 2>&8; command exit $?; } 2>/dev/null'
 elif [ -z "${BASH_VERSION-}" ] && case $(readlink /proc/$$/exe 2>/dev/null) in */busybox*) ;; *) false ;; esac; then
 	__ptyctl_where() { IFS=' ' command read -r __ptyctl_here __ptyctl_rest </proc/self/stat; }
 	alias exit=__ptyctl_exit
 fi
 
-{ exec 6<&0 7>&1 8>&2 </dev/null; __ptyctl_status=0; eval "$__ptyctl_serve"; }
+{
+	# With <&, bash 3.2 shares its input buffer between the two descriptors, and frees it
+	# twice. >& makes the same copy without that, but Korn shells refuse it for an input.
+	if [ -n "${BASH_VERSION-}" ]; then exec 6>&0; else exec 6<&0; fi
+	exec 7>&1 8>&2 </dev/null
+	__ptyctl_status=0
+	eval "$__ptyctl_serve"
+}
