@@ -219,7 +219,9 @@ func (w *inputWriter) cookedLine(ctx context.Context, l line, enter bool) error 
 		l.text, rest, last = rest[:n], rest[n:], n == len(rest)
 		event, data := l.event(last && enter), l.text+newlineIf(last && enter)
 		if w.seen.TTY.Discipline.Echoes() {
-			event.KernelEcho = data
+			if event.KernelEcho = data; !last && w.seen.TTY.EchoedEOF != 0 {
+				event.KernelEcho += eof
+			}
 		}
 		switch {
 		case !last:

@@ -4,6 +4,7 @@ package proc
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"time"
 
@@ -28,7 +29,22 @@ type TTY struct {
 // ReadTermios returns what every Unix shows of a terminal at no cost: its modes, and
 // whether input lies unread.
 func ReadTermios(tty TTY) turn.TTYState {
-	return turn.TTYState{Unread: Readable(tty.Slave), Discipline: discipline(tty.Slave)}
+	state := turn.TTYState{Unread: Readable(tty.Slave), Discipline: discipline(tty.Slave)}
+	if state.Discipline.Echoes() {
+		if modes, err := unix.IoctlGetTermios(tty.Slave, getTermios); err == nil {
+			state.EchoedEOF = echoedEOF(runtime.GOOS, modes)
+		}
+	}
+	return state
+}
+
+// echoedEOF returns the EOF character if that system's kernel spells it out, or zero.
+func echoedEOF(goos string, modes *unix.Termios) byte {
+	const spells = unix.ECHO | unix.ECHOCTL
+	if eof := modes.Cc[unix.VEOF]; goos != "linux" && modes.Lflag&spells == spells && eof < ' ' {
+		return eof
+	}
+	return 0
 }
 
 // editsLine reports whether a program gets each key, and can tell Enter from Ctrl-J or takes

@@ -37,8 +37,8 @@ type Edit struct {
 	config Config
 }
 
-// expectExact awaits the kernel's echo of text, typed at offset.
-func (e *echoFinder) expectExact(offset int64, text string) {
+// expectExact awaits the kernel's echo of text, typed at offset. eof is its TTYState's EchoedEOF.
+func (e *echoFinder) expectExact(offset int64, text string, eof byte) {
 	if len(e.exact) == 0 {
 		e.reset(offset)
 	}
@@ -47,6 +47,8 @@ func (e *echoFinder) expectExact(offset int64, text string) {
 		switch {
 		case b == '\n':
 			echo = append(echo, "\r\n"...)
+		case b == eof && eof != 0:
+			echo = append(echo, '^', b^'@', '\b', '\b')
 		case b >= ' ' || b == '\t':
 			echo = append(echo, b)
 		default:

@@ -200,8 +200,11 @@ func (t *Tracker) expectEcho(in InputEvent, submits bool) {
 		sh.phase = Executing
 	}
 
+	if eof := in.TTY.EchoedEOF; eof != 0 && in.Keys == string(rune(eof)) { // What follows would be drawn over it.
+		in.KernelEcho = in.Keys
+	}
 	if in.KernelEcho != "" {
-		t.echo.expectExact(t.recent.end(), in.KernelEcho)
+		t.echo.expectExact(t.recent.end(), in.KernelEcho, in.TTY.EchoedEOF)
 	}
 	if in.EditorEcho != nil {
 		t.echo.expectEdit(t.recent.end(), *in.EditorEcho, t.config)

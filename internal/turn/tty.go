@@ -7,6 +7,9 @@ import "time"
 type TTYState struct {
 	Discipline Discipline
 
+	// EchoedEOF is the EOF character if the kernel echoes it, as BSD's does: ^D, and two backspaces.
+	EchoedEOF byte
+
 	// Unread says that typed input has not been consumed yet.
 	Unread bool
 
