@@ -47,6 +47,9 @@ func TestRepliesAreExactWhateverElseGoesOn(t *testing.T) {
 
 func checkExactReplies(t *testing.T, shell string, seed uint64) {
 	t.Helper()
+	if shell == "bash" {
+		needNewBash(t, "no mark tells an echo that a job has cut up from output")
+	}
 	const senders, commands = 3, 12
 	d := drive(t, cleanShell(t, shell))
 	tty := ttyOf(d)
@@ -154,16 +157,16 @@ func TestASendThatWaitsPastAQuestionLetsAnotherAnswerIt(t *testing.T) {
 	d := drive(t, cleanShell(t, "bash"))
 	first := make(chan Reply)
 	go func() {
-		reply, _ := d.Send(t.Context(), "read -p 'Name: ' x; echo hi $x; (exit 2)", SendOptions{WaitOptions: until("never")})
+		reply, _ := d.Send(t.Context(), "read -p Name'? ' x; echo hi $x; (exit 2)", SendOptions{WaitOptions: until("never")})
 		first <- reply
 	}()
-	d.shows(0, "\aName: ")
+	d.shows(0, "Name? ")
 	answered := d.send("ada")
 	asked := <-first
 	if asked.Output += answered.Output; *answered.Status.ExitCode != 2 || asked.Command != 1 || answered.Command != 1 {
 		t.Errorf("got %+v and %+v", asked, answered)
 	}
-	d.finished(asked, "Name: hi ada\n", 2)
+	d.finished(asked, "Name? hi ada\n", 2)
 }
 
 func TestTextAndKeysAreOneInput(t *testing.T) {
@@ -290,6 +293,7 @@ func TestWaitingPastATurnProbesSeldom(t *testing.T) {
 }
 
 func TestALineTypedAheadThatEchoesOtherwiseGetsNoOtherCommandsCode(t *testing.T) {
+	needNewBash(t, "no mark tells an echo that is not as typed from output")
 	d := driveIn(t, registryWithProbe(t, false), cleanShell(t, "bash")) // With the probe, the tab is refused.
 	d.run("mkfifo gate", "", 0)
 	d.sendUntil("echo started; cat gate; (exit 3)", "started\n")
@@ -309,6 +313,7 @@ func TestALineTypedAheadThatEchoesOtherwiseGetsNoOtherCommandsCode(t *testing.T)
 
 func TestLookingAtAShellThatHasLostItsHookChangesNoReply(t *testing.T) {
 	needProbe(t)
+	needNewBash(t, "no bracketed paste warns of a prompt, so one that was looked at stays shown")
 	d := drive(t, cleanShell(t, "bash"))
 	d.start("PS1='new> ' exec bash --norc")
 	d.shows(0, "\x1b[?2004hnew> ")

@@ -229,6 +229,9 @@ func TestHistoryHasWhatKeysRecalled(t *testing.T) {
 		"no marks":             {"tcsh", []string{"Up", "Enter"}, "beta"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "a search" {
+				needNewBash(t, "its Readline leaves the line undrawn after a search")
+			}
 			d := drive(t, cleanShell(t, test.shell))
 			d.send("echo alpha")
 			d.send("echo beta")

@@ -144,6 +144,9 @@ func TestAPromptThatFails(t *testing.T) {
 		"fish": "function fish_prompt; nosuchcommand; end",
 	} {
 		t.Run(shell, func(t *testing.T) {
+			if shell == "bash" {
+				needNewBash(t, "what a replaced PROMPT_COMMAND prints comes before the mark, and so shows")
+			}
 			d := drive(t, cleanShell(t, shell))
 			d.is(d.send(command), Prompt)
 			for range 2 {
@@ -196,15 +199,6 @@ func TestStartupFiles(t *testing.T) {
 	} {
 		drive(t, configured(t, argv[0], files, argv[1:]...)).run("echo $read", want+"\n", 0)
 	}
-}
-
-// macOS has bash 3.2, with no PS0, no bracketed paste and no array of prompt commands.
-func TestTheHookWithOnlyWhatOldBashHas(t *testing.T) {
-	d := drive(t, configured(t, "bash", map[string]string{".bashrc": "__ptyctl_version=302; PROMPT_COMMAND='echo noise'"}))
-	d.run("cat <<E\na\tb!!\nE\n(exit 3)", "a\tb!!\n", 3)
-	d.run(`PROMPT_COMMAND="$PROMPT_COMMAND; PS1='new> '"`, "", 0)
-	d.run("echo "+strings.Repeat("漢", 200), strings.Repeat("漢", 200)+"\n", 0)
-	d.run("echo "+strings.Repeat("x\t", 1000)+"| wc -w | tr -d ' '", "1000\n", 0)
 }
 
 func TestAQuestionFromAStartupFileIsShown(t *testing.T) {

@@ -92,8 +92,8 @@ func TestASuspendedShellKeepsItsHook(t *testing.T) {
 func TestAShellThatStartedUnwatchedIsHookedBeforeText(t *testing.T) {
 	t.Parallel()
 	d := drive(t, cleanShell(t, "bash"))
-	d.start("PS1='in$ ' bash --norc")
-	d.shows(0, "\x1b[?2004hin$ ")
+	d.start("PS1=in'$ ' bash --norc")
+	d.shows(0, "in$ ")
 	d.run("(exit 3)", "", 3)
 }
 
@@ -142,6 +142,7 @@ func TestNoHookIsTypedIntoWhatOnlyLooksLikeAShell(t *testing.T) {
 }
 
 func TestBeyondARelayAShellIsHookedOnlyOnRequest(t *testing.T) {
+	needNewBash(t, "only bracketed paste tells a relayed prompt from a read, once a line has been typed")
 	t.Parallel()
 	testenv.Need(t, "script")
 	d := drive(t, cleanShell(t, "bash"))
@@ -219,7 +220,11 @@ func TestUntidyNestedShellsGetAHook(t *testing.T) {
 			d.run("sh -c 'echo a; exit 3'", "a\n", 3)
 		})
 	}
-	withRC(t, "bash", `readonly PS1='x$ ' PROMPT_COMMAND=true`).run("echo a; (exit 3)", "a\n", 3)
+	want := "a\n"
+	if testenv.OldBash() {
+		want += "x$ " // Nothing tells where its prompt begins.
+	}
+	withRC(t, "bash", `readonly PS1='x$ ' PROMPT_COMMAND=true`).run("echo a; (exit 3)", want, 3)
 }
 
 func TestAHookThatIsAskedForLateIsStillGiven(t *testing.T) {

@@ -196,6 +196,9 @@ func (s scenario) skipUnlessPlayable(t *testing.T, family string) {
 	if reason := s.Skip[family]; reason != "" {
 		t.Skip(reason)
 	}
+	if reason := s.Skip["bash3"]; reason != "" && family == "bash" {
+		needNewBash(t, reason)
+	}
 	for _, step := range s.Steps {
 		for _, program := range []string{"python3", "node", "git", "sqlite3", "gdb", "vim", "less", "htop", "ssh-keygen", "perl", "script", "tmux", "top", "zsh", "make"} {
 			if slices.Contains(strings.Fields(step.Send), program) {

@@ -369,6 +369,7 @@ func TestALongSleepIsNoPolling(t *testing.T) {
 }
 
 func TestAQuestionThatIsPolledForIsNotCertainlyRunning(t *testing.T) {
+	needNewBash(t, "read -t 0 does not poll")
 	needProbe(t)
 	t.Parallel()
 	d := drive(t, cleanShell(t, "bash"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,7 +66,11 @@ func playSetups(t *testing.T, setups []setup) {
 	t.Helper()
 	for _, s := range setups {
 		t.Run(strings.ReplaceAll(s.name, " ", "-")+"/"+s.shell, func(t *testing.T) {
-			play(t, s.stage(t), shellScenarios(t, runtime.GOOS != "linux"))
+			scenarios := shellScenarios(t, runtime.GOOS != "linux")
+			if i := slices.IndexFunc(scenarios, func(s scenario) bool { return s.Name == "new-prompt" }); strings.Contains(s.rc, "readonly") {
+				scenarios[i].Skip = map[string]string{"bash3": "the prompt at which the hook is repaired shows in the reply"}
+			}
+			play(t, s.stage(t), scenarios)
 		})
 	}
 }
@@ -124,7 +129,10 @@ func TestTextArrivesWholeAfterEscapeInViMode(t *testing.T) {
 
 func TestTheStatusIsTheCommandsWhateverIsPutFirst(t *testing.T) {
 	t.Parallel()
-	for _, rc := range []string{"", "__ptyctl_version=404", "__ptyctl_version=302"} {
+	for _, rc := range []string{"", "__ptyctl_version=404", asOldBash} {
+		if strings.HasSuffix(rc, "404") && testenv.OldBash() {
+			continue // It cannot play a later one.
+		}
 		d := withRC(t, "bash", rc)
 		d.run(`PROMPT_COMMAND="false;$PROMPT_COMMAND"`, "", 0)
 		d.run(`PROMPT_COMMAND="true;$PROMPT_COMMAND"; (exit 3)`, "", 3)
@@ -184,6 +192,7 @@ func TestABusyLineEditorIsNoTurn(t *testing.T) {
 
 // ble.sh runs the prompt commands several times as it starts.
 func TestPromptCommandsThatRunAgainEndNoCommand(t *testing.T) {
+	needNewBash(t, "only bracketed paste tells that the editor still has the line")
 	t.Parallel()
 	d := withRC(t, "bash", `again() { __ptyctl_say 0 ''; }; bind -x '"\C-t": again'; bind '"\C-m": "\C-t\C-j"'`)
 	d.run("sleep 0.1; (exit 3)", "", 3)

@@ -91,7 +91,7 @@ func (s *Session) hookFor(seen turn.State) (give func(context.Context) error) {
 		return nil
 	}
 	switch state := s.hook.stateOf(reader); {
-	case state == hooked && kind == presets.HookBash && seen.MayHaveLostHook():
+	case state == hooked && kind == presets.HookBash && seen.MayHaveLostHook(reader.EditsLine):
 		return func(ctx context.Context) error { return s.pressRepairKey(ctx, seen) }
 	case state != unhookable && needsHook(seen, reader, kind, state):
 		return func(ctx context.Context) error { return s.typeHook(ctx, seen, reader) }

@@ -40,7 +40,7 @@ func (w *inputWriter) tabMayComplete() bool {
 	seen := w.seen
 	switch {
 	case !w.listening: // It lies in wait until the command has ended.
-		return seen.MarksStart && seen.TTY.Wait == turn.Busy && !seen.FullScreen
+		return seen.HasEditor && seen.TTY.Wait == turn.Busy && !seen.FullScreen
 	case seen.Phase >= turn.Editing:
 		return !seen.MarksStart && presets.Hook(seen.Shell.Name) == presets.HookFish
 	}

@@ -39,7 +39,7 @@ func (w *inputWriter) text(ctx context.Context, text string, enter bool) error {
 	case w.seen.TakesPaste() && w.isPasteworthy(text, enter) && !w.atReadlineREPL():
 		return w.line(ctx, line{text: text, pasted: true}, enter)
 	}
-	return w.lines(ctx, text, text, enter)
+	return w.lines(ctx, line{text: text}, enter)
 }
 
 // awaitShell is awaitReader for the start of some text. It waits for a shell that is on its way
@@ -92,21 +92,19 @@ func (w *inputWriter) command(ctx context.Context, text string, enter bool) erro
 		literal = w.session.literal(editor, text, pastes, fresh)
 	}
 
-	event, data := turn.InputEvent{Text: text, Submits: enter}, literal
-	switch {
+	l := line{text: literal, encoded: literal != text, meaning: text}
+	if now.HasEditor && now.Phase == turn.Editing {
+		l.before = editor.AfterKeys(w.seen.Escaped)
+	}
+	if now.HasEditor && fresh && now.StrayAnswer {
+		l.clears, l.before = true, editor.ClearLine()
+	}
+	event, data := l.event(enter), l.before+literal
+	switch event.ClearsLine = l.clears; {
 	case pastes && literal != "":
-		data = editor.Paste(literal)
+		data = l.before + editor.Paste(literal)
 	case !marksStart || strings.Contains(literal, "\n"):
-		return w.lines(ctx, text, literal, enter)
-	}
-	if literal != text {
-		event.Encoded = literal
-	}
-	if now.Phase == turn.Editing {
-		data = editor.AfterKeys(w.seen.Escaped) + data
-	}
-	if fresh && now.StrayAnswer {
-		event.ClearsLine, data = true, editor.ClearLine()+data
+		return w.lines(ctx, l, enter)
 	}
 	if enter {
 		data += editor.Enter(fresh && !strings.Contains(text, "\n"))
@@ -126,6 +124,10 @@ type line struct {
 	// such line has that command as its meaning.
 	encoded bool
 	meaning string
+
+	// before is keys that make a line editor ready for it, and clears says that they empty its line.
+	before string
+	clears bool
 }
 
 func (l line) event(submits bool) turn.InputEvent {
@@ -135,11 +137,10 @@ func (l line) event(submits bool) turn.InputEvent {
 	return turn.InputEvent{Text: l.text, Submits: submits}
 }
 
-// lines types each line of literal, which stands for text, when the program is ready
-// for it. So each is given, and echoed, in the mode that the program has for it.
-func (w *inputWriter) lines(ctx context.Context, text, literal string, enter bool) error {
-	start, silent := w.session.tracker.state().End, true
-	l := line{encoded: literal != text, meaning: text}
+// lines types each line of l's text when the program is ready for it. So each is given,
+// and echoed, in the mode that the program has for it.
+func (w *inputWriter) lines(ctx context.Context, l line, enter bool) error {
+	start, silent, literal := w.session.tracker.state().End, true, l.text
 	for count, unchecked := 1, 0; ; count++ {
 		var more bool
 		l.text, literal, more = strings.Cut(literal, "\n")
@@ -147,7 +148,7 @@ func (w *inputWriter) lines(ctx context.Context, text, literal string, enter boo
 		if err := w.line(ctx, l, enter || more); err != nil || !more {
 			return err
 		}
-		if l.meaning, unchecked = "", unchecked+len(l.text)+1; count < sinkLines || unchecked > sinkBytes || !silent {
+		if l, unchecked = (line{encoded: l.encoded}), unchecked+len(l.text)+1; count < sinkLines || unchecked > sinkBytes || !silent {
 			w.nextLine(ctx)
 			unchecked, silent = 0, silent && w.readsSilently(start)
 		}
@@ -196,6 +197,7 @@ func (w *inputWriter) line(ctx context.Context, l line, enter bool) error {
 	if l.pasted {
 		data = vt.Bracket(data)
 	}
+	event.ClearsLine, data = l.clears, l.before+data
 	if together {
 		return w.write(ctx, event, data+"\r")
 	}

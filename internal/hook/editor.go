@@ -20,6 +20,9 @@ const Key = "\x18\x1e"
 // The keys that the hooks bind to leave vi's command mode: C-x C-] and F12.
 const bashInsertKey, powerShellInsertKey = "\x18\x1d", "\x1b[24~"
 
+// quoteKey is C-v, after which Readline inserts any key.
+const quoteKey = "\x16"
+
 // longestTyped is a line length that every line editor takes; busybox's stops at 1024.
 const longestTyped = 800
 
@@ -83,6 +86,8 @@ func (e Editor) Literal(text string, pasted, fresh bool) string {
 			verb = "set"
 		}
 		return "#ptyctl-" + verb + ":" + strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
+	case e.is(presets.HookBash) && !pasted && !fresh:
+		return strings.ReplaceAll(text, "\t", quoteKey+"\t") // A bare tab would complete.
 	case pasted || !fresh:
 	case e.is(presets.HookPowerShell) && (hasKeys || len(text) > longestTyped || strings.ContainsFunc(text, isAstral)):
 		return "#ptyctl:" + base64.StdEncoding.EncodeToString(deflate(text))

@@ -174,16 +174,22 @@ func (edit *Edit) compare(raw []byte) (whole, partial bool) {
 }
 
 // endsLike reports whether raw could be the line as an editor shows one that it
-// scrolls or breaks: it has either end of the text, or no text at all.
+// scrolls or breaks: it has either end of the text, or no text at all. A plain row must have
+// all of it, or it may be the output of a command that was typed with echo off.
 func (edit *Edit) endsLike(raw []byte) bool {
 	const sample = 4
 	var shown []byte
-	for _, token := range vt.Tokens(raw) {
+	plain := true
+	for _, token := range vt.Tokens(bytes.TrimRight(raw, "\r\n")) {
 		if token.Kind == vt.Text {
 			shown = append(shown, token.Data...)
 		}
+		plain = plain && token.Kind != vt.Move && token.Kind != vt.RowMove
 	}
 	row, text := echoKey(string(shown)), echoKey(edit.Text)
+	if plain {
+		return strings.Contains(row, text)
+	}
 	n := min(sample, len(text))
 	return row == "" || strings.Contains(row, text[:n]) || strings.Contains(row, text[len(text)-n:])
 }

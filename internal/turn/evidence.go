@@ -15,6 +15,9 @@ type Evidence struct {
 	// MarksStart says that a mark tells where a command's echo ends and the command starts.
 	MarksStart bool
 
+	// HasEditor says that the shell reads commands with a line editor, which echoes them itself.
+	HasEditor bool
+
 	// MarksArriveEarly says that text may still be on its way after a mark.
 	MarksArriveEarly bool
 
@@ -112,7 +115,7 @@ func (e Evidence) promptCommandAsks() bool {
 		return false
 	}
 	discipline := e.TTY.Discipline
-	return e.FullScreen || discipline == Hidden || discipline.Echoes() && e.MarksStart || asksOutright(e.Line) ||
+	return e.FullScreen || discipline == Hidden || discipline.Echoes() && e.HasEditor || asksOutright(e.Line) ||
 		!e.BracketedPaste && !blank(e.Line) && !looksLikePrompt(e.Line) && e.MarksStart
 }
 
@@ -133,8 +136,10 @@ func (e Evidence) LooksLikeShellPrompt() bool {
 }
 
 // MayHaveLostHook reports whether bash edits a line that could be its prompt, though no
-// mark has said so.
-func (e Evidence) MayHaveLostHook() bool { return e.BracketedPaste && !asksOutright(e.Line) }
+// mark has said so. An old one has no bracketed paste, and only its terminal's modes say editsLine.
+func (e Evidence) MayHaveLostHook(editsLine bool) bool {
+	return (e.BracketedPaste || editsLine && !e.MarksStart && e.MayBeAtPrompt()) && !asksOutright(e.Line)
+}
 
 // AtFarPrompt reports whether the line looks like the prompt of a shell with no hook, which
 // the kernel does not show, or shows only beyond a relay.

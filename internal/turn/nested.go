@@ -67,6 +67,9 @@ var unfinishedLineSign = pattern(`(\x1b[\[(][0-9;]*[mB])*[%#⏎¶](\x1b[\[(][0-9
 // zshClears is what zsh's editor writes just before a prompt.
 const zshClears = "\x1b[27m\x1b[24m\x1b[J"
 
+// metaOn is what the Readline of bash 3.2 writes just before its first prompt.
+const metaOn = "\x1b[?1034h"
+
 // unmarkedPromptStart returns where the prompt begins in which the output ends, as far as
 // that shows. Readline and zsh show it for a prompt of several lines too.
 func (t *Tracker) unmarkedPromptStart() int64 {
@@ -79,6 +82,9 @@ func (t *Tracker) unmarkedPromptStart() int64 {
 		end -= int64(len(last) - i)
 	}
 	line := Span{t.recent.lineStart(end), end}
+	if i := bytes.LastIndex(t.recent.get(line), []byte(metaOn)); i >= 0 {
+		return line.From + int64(i)
+	}
 	if match := unfinishedLineSign().FindIndex(t.recent.get(line)); match != nil {
 		return line.From + int64(match[0])
 	}
@@ -96,8 +102,12 @@ func (t *Tracker) narrowSuspect(offset int64) {
 }
 
 // SuspectLostHook notes that Readline has the terminal, perhaps at a prompt that has lost
-// its marks, which the hook may yet report.
-func (t *Tracker) SuspectLostHook() { t.shell.suspect = new(t.shell.pasteOn) }
+// its marks, which the hook may yet report. Only bracketed paste tells where that began.
+func (t *Tracker) SuspectLostHook() {
+	if t.shell.suspect = new(t.recent.end()); t.scanner.Modes().BracketedPaste {
+		*t.shell.suspect = t.shell.pasteOn
+	}
+}
 
 // AtReadlinePrompt reports whether the output ends as GNU Readline's does at a prompt: it turns
 // on bracketed paste, and then writes plain text. Editors of several lines place the cursor.
@@ -141,5 +151,5 @@ func (t *Tracker) changeShell(offset int64) {
 		sh.phase = Executing
 	}
 	t.endEcho(offset)
-	sh.marksStart, sh.pastes = false, false
+	sh.marksStart, sh.hasEditor, sh.pastes = false, false, false
 }

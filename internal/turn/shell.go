@@ -35,6 +35,7 @@ type shell struct {
 	prompt      string // a line that was its prompt
 
 	marksStart     bool // a commandStart will follow the next command's echo
+	hasEditor      bool // a line editor echoes its commands, as in a bash too old to mark a start
 	pastes         bool // its line editor takes a bracketed paste
 	piped          bool // its output goes through a pipe, and its commandDone does not
 	startAfterDone bool // the last commandStart came after a commandDone, with no prompt between
@@ -99,7 +100,7 @@ func (t *Tracker) ready(m mark, span Span) {
 	t.endMarked(span)
 	arrived := sh.phase == Finishing || sh.phase == Executing && (sh.startAfterDone || sh.promptAsked)
 	if arrived {
-		sh.promptAsked = false
+		sh.promptAsked, sh.hasEditor = false, m.marksStart || m.shell == "bash"
 		sh.phase, sh.marksStart, sh.pastes, sh.name = Ready, m.marksStart, m.pastes, cmp.Or(m.shell, sh.name)
 	}
 	if sh.phase.AtPrompt() {
@@ -235,7 +236,7 @@ func (t *Tracker) pasteOff(span Span) {
 // endEcho ends, before offset, the echo of a line whose start no mark has told.
 func (t *Tracker) endEcho(offset int64) {
 	sh := &t.shell
-	typedAhead := sh.phase.AtPrompt() && sh.marksStart && len(t.commands.typedAhead) > 0
+	typedAhead := sh.phase.AtPrompt() && sh.hasEditor && len(t.commands.typedAhead) > 0
 	if sh.phase != Editing && !typedAhead {
 		return
 	}
@@ -293,6 +294,7 @@ func (t *Tracker) shellIdle(offset int64) {
 	if sh.phase == Finishing { // The prompt has lost its marks, or goes elsewhere.
 		sh.marked.Add(Span{t.recent.lineStart(offset), offset})
 		sh.phase, sh.marksStart, sh.pastes, sh.typedAt, sh.promptEnd = Ready, false, false, offset, offset
+		sh.hasEditor = false
 		t.commands.atPrompt(false)
 	}
 	if sh.phase.AtPrompt() && !sh.marksStart && bytes.Contains(t.recent.get(t.lineAfterPrompt(offset)), []byte("\r")) {

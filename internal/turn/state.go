@@ -78,7 +78,7 @@ func (t *Tracker) State(now time.Time) State {
 	_, lineEnded := t.recent.lineEnd(Span{max(in.offset, end-longestPrompt), end})
 	return State{
 		Evidence: Evidence{
-			Phase: sh.phase, MarksStart: sh.marksStart, MarksArriveEarly: t.marksArriveEarly(), TypedAhead: in.ahead,
+			Phase: sh.phase, MarksStart: sh.marksStart, HasEditor: sh.hasEditor, MarksArriveEarly: t.marksArriveEarly(), TypedAhead: in.ahead,
 			Submitted: in.submitted, Unanswered: in.submitted && !lineEnded, Answered: in.answered, AnsweredRaw: in.answeredRaw, Interrupted: in.interrupted && !lineEnded, Escaped: in.escaped,
 			QueryAnswered: in.answeredAt != nil && *in.answeredAt == end,
 			Asked:         in.asked, ShellPrompt: sh.prompt,

@@ -11,7 +11,12 @@ __ptyctl_before='{ __ptyctl_done && : "$_"; } 2>/dev/null 9>&1 >/dev/null'
 __ptyctl_after='{ __ptyctl_prompt && : "$_"; } >/dev/null 2>&1'
 
 # Only a prompt has the status if no prompt command of the hook's can run first.
-__ptyctl_in_prompt='\[\e]133;D;$?;ptyctl=@NONCE@;n=$((++__ptyctl_count));cwd=${PWD//[[:cntrl:]]/?}\a\]'
+# After a syntax error, bash 3.2 has 258 for 2.
+__ptyctl_in_prompt='\[\e]133;D;$(($? & 255));ptyctl=@NONCE@;n=$((++__ptyctl_count));cwd=${PWD//[[:cntrl:]]/?}\a\]'
+
+# The same, unless the hook's prompt commands have just run: only index 0 of a string is set.
+__ptyctl_ran=(0) # Unlike a string, set -a does not export it.
+__ptyctl_if_replaced='${__ptyctl_editor[__ptyctl_ran ? __ptyctl_ran-- : 0]+'$__ptyctl_in_prompt'}'
 
 # Says that a command has ended with status $1.
 __ptyctl_say() {
@@ -23,7 +28,7 @@ __ptyctl_say() {
 		options+=';changed'
 		if builtin jobs -p % >/dev/null 2>&1; then options+=';jobs'; fi
 	fi
-	mark=$'\033'"]133;D;$1;ptyctl=@NONCE@;n=$__ptyctl_count$options;cwd=${PWD//[[:cntrl:]]/?}"$'\007'
+	mark=$'\033'"]133;D;$(($1 & 255));ptyctl=@NONCE@;n=$__ptyctl_count$options;cwd=${PWD//[[:cntrl:]]/?}"$'\007'
 	builtin printf %s "$mark" >/dev/tty || builtin printf %s "$mark" >&0
 }
 
@@ -47,6 +52,8 @@ __ptyctl_prompt() {
 		done=$__ptyctl_in_prompt
 	elif [[ -z ${__ptyctl_said-} ]]; then # Each element of the array gets the command's own status.
 		__ptyctl_say "$status" ';replaced'
+	elif ((__ptyctl_version < 404)) && builtin shopt -q promptvars; then # In a later one, ${PS1@P} would end a command.
+		done=$__ptyctl_if_replaced __ptyctl_ran=1
 	fi
 	__ptyctl_said=
 	__ptyctl_commands=${PROMPT_COMMAND[*]-}
@@ -59,21 +66,21 @@ __ptyctl_prompt() {
 		__ptyctl_wrap PS0 "$start" '\e]133;C;ptyctl=@NONCE@\a'
 	fi
 	__ptyctl_wrap PS2 "\\[$start\\]" '\[\e]133;M;ptyctl=@NONCE@\a\]'
-	__ptyctl_wrap PS1 "$done\\[$start\\]" "\\[\\e]133;B;ptyctl=@NONCE@$abilities\\a\\]"
+	__ptyctl_wrap PS1 "\\[$start\\]" "\\[\\e]133;B;ptyctl=@NONCE@$abilities\\a\\]" "$done"
 
 	# Child shells must not inherit any of this, even under set -a.
 	builtin export -n PS0 PS1 PS2 PROMPT_COMMAND "${!__ptyctl_@}"
 	return "$status"
 }
 
-# Puts marks $2 and $3 at the ends of the prompt named $1, and nowhere else in it.
+# Puts marks $4$2 and $3 at the ends of the prompt named $1, and nowhere else in it.
 __ptyctl_wrap() {
 	builtin local text="${!1-}" old
-	if [[ $text == "$2"*"$3" ]]; then return; fi
-	for old in "$2" "$3" "$__ptyctl_in_prompt" '\[\e]133;B;ptyctl=@NONCE@;shell='"$__ptyctl_editor"';exec'{,';paste'}'\a\]'; do
+	if [[ $text == "${4-}$2"*"$3" ]]; then return; fi
+	for old in "$__ptyctl_if_replaced" "$__ptyctl_in_prompt" "$2" "$3" '\[\e]133;B;ptyctl=@NONCE@;shell='"$__ptyctl_editor"';exec'{,';paste'}'\a\]'; do
 		text=${text//"$old"/}
 	done
-	builtin printf -v "$1" %s "$2$text$3"
+	builtin printf -v "$1" %s "${4-}$2$text$3"
 }
 
 # Moves the prompt commands to both ends of the user's, and fails if those are read-only.
@@ -102,6 +109,7 @@ __ptyctl_repair() {
 	if [[ ${PROMPT_COMMAND[*]-} != *__ptyctl_* && ${PS1-} != *"$__ptyctl_in_prompt"* ]]; then
 		__ptyctl_say "$status" ';late'
 		__ptyctl_prompt
+		__ptyctl_ran=0 # The prompt is not expanded now.
 	fi
 }
 
@@ -117,7 +125,7 @@ __ptyctl_repair() {
 			builtin bind -m "$__ptyctl_keymap" '"\C-x\C-]": ""' || :
 		done
 		builtin bind -m vi-command '"\C-x\C-]": vi-append-mode' || :
-		builtin bind 'set enable-bracketed-paste on' || :
+		if ((__ptyctl_version >= 404)); then builtin bind 'set enable-bracketed-paste on' || :; fi
 	fi
 	for __ptyctl_name in ${PTYCTL_NO_PAGER-}; do builtin export "$__ptyctl_name=cat" || :; done
 
