@@ -20,6 +20,9 @@ type outputFilter struct {
 	timer     *time.Timer
 	heldSince time.Time
 	due       time.Time
+
+	inputMu sync.Mutex
+	typed   []byte // since the last output
 }
 
 func (f *outputFilter) write(p []byte) {
@@ -29,13 +32,12 @@ func (f *outputFilter) write(p []byte) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.passInput()
 	f.pass(f.filter.Write(p))
 }
 
 func (f *outputFilter) pass(p []byte) {
-	if len(p) > 0 {
-		f.take(p)
-	}
+	f.take(p) // Even if it is empty, since the terminal is not silent.
 	now, patience := time.Now(), f.filter.Patience()
 	if patience == 0 {
 		f.heldSince = time.Time{}
@@ -75,9 +77,21 @@ func (f *outputFilter) flushed(then func()) {
 	}
 }
 
-// beforeInput releases a prompt of cmd's, which the echo of the input would make seem a batch file's.
-func (f *outputFilter) beforeInput() {
-	if f.filter != nil && f.filter.IsCmd() {
-		f.flushed(nil)
+// input is called before any is written. It does not wait for the pump, which may be held up.
+func (f *outputFilter) input(p []byte) {
+	if f.filter == nil {
+		return
+	}
+	f.inputMu.Lock()
+	defer f.inputMu.Unlock()
+	f.typed = append(f.typed, p[:min(len(p), unpaint.MaxTyped-len(f.typed))]...)
+}
+
+func (f *outputFilter) passInput() {
+	f.inputMu.Lock()
+	defer f.inputMu.Unlock()
+	if len(f.typed) > 0 {
+		f.filter.Input(f.typed)
+		f.typed = nil
 	}
 }

@@ -229,6 +229,9 @@ func (s *Session) startProcess(opts Options, isUTF8 bool) error {
 		return err
 	}
 	s.identity.dir = spec.Dir
+	if opts.Hook != "" && pty.BreaksLongMarks() {
+		spec.Env = append(spec.Env, hook.ShortMarks)
+	}
 	if !wine.Running() { // Its console would show the marks as text.
 		if s.hook.installed, spec, err = hook.Install(opts.Hook, spec); err != nil {
 			return err

@@ -155,7 +155,6 @@ func (s *Session) exclusively(ctx context.Context, give func() error) error {
 // beginTyping is for one who has entered the typing gate. done leaves it.
 func (s *Session) beginTyping() (done func()) {
 	s.registry.throttle.noteInput(s.ID())
-	s.filter.beforeInput()
 	s.tracker.update(func(t *turn.Tracker) { t.SetTyping(true) })
 	return func() {
 		defer s.input.typing.leave()
@@ -170,6 +169,7 @@ func (s *Session) write(ctx context.Context, p []byte) (int, error) {
 		return 0, err
 	}
 	defer s.input.writing.leave()
+	s.filter.input(p)
 	n, err := s.term.WriteContext(ctx, p)
 	s.tracker.update(func(t *turn.Tracker) { t.Wrote(time.Now()) })
 	if err == nil {

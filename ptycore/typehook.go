@@ -2,7 +2,9 @@ package ptycore
 
 import (
 	"context"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
@@ -83,7 +85,10 @@ func (s *Session) hookFor(seen turn.State) (give func(context.Context) error) {
 		return nil
 	}
 	reader, shown := s.prober.Foreground()
-	if !shown || reader.Relay != "" && !slices.Contains([]string{"sudo", "su", "runuser"}, reader.Relay) {
+	if !shown {
+		return s.hookByCommand(seen)
+	}
+	if reader.Relay != "" && !slices.Contains([]string{"sudo", "su", "runuser"}, reader.Relay) {
 		return nil // Any other program may have a shell of its own on a terminal, and use the keys itself.
 	}
 	kind := hook.ForProgram(reader.Name, reader.Args)
@@ -95,6 +100,24 @@ func (s *Session) hookFor(seen turn.State) (give func(context.Context) error) {
 		return func(ctx context.Context) error { return s.pressRepairKey(ctx, seen) }
 	case state != unhookable && needsHook(seen, reader, kind, state):
 		return func(ctx context.Context) error { return s.typeHook(ctx, seen, reader) }
+	}
+	return nil
+}
+
+// hookByCommand is hookFor where the kernel shows no program. It goes by the command that has
+// led to what looks like a prompt: a shell's name with only options, or one that drops bash's hook.
+func (s *Session) hookByCommand(seen turn.State) (give func(context.Context) error) {
+	input, _ := s.index.Input(seen.LastInput)
+	command, _ := s.index.Command(seen.LastEnded + 1)
+	if seen.Phase != turn.Executing || seen.TTY.Wait != turn.Unseen || input.Command != command.Number || !seen.AtFarPrompt() || seen.Answered || s.hasDraft() {
+		return nil
+	}
+	words := strings.Fields(strings.TrimPrefix(command.Text, "exec "))
+	switch {
+	case len(words) > 0 && !strings.ContainsAny(command.Text, ";&|<>\n") && hook.ForProgram(path.Base(words[0]), words) != "":
+		return func(ctx context.Context) error { return s.typeHook(ctx, seen, proc.Program{}) }
+	case seen.Shell.Name == string(presets.HookBash) && strings.Contains(command.Text, "PROMPT_COMMAND") && seen.MayHaveLostHook(false):
+		return func(ctx context.Context) error { return s.pressRepairKey(ctx, seen) }
 	}
 	return nil
 }

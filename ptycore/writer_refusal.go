@@ -42,7 +42,8 @@ func (w *inputWriter) tabMayComplete() bool {
 	case !w.listening: // It lies in wait until the command has ended.
 		return seen.HasEditor && seen.TTY.Wait == turn.Busy && !seen.FullScreen
 	case seen.Phase >= turn.Editing:
-		return !seen.MarksStart && presets.Hook(seen.Shell.Name) == presets.HookFish
+		shell := presets.Hook(seen.Shell.Name)
+		return !seen.MarksStart && shell == presets.HookFish || seen.Config.PlacedMarks && shell == presets.HookNu
 	}
 	return !seen.BracketedPaste && seen.TTY.Discipline.Keys() && seen.LooksLikeShellPrompt()
 }

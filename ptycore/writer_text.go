@@ -82,7 +82,7 @@ func (w *inputWriter) command(ctx context.Context, text string, enter bool) erro
 	if !marksStart && presets.Hook(editor) == presets.HookFish {
 		editor = "" // Its hook decodes nothing that is typed line by line.
 	}
-	pastes := marksStart && (now.Shell.Pastes || w.seen.BracketedPaste) && !now.Config.NoPaste
+	pastes := marksStart && (now.Shell.Pastes || w.seen.BracketedPaste) && !now.Config.PlacedMarks
 	if !pastes {
 		w.seen.TTY, _ = w.session.prober.ReadTermios()
 	}
@@ -253,7 +253,7 @@ func (s *Session) cursorLine() string {
 // isPasteworthy reports whether text should be pasted into a line editor that
 // allows it. A lone character is more likely meant as a key.
 func (w *inputWriter) isPasteworthy(text string, enter bool) bool {
-	return !w.seen.Config.NoPaste && utf8.RuneCountInString(text) > 1 && (enter || strings.ContainsAny(text, "\t\n"))
+	return !w.seen.Config.PlacedMarks && utf8.RuneCountInString(text) > 1 && (enter || strings.ContainsAny(text, "\t\n"))
 }
 
 func newlineIf(enter bool) string {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ptyctl/ptyctl/presets"
@@ -24,10 +25,18 @@ var scripts embed.FS
 type Installed struct {
 	kind  presets.Hook
 	nonce string
+	short bool   // see ShortMarks
 	dir   string // holds its files until the shell has read them
 
 	remote map[string]string // if set, collects its files for another machine
 }
+
+// ShortMarks, in a shell's environment, has its hook leave a long folder or command out of a
+// mark. The console of Windows 10 shows the end of one over 256 characters as text.
+const ShortMarks = "PTYCTL_SHORT_MARKS=1"
+
+// The most characters of either in a mark, as a rule and with ShortMarks.
+const longestOption, shortOption = 15_000, 180
 
 func newNonce() string {
 	const length = 10 // Short, because some editors count it into a prompt's width.
@@ -38,7 +47,7 @@ func newNonce() string {
 // such hook, or the shell is told to run a script rather than read commands, it
 // returns nil and spec as it is.
 func Install(kind presets.Hook, spec spawn.Spec) (*Installed, spawn.Spec, error) {
-	h := &Installed{kind: kind, nonce: newNonce()}
+	h := &Installed{kind: kind, nonce: newNonce(), short: slices.Contains(spec.Env, ShortMarks)}
 	hooked := spec
 	hooked.Args, hooked.Env = slices.Clone(spec.Args), slices.Clone(spec.Env)
 	install := h.installer()
@@ -100,7 +109,11 @@ func (h *Installed) script() string { return h.source("hook." + string(h.kind)) 
 
 func (h *Installed) source(name string) string {
 	data, _ := scripts.ReadFile("scripts/" + name) // It is embedded.
-	return strings.ReplaceAll(string(data), "@NONCE@", h.nonce)
+	longest, tooLong := longestOption, ""
+	if h.short {
+		longest, tooLong = shortOption, strings.Repeat("?", shortOption)+"*"
+	}
+	return strings.NewReplacer("@NONCE@", h.nonce, "@LONGEST@", strconv.Itoa(longest), "@TOO_LONG@", tooLong).Replace(string(data))
 }
 
 // write puts a file into the hook's private folder, and returns its path with

@@ -19,6 +19,8 @@ type Remote struct {
 	Kinds []presets.Hook // those to carry, of bash, zsh and fish
 	Env   []string       // what the shell's environment gains
 	Clean bool           // skip the user's start-up files
+
+	short bool // see ShortMarks
 }
 
 // Script returns sh commands that replace sh with the login shell whose path is
@@ -45,7 +47,7 @@ func Unhooked(nonce string) string { return "\x1b]133;U;ptyctl=" + nonce + "\a" 
 // start turns what installing the hook would do here into commands that do it there.
 // It reports whether a shell of that kind, with those arguments, takes a hook.
 func (r Remote) start(kind presets.Hook, args []string) (string, bool) {
-	h := &Installed{kind: kind, nonce: r.Nonce, remote: map[string]string{}}
+	h := &Installed{kind: kind, nonce: r.Nonce, short: r.short, remote: map[string]string{}}
 	spec := spawn.Spec{Args: slices.Clone(args), Env: slices.Clone(r.Env)}
 	install := h.installer()
 	if install == nil {

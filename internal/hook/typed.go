@@ -23,15 +23,16 @@ func NewTyped() Typed { return Typed{newNonce()} }
 
 // Loader returns a command that means the same to sh, bash, zsh and fish. It prints a mark
 // with the shell's name, and only then must Script be typed. The quotes keep aliases out.
+// It erases a blank too, since Windows 10 keeps a mark back until something is painted.
 func (t Typed) Loader() string {
-	return fmt.Sprintf(` 'eval' "$('stty' -echo && 'printf' '\33]133;L;ptyctl=%s;shell=%%s\7' "$0" >&2 && 'env' 'head' -n %d; 'stty' echo)"`,
+	return fmt.Sprintf(` 'eval' "$('stty' -echo && 'printf' '\33]133;L;ptyctl=%s;shell=%%s\7\33[X' "$0" >&2 && 'env' 'head' -n %d; 'stty' echo)"`,
 		t.Nonce, scriptLines)
 }
 
 // Script returns the keys that give Loader the hook for the shell of that name. It passes
 // on the settings for hooks in the session's environment, which su, sudo and ssh drop.
 func (t Typed) Script(name string, sessionEnv []string) string {
-	h := &Installed{kind: kindOf(name), nonce: t.Nonce}
+	h := &Installed{kind: kindOf(name), nonce: t.Nonce, short: slices.Contains(sessionEnv, ShortMarks)}
 	quote := quotePOSIX
 	switch {
 	case name == "": // Only fish has no $0.

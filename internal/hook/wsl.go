@@ -17,7 +17,7 @@ func (h *Installed) installWSL(spec *spawn.Spec) (bool, error) {
 	if !ok || !known {
 		return false, nil
 	}
-	r := Remote{Nonce: h.nonce, Env: env, Kinds: []presets.Hook{presets.HookBash, presets.HookZsh, presets.HookFish}}
+	r := Remote{Nonce: h.nonce, Env: env, short: h.short, Kinds: []presets.Hook{presets.HookBash, presets.HookZsh, presets.HookFish}}
 	var script string
 	if len(command) == 0 { // WSL sets SHELL to the user's own, which it would start as a login shell.
 		script = `set -- "${SHELL:-/bin/sh}"` + "\n" + r.Script() + `case ${1##*/} in *sh | ksh* | nu) exec "$1" -l ;; esac; exec "$1"`

@@ -164,7 +164,7 @@ func (t *Tracker) ownPrefix(line []byte, offset int64, echo *echoText) int {
 	learns, command := t.promptOutput.learning, ""
 	if echo != nil && own < len(line) {
 		own, command = max(own, echo.prefix(line)), echo.command
-		learns = learns && whole && t.input.submitted && offset >= t.input.offset // as from zsh's preexec
+		learns = learns && !t.config.PlacedMarks && whole && t.input.submitted && offset >= t.input.offset // as from zsh's preexec
 		// An editor's hints and menus cannot be foreseen, but they are not plain text.
 		if !whole && (t.input.draft.unsure || bytes.IndexByte(line[own:], '\x1b') >= 0) {
 			return len(line)

@@ -30,9 +30,10 @@ type Quirks struct {
 	// so reads rightly only from a known row.
 	NumbersRows bool
 
-	// NoPaste says that text is not to be pasted. Windows 10 strips the brackets, and until
-	// 24H2 nothing would tell where an echo of several lines ends.
-	NoPaste bool
+	// PlacedMarks says that the marks have been put in their places by the look of the text.
+	// Nothing is then pasted, since that would not tell where an echo of several lines ends
+	// (and Windows 10 strips the brackets), and no text before a mark is learned as the shell's.
+	PlacedMarks bool
 }
 
 // A Tracker follows one terminal. It is not safe for concurrent use.

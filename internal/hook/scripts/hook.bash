@@ -28,7 +28,8 @@ __ptyctl_say() {
 		options+=';changed'
 		if builtin jobs -p % >/dev/null 2>&1; then options+=';jobs'; fi
 	fi
-	mark=$'\033'"]133;D;$(($1 & 255));ptyctl=@NONCE@;n=$__ptyctl_count$options;cwd=${PWD//[[:cntrl:]]/?}"$'\007'
+	if ((${#PWD} <= @LONGEST@)); then options+=";cwd=${PWD//[[:cntrl:]]/?}"; fi
+	mark=$'\033'"]133;D;$(($1 & 255));ptyctl=@NONCE@;n=$__ptyctl_count$options"$'\007'
 	builtin printf %s "$mark" >/dev/tty || builtin printf %s "$mark" >&0
 }
 

@@ -14,12 +14,14 @@ function __ptyctl_say -a code options
     set -g __ptyctl_count (math $__ptyctl_count + 1)
     functions fish_prompt | string match -q '*__ptyctl_mark*'; or set options "$options;changed"
     jobs -q; and set options "$options;jobs"
-    __ptyctl_mark "D;$code" ";n=$__ptyctl_count$options;cwd="(string replace -ra '[[:cntrl:]]' '?' -- $PWD)
+    test (string length -- "$PWD") -gt @LONGEST@; or set options "$options;cwd="(string replace -ra '[[:cntrl:]]' '?' -- $PWD)
+    __ptyctl_mark "D;$code" ";n=$__ptyctl_count$options"
 end
 
 # Handlers run in the order of their definition, so these come after the user's.
 function __ptyctl_start --on-event fish_preexec
-    test (string length -- "$argv[1]") -gt 1000; or __ptyctl_mark E ";text="(string escape --style=url -- "$argv[1]")
+    set -l text (string escape --style=url -- "$argv[1]")
+    test (string length -- "$argv[1]") -gt 1000 -o (string length -- "$text") -gt @LONGEST@; or __ptyctl_mark E ";text=$text"
     __ptyctl_mark C
 end
 

@@ -1,7 +1,8 @@
 # ptyctl's hook for nushell. Its prompts become closures, which child programs do not inherit.
 
 def __ptyctl_mark [letter: string, options: string = ""] {
-    $"\e]133;($letter);ptyctl=@NONCE@($options)\a"
+    let kept = if ($options | str length) <= @LONGEST@ { $options } else { "" }
+    $"\e]133;($letter);ptyctl=@NONCE@($kept)\a"
 }
 
 # nushell has -N after signal N, where other shells have 128+N.

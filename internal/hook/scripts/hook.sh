@@ -9,7 +9,7 @@ __ptyctl_nonce=ptyctl=@NONCE@
 __ptyctl_code='$?'
 # After signal N, ksh has 256+N and yash 384+N, where other shells have 128+N.
 if [ -n "${KSH_VERSION-}${YASH_VERSION-}" ]; then __ptyctl_code='$(($? > 255 ? $? % 128 + 128 : $?))'; fi
-__ptyctl_done='${__ptyctl_mark+${__ptyctl_mark}D;'$__ptyctl_code';$__ptyctl_nonce;cwd=$PWD$__ptyctl_end}'
+__ptyctl_done='${__ptyctl_mark+${__ptyctl_mark}D;'$__ptyctl_code';$__ptyctl_nonce;cwd=${PWD##@TOO_LONG@}$__ptyctl_end}'
 __ptyctl_ready='${__ptyctl_mark+${__ptyctl_mark}B;$__ptyctl_nonce;shell=sh$__ptyctl_end}'
 
 PS1=$__ptyctl_done${PS1-'$ '}$__ptyctl_ready

@@ -28,7 +28,8 @@ __ptyctl_say() {
 	typeset -g __ptyctl_commands=$commands
 	(($#jobstates == 0)) || flags+=';jobs'
 	[[ -z $PTYCTL_NO_HISTORY ]] || __ptyctl_set HISTFILE= SAVEHIST=0 # Each time, since an rc file may be read again.
-	__ptyctl_mark "D;$1" ";n=$((++__ptyctl_count))${2-}$flags;cwd=${PWD//[[:cntrl:]]/?}"
+	(($#PWD > @LONGEST@)) || flags+=";cwd=${PWD//[[:cntrl:]]/?}"
+	__ptyctl_mark "D;$1" ";n=$((++__ptyctl_count))${2-}$flags"
 }
 
 # The first and the last of the precmd functions, and the last preexec function.
@@ -41,7 +42,7 @@ __ptyctl_prompt() {
 __ptyctl_start() {
 	emulate -L zsh -o no_xtrace
 	local text=${${${${1//\%/%25}//;/%3B}//$'\n'/%0A}//$'\t'/%09}
-	(($#1 > 1000)) || __ptyctl_mark E ";text=${text//[[:cntrl:]]/?}"
+	(($#1 > 1000 || $#text > @LONGEST@)) || __ptyctl_mark E ";text=${text//[[:cntrl:]]/?}"
 	__ptyctl_mark C
 }
 

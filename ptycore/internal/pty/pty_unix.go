@@ -287,6 +287,9 @@ func (*unixPTY) LineEnd() string { return "\n" }
 
 func (*unixPTY) Quirks() Quirks { return Quirks{} }
 
+// BreaksLongMarks reports whether this machine's console may need hook.ShortMarks.
+func BreaksLongMarks() bool { return false }
+
 // control runs f on a file's descriptor, which Fd would make blocking.
 func control(file *os.File, f func(fd int) error) error {
 	conn, err := file.SyscallConn()

@@ -24,6 +24,6 @@ const (
 func SystemQuirks(build uint32) Quirks {
 	return Quirks{
 		Repaints: &unpaint.Console{Before24H2: build < Build24H2, HardWraps: build < BuildServer2022},
-		Quirks:   turn.Quirks{NoPaste: build < Build24H2},
+		Quirks:   turn.Quirks{PlacedMarks: build < Build24H2},
 	}
 }

@@ -16,3 +16,6 @@ func (t *conPTY) Quirks() Quirks {
 	}
 	return SystemQuirks(windows.RtlGetVersion().BuildNumber)
 }
+
+// BreaksLongMarks reports whether this machine's console may need hook.ShortMarks.
+func BreaksLongMarks() bool { return windows.RtlGetVersion().BuildNumber < BuildServer2022 }

@@ -15,6 +15,7 @@ const batchGap = 60 * time.Millisecond
 type batchEcho struct {
 	held  []byte // from a prompt's first mark on
 	ready bool   // its last mark has come
+	typed bool   // and then input, whose echo may follow
 	out   []byte
 }
 
@@ -22,7 +23,9 @@ func (b *batchEcho) write(p []byte) []byte {
 	if b == nil {
 		return p
 	}
-	b.out = b.out[:0]
+	if b.out = b.out[:0]; b.typed {
+		b.out = append(b.out, b.flush()...)
+	}
 	for _, token := range vt.Tokens(p) {
 		letter := markLetter(token.Data)
 		if b.ready && (letter == 'D' || token.Kind == vt.Text && len(bytes.TrimSpace(token.Data)) > 0) {
@@ -48,7 +51,7 @@ func (b *batchEcho) releaseWithoutMarks() {
 
 func (b *batchEcho) flush() (held []byte) {
 	if b != nil {
-		held, b.held, b.ready = b.held, nil, false
+		held, b.held, b.ready, b.typed = b.held, nil, false, false
 	}
 	return held
 }

@@ -86,18 +86,18 @@ func (r *row) startsWide() bool { return cellAt(r.cells, 1).text == "" }
 // A canvas is the console's screen as its frames paint it, and above that the rows which have
 // scrolled away before they were sent. It knows only what a console uses.
 type canvas struct {
-	size      spawn.Size
-	hardWraps bool
+	size    spawn.Size
+	console Console
 
 	rows       []*row
 	first, top int // the numbers of rows[0], and of the screen's first row
 	cursor     position
 	pen        vt.Style
 
-	changed       int  // no row before this has anything to send
+	changed int // no row before this has anything to send
 
-	// Whether anything has been painted, and the screen's last row, since these were cleared.
-	painted, paintedBottom bool
+	strokes       int  // counts what has been painted
+	paintedBottom bool // the screen's last row has been, since this was cleared
 }
 
 // row returns a row, or an empty one for a number that is not there.
@@ -114,6 +114,7 @@ func (c *canvas) screen() []*row { return c.rows[c.top-c.first:] }
 
 // reset makes it an empty screen of some size, of which nothing has been sent.
 func (c *canvas) reset(size spawn.Size) {
+	size.Cols = max(size.Cols, 2) // for a wide character
 	c.size, c.first, c.changed, c.cursor = size, c.top, c.top, position{c.top, 0}
 	c.rows = make([]*row, size.Rows)
 	for i := range c.rows {
@@ -139,7 +140,8 @@ func (c *canvas) forget(y int) {
 
 // paint returns the cursor's row, which is about to change.
 func (c *canvas) paint() *row {
-	c.changed, c.painted, c.paintedBottom = min(c.changed, c.cursor.y), true, c.paintedBottom || c.cursor.y == c.bottom()
+	c.strokes++
+	c.changed, c.paintedBottom = min(c.changed, c.cursor.y), c.paintedBottom || c.cursor.y == c.bottom()
 	return c.row(c.cursor.y)
 }
 
@@ -157,7 +159,7 @@ func (c *canvas) print(text string) {
 		case at.x+width > c.size.Cols:
 			c.row(at.y).wrapped, c.cursor.x = true, 0
 			c.lineFeed()
-		case c.hardWraps && len(trimmed(c.row(at.y).cells)) == 0 && c.seemsToWrap(at.y-1, char, at.x):
+		case c.console.Before24H2 && len(trimmed(c.row(at.y).cells)) == 0 && c.seemsToWrap(at.y-1, char, at.x):
 			c.row(at.y - 1).wrapped = true
 		}
 		row := c.paint()
@@ -179,7 +181,8 @@ func (c *canvas) combine(mark string) {
 }
 
 // seemsToWrap guesses whether a row goes on with a character that begins the next, at column x.
-// A rule, such as "=====", is more likely made to fit than cut.
+// Before 24H2 no console tells that of a wide one which did not fit. A rule, such as "=====", is
+// more likely made to fit than cut.
 func (c *canvas) seemsToWrap(y int, next string, x int) bool {
 	r := c.row(y)
 	cells := trimmed(r.cells)
@@ -189,9 +192,10 @@ func (c *canvas) seemsToWrap(y int, next string, x int) bool {
 	if len(cells) < c.size.Cols {
 		return x == 0 && vt.Width(next) == 2
 	}
+	const shortestRule = 8
 	last := cells[len(cells)-1].text
-	isRule := last != "" && strings.Contains("=-_*#~─━═ ", last) && strings.HasSuffix(textOf(cells), strings.Repeat(last, 3))
-	return !isRule || next == last && last != " "
+	isRule := last != "" && strings.Contains("=-_*#~─━═ ", last) && strings.HasSuffix(textOf(cells), strings.Repeat(last, shortestRule))
+	return c.console.HardWraps && (!isRule || next == last && last != " ")
 }
 
 func (c *canvas) lineFeed() {

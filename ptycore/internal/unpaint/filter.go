@@ -131,8 +131,15 @@ func (f *Filter) Flush() []byte {
 	return f.batch.flush()
 }
 
-// IsCmd reports whether it looks for a batch file's prompts, so that it has to be flushed before any input.
-func (f *Filter) IsCmd() bool { return f.batch != nil }
+// Input takes what has been written to the terminal.
+func (f *Filter) Input(p []byte) {
+	if f.painted != nil && len(f.painted.prompts.typed) < MaxTyped {
+		f.painted.prompts.typed = append(f.painted.prompts.typed, p...)
+	}
+	if f.batch != nil {
+		f.batch.typed = f.batch.ready
+	}
+}
 
 // Resize takes in the size that the terminal is about to have. Nothing may be held back.
 func (f *Filter) Resize(size spawn.Size) {

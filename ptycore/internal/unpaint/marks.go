@@ -21,6 +21,9 @@ func markLetter(seq []byte) byte {
 func (p passed) isMark() bool      { return p.letter != 0 }
 func (p passed) endsCommand() bool { return p.letter == 'D' }
 
+// isLate reports whether it is the end of a command, and has come after the prompt.
+func (p passed) isLate() bool { return p.endsCommand() && bytes.Contains(p.data, []byte(";late")) }
+
 // option returns the value of one of a mark's options. The folder is the last, and may have semicolons.
 func (p passed) option(name string) string {
 	_, value, _ := strings.Cut(strings.TrimSuffix(strings.TrimSuffix(string(p.data), "\a"), "\x1b\\"), ";"+name+"=")
@@ -41,6 +44,9 @@ func (u *unpainter) placeMarks(final bool) {
 	for {
 		if final {
 			u.supplyReady()
+			if u.startIsKeptBack() {
+				u.queue = append(u.queue, passed{[]byte(markStart + "C;ptyctl=" + u.prompts.nonce + "\a"), 'C', u.cursor})
+			}
 		}
 		u.placePasteOff()
 		i := next(u.queue, "BCM")
@@ -49,34 +55,62 @@ func (u *unpainter) placeMarks(final bool) {
 		}
 		marks := u.queue[:i+1]
 		if marks[i].letter == 'C' {
-			at := marks[i].after
-			if u.prompts.atPrompt && next(marks, "D") < 0 {
-				at = latest(at, u.echoEnd(marks))
-			}
-			if !final && u.cursor.before(at) {
+			if !u.placeStart(final) {
 				return
 			}
-			u.release(i+1, earliest(at, u.cursor))
+			continue
+		}
+		more := next(u.queue[i+1:], "BCDM") >= 0
+		if !final && !more {
+			return
+		}
+		if end := u.prompts.end; u.onlyRedraws(marks, more) {
+			u.sendQueued(i + 1)
+			u.prompts.end = end
 			continue
 		}
 		if !final {
 			return
 		}
-		start, end := u.promptOf(marks, next(u.queue[i+1:], "BCDM") >= 0)
+		start, end := u.promptOf(marks, more)
 		opening := next(marks, "ZBM")
-		u.release(opening, start)
-		u.release(i+1-opening, end)
+		if u.release(opening, start); end == u.cursor { // A prompt on the right lies past it.
+			u.releaseAtCursor(i + 1 - opening)
+		} else {
+			u.release(i+1-opening, end)
+		}
 	}
+}
+
+// placeStart places the mark for a command's start, and those before it, if that is the next to
+// be placed and its echo has ended.
+func (u *unpainter) placeStart(final bool) (placed bool) {
+	i := next(u.queue, "BCM")
+	if i < 0 || u.queue[i].letter != 'C' {
+		return false
+	}
+	at := earliest(u.queue[i].after, u.firstOverwritten())
+	if marks := u.queue[:i]; u.prompts.atPrompt && next(marks, "D") < 0 {
+		at = latest(at, u.echoEnd(marks))
+	}
+	if placed = final || u.strokes > u.strokesAtMark && !u.cursor.before(at); placed {
+		u.release(i+1, earliest(at, latest(u.cursor, position{u.bottom(), 0})))
+	}
+	return placed
 }
 
 // awaitsFrame reports whether marks have come with no frame after them, and without the prompt
 // that they may belong to. On a busy machine that frame can be late.
 func (u *unpainter) awaitsFrame() bool {
 	i := next(u.queue, "CD")
-	if i < 0 || u.painted || !u.console.Before24H2 {
+	if i < 0 || u.strokes > u.strokesAtMark || !u.console.Before24H2 {
 		return false
 	}
-	lines := u.lines(earliest(u.queue[i].after, u.cursor), u.cursor)
+	from := earliest(u.queue[i].after, u.cursor)
+	if u.queue[i].isLate() {
+		from.x = 0
+	}
+	lines := u.lines(from, u.cursor)
 	return !u.prompts.endsLikePrompt(lines[len(lines)-1].text)
 }
 
@@ -94,36 +128,33 @@ func (u *unpainter) supplyReady() {
 	}
 }
 
-// echoEnd returns where the echo of a command ends, given the marks up to its start.
-func (u *unpainter) echoEnd(marks []passed) position {
-	y, lines := u.prompts.end.y, 1
-	if i := next(marks, "E"); i >= 0 { // A command that was typed encoded is shown in full.
-		if lines += strings.Count(marks[i].option("text"), "%0A"); strings.Contains(textOf(u.row(y).cells), "#ptyctl:") {
-			lines++
-		}
-	}
-	for ; lines > 0; y++ {
-		text := textOf(trimmed(u.row(y).cells))
-		mayWrapAtSpace := u.hardWraps && len(trimmed(u.row(y).cells)) >= u.size.Cols-1 && !strings.Contains(text, "   ")
-		if !u.row(y).wrapped && !mayWrapAtSpace {
-			lines--
-		}
-	}
-	return position{y, 0}
+// startIsKeptBack reports whether a command that prints nothing has been entered, and the console
+// of Windows 10 still has the mark for its start.
+func (u *unpainter) startIsKeptBack() bool {
+	return u.console.HardWraps && next(u.queue, "ABCDM") < 0 && u.prompts.editing() && bytes.HasSuffix(u.prompts.typed, []byte("\r")) &&
+		u.cursor == u.echoEnd(nil)
+}
+
+// onlyRedraws reports whether the marks up to a prompt's end are of one that is drawn again
+// where it was. With more, a command has followed.
+func (u *unpainter) onlyRedraws(marks []passed, more bool) bool {
+	again := u.prompts.atPrompt && next(marks, "DM") < 0
+	return again && (more || u.lineStart(u.cursor.y) == u.lineStart(u.prompts.end.y))
 }
 
 // promptOf returns where a prompt begins and ends, given the marks up to its end. With
 // more, other commands have followed it.
 func (u *unpainter) promptOf(marks []passed, more bool) (start, end position) {
-	finder, from := &u.prompts, latest(marks[next(marks, "ADBM")].after, u.at)
+	finder, from := &u.prompts, earliest(marks[next(marks, "ADBM")].after, u.firstOverwritten())
+	from = latest(from, u.lastMark)
 	if done := next(marks, "D"); done >= 0 {
-		finder.noteEnd(marks[done])
+		if finder.noteEnd(marks[done]); marks[done].isLate() {
+			return u.cursor, u.cursor
+		}
 	}
 	switch {
 	case marks[len(marks)-1].letter == 'M' && !more:
 		return earliest(latest(from, position{u.cursor.y, 0}), u.cursor), u.cursor
-	case !finder.commandEnded && u.lineStart(u.cursor.y) == u.lineStart(finder.end.y): // It is only drawn again.
-		return u.at, u.at
 	case u.cursor.before(from):
 		from = position{u.lineStart(u.cursor.y), 0}
 	}
@@ -153,21 +184,7 @@ func (u *unpainter) dropLineSign() {
 }
 
 func isLineSign(sign, before cell) bool {
-	reversed := sign.style.Attrs&^before.style.Attrs&vt.Reverse != 0
+	// Windows 10 swaps the colours itself.
+	reversed := sign.style != before.style && (sign.style.Attrs&vt.Reverse != 0 || sign.style.BG != 0)
 	return sign.text == "⏎" || reversed && (sign.text == "%" || sign.text == "#")
-}
-
-// placePasteOff puts the end of bracketed paste where a line editor has it: at the end of the echo.
-func (u *unpainter) placePasteOff() {
-	i := slices.IndexFunc(u.queue, func(p passed) bool { return string(p.data) == pasteOff })
-	if i < 0 || !u.prompts.atPrompt || next(u.queue[:i], "BCDM") >= 0 {
-		return
-	}
-	marks := u.queue
-	if end := next(marks, "CDM"); end >= 0 {
-		marks = marks[:end]
-	}
-	if y := u.echoEnd(marks).y - 1; y < u.cursor.y {
-		u.release(i+1, latest(u.at, position{y, len(trimmed(u.row(y).cells))}))
-	}
 }

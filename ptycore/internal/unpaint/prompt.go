@@ -3,6 +3,7 @@ package unpaint
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -22,8 +23,11 @@ type promptFinder struct {
 	lines []string
 	known int
 
+	before, beforeTyped string // the text before the last prompt in its line, and the command that led to it
+
 	commandEnded bool     // and its prompt has yet to be sent
 	atPrompt     bool     // that has been, and no command has started
+	typed        []byte   // at it
 	end          position // of that prompt
 
 	ready         []byte // the mark that ended it
@@ -43,7 +47,7 @@ func (f *promptFinder) noteEnd(done passed) {
 
 // sent takes in a mark that has been sent at a position.
 func (f *promptFinder) sent(mark passed, at position) {
-	switch mark.letter {
+	switch fresh := f.commandEnded; mark.letter {
 	case 'D':
 		f.noteEnd(mark)
 		f.atPrompt = false
@@ -55,6 +59,9 @@ func (f *promptFinder) sent(mark passed, at position) {
 		}
 		fallthrough
 	case 'M':
+		if mark.letter == 'M' || fresh {
+			f.typed = nil
+		}
 		f.atPrompt, f.end = true, at
 	}
 }
@@ -119,10 +126,18 @@ func (f *promptFinder) startIn(line string) int {
 	if !same {
 		offset = max(0, strings.Index(line, old[:min(len(old), headBytes)]))
 	}
-	if environment().MatchString(line[:offset]) || f.moved && len(old) <= headBytes {
+	// Text that comes before the prompt after two different commands is a part of it.
+	again := offset > 0 && line[:offset] == f.before && string(f.typed) != f.beforeTyped
+	f.before, f.beforeTyped = line[:offset], string(f.typed)
+	if again || f.startsRow() || environment().MatchString(line[:offset]) || f.moved && len(old) <= headBytes {
 		return 0
 	}
 	return offset
+}
+
+// startsRow reports whether the shell ends an unfinished line before its prompt.
+func (f *promptFinder) startsRow() bool {
+	return slices.Contains([]string{"zsh", "fish", "nu", "pwsh"}, passed{data: f.ready}.option("shell"))
 }
 
 // withLinesAbove returns where a prompt begins whose last line does at start, after some lines.

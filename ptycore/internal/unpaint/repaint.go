@@ -18,17 +18,21 @@ type repaints struct {
 
 	// covered is the screen that the running command has cleared, which may come back.
 	// cleared says that nothing has scrolled since a clear.
-	covered *canvas
-	cleared bool
+	covered     *canvas
+	coveredEcho bool // its cursor was still in the command's echo
+	cleared     bool
 
-	fullScreen bool // the reader has been switched to its alternate screen on a guess
+	// fullScreen says that the reader has been switched to its alternate screen on a guess,
+	// when the screen's first row was fullScreenTop.
+	fullScreen    bool
+	fullScreenTop int
 }
 
 func (u *unpainter) resize(size spawn.Size) { u.newSize = size }
 
 // beginRepaint is called as a frame goes home, or erases the screen.
 func (u *unpainter) beginRepaint(erases bool) {
-	if u.before != nil && (u.paintedBottom || !u.isEmpty()) {
+	if u.before != nil && u.before.strokes != u.strokes {
 		u.endRepaint()
 	}
 	if u.before == nil {
@@ -48,8 +52,11 @@ func (u *unpainter) beginRepaint(erases bool) {
 func (u *unpainter) midRepaint() bool { return u.before != nil && !u.paintedBottom }
 
 func (u *unpainter) beforeScroll() {
+	if u.cleared = false; u.before != nil && u.erased && u.isEmpty() { // Windows 10 erases first, and then scrolls and paints.
+		*u.row(u.top) = *u.before.row(u.top)
+		return
+	}
 	u.endRepaint()
-	u.leaveFullScreen() // What scrolls away there would be lost.
 	u.cleared = false
 }
 
@@ -61,8 +68,11 @@ func (u *unpainter) endRepaint() {
 	}
 	if at, whole := u.find(u.covered); whole {
 		u.finish(before)
-		if u.leaveFullScreen(); u.at.x > 0 {
+		if u.leaveFullScreen(u.top); u.at.x > 0 {
 			u.send("\r\n")
+		}
+		if u.coveredEcho {
+			at = earliest(position{u.lineEnd(at.y) + 1, 0}, latest(at, u.cursor))
 		}
 		u.covered, u.cleared = nil, false
 		u.resume(at)
@@ -70,7 +80,7 @@ func (u *unpainter) endRepaint() {
 	}
 	switch at, whole := u.find(before); {
 	case u.fullScreen && resized:
-		u.startScreen()
+		u.startScreen(u.top)
 	case u.fullScreen, !resized && u.onlyAddsTo(before):
 	case resized && at != (position{u.top, 0}) || resized && whole:
 		if u.finish(before); !whole && u.at.x > 0 {
@@ -79,10 +89,23 @@ func (u *unpainter) endRepaint() {
 		u.resume(at)
 	default:
 		u.finish(before)
-		u.startScreen()
+		u.startScreen(u.top)
 		u.resume(u.at)
 		if u.cleared = true; u.covered == nil {
-			u.covered = before
+			u.cover(before)
+		}
+	}
+}
+
+// cover remembers a screen that may come back. An echo that was still under way will look different then.
+func (u *unpainter) cover(screen *canvas) {
+	end := u.prompts.end
+	u.covered, u.coveredEcho = screen, screen.cursor.x > 0 && screen.lineStart(screen.cursor.y) == screen.lineStart(end.y)
+	for y := end.y; u.coveredEcho && y <= screen.cursor.y; y++ {
+		if r := screen.row(y); y == end.y {
+			r.cells = r.cells[:min(len(r.cells), end.x)]
+		} else {
+			r.cells = nil
 		}
 	}
 }
@@ -90,9 +113,9 @@ func (u *unpainter) endRepaint() {
 // finish sends what is left of an earlier screen.
 func (u *unpainter) finish(earlier *canvas) {
 	now := u.canvas
-	if u.canvas = earlier; u.console.Before24H2 {
-		u.placeMarks(false)
-	}
+	u.canvas = earlier
+	u.placePasteOff()
+	u.placeStart(true)
 	if u.sendAll(); earlier.cursor.x == 0 && u.at.y+1 == earlier.cursor.y {
 		u.sendCursor()
 	}
@@ -112,13 +135,14 @@ func (c *canvas) isEmpty() bool {
 }
 
 // onlyAddsTo reports whether the screen still has the text of an earlier one, but for the
-// cursor's row. A command that has ended and left the cursor no lower has cleared it.
+// cursor's row, if that is not the first. A command that has ended and left the cursor no lower has cleared it.
 func (u *unpainter) onlyAddsTo(earlier *canvas) bool {
-	if earlier.isEmpty() || slices.ContainsFunc(u.queue, passed.endsCommand) && u.cursor.y <= earlier.cursor.y {
+	if earlier.isEmpty() || u.cursor.before(earlier.cursor) || slices.ContainsFunc(u.queue, passed.endsCommand) && u.cursor.y <= earlier.cursor.y {
 		return false
 	}
-	for y := earlier.top; y <= earlier.bottom(); y++ {
-		if y != earlier.cursor.y && !strings.HasPrefix(textOf(u.row(y).cells), textOf(trimmed(earlier.row(y).cells))) {
+	for y := u.top; y <= earlier.bottom(); y++ {
+		mayChange := y == earlier.cursor.y && y > earlier.top
+		if !mayChange && !strings.HasPrefix(textOf(u.row(y).cells), textOf(trimmed(earlier.row(y).cells))) {
 			return false
 		}
 	}

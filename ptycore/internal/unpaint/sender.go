@@ -44,6 +44,20 @@ func (s *sender) sendUpTo(limit position) {
 	s.setStyle(vt.Style{})
 }
 
+// firstOverwritten returns the first cell whose text has changed since it was sent, or else
+// one below the screen. What a mark followed may have been erased by the frame that comes with it.
+func (s *sender) firstOverwritten() position {
+	for y := max(s.changed, s.first); y <= s.bottom(); y++ {
+		r := s.row(y)
+		for x, sent := range trimmed(r.sent) {
+			if cellAt(r.cells, x).text != sent.text {
+				return position{y, x}
+			}
+		}
+	}
+	return position{s.bottom() + 1, 0}
+}
+
 // sendRow sends the changes in a row's first so many cells.
 func (s *sender) sendRow(y, width int) {
 	r := s.row(y)
@@ -56,10 +70,17 @@ func (s *sender) sendRow(y, width int) {
 	if x == end {
 		return
 	}
-	// A line that is redrawn comes whole, since its reader may not have its start any more.
-	if typed := y == s.lastMark.y && x >= s.lastMark.x; x < len(sent) && !typed {
+	// A line that is redrawn comes whole, since its reader may not have its start any more. Of
+	// one that is typed at, the prompts on either side do not.
+	switch typed := y == s.lastMark.y && x >= s.lastMark.x; {
+	case typed:
+		for cellAt(cells, end-1) == cellAt(sent, end-1) && cellAt(cells, end-1).text != "" {
+			end--
+		}
+	case x < len(sent):
 		x = 0
-	} else if cellAt(cells, x).text == "" {
+	}
+	if cellAt(cells, x).text == "" {
 		x--
 	}
 	if s.row(y-1).wrapped && !s.row(y-1).ended {
@@ -67,8 +88,8 @@ func (s *sender) sendRow(y, width int) {
 		s.wrapInto(y)
 	}
 	s.moveTo(position{y, min(x, len(r.sent))})
-	s.sendCells(max(min(len(cells), width), x))
-	if len(cells) < min(len(sent), width) {
+	s.sendCells(max(min(len(cells), end), x))
+	if len(cells) < min(len(sent), end) {
 		s.setStyle(vt.Style{})
 		s.send("\x1b[K")
 		r.sent = r.sent[:s.at.x]
@@ -144,18 +165,19 @@ func (s *sender) sendCursor() {
 // leave it, and where sending it would add blanks to a line or break one.
 func (s *sender) cursorMayMoveOn() bool {
 	above, width := s.row(s.cursor.y-1), len(s.row(s.cursor.y).sent)
-	return s.cursor.x > width+1 || width == 0 && !above.ended && len(above.sent) >= s.size.Cols-1
+	return s.cursor.x > width+1 || s.cursor.x == 0 && s.at.x > 0 && s.at.y == s.cursor.y ||
+		width == 0 && !above.ended && len(above.sent) >= s.size.Cols-1
 }
 
-// startScreen has the reader clear its screen, and forgets what was sent.
-func (s *sender) startScreen() {
+// startScreen has the reader clear its screen, on which the rows from y on are to be sent anew.
+func (s *sender) startScreen(y int) {
 	s.setStyle(vt.Style{})
 	s.send("\x1b[H\x1b[2J")
-	s.forget(s.top)
+	s.forget(y)
 	for _, r := range s.rows {
 		r.sent, r.ended = nil, false
 	}
-	s.changed, s.at, s.lastMark = s.top, position{s.top, 0}, position{s.top, 0}
+	s.changed, s.at, s.lastMark = s.first, position{s.first, 0}, position{s.first, 0}
 }
 
 // startAt takes it that the reader has all before a position, and its cursor there.

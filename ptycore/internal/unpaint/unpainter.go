@@ -11,7 +11,7 @@ import (
 const (
 	hideCursor, showCursor = "\x1b[?25l", "\x1b[?25h"
 	enterAlt, leaveAlt     = "\x1b[?1049h", "\x1b[?1049l"
-	resizeReport, pasteOff = "\x1b[8;", "\x1b[?2004l"
+	resizeReport           = "\x1b[8;"
 	misspeltHide           = "\x1b[25l" // as Windows 10 has it
 
 	maxQueued     = 1024 // sequences
@@ -21,10 +21,10 @@ const (
 // An unpainter paints a console's frames, and sends what they have changed.
 type unpainter struct {
 	sender
-	console Console
 	holding bool // something waits for the rest of a frame, or for the next
 
-	flushes int // since the last mark
+	strokesAtMark int // when the last mark came
+	flushes       int // since then
 
 	queue   []passed
 	prompts promptFinder
@@ -43,7 +43,7 @@ type passed struct {
 }
 
 func newUnpainter(console Console, size spawn.Size) *unpainter {
-	u := &unpainter{sender: sender{canvas: &canvas{hardWraps: console.HardWraps}}, console: console}
+	u := &unpainter{sender: sender{canvas: &canvas{console: console}}}
 	u.reset(size)
 	return u
 }
@@ -53,6 +53,8 @@ func (u *unpainter) write(p []byte) []byte {
 	u.out = u.out[:0]
 	for _, token := range vt.Tokens(p) {
 		switch {
+		case token.Data[0] == '\x1b' && vt.Answer(token.Data, u.size, vt.Modes{}, vt.Cursor{}) != nil:
+			// The console has answered the query that a program sends last, so it would take ours for keys.
 		case u.inAlt:
 			u.passAlt(token.Data)
 		case token.Kind == vt.Text:
@@ -126,7 +128,7 @@ func (u *unpainter) pass(seq []byte) {
 	}
 	if letter != 0 {
 		u.endRepaint()
-		u.painted, u.flushes = false, 0
+		u.strokesAtMark, u.flushes = u.strokes, 0
 	}
 	if !u.prompts.sentAlready(letter) {
 		u.queue = append(u.queue, passed{bytes.Clone(seq), letter, u.cursor})
@@ -161,7 +163,9 @@ func (u *unpainter) commit(final bool) {
 		u.placePasteOff()
 	}
 	if i := slices.IndexFunc(u.queue, passed.isMark); i >= 0 && !final {
-		u.sendUpTo(u.queue[i].after)
+		if !u.fullScreen {
+			u.sendUpTo(u.queue[i].after)
+		}
 		u.holding = true
 		return
 	}
@@ -170,7 +174,8 @@ func (u *unpainter) commit(final bool) {
 	if u.holding = !final && u.cursorMayMoveOn(); u.holding {
 		return
 	}
-	u.release(len(u.queue), u.cursor)
+	u.releaseAtCursor(len(u.queue))
+	u.holding = u.startIsKeptBack()
 	if u.hidden != u.sentHidden {
 		if u.sentHidden = u.hidden; u.hidden {
 			u.send(hideCursor)
@@ -183,20 +188,30 @@ func (u *unpainter) commit(final bool) {
 
 // release sends the text up to a position, and there the first n of the queue.
 func (u *unpainter) release(n int, at position) {
+	u.beforeRelease(n)
+	u.sendUpTo(at)
+	u.sender.moveTo(at)
+	u.sendQueued(n)
+}
+
+// releaseAtCursor is release after all the text, wherever that is.
+func (u *unpainter) releaseAtCursor(n int) {
+	u.beforeRelease(n)
+	u.sendAll()
+	if !u.hidden || u.cursor.x <= len(trimmed(u.row(u.cursor.y).cells))+1 { // A hidden one is only where painting has stopped.
+		u.sendCursor()
+	}
+	u.sendQueued(n)
+}
+
+func (u *unpainter) beforeRelease(n int) {
 	if slices.ContainsFunc(u.queue[:n], passed.endsCommand) {
 		u.commandEnded()
 	}
-	switch {
-	case at != u.cursor:
-		u.sendUpTo(at)
-		u.sender.moveTo(at)
-		u.setStyle(vt.Style{})
-	case u.hidden && at.x > len(trimmed(u.row(at.y).cells))+1: // It is only where painting has stopped.
-		u.sendAll()
-	default:
-		u.sendAll()
-		u.sendCursor()
-	}
+}
+
+func (u *unpainter) sendQueued(n int) {
+	u.setStyle(vt.Style{})
 	for _, p := range u.queue[:n] {
 		if u.out = append(u.out, p.data...); p.isMark() {
 			u.lastMark = u.at
