@@ -57,6 +57,7 @@ func operations() []operation {
 		define(api.JobRead, readJob),
 		define(api.JobEnd, killJob),
 		define(api.JobList, listJobs),
+		define(api.CheckTurns, checkTurns),
 		define(api.Doctor, doctor),
 		define(api.WhichConsole, whichConsole),
 		define(api.ConfigShow, configShow),

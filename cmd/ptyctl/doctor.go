@@ -11,11 +11,16 @@ func doctorCommand() command {
 		name:    "doctor",
 		usage:   "[PRESET]",
 		summary: "Check that a preset, or each one that is installed, really works",
-		details: "It asks for the version and runs a test command. The exit status is 125 if any preset fails.",
+		details: `It asks for the version and runs a test command. The exit status is 125 if any preset fails.
+
+With --turns it opens one shell, by default yours, and plays about twenty harmless steps in it: output,
+Chinese, exit codes, a question, a password, Ctrl-C, a resize. It prints a table for a bug report, and
+the exit status is 1 if a step fails.`,
 		example: `ptyctl doctor
-ptyctl doctor podman:alpine`,
+ptyctl doctor podman:alpine
+ptyctl doctor --turns msys2`,
 		maxArgs: 1,
-		define: noFlags(func(c *cli, args []string) error {
+		define: withTurnsFlags(func(c *cli, args []string) error {
 			c.host = localHost()
 			defer c.host.Close()
 			diagnosis, err := call(c, api.Doctor, api.DoctorInput{Preset: cmp.Or(args...)})
