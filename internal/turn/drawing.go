@@ -27,6 +27,7 @@ type drawingState struct {
 	promptStart *int64 // where such a part began that has not ended
 	promptAt    int64  // where the last prompt began
 	promptEnd   int64  // and where it ended
+	promptCut   bool   // it was cut to fill its row, and the newline that ends that has not come
 	shownTo     int64  // where the last text ends that was found to be somebody else's
 	typedAt     int64  // where the echo of the next command begins
 	pasteOn     int64  // where the line editor last took the terminal
@@ -71,6 +72,18 @@ func (t *Tracker) endPrompt(offset int64) {
 	}
 }
 
+// cutPromptStart returns where a prompt begins whose first mark is at offset. fish cuts one that
+// is wider than the screen, and puts an ellipsis ahead of that mark.
+func (t *Tracker) cutPromptStart(offset int64) int64 {
+	const ellipsis = "…"
+	from := offset - int64(len(ellipsis))
+	t.shell.promptCut = t.shell.name == "fish" && string(t.recent.get(Span{from, offset})) == ellipsis
+	if t.shell.promptCut {
+		return from
+	}
+	return offset
+}
+
 // redrawStart returns where an editor began to erase on its way to a prompt that starts at
 // offset. That would also erase a background job's unfinished line from the replies.
 func (t *Tracker) redrawStart(offset int64) int64 {
@@ -100,6 +113,10 @@ func (t *Tracker) extendPrompt() {
 	after := t.recent.get(Span{sh.typedAt, t.whole()})
 	n := len(after)
 	for i, token := range vt.Tokens(after) {
+		if token.Data[0] == '\n' && sh.promptCut {
+			sh.promptCut = false
+			continue
+		}
 		if token.Kind == vt.Text && !blank(string(token.Data)) || token.Data[0] == '\n' {
 			n = i
 			if t.input.strayAnswer {

@@ -62,6 +62,7 @@ func (t *Tracker) mark(payload []byte, span Span) {
 	case hookWanted:
 		t.askForHook(hook, m.shell)
 	case promptStart:
+		span.From = t.cutPromptStart(span.From)
 		t.beginDrawing(t.redrawStart(span.From))
 		sh.promptAt, sh.promptStart = span.From, &span.From
 	case promptEnd:
