@@ -35,6 +35,8 @@ func completions() map[string]string {
 		"screen --format s":           "[--format][svg]",
 		"config set default_shell my": "[default_shell][my 工作;x]",
 		"open --cle":                  "[open][--clean]",
+		"doctor --tu":                 "[doctor][--turns]",
+		"doctor --turns my":           "[doctor][--turns][my 工作;x]",
 		"open --cwd fol":              "folder",
 	}
 }

@@ -57,8 +57,8 @@ func (r *run) outputOf(e exchange, reply ptycore.Reply) string {
 			output = before
 		}
 	}
-	if r.shell.hook == cmd && output != e.output {
-		output = strings.TrimSuffix(output, "\n")
+	if r.shell.hook == cmd && e.pattern == "" && output == e.output+"\n" {
+		return e.output
 	}
 	return output
 }

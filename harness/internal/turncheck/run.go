@@ -197,9 +197,11 @@ func (r *run) identify(ctx context.Context) (row api.CheckedStep) {
 
 // play plays a step. It closes the session after a failure, whose state nobody knows.
 func (r *run) play(ctx context.Context, s step) (row api.CheckedStep) {
-	if create := s.create.in(r.shell.hook); create != "" {
-		defer r.remove(context.WithoutCancel(ctx), s.remove.in(r.shell.hook))
-		switch reply, err := r.send(ctx, create, nil); {
+	if remove := s.remove.in(r.shell.hook); remove != "" {
+		defer r.remove(context.WithoutCancel(ctx), remove)
+	}
+	if prepare := s.prepare.in(r.shell.hook); prepare != "" {
+		switch reply, err := r.send(ctx, prepare, nil); {
 		case err != nil:
 			r.close()
 			return r.failedWith("a reply", err)
@@ -207,7 +209,7 @@ func (r *run) play(ctx context.Context, s step) (row api.CheckedStep) {
 			r.close()
 			return r.judge(exchange{}, reply)
 		case !saysOK.MatchString(reply.Output):
-			return skipped("its temporary files could not be made: " + quoteFrom(r.names.hide(reply.Output), 0))
+			return skipped("it needs " + s.needs + ", and the shell said " + quoteFrom(r.names.hide(reply.Output), 0))
 		}
 	}
 	for _, e := range s.exchanges {

@@ -14,9 +14,11 @@ type step struct {
 	name string
 	skip byShell // why a shell cannot do it
 
-	// create makes files named scratch in the shell's own temporary folder, which may be on another
-	// machine, and remove takes them away. Each prints the line "ok" if it has succeeded.
-	create, remove byShell
+	// prepare finds or makes what the step needs, or else the step is skipped. Files are named scratch,
+	// in the shell's own temporary folder, which may be on another machine, and remove takes them
+	// away. Both print the line "ok" if they succeed.
+	needs           string
+	prepare, remove byShell
 
 	exchanges []exchange
 }
@@ -41,7 +43,8 @@ const (
 	scratch = "@SCRATCH@"
 
 	// Windows's timeout by its path, since MSYS2's may come first on PATH.
-	cmdSleep = `%SystemRoot%\System32\timeout.exe /nobreak >nul /t `
+	cmdTimeout = `%SystemRoot%\System32\timeout.exe`
+	cmdSleep   = cmdTimeout + ` /nobreak >nul /t `
 
 	shScratch   = `"${TMPDIR:-/tmp}/` + scratch + `"`
 	fishScratch = `(set -q TMPDIR; and echo $TMPDIR; or echo /tmp)/` + scratch
@@ -60,6 +63,8 @@ var (
 		cmd:  `(for /l %i in (1,1,30) do @<nul set /p "=abcdefghi ")& echo end`,
 		nu:   `(1..30 | each { 'abcdefghi ' } | str join) + 'end'`,
 	}
+
+	findSleep = byShell{sh: `command -v sleep >/dev/null && echo ok || echo no sleep`, cmd: `if exist ` + cmdTimeout + ` (echo ok) else echo no timeout.exe`}
 
 	// The first letter makes a wide character fall on the screen's edge.
 	longChinese = "x" + strings.Repeat("汉字", 40)
@@ -117,9 +122,8 @@ var steps = []step{
 	{name: "Chinese", exchanges: []exchange{echo("你好世界")}},
 	{name: "long Chinese line", exchanges: []exchange{echo(longChinese)}},
 	{name: "long command", exchanges: []exchange{echo("x" + longWord)}},
-	{name: "several lines", exchanges: []exchange{{output: "one\ntwo\n", send: byShell{
-		others: "echo one\necho two",
-		cmd:    "(echo one\necho two)",
+	{name: "several lines", exchanges: []exchange{{pattern: `\Aone\n\n?two\n\n?\z`, send: byShell{
+		others: "echo one\necho two", // cmd prints an empty line after each.
 		nu:     "print one\nprint two",
 	}}}},
 	{name: "lines with a tab", skip: byShell{cmd: "cmd takes a tab for the key that completes"}, exchanges: []exchange{{
@@ -132,12 +136,12 @@ var steps = []step{
 		},
 	}}},
 	{name: "exit codes", skip: byShell{cmd: "cmd's prompt cannot tell them"}, exchanges: []exchange{failWith3, echo("fine")}},
-	{name: "silent pause", exchanges: []exchange{{
+	{name: "silent pause", needs: "a program that sleeps", prepare: findSleep, exchanges: []exchange{{
 		output: "before\nafter\n", // The pause is longer than any silence that turn's rules wait for.
 		send: byShell{
 			others: `echo before; sleep 3; echo after`,
 			pwsh:   `'before'; Start-Sleep 3; 'after'`,
-			cmd:    `echo before& ` + cmdSleep + `3 & echo after`,
+			cmd:    `echo before& ` + cmdSleep + `4 & echo after`, // It counts the clock's seconds, so up to one less.
 			nu:     `print before; sleep 3sec; print after`,
 		},
 	}}},
@@ -162,7 +166,7 @@ var steps = []step{
 		}},
 		{send: byShell{others: "swordfish"}, secret: true, pattern: `(?m)^got 9$`},
 	}},
-	{name: "Ctrl-C", exchanges: []exchange{
+	{name: "Ctrl-C", needs: "a program that sleeps", prepare: findSleep, exchanges: []exchange{
 		{kind: ptycore.Running, output: "started\n", send: byShell{
 			others: `echo started; sleep 600`,
 			pwsh:   `'started'; Start-Sleep 600`,
@@ -192,23 +196,27 @@ var steps = []step{
 		nu:     `clear; print new`,
 	}}}},
 	{
-		name:      "batch file",
-		skip:      byShell{others: "only cmd echoes its prompt in a script", cmd: ""},
-		create:    byShell{cmd: `(echo echo one& echo ` + strings.Replace(cmdSleep, ">", "^>", 1) + `2& echo echo two)>"` + cmdScratch + `.cmd" && echo ok`},
+		name:  "batch file",
+		skip:  byShell{others: "only cmd echoes its prompt in a script", cmd: ""},
+		needs: "a temporary file, and a program that sleeps",
+		prepare: byShell{
+			cmd: `(echo echo one& echo ` + strings.Replace(cmdSleep, ">", "^>", 1) + `2 & echo echo two)>"` + cmdScratch + `.cmd" && ` + findSleep[cmd],
+		},
 		exchanges: []exchange{{send: byShell{cmd: `"` + cmdScratch + `.cmd"`}, pattern: `(?ms)^one$.*^two$`}},
 		remove:    byShell{cmd: `del "` + cmdScratch + `.cmd" & if not exist "` + cmdScratch + `.cmd" echo ok`},
 	},
 	{
-		name: "deep folder",
-		create: byShell{
+		name:  "deep folder",
+		needs: "a temporary folder",
+		prepare: byShell{
 			sh:   `x=` + shScratch + `/` + deep + `; command mkdir -m 700 ` + shScratch + ` "$x" && echo ok`,
 			fish: `set x ` + fishScratch + `/` + deep + `; command mkdir -m 700 ` + fishScratch + ` $x; and echo ok`,
 			pwsh: `$x = (Join-Path ` + pwshScratch + ` d).PadRight(240, 'd'); if ([IO.Directory]::CreateDirectory($x)) { 'ok' }`,
-			cmd:  `set "ptyctl_x=` + cmdScratch + `\` + deep + `" & call mkdir "%ptyctl_x:~0,240%" && echo ok`,
+			cmd:  `set "ptyctl_dir=` + cmdScratch + `\` + deep + `" & call mkdir "%ptyctl_dir:~0,240%" && echo ok`,
 			nu:   `let x = ` + nuScratch + ` | path join d | fill -c d -w 240; mkdir $x; 'ok'`,
 		},
 		exchanges: []exchange{
-			{pattern: `^`, send: byShell{others: `cd $x`, sh: `cd "$x"`, pwsh: `Set-Location -LiteralPath $x`, cmd: `cd /d "%ptyctl_x:~0,240%"`}},
+			{pattern: `^`, send: byShell{others: `cd $x`, sh: `cd "$x"`, pwsh: `Set-Location -LiteralPath $x`, cmd: `cd /d "%ptyctl_dir:~0,240%"`}},
 			echo("deep"),
 			failWith3,
 		},
