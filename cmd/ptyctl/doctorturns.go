@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/ptycore"
 )
 
 // statusStepFailed is the exit status of a check that ran, and found a fault.
@@ -61,6 +62,7 @@ func (c *cli) checkTurns(in api.CheckTurnsInput) error {
 		c.status = statusStepFailed
 	}
 	report := turnsReport{Version: version(), Platform: runtime.GOOS + "/" + runtime.GOARCH, OS: osBuild(), TurnCheck: check}
+	report.Console, _ = ptycore.Console() // The check has run in this process.
 	return c.print(report, report.text())
 }
 
