@@ -150,10 +150,10 @@ func (s scenario) score(t *testing.T, c console, shell string, total *score) {
 			continue
 		}
 		reply := step.take(d, shell)
-		rest := ""
+		outputs := []string{reply.Output}
 		for later, tries := reply, 0; step.State == Prompt && !later.Status.Certain && tries < 5; tries++ { // A wrong guess only puts the output off.
 			later = d.wait(WaitOptions{Timeout: 4 * time.Second})
-			rest += later.Output
+			outputs = append(outputs, later.Output)
 		}
 		code, hasCode := reply.Status.Code()
 		rightTurn, rightCode := reply.Status.Kind == step.State, step.ExitCode == nil || hasCode && code == *step.ExitCode
@@ -168,7 +168,7 @@ func (s scenario) score(t *testing.T, c console, shell string, total *score) {
 		if exact == nil {
 			wanted = append(wanted, strings.Split(step.Contains, "\n")...)
 		}
-		if wanted = missing(wanted, reply.Output+rest); reply.Status.FullScreen { // A guess may come before it is drawn.
+		if wanted = missing(wanted, strings.Join(outputs, "")); reply.Status.FullScreen { // A guess may come before it is drawn.
 			wanted = nil
 		}
 		switch {
@@ -186,7 +186,8 @@ func (s scenario) score(t *testing.T, c console, shell string, total *score) {
 func missing(lines []string, output string) []string {
 	squash := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	rest := squash(output)
-	for found := true; len(lines) > 0; lines = lines[1:] {
+	for ; len(lines) > 0; lines = lines[1:] {
+		var found bool
 		if _, rest, found = strings.Cut(rest, squash(lines[0])); !found {
 			break
 		}
@@ -251,8 +252,8 @@ func TestConsolesRepeatNothingAfterAResize(t *testing.T) {
 func TestConsolesLoseNothingToAClear(t *testing.T) {
 	eachConsole(t, "PS1='$ '", func(t *testing.T, _ console, d *driver) {
 		t.Helper()
-		const clear = `printf '\e[H\e[2J'; `
-		for _, command := range []string{clear + "echo same", clear + "echo same", "echo gone; sleep 0.1; " + clear + "echo same"} {
+		const clearing = `printf '\e[H\e[2J'; `
+		for _, command := range []string{clearing + "echo same", clearing + "echo same", "echo gone; sleep 0.1; " + clearing + "echo same"} {
 			want := "same"
 			if strings.Contains(command, "gone") {
 				want = "gone same"

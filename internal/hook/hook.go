@@ -31,7 +31,7 @@ type Installed struct {
 	remote map[string]string // if set, collects its files for another machine
 }
 
-// ShortMarks, in a shell's environment, has its hook leave a long folder or command out of a
+// ShortMarks in a shell's environment has its hook leave a long folder or command out of a
 // mark. The console of Windows 10 shows the end of one over 256 characters as text.
 const ShortMarks = "PTYCTL_SHORT_MARKS=1"
 

@@ -15,7 +15,6 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/wine"
 )
 
@@ -150,7 +149,7 @@ func converse(t *testing.T, b *bundle) *conPTY {
 
 func TestABundleThatWorksIsUsedAndHasNoQuirks(t *testing.T) {
 	b := newBundle(t)
-	if terminal := converse(t, b); !terminal.api.bundled || terminal.Quirks() != (turn.Quirks{}) {
+	if terminal := converse(t, b); !terminal.api.bundled || terminal.Quirks() != (Quirks{}) {
 		t.Errorf("bundled: %v (%v), quirks: %+v", terminal.api.bundled, b.problem, terminal.Quirks())
 	}
 	b.trial = childSpec(t, "console-old-trial")

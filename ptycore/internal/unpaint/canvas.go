@@ -192,9 +192,9 @@ func (c *canvas) seemsToWrap(y int, next string, x int) bool {
 	if len(cells) < c.size.Cols {
 		return x == 0 && vt.Width(next) == 2
 	}
-	const shortestRule = 8
+	const ruleCharacters, shortestRule = "=-_*#~─━═ ", 8
 	last := cells[len(cells)-1].text
-	isRule := last != "" && strings.Contains("=-_*#~─━═ ", last) && strings.HasSuffix(textOf(cells), strings.Repeat(last, shortestRule))
+	isRule := strings.ContainsAny(last, ruleCharacters) && strings.HasSuffix(textOf(cells), strings.Repeat(last, shortestRule))
 	return c.console.HardWraps && (!isRule || next == last && last != " ")
 }
 

@@ -87,7 +87,7 @@ func (s *sender) sendRow(y, width int) {
 		x = 0
 		s.wrapInto(y)
 	}
-	s.moveTo(position{y, min(x, len(r.sent))})
+	s.sendMove(position{y, min(x, len(r.sent))})
 	s.sendCells(max(min(len(cells), end), x))
 	if len(cells) < min(len(sent), end) {
 		s.setStyle(vt.Style{})
@@ -121,14 +121,14 @@ func (s *sender) wrapInto(y int) {
 		if cellAt(above.cells, x).text == "" {
 			x--
 		}
-		s.moveTo(position{y - 1, max(x, 0)})
+		s.sendMove(position{y - 1, max(x, 0)})
 		s.sendCells(width)
 	}
 	above.ended, s.at = true, position{y, 0}
 }
 
-// moveTo moves the reader's cursor. Past the end of a row's text it does so by spaces.
-func (s *sender) moveTo(to position) {
+// sendMove moves the reader's cursor. Past the end of a row's text it does so by spaces.
+func (s *sender) sendMove(to position) {
 	if to.y < s.at.y {
 		s.out, s.at.y = fmt.Appendf(s.out, "\x1b[%dA", s.at.y-to.y), to.y
 	}
@@ -156,7 +156,7 @@ func (s *sender) moveTo(to position) {
 func (s *sender) sendCursor() {
 	last := s.size.Cols - 1
 	if to := s.cursor; to.x < last || s.at != (position{to.y, s.size.Cols}) {
-		s.moveTo(position{to.y, min(to.x, last)})
+		s.sendMove(position{to.y, min(to.x, last)})
 	}
 	s.setStyle(vt.Style{})
 }

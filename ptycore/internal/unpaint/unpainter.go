@@ -90,18 +90,18 @@ func (u *unpainter) control(seq []byte) bool {
 		}
 		u.lineFeed()
 	case seq[0] == '\b':
-		u.canvas.moveTo(at.y, at.x-1)
+		u.moveTo(at.y, at.x-1)
 	case string(seq) == hideCursor, string(seq) == showCursor:
 		u.hidden = string(seq) == hideCursor
 	case final == 'm':
 		u.pen = u.pen.After(seq)
 	case final == 'H' && n == 1 && second <= 1:
 		u.beginRepaint(false)
-		u.canvas.moveTo(u.top, 0)
+		u.moveTo(u.top, 0)
 	case final == 'H':
-		u.canvas.moveTo(u.top+n-1, second-1)
+		u.moveTo(u.top+n-1, second-1)
 	case final == 'C':
-		u.canvas.moveTo(at.y, at.x+n)
+		u.moveTo(at.y, at.x+n)
 	case final == 'X':
 		u.erase(n)
 	case final == 'K':
@@ -190,7 +190,7 @@ func (u *unpainter) commit(final bool) {
 func (u *unpainter) release(n int, at position) {
 	u.beforeRelease(n)
 	u.sendUpTo(at)
-	u.sender.moveTo(at)
+	u.sendMove(at)
 	u.sendQueued(n)
 }
 
