@@ -220,7 +220,11 @@ func TestALineThatLooksLikeAPromptIsNotLost(t *testing.T) {
 		d.start("printf 'restoring db ###'; cat gate; echo '### ok'")
 		output := look()
 		d.release()
-		if output += d.wait(until("ok\n")).Output; output != "restoring db ###### ok\n" {
+		reply := d.wait(until("ok\n"))
+		if output += reply.Output; !reply.Matched { // The guess has come before the rest.
+			output += d.wait(until("ok\n")).Output
+		}
+		if output != "restoring db ###### ok\n" {
 			t.Errorf("got %q", output)
 		}
 		d.is(d.wait(WaitOptions{}), Prompt)

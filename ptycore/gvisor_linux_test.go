@@ -36,7 +36,9 @@ func TestTurnsUnderGVisor(t *testing.T) {
 		t.Run(shell, func(t *testing.T) { play(t, stage{shell: shell, blind: true}, scenarios) })
 	}
 	d := drive(t, cleanShell(t, "bash"))
-	if got := d.send("bash --norc").Status; !got.Hookable {
+	d.run("bash --norc", "", 0) // Its name alone tells that it is a shell.
+	d.run("(exit 2)", "", 2)
+	if got := d.send("env bash --norc").Status; !got.Hookable {
 		t.Fatalf("got %+v", got)
 	}
 	d.is(d.must(d.Hook(t.Context(), WaitOptions{})), Prompt)
