@@ -49,7 +49,8 @@ func historyText(_ call, _ api.HistoryToolInput, history api.Commands) toolText 
 }
 
 func history(_ context.Context, c call, in api.HistoryInput) (api.Commands, error) {
-	session, err := c.session(in.ID)
+	session, done, err := c.readable(in.ID)
+	defer done()
 	last := 0
 	switch {
 	case err != nil:

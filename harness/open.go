@@ -140,6 +140,7 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	session, reply, err := c.startSession(ctx, launch, string(in.Record), ptycore.Options{
 		Spec: withHookSettings(launch.Spec, request.Env), Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size, Encoding: launch.Encoding,
 		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace, Start: remote.start(), Wait: wait,
+		Transcripts: c.transcripts(config),
 	})
 	if err != nil {
 		return api.Opened{}, err

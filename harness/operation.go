@@ -51,6 +51,7 @@ func operations() []operation {
 		define(api.Type, typeKeys),
 		define(api.OpenWindow, openWindow),
 		define(api.ListAll, listAll),
+		define(api.ListClosed, listClosed),
 		define(api.CloseAll, closeAll),
 		define(api.Hold, hold),
 		define(api.Exec, execute),

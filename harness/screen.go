@@ -54,7 +54,8 @@ func (b *boundedText) Write(p []byte) (int, error) {
 }
 
 func screen(ctx context.Context, c call, in api.ScreenInput) (ptycore.Screen, error) {
-	session, err := c.session(in.ID)
+	session, done, err := c.readable(in.ID)
+	defer done()
 	if err != nil {
 		return ptycore.Screen{}, err
 	}

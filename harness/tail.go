@@ -20,7 +20,8 @@ func tailTool() operation {
 		},
 		handle: func(_ context.Context, c call, in api.TailToolInput) (ptycore.Reply, error) {
 			grep, grepErr := pattern("grep", blankToEmpty(in.Grep))
-			session, sessionErr := c.session(in.ID)
+			session, done, sessionErr := c.readable(in.ID)
+			defer done()
 			if err := cmp.Or(grepErr, notNegative("lines", in.Lines), notNegative("context", in.Context), notNegative("maxBytes", in.MaxBytes), sessionErr); err != nil {
 				return ptycore.Reply{}, err
 			}
@@ -38,7 +39,8 @@ func tailTool() operation {
 func tailText(c call, in api.TailToolInput, reply ptycore.Reply) toolText {
 	m := sandboxMarkers(c.host.sandboxOf(reply, ""))
 	searched := blankToEmpty(in.Grep) != ""
-	again := in.Since != nil || in.Command != 0 || searched
+	_, gone := c.session(reply.SessionID) // A kept transcript remembers no position.
+	again := in.Since != nil || in.Command != 0 || searched || gone != nil
 	m.addIf(searched && reply.Output == "" && !reply.More, "no line matches")
 	m.addIf(reply.More && again, "more follows; call pty_tail again with since=%d", reply.Cursor)
 	m.addIf(reply.More && (in.Command != 0 || searched), "keep the other arguments as they are")
@@ -51,7 +53,8 @@ func tailText(c call, in api.TailToolInput, reply ptycore.Reply) toolText {
 }
 
 func tail(_ context.Context, c call, in api.TailInput) (found ptycore.Found, err error) {
-	session, err := c.session(in.ID)
+	session, done, err := c.readable(in.ID)
+	defer done()
 	if err != nil {
 		return found, err
 	}

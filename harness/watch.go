@@ -14,7 +14,8 @@ func watch(ctx context.Context, c call, in api.WatchInput) (none ptycore.Status,
 	if c.output == nil {
 		return none, invalid("watch needs a request with an Output")
 	}
-	session, err := c.session(in.ID)
+	session, done, err := c.readable(in.ID)
+	defer done()
 	if in.AnyOwner {
 		session, err = c.host.sessions.Find(c.Owner, in.ID)
 	}

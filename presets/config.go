@@ -29,6 +29,7 @@ type Config struct {
 	MaxOutputBytes   int           // in one result for a model
 	MaxSpillBytes    int           // of a one-shot command's output, kept in a file
 	Grace            time.Duration // for processes to end before they are killed
+	KeepTranscripts  time.Duration // after a session's end; zero means that none is kept
 	Sandbox          string        // read-only, workspace-write or danger-full-access
 	AllowUnconfined  bool          // run anyway where the sandbox cannot be enforced
 	AllowShellChoice bool          // a model may choose a one-shot command's shell

@@ -99,6 +99,29 @@ func durationField(name string, p *time.Duration) field {
 	}}
 }
 
+// optionalDurationField holds a duration for which zero, or nothing, means off.
+func optionalDurationField(name string, p *time.Duration) field {
+	required := durationField(name, p)
+	return field{name, unstable.String, func(v value) error {
+		if d, err := time.ParseDuration(v.text); v.text == "" || err == nil && d == 0 {
+			*p = 0
+			return nil
+		}
+		if required.set(v) != nil {
+			return fmt.Errorf(`want a duration in hours or less, such as "168h" for a week, or "0" for off, not %s`, v)
+		}
+		return nil
+	}, func() value {
+		switch {
+		case *p == 0:
+			return text("")
+		case *p%time.Hour == 0:
+			return text(fmt.Sprintf("%dh", *p/time.Hour))
+		}
+		return required.get()
+	}}
+}
+
 // pathsField holds a list of paths, or one path in place of a list.
 func pathsField(name string, p *[]string) field {
 	return field{name, unstable.Array, func(v value) error {

@@ -24,6 +24,7 @@ func (c *Config) fields() []field {
 		intField("max_output_bytes", &c.MaxOutputBytes, math.MaxInt32),
 		intField("max_spill_bytes", &c.MaxSpillBytes, math.MaxInt),
 		durationField("grace", &c.Grace),
+		optionalDurationField("keep_transcripts", &c.KeepTranscripts),
 		choiceField("sandbox", &c.Sandbox, func() []string {
 			return []string{"read-only", "workspace-write", "danger-full-access"}
 		}),

@@ -98,7 +98,7 @@ func (s *Session) finish(hungUp <-chan error) {
 	// What the program left behind goes now, while its process id still means it.
 	life.end(nil)
 	s.registry.prune(s.identity.owner)
-	life.err = errors.Join(<-hungUp, recordErr)
+	life.err = errors.Join(<-hungUp, recordErr, s.awaitTranscript())
 	close(life.gone)
 	if s.registry.OnExit != nil && !s.identity.unlisted {
 		s.registry.OnExit(s.Info())

@@ -76,6 +76,9 @@ type Options struct {
 	// succeeds, the session closes it when it ends.
 	Record io.WriteCloser
 
+	// Transcripts, if it has a Dir and a Keep, gets the session's output and history as they come.
+	Transcripts Transcripts
+
 	// Wait, if set, has Open reply as [Session.Wait] does, so that the output counts as
 	// read. It waits as long as Open otherwise would, unless it has a Timeout or an Until.
 	Wait *WaitOptions
@@ -192,12 +195,17 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 
+	kept, err := s.createTranscript(opts)
+	if err != nil {
+		return err
+	}
 	if opts.Start != nil {
 		s.term, err = opts.Start(ctx, opts.Size)
 	} else {
 		err = s.startProcess(opts, cs == nil)
 	}
 	if err != nil {
+		kept.Discard()
 		return err
 	}
 	if s.prober = proberOf(s.term); s.registry.wrapProber != nil {
@@ -216,6 +224,7 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	}
 	s.setUp(config)
 	s.recorder = newRecorder(opts.Record, opts.Size, s.identity.openedAt, s.contain)
+	s.awaitTranscript = s.keepTranscript(kept)
 	close(s.life.started)
 	s.publish(EventOpened, Status{Kind: Running}, 0)
 	s.updateWatch(true)

@@ -45,6 +45,7 @@ type Registry struct {
 	disk        outlog.Disk
 	throttle    floodThrottle
 	subscribers subscribers
+	lastSweep   atomic.Int64 // of kept transcripts, in Unix seconds
 	lateProbe   atomic.Pointer[time.Timer]
 
 	// wrapProber lets a test stand in for a system that shows less.

@@ -30,6 +30,8 @@ type Session struct {
 	hook     shellHooks
 	recorder *recorder
 
+	awaitTranscript func() error
+
 	// The present, and the past.
 	tracker lockedTracker
 	log     *outlog.Log

@@ -20,11 +20,15 @@ func listCommand() command {
 	return command{
 		name:    "list",
 		summary: "List sessions, and whose turn it is in each",
-		example: "ptyctl list --all",
+		example: "ptyctl list --all\nptyctl list --closed --all",
 		define: func(flags *pflag.FlagSet) action {
 			all := flags.BoolP("all", "a", false, "list every owner's sessions")
+			closed := flags.Bool("closed", false, "list those that are gone, whose transcripts keep_transcripts has kept")
 
 			return func(c *cli, _ []string) error {
+				if *closed {
+					return c.listClosed(*all)
+				}
 				op := api.List
 				if *all {
 					op = api.ListAll
@@ -41,6 +45,20 @@ func listCommand() command {
 			}
 		},
 	}
+}
+
+func (c *cli) listClosed(all bool) error {
+	list, err := call(c, api.ListClosed, api.ListClosedInput{All: all})
+	if err != nil {
+		return err
+	}
+	if c.noteAll(list.Notes); len(list.Sessions) > 0 {
+		return c.print(list, sessionTable(list.Sessions, all))
+	}
+	if len(list.Notes) == 0 {
+		c.note("no closed sessions; --all lists every owner's, an agent's too")
+	}
+	return c.print(list, "")
 }
 
 func sessionTable(sessions []ptycore.Info, owners bool) string {

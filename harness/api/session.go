@@ -6,8 +6,12 @@ import (
 
 // The operations that list, resize, signal and close sessions.
 const (
-	List     Op[struct{}, Sessions]        = "pty_list"
-	ListAll  Op[struct{}, Sessions]        = "list_all" // of every owner
+	List    Op[struct{}, Sessions] = "pty_list"
+	ListAll Op[struct{}, Sessions] = "list_all" // of every owner
+
+	// ListClosed lists the sessions that are gone, but whose transcripts are kept.
+	ListClosed Op[ListClosedInput, ClosedSessions] = "list_closed"
+
 	Resize   Op[ResizeInput, ptycore.Info] = "pty_resize"
 	Signal   Op[SignalInput, ptycore.Info] = "pty_signal"
 	Close    Op[CloseInput, Closed]        = "pty_close"
@@ -23,6 +27,17 @@ const (
 type Sessions struct {
 	Sessions []ptycore.Info `json:"sessions"`
 	Jobs     []Job          `json:"jobs,omitempty"` // only from List
+}
+
+// ListClosedInput says whose sessions to list.
+type ListClosedInput struct {
+	All bool `json:"all,omitempty"` // every owner's
+}
+
+// ClosedSessions is a list of sessions, and what a person should know of those that it lacks.
+type ClosedSessions struct {
+	Sessions []ptycore.Info `json:"sessions"`
+	Notes    []string       `json:"notes,omitempty"`
 }
 
 // ResizeInput is a session's new size.

@@ -70,6 +70,13 @@ func NewTracker(index Index, config Config, now time.Time) *Tracker {
 	return t
 }
 
+// NewEnded returns a Tracker for a terminal whose program ended at some time, after so much output.
+func NewEnded(index Index, config Config, output int64, at time.Time) *Tracker {
+	t := NewTracker(index, config, at)
+	t.recent.start, t.exited = output, true
+	return t
+}
+
 // News says what some output brought that calls for action.
 type News struct {
 	Whole  int64 // as in State

@@ -1,6 +1,7 @@
 package outlog
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -35,6 +36,7 @@ func (x *Index) PutCommand(command turn.Command) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	h := &x.history
+	x.noteChange(math.MaxInt64, math.MaxInt, command.Number)
 	if old := h.find(command.Number); old != nil {
 		if old.Output.From == kept.Output.From {
 			kept.Row = old.Row

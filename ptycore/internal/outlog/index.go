@@ -31,6 +31,9 @@ type Index struct {
 	resizes        []Resize   // never empty
 	inputs         []turn.InputRecord
 	history        history
+
+	unsaved unsaved
+	changed chan struct{}
 }
 
 // A Resize gives the terminal's size from an offset on.
@@ -41,7 +44,9 @@ type Resize struct {
 }
 
 // NewIndex returns the index of a terminal that starts with the given size.
-func NewIndex(size spawn.Size) *Index { return &Index{resizes: []Resize{{Size: size}}} }
+func NewIndex(size spawn.Size) *Index {
+	return &Index{resizes: []Resize{{Size: size}}, changed: make(chan struct{}, 1)}
+}
 
 // Start returns the offset before which no text can be made any more.
 func (x *Index) Start() int64 {
@@ -71,6 +76,7 @@ func (x *Index) Hide(span Span) {
 	defer x.mu.Unlock()
 	x.promptAndEcho.Add(Span{From: max(span.From, x.frozen), To: span.To})
 	x.bound(&x.promptAndEcho)
+	x.noteChange(span.From, math.MaxInt, math.MaxInt)
 }
 
 // SetAltScreen implements [turn.Index].
@@ -83,6 +89,7 @@ func (x *Index) SetAltScreen(offset int64, on bool) {
 		x.altScreenSpans.Remove(rest)
 	}
 	x.bound(&x.altScreenSpans)
+	x.noteChange(offset, math.MaxInt, math.MaxInt)
 }
 
 func (x *Index) bound(spans *turn.Spans) {
@@ -113,6 +120,7 @@ func (x *Index) Resize(offset int64, size spawn.Size) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.resizes = append(x.resizes, Resize{x.resizes[len(x.resizes)-1].Serial + 1, offset, size})
+	x.noteChange(math.MaxInt64, x.resizes[len(x.resizes)-1].Serial, math.MaxInt)
 	if len(x.resizes) > maxResizes {
 		x.resizes = slices.Delete(x.resizes, 0, maxResizes/4)
 		x.start = max(x.start, x.resizes[0].Offset)

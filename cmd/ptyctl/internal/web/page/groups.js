@@ -18,6 +18,7 @@ export const groups = {
     timeout: { label: "Timeout", help: "Of a one-shot command" },
     max_timeout: { label: "Longest timeout", help: "That a caller may ask for" },
     grace: { label: "Grace period", help: "Before processes are killed" },
+    keep_transcripts: { label: "Keep transcripts", help: "After a session ends, such as 168h. Output can hold secrets", example: "off" },
   },
   "One-shot commands": {
     sandbox: { label: "Sandbox", choices: ["read-only", "workspace-write", "danger-full-access"] },

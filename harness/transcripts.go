@@ -1,0 +1,60 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore"
+)
+
+// transcripts returns the caller's. They have no folder if its environment names no home.
+func (c call) transcripts(config presets.Config) ptycore.Transcripts {
+	homes := [][2]string{{"PTYCTL_HOME", ""}, {"XDG_STATE_HOME", "ptyctl"}, {"HOME", ".local/state/ptyctl"}}
+	if runtime.GOOS == "windows" {
+		homes = [][2]string{{"PTYCTL_HOME", ""}, {"LOCALAPPDATA", "ptyctl"}, {"USERPROFILE", "AppData/Local/ptyctl"}}
+	}
+	for _, home := range homes {
+		if dir := c.getenv(home[0]); dir != "" {
+			return ptycore.Transcripts{Dir: c.path(filepath.Join(dir, home[1], "transcripts")), Keep: config.KeepTranscripts}
+		}
+	}
+	return ptycore.Transcripts{}
+}
+
+// readable is session for a call that only reads, and so can do with a kept transcript.
+// The call ends with done.
+func (c call) readable(id string) (_ *ptycore.Session, done func(), _ error) {
+	session, err := c.session(id)
+	if !errors.Is(err, ptycore.ErrNoSession) {
+		return session, func() {}, err
+	}
+	kept, keptErr := c.transcripts(c.configOrDefaults()).Open(c.Owner, id)
+	switch {
+	case errors.Is(keptErr, ptycore.ErrNoSession):
+		return nil, func() {}, err
+	case keptErr != nil:
+		return nil, func() {}, keptErr
+	}
+	return kept, func() { _ = kept.Close() }, nil // It has no process whose end could fail.
+}
+
+func listClosed(_ context.Context, c call, in api.ListClosedInput) (api.ClosedSessions, error) {
+	config := c.configOrDefaults()
+	sessions, unreadable := c.transcripts(config).List()
+	list := api.ClosedSessions{Sessions: sessionList(slices.DeleteFunc(sessions, func(s ptycore.Info) bool {
+		_, err := c.host.sessions.Get(s.Owner, s.SessionID)
+		return err == nil || !in.All && s.Owner != c.Owner
+	})).Sessions}
+	if config.KeepTranscripts == 0 && len(sessions) == 0 {
+		list.Notes = append(list.Notes, "no transcripts are kept; to keep them for a week, run: ptyctl config set keep_transcripts 168h")
+	}
+	for _, err := range unreadable {
+		list.Notes = append(list.Notes, err.Error())
+	}
+	return list, nil
+}
