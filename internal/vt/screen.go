@@ -106,6 +106,16 @@ func (s *Screen) Cursor() Cursor {
 	return s.cursor()
 }
 
+// ReportedCursor is Cursor as a program that asks is told it, which in origin mode counts
+// from the top of the scroll region.
+func (s *Screen) ReportedCursor() Cursor {
+	c := s.Cursor()
+	if s.pen.origin {
+		c.Row = max(0, c.Row-s.top)
+	}
+	return c
+}
+
 func (s *Screen) cursor() Cursor {
 	y, x := s.grid.cursor()
 	return Cursor{y, min(x, s.size.Cols-1)}

@@ -253,3 +253,16 @@ func BenchmarkScreen(b *testing.B) {
 		}
 	})
 }
+
+func TestTheReportedCursorCountsFromTheOrigin(t *testing.T) {
+	for output, want := range map[string]Cursor{
+		"\x1b[5;9r\x1b[7;3H":               {6, 2},
+		"\x1b[5;9r\x1b[?6h\x1b[2;3H":       {1, 2},
+		"\x1b[5;9r\x1b[?6h\x1b[?6l\x1b[6H": {5, 0},
+	} {
+		s := NewScreen(spawn.Size{Cols: 20, Rows: 10})
+		if s.Write([]byte(output)); s.ReportedCursor() != want {
+			t.Errorf("%q: got %v, want %v", output, s.ReportedCursor(), want)
+		}
+	}
+}

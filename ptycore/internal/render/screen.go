@@ -51,9 +51,9 @@ func (s *Screen) Snapshot(ctx context.Context, offset int64) (vt.Snapshot, error
 	return draw(ctx, s, func() vt.Snapshot { return s.advance(offset).Snapshot() })
 }
 
-// Cursor is Snapshot for the cursor alone.
+// Cursor is Snapshot for the cursor alone, as a program that asks is told it.
 func (s *Screen) Cursor(ctx context.Context, offset int64) (vt.Cursor, error) {
-	return draw(ctx, s, func() vt.Cursor { return s.advance(offset).Cursor() })
+	return draw(ctx, s, func() vt.Cursor { return s.advance(offset).ReportedCursor() })
 }
 
 // CatchUp draws the log up to offset.
