@@ -265,3 +265,18 @@ func TestAShellToldToRunAScriptGetsNoHook(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+// An attached terminal takes each mark A for a prompt that one can jump to.
+func TestOnlyAPromptHasMarkA(t *testing.T) {
+	for _, name := range []string{"bash", "zsh", "dash"} {
+		t.Run(name, func(t *testing.T) {
+			d := drive(t, cleanShell(t, name))
+			from := d.Info().Cursor
+			d.send("if true")
+			d.run("then printf out; fi", "out", 0)
+			if raw := d.tail(TailOptions{Raw: true, Since: &from}).Output; strings.Count(raw, "]133;A") > 1 {
+				t.Errorf("one prompt has come, in %q", raw)
+			}
+		})
+	}
+}

@@ -16,6 +16,7 @@ const (
 	commandText     = "E" // the command that is about to start
 	hookWanted      = "L" // the shell reads a hook from the terminal
 	promptContinues = "M" // the shell reads more of an unfinished command
+	drawingStart    = "Y" // as promptStart, for what a terminal must not count as a prompt
 	promptEnd       = "Z" // the drawing ends, and means nothing more
 	unhooked        = "U" // the shell that starts now will print no marks
 )

@@ -61,7 +61,7 @@ func (t *Tracker) mark(payload []byte, span Span) {
 	switch m.letter {
 	case hookWanted:
 		t.askForHook(hook, m.shell)
-	case promptStart:
+	case promptStart, drawingStart:
 		span.From = t.cutPromptStart(span.From)
 		t.beginDrawing(t.redrawStart(span.From))
 		sh.promptAt, sh.promptStart = span.From, &span.From

@@ -60,14 +60,14 @@ __ptyctl_prompt() {
 	__ptyctl_commands=${PROMPT_COMMAND[*]-}
 	builtin set +H
 
-	builtin local start='\e]133;A;ptyctl=@NONCE@\a' abilities=";shell=$__ptyctl_editor"
+	builtin local start='\e]133;Y;ptyctl=@NONCE@\a' abilities=";shell=$__ptyctl_editor"
 	if ((__ptyctl_version >= 404)); then
 		abilities+=';exec'
 		if [[ -o emacs || -o vi ]]; then abilities+=';paste'; fi
 		__ptyctl_wrap PS0 "$start" '\e]133;C;ptyctl=@NONCE@\a'
 	fi
 	__ptyctl_wrap PS2 "\\[$start\\]" '\[\e]133;M;ptyctl=@NONCE@\a\]'
-	__ptyctl_wrap PS1 "\\[$start\\]" "\\[\\e]133;B;ptyctl=@NONCE@$abilities\\a\\]" "$done"
+	__ptyctl_wrap PS1 '\[\e]133;A;ptyctl=@NONCE@\a\]' "\\[\\e]133;B;ptyctl=@NONCE@$abilities\\a\\]" "$done"
 
 	# Child shells must not inherit any of this, even under set -a.
 	builtin export -n PS0 PS1 PS2 PROMPT_COMMAND "${!__ptyctl_@}"
@@ -119,7 +119,7 @@ __ptyctl_repair() {
 	builtin export -nf __ptyctl_say __ptyctl_done __ptyctl_prompt __ptyctl_wrap __ptyctl_hook __ptyctl_repair
 	if [[ -n ${BLE_VERSION-} ]]; then # ble.sh replaces Readline, and remarks on each command's end.
 		__ptyctl_editor=ble
-		bleopt prompt_eol_mark=$'\033]133;A;ptyctl=@NONCE@\007' exec_errexit_mark= exec_elapsed_mark= || :
+		bleopt prompt_eol_mark=$'\033]133;Y;ptyctl=@NONCE@\007' exec_errexit_mark= exec_elapsed_mark= || :
 	else
 		for __ptyctl_keymap in emacs vi-insert; do
 			builtin bind -m "$__ptyctl_keymap" -x '"\C-x\C-^": { __ptyctl_repair; } >/dev/null 2>&1' || :

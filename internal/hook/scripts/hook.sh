@@ -13,7 +13,7 @@ __ptyctl_done='${__ptyctl_mark+${__ptyctl_mark}D;'$__ptyctl_code';$__ptyctl_nonc
 __ptyctl_ready='${__ptyctl_mark+${__ptyctl_mark}B;$__ptyctl_nonce;shell=sh$__ptyctl_end}'
 
 PS1=$__ptyctl_done${PS1-'$ '}$__ptyctl_ready
-PS2="${__ptyctl_mark}A;$__ptyctl_nonce$__ptyctl_end${PS2-> }${__ptyctl_mark}M;$__ptyctl_nonce$__ptyctl_end"
+PS2="${__ptyctl_mark}Y;$__ptyctl_nonce$__ptyctl_end${PS2-> }${__ptyctl_mark}M;$__ptyctl_nonce$__ptyctl_end"
 
 if [ -n "${PTYCTL_NO_HISTORY-}" ]; then command export HISTFILE= 2>/dev/null; fi # "command" outlives a read-only variable.
 for __ptyctl_name in ${PTYCTL_NO_PAGER-}; do command export "$__ptyctl_name=cat" 2>/dev/null; done

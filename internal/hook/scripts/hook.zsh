@@ -75,10 +75,10 @@ __ptyctl_redraw() {
 __ptyctl_wrap() {
 	[[ -o prompt_percent ]] || return 0
 	emulate -L zsh -o no_xtrace
-	local name text start=$'%{\e]133;A;ptyctl=@NONCE@\a%}' end=$'%{\e]133;Z;ptyctl=@NONCE@\a%}'
+	local name text start=$'%{\e]133;Y;ptyctl=@NONCE@\a%}' first=$'%{\e]133;A;ptyctl=@NONCE@\a%}' end=$'%{\e]133;Z;ptyctl=@NONCE@\a%}'
 	for name in PS1 PS2 RPS1 RPROMPT; do
-		text=${${${(P)name}//$start}//$end}
-		[[ -z $text || ${(tP)name} == *readonly* ]] || typeset -g +x $name=$start$text$end
+		text=${${${${(P)name}//$first}//$start}//$end}
+		[[ -z $text || ${(tP)name} == *readonly* ]] || typeset -g +x $name=${${${(M)name:#PS1}:+$first}:-$start}$text$end
 	done
 	# This is printed as soon as a command has ended, before any hook runs.
 	typeset -g +x PROMPT_EOL_MARK=$start${${PROMPT_EOL_MARK-%B%S%#%s%b}//$start}

@@ -13,6 +13,9 @@ const markStart = "\x1b]133;"
 // markLetter returns the letter of a hook's mark, or 0 for any other sequence. See turn.mark.
 func markLetter(seq []byte) byte {
 	if rest, ok := bytes.CutPrefix(seq, []byte(markStart)); ok && bytes.Contains(rest, []byte(";ptyctl=")) {
+		if rest[0] == 'Y' { // It begins a drawing of the shell's, as A does.
+			return 'A'
+		}
 		return rest[0]
 	}
 	return 0
