@@ -3,6 +3,7 @@ package ptycore
 import (
 	"bytes"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -17,7 +18,7 @@ func (s *Session) Type(ctx context.Context, p []byte) (err error) {
 	if !s.live() {
 		return s.errExited()
 	}
-	return s.exclusively(ctx, func() error {
+	err = s.exclusively(ctx, ctx, isSignalKey(string(p)), func(ctx context.Context) error {
 		if err := s.checkTypeable(p); err != nil {
 			return err
 		}
@@ -33,6 +34,10 @@ func (s *Session) Type(ctx context.Context, p []byte) (err error) {
 		_, err := s.write(ctx, p)
 		return err
 	})
+	if errors.Is(err, errInterrupted) { // So it does in any terminal, and the person types on.
+		return nil
+	}
+	return err
 }
 
 // Press is Type for a person whose keyboard is not a terminal's. The key is

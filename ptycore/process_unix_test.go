@@ -232,6 +232,34 @@ func TestCtrlCGetsPastInputThatIsNeverRead(t *testing.T) {
 	d.run("echo clean", "clean\n", 0)
 }
 
+func TestCtrlCOvertakesASendThatIsBlocked(t *testing.T) {
+	for name, interrupt := range map[string]func(d *driver) error{
+		"keys": func(d *driver) error {
+			_, err := d.Keys(t.Context(), []string{"C-c"}, WaitOptions{NoWait: true})
+			return err
+		},
+		"a person": func(d *driver) error { return d.Type(t.Context(), []byte("\x03")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := drive(t, cleanShell(t, "bash"))
+			d.sendUntil("sh -c 'echo started; exec sleep 300'", "started\n")
+			from, blocked := d.Info().Cursor, make(chan Reply)
+			go func() {
+				reply, _ := d.Send(t.Context(), strings.Repeat(": typed ahead\n", MaxInput/20), SendOptions{WaitOptions: WaitOptions{Timeout: time.Hour}})
+				blocked <- reply
+			}()
+			d.shows(from, "typed ahead")
+			if err := interrupt(d); err != nil {
+				t.Fatal(err)
+			}
+			if reply := <-blocked; reply.Unsent == 0 || reply.Status.Kind != Prompt {
+				t.Errorf("the send gave %+v, and left %d bytes", reply.Status, reply.Unsent)
+			}
+			d.run("echo clean", "clean\n", 0)
+		})
+	}
+}
+
 func TestCtrlCGetsPastAnswersThatAreNeverRead(t *testing.T) {
 	d := drive(t, cleanShell(t, "bash"))
 	d.sendUntil(`sh -c 'stty -echo -icanon; echo started; while :; do printf "\033[c"; done'`, "started\n")

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
-	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/internal/vt"
 )
 
@@ -119,11 +118,15 @@ func (c *call) give(ctx context.Context, deadline time.Time, in input) (unsent, 
 	defer cancel()
 
 	w := newInputWriter(c, deadline, in)
-	err := s.exclusively(gateCtx, func() error { return w.give(typingCtx, in) })
+	interrupts := in.hasText && isSignalKey(in.text) || !in.hasText && len(in.keys) > 0 && isSignalKey(s.key(in.keys[0]))
+	if interrupts {
+		gateCtx = typingCtx
+	}
+	err := s.exclusively(gateCtx, typingCtx, interrupts, func(ctx context.Context) error { return w.give(ctx, in) })
 	switch {
 	case err == nil:
 		return unsent{}, nil
-	case errors.Is(err, context.DeadlineExceeded), ctx.Err() != nil, s.life.ending.Err() != nil:
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, errInterrupted), ctx.Err() != nil, s.life.ending.Err() != nil:
 		return unsent{w.unsent(), w.blocked}, nil
 	}
 	return unsent{}, err
@@ -134,52 +137,4 @@ func later(a, b time.Time) time.Time {
 		return a
 	}
 	return b
-}
-
-// inputGates keep inputs apart.
-type inputGates struct {
-	typing  gate // held for all the writes of one input
-	writing gate // held for each write, answers to queries included
-}
-
-// exclusively runs give while nobody else's input can come between its writes, and
-// while the pauses between them pass for nobody's turn.
-func (s *Session) exclusively(ctx context.Context, give func() error) error {
-	if err := s.input.typing.enter(ctx); err != nil {
-		return err
-	}
-	defer s.beginTyping()()
-	return give()
-}
-
-// beginTyping is for one who has entered the typing gate. done leaves it.
-func (s *Session) beginTyping() (done func()) {
-	s.registry.throttle.noteInput(s.ID())
-	s.tracker.update(func(t *turn.Tracker) { t.SetTyping(true) })
-	return func() {
-		defer s.input.typing.leave()
-		s.tracker.update(func(t *turn.Tracker) { t.SetTyping(false) })
-		s.tracker.prompt.wake()
-	}
-}
-
-func (s *Session) write(ctx context.Context, p []byte) (int, error) {
-	s.prober.FlushForSignalKey(p) // An answer to a query may hold the gate, stuck behind that input.
-	if err := s.input.writing.enter(ctx); err != nil {
-		return 0, err
-	}
-	defer s.input.writing.leave()
-	s.filter.input(p)
-	n, err := s.term.WriteContext(ctx, p)
-	s.tracker.update(func(t *turn.Tracker) { t.Wrote(time.Now()) })
-	if err == nil {
-		return n, nil
-	}
-	// Only a terminal that is ending refuses input, and its status says more.
-	select {
-	case <-s.life.ending.Done():
-		return n, fault.Errorf(ErrExited, "session %s has exited", s.ID())
-	case <-ctx.Done():
-		return n, ctx.Err()
-	}
 }

@@ -39,7 +39,7 @@ func (w *inputWriter) keys(ctx context.Context) error {
 // press gives keystrokes as they are.
 func (w *inputWriter) press(ctx context.Context, keys string) error {
 	// The keys that signal also empty the input queue, so nothing is left of them.
-	w.listening = w.listening || keys == "\x03" || keys == "\x1a" || keys == "\x1c"
+	w.listening = w.listening || isSignalKey(keys)
 	event := turn.InputEvent{Keys: keys}
 	if w.seen.TTY.Discipline.Echoes() && (keys == "\r" || !isKeystrokes(keys)) {
 		event.KernelEcho = strings.ReplaceAll(keys, "\r", "\n")
