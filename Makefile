@@ -47,6 +47,7 @@ bench:
 	go test ./internal/rig/trial -run '^$$' -bench Subscriber -benchtime 1x
 	go test ./internal/rig/trial -run '^$$' -bench BesideAFlood -benchtime 15x
 	go test ./internal/rig/trial -run '^$$' -bench '^BenchmarkFlood$$' -benchtime 15x
+	go test ./internal/rig/trial -run '^$$' -bench KeptFlood -benchtime 7x
 	go test -p 1 ./oneshot ./ptycore ./sshsess -run '^$$' -bench .
 
 soak:

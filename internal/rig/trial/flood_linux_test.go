@@ -24,16 +24,7 @@ var floods = []struct{ name, format string }{
 func BenchmarkFlood(b *testing.B) {
 	for _, flood := range floods {
 		b.Run(flood.name, func(b *testing.B) {
-			var text bytes.Buffer
-			for i := 0; text.Len() < 100e6; i++ {
-				fmt.Fprintf(&text, flood.format, i)
-			}
-			file := filepath.Join(b.TempDir(), "flood")
-			if err := os.WriteFile(file, text.Bytes(), 0o600); err != nil {
-				b.Fatal(err)
-			}
-
-			p := newPtyctl(b)
+			file, p := floodFile(b, flood.format), newPtyctl(b)
 			id := p.run("open", "bash", "--clean")
 			daemon := p.daemon()
 			our, their := compare(b,
@@ -47,6 +38,35 @@ func BenchmarkFlood(b *testing.B) {
 			b.ReportMetric(float64(ours)/float64(m.tmuxServer().cpu()), "CPU-ratio-to-tmux")
 		})
 	}
+}
+
+// BenchmarkKeptFlood prints 100 MB with a transcript kept, beside the same with none.
+func BenchmarkKeptFlood(b *testing.B) {
+	for _, flood := range floods {
+		b.Run(flood.name, func(b *testing.B) {
+			file := floodFile(b, flood.format)
+			with := func(config string) func() {
+				p := newPtyctl(b)
+				p.configure(config)
+				id := p.run("open", "bash", "--clean")
+				return func() { p.run("send", id, "cat "+file, "--max-bytes=1000", "--timeout=10m") }
+			}
+			reportMedians(b, with("keep_transcripts = '1h'"), with(""))
+		})
+	}
+}
+
+func floodFile(b *testing.B, format string) string {
+	b.Helper()
+	var text bytes.Buffer
+	for i := 0; text.Len() < 100e6; i++ {
+		fmt.Fprintf(&text, format, i)
+	}
+	file := filepath.Join(b.TempDir(), "flood")
+	if err := os.WriteFile(file, text.Bytes(), 0o600); err != nil {
+		b.Fatal(err)
+	}
+	return file
 }
 
 func discard(b *testing.B, file string) {

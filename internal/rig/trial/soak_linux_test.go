@@ -64,10 +64,14 @@ func TestSoak(t *testing.T) {
 			t.Fatalf("the daemon's descriptors went from %d to %d", descriptors, daemon.descriptors())
 		}
 	}
+	p.checkForCrashes()
+}
+
+func (p *tool) checkForCrashes() {
 	reports, _ := filepath.Glob(filepath.Join(p.home, "race.*"))
 	for _, report := range append(reports, filepath.Join(p.home, "daemon", "log")) {
 		if text, _ := os.ReadFile(report); regexp.MustCompile("DATA RACE|panic").Match(text) {
-			t.Errorf("%s", text)
+			p.t.Errorf("%s", text)
 		}
 	}
 }
