@@ -69,8 +69,12 @@ func sessionTable(sessions []ptycore.Info, owners bool) string {
 			status += " (" + describeExit(s.Status) + ")"
 		}
 		command := shorten(cmp.Or(s.Label, strings.Join(s.Command, " ")), commandWidth)
+		pid := "-"
+		if s.PID != 0 {
+			pid = strconv.Itoa(s.PID)
+		}
 		rows = append(rows, []string{
-			s.SessionID, s.Owner, cmp.Or(s.Name, "-"), status, strconv.Itoa(s.PID),
+			s.SessionID, s.Owner, cmp.Or(s.Name, "-"), status, pid,
 			time.Since(s.Started).Round(time.Second).String(), command, cmp.Or(s.Status.Cwd, s.Cwd),
 		})
 	}
