@@ -194,6 +194,23 @@ func TestDetachWorksWhileInputCannotBeDelivered(t *testing.T) {
 	}
 }
 
+func TestCtrlCOvertakesAPasteThatIsNotRead(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	id := u.run("open", "--", "sh", "-c", "trap 'echo interrupted' INT; read x; stty -icanon -echo; echo deaf; sleep 300; exec sleep 300")
+	u.run("send", id, "", "--until=deaf")
+	s := u.sit(200, 10, "attach", id).attached()
+	s.press(strings.Repeat("x", 1<<20))
+	// The first may be read with the end of the paste, so it is pressed again as a person would.
+	for range 100 {
+		s.press("\x03")
+		if _, _, status := u.try("wait", id, "--until=interrupted", "--timeout=600ms"); status == 0 {
+			return
+		}
+	}
+	t.Error("the program was not interrupted")
+}
+
 func TestSignalEndsAttachAtATerminalThatReadsNothing(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -204,6 +204,7 @@ func TestPage(t *testing.T) {
 		"AFloodLeavesThePageResponsive":        floodLeavesPageResponsive,
 		"AnEndlessLineIsLaidOutInPieces":       endlessLineIsRead,
 		"AHiddenCursorIsNotFollowed":           hiddenCursorIsNotFollowed,
+		"CtrlCOvertakesAPaste":                 ctrlCOvertakesAPaste,
 		"KeysAndPastesFollowTheModes":          keysFollowModes,
 		"ChineseIsComposedAtTheCursor":         chineseAtTheCursor,
 		"WatchingTakesNothingFromTheAgent":     watchingTakesNothing,

@@ -206,6 +206,18 @@ func unreadInputIsDropped(p *tab) {
 	p.until("asked === 15000")
 }
 
+func ctrlCOvertakesAPaste(p *tab) {
+	id := p.shell("deaf")
+	p.visit(id)
+	p.start(id, "sh -c 'stty -icanon -echo; echo $((6*7)); exec sleep 300'")
+	p.hasRow("42")
+	p.paste(strings.Repeat("x", ptycore.MaxInput))
+	p.press("Ctrl+c")
+	if code, _ := p.turn(id).Status.Code(); code != 130 {
+		p.t.Errorf("the exit code is %d", code)
+	}
+}
+
 func manyWindowsWork(p *tab) {
 	id := p.shell("shared")
 	windows := []*tab{p}

@@ -12,6 +12,9 @@ import { revealCursor } from "./screen.js";
 // inputTimeout is how long a program may leave its input unread, in milliseconds.
 const inputTimeout = 15_000;
 
+// interruptPatience is how long Ctrl-C waits for the strokes before it.
+const interruptPatience = 250;
+
 // The server hangs up on a request that is far past its limit, and so cannot say why.
 const maxPaste = 1 << 20;
 
@@ -40,7 +43,10 @@ async function send(stroke) {
   if (!session || session.status.kind === "exited") return;
   const id = session.sessionId;
   revealCursor();
-  if (queues.get(id)?.push(stroke)) return;
+  if (queues.get(id)?.push(stroke)) {
+    if (stroke.key === "C-c") setTimeout(() => overtake(id, stroke), interruptPatience);
+    return;
+  }
 
   const queue = [stroke];
   queues.set(id, queue);
@@ -50,6 +56,16 @@ async function send(stroke) {
     report(error instanceof DOMException ? "The program is not reading its input, so the rest of yours was dropped." : error);
   }
   queues.delete(id);
+}
+
+/**
+ * Sends a Ctrl-C that is still waiting, in place of the strokes that hold it up.
+ * @param {string} id
+ * @param {Stroke} interrupt
+ */
+function overtake(id, interrupt) {
+  const queue = queues.get(id) ?? [];
+  if (queue.splice(0, queue.indexOf(interrupt) + 1).length > 0) call("strokes", { id, strokes: [interrupt] }).catch(report);
 }
 
 function sendText() {
