@@ -31,6 +31,9 @@ func TestAnSSHPresetInheritsAndYieldsToTheRequest(t *testing.T) {
 	if l, err = m.Resolve(sshConfig(), launchers.Request{Preset: "ssh://me@c:3"}); err != nil || l.Remote.Host != "ssh://me@c:3" {
 		t.Errorf("a URL gives %+v, %v", l.Remote, err)
 	}
+	if l, err = m.Resolve(sshConfig(), launchers.Request{Preset: "ssh:db:prod"}); err != nil || l.Remote.Host != "db:prod" {
+		t.Errorf("a name with a colon gives %+v, %v", l.Remote, err)
+	}
 }
 
 func TestSSHSettingsAreNeverDroppedInSilence(t *testing.T) {

@@ -1,6 +1,7 @@
 package sshsess
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -219,7 +220,7 @@ func (t *Terminal) start(conn *sshconn.Conn, command string) (*startedShell, err
 	}
 	defer time.AfterFunc(conn.Settings.ConnectTimeout, conn.Close).Stop()
 	p.sendAgentAndEnv(t.target.local())
-	if err = p.request("pty-req", t.ptyRequest()); errors.Is(err, errRefused) {
+	if err = p.request("pty-req", t.ptyRequest(conn.Settings.Term())); errors.Is(err, errRefused) {
 		return nil, sshconn.Errorf(ErrUnreachable, "%s gives this login no terminal; run one-shot commands on it instead", t.target.Host)
 	}
 	// After any other error the server may have run the command, and closed at once.
@@ -253,14 +254,14 @@ func (t *Terminal) start(conn *sshconn.Conn, command string) (*startedShell, err
 	return s, nil
 }
 
-func (t *Terminal) ptyRequest() []byte {
+func (t *Terminal) ptyRequest(term string) []byte {
 	const utf8Input = "\x2a\x00\x00\x00\x01" // IUTF8, so that backspace takes a whole character
 	size := t.currentSize()
 	return ssh.Marshal(struct {
 		Term                      string
 		Cols, Rows, Width, Height uint32
 		Modes                     string
-	}{Term: "xterm-256color", Cols: uint32(size.Cols), Rows: uint32(size.Rows), Modes: utf8Input + "\x00"})
+	}{Term: cmp.Or(term, "xterm-256color"), Cols: uint32(size.Cols), Rows: uint32(size.Rows), Modes: utf8Input + "\x00"})
 }
 
 func (t *Terminal) currentSize() spawn.Size {

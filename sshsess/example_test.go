@@ -14,7 +14,7 @@ import (
 
 // A target is checked before anything is dialled.
 func Example() {
-	_, err := sshsess.Open(context.Background(), sshsess.Target{Host: "deploy@prod:2222"}, sshsess.Shell{}, spawn.Size{Cols: 80, Rows: 24})
+	_, err := sshsess.Open(context.Background(), sshsess.Target{Host: "deploy@prod:2222", ConfigFile: "none"}, sshsess.Shell{}, spawn.Size{Cols: 80, Rows: 24})
 	fmt.Println(err)
 	// Output: "deploy@prod:2222" has a port in it; write ssh://deploy@prod:2222, or give the port apart from the host
 }

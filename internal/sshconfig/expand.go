@@ -14,7 +14,7 @@ import (
 const programData = "__PROGRAMDATA__"
 
 // expand fills in the settings that ssh -G may print with their tokens.
-func (r resolver) expand(s *Settings, o options) {
+func (r resolver) expand(s *Settings, o, given options) {
 	tokens := r.tokens(s, o.get("proxyjump"))
 	s.ProxyCommand = tokens.Replace(o.get("proxycommand"))
 
@@ -33,12 +33,12 @@ func (r resolver) expand(s *Settings, o options) {
 		return list
 	}
 	s.Identities, s.Certificates = paths(o.all("identityfile")), paths(o.all("certificatefile"))
-	own := splitPaths(o.get("userknownhostsfile"))
+	own := r.fileList("userknownhostsfile", o, given)
 	s.KnownHosts = r.withCallersFiles(paths(own))
 	if path(own[0]) != "" {
 		s.RecordIn = s.KnownHosts[0]
 	}
-	s.KnownHosts = append(s.KnownHosts, paths(splitPaths(o.get("globalknownhostsfile")))...)
+	s.KnownHosts = append(s.KnownHosts, paths(r.fileList("globalknownhostsfile", o, given))...)
 	s.RevokedHostKeys = path(o.get("revokedhostkeys"))
 
 	socket := func(text string) string {
@@ -123,20 +123,4 @@ func (r resolver) cygwinPath(path string) string {
 		return path
 	}
 	return filepath.Join(strings.TrimSuffix(filepath.Dir(bin), `\usr`), path)
-}
-
-// splitPaths reads a list that ssh prints with no quotes. After a full path, only
-// another full path starts a new entry, since homes have spaces in their names.
-func splitPaths(list string) (paths []string) {
-	full := func(path string) bool {
-		return strings.IndexAny(path, `/\~%$`) == 0 || strings.Index(path, ":") == 1 || strings.HasPrefix(path, programData)
-	}
-	for word := range strings.SplitSeq(list, " ") {
-		if last := len(paths) - 1; last >= 0 && full(paths[last]) && !full(word) {
-			paths[last] += " " + word
-		} else {
-			paths = append(paths, word)
-		}
-	}
-	return paths
 }

@@ -17,7 +17,7 @@ type Host struct {
 // includes, without patterns and without those that are logged in to as git. It
 // runs nothing, so it does not evaluate Match.
 func Hosts(home string) []Host {
-	l := lister{home: home, read: map[string]bool{}, users: map[string]string{}, listed: map[string]bool{}}
+	l := newLister(home)
 	l.include(filepath.Join(home, ".ssh", "config"), []string{"*"})
 	return slices.DeleteFunc(l.hosts, func(h Host) bool { return l.user(h.Name) == "git" })
 }
@@ -28,6 +28,11 @@ type lister struct {
 	hosts        []Host
 	users        map[string]string // of the hosts that no earlier rule gave one
 	rules        []userRule
+	fileLists    options // each UserKnownHostsFile and GlobalKnownHostsFile
+}
+
+func newLister(home string) *lister {
+	return &lister{home: home, read: map[string]bool{}, users: map[string]string{}, listed: map[string]bool{}}
 }
 
 // A userRule is a User line whose Host line has patterns.
@@ -54,6 +59,8 @@ func (l *lister) include(file string, patterns []string) {
 			patterns = nil
 		case "user":
 			l.addUser(patterns, strings.Join(args, " "))
+		case "userknownhostsfile", "globalknownhostsfile":
+			l.fileLists = append(l.fileLists, option{key, value})
 		case "include":
 			for _, arg := range args {
 				glob := resolver{Local: Local{Dir: filepath.Join(l.home, ".ssh")}, home: l.home}.path(arg)

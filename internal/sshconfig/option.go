@@ -84,7 +84,7 @@ func (o option) check() error {
 		if d, err := parseDuration(o.value); (err != nil || d < 0) && o.value != "none" {
 			return Invalid("the ssh option %s takes a number of seconds, not %q", o.key, o.value)
 		}
-	case "serveralivecountmax", "numberofpasswordprompts", "connectionattempts":
+	case "serveralivecountmax", "numberofpasswordprompts", "connectionattempts", "requiredrsasize":
 		if _, err := strconv.ParseUint(o.value, 10, 16); err != nil {
 			return Invalid("the ssh option %s takes a number, not %q", o.key, o.value)
 		}
@@ -96,13 +96,10 @@ func (o option) check() error {
 		return o.checkOneOf("yes accept-new no true false off")
 	case "addressfamily":
 		return o.checkOneOf("any inet inet6")
-	case "pubkeyacceptedalgorithms", "pubkeyacceptedkeytypes":
-		if o.value[0] != '+' { // Whatever the server takes is offered already.
-			return Invalid("ptyctl cannot honour the ssh option %s, except to add to it with +", o.key)
-		}
 	case "identityfile", "certificatefile", "identityagent", "forwardagent", "preferredauthentications",
 		"userknownhostsfile", "globalknownhostsfile", "revokedhostkeys", "proxycommand", "remotecommand",
-		"ciphers", "kexalgorithms", "macs", "hostkeyalgorithms", "sendenv", "setenv", "loglevel":
+		"ciphers", "kexalgorithms", "macs", "hostkeyalgorithms", "pubkeyacceptedalgorithms", "pubkeyacceptedkeytypes",
+		"casignaturealgorithms", "sendenv", "setenv", "loglevel":
 	case "compression", "controlmaster", "controlpath", "controlpersist", "forwardx11", "addkeystoagent", "checkhostip",
 		"gssapiauthentication", "hostbasedauthentication", "updatehostkeys", "verifyhostkeydns", "permitlocalcommand":
 		return o.checkOneOf("no false none")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"net/url"
 	"strconv"
 	"strings"
 	"unicode"
@@ -34,13 +35,11 @@ type Request struct {
 // parse checks a request. It returns the host, and all else as options, of which
 // the first counts.
 func (r Request) parse() (host string, given options, err error) {
-	user, host, port, err := splitDestination(r.Host)
-	switch {
-	case err != nil:
+	user, host, port, err := splitDestination(r.Host, false)
+	if err != nil {
 		return "", nil, err
-	case port != "" && !strings.HasPrefix(r.Host, "ssh://"):
-		return "", nil, Invalid("%q has a port in it; write ssh://%[1]s, or give the port apart from the host", r.Host)
-	case r.Port != 0:
+	}
+	if r.Port != 0 {
 		port = strconv.Itoa(r.Port)
 	}
 	for _, o := range []option{{"User", user}, {"Port", port}, {"ProxyJump", r.Jump}} {
@@ -60,24 +59,50 @@ func (r Request) parse() (host string, given options, err error) {
 	return host, given, nil
 }
 
-// splitDestination reads [ssh://][USER@]HOST[:PORT].
-func splitDestination(text string) (user, host, port string, err error) {
-	host = strings.TrimPrefix(text, "ssh://")
+// splitDestination reads [USER@]HOST or ssh://[USER@]HOST[:PORT][/]. A jump may have a
+// port in either form. Otherwise a colon is part of the name, as in "Host db:prod".
+func splitDestination(text string, isJump bool) (user, host, port string, err error) {
+	host, isURL := strings.CutPrefix(text, "ssh://")
 	if i := strings.LastIndex(host, "@"); i >= 0 {
 		user, host = host[:i], host[i+1:]
+		if decoded, err := url.PathUnescape(user); err == nil && isURL {
+			user = decoded
+		}
 		if err := checkUser(user); err != nil {
 			return "", "", "", err
 		}
 	}
-	if name, number, err := net.SplitHostPort(host); err == nil {
+	if isURL {
+		if host = strings.TrimSuffix(host, "/"); strings.Contains(host, "/") {
+			return "", "", "", notAHost(text)
+		}
+	}
+	switch name, number, err := net.SplitHostPort(host); {
+	case err == nil && (isURL || isJump):
 		if err := checkPort(number); err != nil {
-			return "", "", "", Invalid("%q is not [USER@]HOST; give a port or a folder apart from the host", text)
+			return "", "", "", err
 		}
 		host, port = name, number
-	} else if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {
+	case err == nil && host[0] == '[':
+		return "", "", "", notAHost(text)
+	case strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]"):
 		host = host[1 : len(host)-1]
 	}
 	return user, host, port, checkHost(host)
+}
+
+// notAHost explains a destination that has more after its host.
+func notAHost(text string) error {
+	if checkPort(text[strings.LastIndex(text, ":")+1:]) == nil && !strings.HasPrefix(text, "ssh://") {
+		return Invalid("%q has a port in it; write ssh://%[1]s, or give the port apart from the host", text)
+	}
+	return Invalid("%q is not [USER@]HOST, nor a name in the ssh config; give a port or a folder apart from the host", text)
+}
+
+// isAlias reports whether a name can mean something only to a config or a ProxyCommand.
+func isAlias(host string) bool {
+	_, err := netip.ParseAddr(host)
+	return err != nil && strings.Contains(host, ":")
 }
 
 // Names reach ssh's command line and, as tokens of a ProxyCommand, a shell.
@@ -86,7 +111,7 @@ func checkHost(host string) error {
 	if _, err := netip.ParseAddr(host); err == nil {
 		return checkName("host", host, ":%")
 	}
-	return checkName("host", host, "")
+	return checkName("host", host, ":")
 }
 
 func checkUser(user string) error {
@@ -120,7 +145,7 @@ func checkPort(port string) error {
 
 func checkJumps(jumps string) error {
 	for jump := range strings.SplitSeq(jumps, ",") {
-		if _, _, _, err := splitDestination(jump); err != nil {
+		if _, _, _, err := splitDestination(jump, true); err != nil {
 			return Invalid("the jump %q is not [USER@]HOST[:PORT]: %v", jump, err)
 		}
 	}

@@ -51,6 +51,9 @@ func Resolve(ctx context.Context, req Request) (*Settings, error) {
 	}
 
 	s, err := r.resolve(ctx, host, given, identities, 0)
+	if err == nil && isAlias(host) && isAlias(s.HostName) && s.ProxyCommand == "" {
+		return nil, notAHost(req.Host)
+	}
 	if err == nil && r.ssh == "" && r.file != "" && r.file != "none" {
 		s.Notes = append(s.Notes, r.file+" was not read, because no OpenSSH client is installed")
 	}
@@ -81,7 +84,7 @@ func (r resolver) resolve(ctx context.Context, host string, given options, ident
 		return nil, err
 	}
 	i := strings.LastIndex(jumps, ",")
-	user, jump, port, _ := splitDestination(jumps[i+1:])
+	user, jump, port, _ := splitDestination(jumps[i+1:], true)
 	forJump := slices.DeleteFunc(options{{"User", user}, {"Port", port}, {"ProxyJump", jumps[:max(i, 0)]}},
 		func(o option) bool { return o.value == "" })
 	if r.ssh != "" {

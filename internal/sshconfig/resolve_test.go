@@ -204,12 +204,12 @@ func TestHostsFollowsIncludeAndLeavesOutPatternsAndGit(t *testing.T) {
 		"Include conf.d/* ~/.ssh/config missing",
 		"Host github.com", "\tuser=git", "Host prod gitea", "User git",
 		"Match host lab", "User git", "HOST=lab forge-1", "Host forge-*", "User git")
-	sshtest.Append(t, filepath.Join(dir, "conf.d", "a"), "Host 数据库 prod")
+	sshtest.Append(t, filepath.Join(dir, "conf.d", "a"), "Host 数据库 prod", "Host db:prod")
 	if err := os.Mkdir(filepath.Join(dir, "conf.d", "folder"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	config := filepath.Join(dir, "config")
-	want := []Host{{"prod", config}, {"staging", config}, {"数据库", filepath.Join(dir, "conf.d", "a")}, {"lab", config}}
+	want := []Host{{"prod", config}, {"staging", config}, {"数据库", filepath.Join(dir, "conf.d", "a")}, {"db:prod", filepath.Join(dir, "conf.d", "a")}, {"lab", config}}
 	if got := Hosts(home); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -260,6 +260,33 @@ func TestTheOldNameOfKbdInteractiveAuthenticationIsHonoured(t *testing.T) {
 	for _, r := range []Request{r, withoutClient(r)} {
 		if got := resolve(t, r).Methods; !slices.Equal(got, []string{"publickey", "password"}) {
 			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestTheAccountsKnownHostsCountAfterTheCallers(t *testing.T) {
+	needClient(t)
+	r := request(t, "prod")
+	r.Options = []string{"UserKnownHostsFile=~/.ssh/known_hosts"}
+	want := []string{r.LocalDir + "/.ssh/known_hosts", filepath.Join(Local{}.account().HomeDir, ".ssh", "known_hosts")}
+	if got := resolve(t, r).KnownHosts; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAListOfFilesIsSplitAsItWasWritten(t *testing.T) {
+	needClient(t)
+	for line, want := range map[string][]string{`/a b`: {"/a", "b"}, `"/a b"`: {"/a b"}, `"/a b" 'c d' /e`: {"/a b", "c d", "/e"}} {
+		given, included := request(t, "prod"), request(t, "prod")
+		given.Options = []string{"UserKnownHostsFile=" + line, "GlobalKnownHostsFile=none"}
+		included.ConfigFile = included.LocalDir + "/top"
+		sshtest.Append(t, included.ConfigFile, "Include "+included.LocalDir+"/more")
+		sshtest.Append(t, included.LocalDir+"/more", "GlobalKnownHostsFile none", "Host other", "UserKnownHostsFile %h", "Host prod", "UserKnownHostsFile "+line)
+		for _, r := range []Request{given, withoutClient(given), included} {
+			got := resolve(t, r).KnownHosts
+			if !slices.EqualFunc(got, want, func(got, want string) bool { return got == Local{Dir: r.LocalDir}.abs(want) }) {
+				t.Errorf("%s gives %q", line, got)
+			}
 		}
 	}
 }

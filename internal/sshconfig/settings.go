@@ -34,6 +34,9 @@ type Settings struct {
 
 	// Algorithms, as ssh_config lists them. Empty means the defaults.
 	Ciphers, KeyExchanges, MACs, HostKeyAlgorithms string
+	PubkeyAlgorithms, CASignatureAlgorithms        string
+
+	RequiredRSASize int // in bits, of the user's keys and the host's
 
 	HostKeyAlias    string
 	KnownHosts      []string // the user's files, and then the system's
@@ -72,6 +75,17 @@ func (s *Settings) RemoteEnv(caller Local) (env []string) {
 	return append(env, s.setEnv...)
 }
 
+// Term returns the terminal type that SetEnv gives, if any. The caller's own TERM
+// describes another terminal than ptyctl's.
+func (s *Settings) Term() string {
+	for _, entry := range s.setEnv {
+		if term, ok := strings.CutPrefix(entry, "TERM="); ok {
+			return term
+		}
+	}
+	return ""
+}
+
 // settings interprets the effective options, of which some were given explicitly.
 func (r resolver) settings(alias string, o, given options) *Settings {
 	s := &Settings{
@@ -82,7 +96,9 @@ func (r resolver) settings(alias string, o, given options) *Settings {
 		ConnectTimeout: cmp.Or(o.duration("connecttimeout"), defaultConnectTimeout),
 
 		Ciphers: o.get("ciphers"), KeyExchanges: o.get("kexalgorithms"), MACs: o.get("macs"),
-		HostKeyAlgorithms: o.get("hostkeyalgorithms"),
+		HostKeyAlgorithms: o.get("hostkeyalgorithms"), CASignatureAlgorithms: o.get("casignaturealgorithms"),
+		PubkeyAlgorithms: cmp.Or(o.get("pubkeyacceptedalgorithms"), o.get("pubkeyacceptedkeytypes")),
+		RequiredRSASize:  o.number("requiredrsasize"),
 
 		HostKeyAlias: o.get("hostkeyalias"), HashKnownHosts: o.on("hashknownhosts"),
 		TrustLocalhost: o.on("nohostauthenticationforlocalhost"),
@@ -105,7 +121,7 @@ func (r resolver) settings(alias string, o, given options) *Settings {
 			s.Notes = append(s.Notes, "ptyctl forwards no ports, so the "+key+" of "+alias+" is not set up")
 		}
 	}
-	r.expand(s, o)
+	r.expand(s, o, given)
 	return s
 }
 

@@ -73,3 +73,18 @@ func Agent(t testing.TB, keys ...Key) string {
 	}
 	return socket
 }
+
+// AddRestricted gives an agent a key that is only for some destinations, as ssh-add -h
+// takes them. hosts is a known hosts file with the names that they use.
+func AddRestricted(t testing.TB, socket string, key Key, hosts string, destinations ...string) {
+	t.Helper()
+	add := exec.Command(testenv.Need(t, "ssh-add"), "-H", hosts)
+	add.Env = []string{"SSH_AUTH_SOCK=" + socket}
+	for _, destination := range destinations {
+		add.Args = append(add.Args, "-h", destination)
+	}
+	add.Args = append(add.Args, key.File)
+	if output, err := add.CombinedOutput(); err != nil {
+		t.Fatalf("ssh-add: %v: %s", err, output)
+	}
+}

@@ -3,7 +3,6 @@ package sshconn
 import (
 	"context"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -16,13 +15,9 @@ import (
 type Conn struct {
 	Settings *sshconfig.Settings
 
-	client *ssh.Client
-	link   *link
-}
-
-func newConn(client *ssh.Client, link *link, s *sshconfig.Settings) *Conn {
-	go func() { link.fail(client.Wait()) }()
-	return &Conn{Settings: s, client: client, link: link}
+	client  *ssh.Client
+	link    *link
+	binding binding
 }
 
 // Done returns a channel that is closed when the connection has ended.
@@ -101,28 +96,4 @@ func (c *Conn) keepAlive(interval time.Duration, count int) {
 		}
 	}
 	c.link.fail(fmt.Errorf("no answer for %v", time.Duration(max(1, count))*interval))
-}
-
-// forwardAgent connects each channel that the server opens to the agent.
-func (c *Conn) forwardAgent(offers <-chan ssh.NewChannel) {
-	for offer := range offers {
-		go func() {
-			agent, err := dialAgent(c.link.life, c.Settings.ForwardAgent)
-			if err != nil {
-				_ = offer.Reject(ssh.ConnectionFailed, "no agent") // It fails only with the connection.
-				return
-			}
-			defer agent.Close()
-			channel, requests, err := offer.Accept()
-			if err != nil {
-				return
-			}
-			go ssh.DiscardRequests(requests)
-			go func() {
-				defer channel.Close()
-				_, _ = io.Copy(channel, agent) // Either copy ends when a side closes.
-			}()
-			_, _ = io.Copy(agent, channel)
-		}()
-	}
 }

@@ -105,12 +105,13 @@ func connect(caller context.Context, s *sshconfig.Settings, via *Conn, dialog Di
 			return ask(link.life, printable(question))
 		}
 	}
-	client, err := handshake(link, s, dialog)
+	c, err := handshake(link, s, dialog)
 	if err == nil && !keep() {
 		err = context.Cause(ctx)
 	}
 	if err == nil {
-		return newConn(client, link, s), true, nil
+		go func() { link.fail(c.client.Wait()) }()
+		return c, true, nil
 	}
 	link.fail(err)
 	if known, ok := errors.AsType[*failure](err); ok && caller.Err() == nil {
@@ -129,24 +130,28 @@ func unreachable(caller context.Context, s *sshconfig.Settings, err error) error
 	return Errorf(ErrUnreachable, "cannot reach %s (%s port %s): %v", s.Alias, s.HostName, s.Port, err)
 }
 
-func handshake(link *link, s *sshconfig.Settings, dialog Dialog) (*ssh.Client, error) {
+func handshake(link *link, s *sshconfig.Settings, dialog Dialog) (*Conn, error) {
 	offer, err := algorithms(s)
 	if err != nil {
 		return nil, err
 	}
-	hostKeys, err := newHostKeyChecker(link.life, s, dialog)
-	if err != nil {
-		return nil, err
-	}
+	hostKeys := newHostKeyChecker(link.life, s, dialog)
+	tap := &kexTap{Conn: link}
 	login := newLogin(link.life, s, dialog)
 	defer login.keys.close()
-	conn, channels, requests, err := ssh.NewClientConn(link, s.Address(), &ssh.ClientConfig{
+	conn, channels, requests, err := ssh.NewClientConn(tap, s.Address(), &ssh.ClientConfig{
 		Config:            ssh.Config{Ciphers: offer.Ciphers, KeyExchanges: offer.KeyExchanges, MACs: offer.MACs},
 		User:              s.User,
 		HostKeyAlgorithms: hostKeys.prefer(offer.HostKeys),
-		HostKeyCallback:   func(_ string, _ net.Addr, key ssh.PublicKey) error { return hostKeys.check(key) },
-		BannerCallback:    func(banner string) error { dialog.show(banner); return nil },
-		AuthCallback:      login.next,
+		HostKeyCallback: func(_ string, _ net.Addr, key ssh.PublicKey) error {
+			tap.stop(key)
+			return hostKeys.check(key)
+		},
+		BannerCallback: func(banner string) error { dialog.show(banner); return nil },
+		AuthCallback: func(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
+			login.keys.binding = tap.binding(state.Metadata.SessionID())
+			return login.next(state)
+		},
 	})
 	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok {
 		return nil, noCommonAlgorithm(s, mismatch)
@@ -154,5 +159,5 @@ func handshake(link *link, s *sshconfig.Settings, dialog Dialog) (*ssh.Client, e
 	if err != nil {
 		return nil, login.explain(err)
 	}
-	return ssh.NewClient(conn, channels, requests), nil
+	return &Conn{Settings: s, client: ssh.NewClient(conn, channels, requests), link: link, binding: tap.binding(conn.SessionID())}, nil
 }

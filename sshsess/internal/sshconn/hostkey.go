@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -27,14 +28,16 @@ type hostKeyChecker struct {
 
 	keys, authorities, revoked []entry
 	portless                   []entry // keys of the same host on port 22: a match counts, a mismatch does not
+	unread                     []error // of the files that might have had more
 }
 
-func newHostKeyChecker(ctx context.Context, s *sshconfig.Settings, dialog Dialog) (*hostKeyChecker, error) {
+func newHostKeyChecker(ctx context.Context, s *sshconfig.Settings, dialog Dialog) *hostKeyChecker {
 	h := &hostKeyChecker{ctx: ctx, settings: s, dialog: dialog, host: strings.ToLower(cmp.Or(s.HostKeyAlias, s.HostName))}
 	if h.name = h.host; s.HostKeyAlias == "" && s.Port != "22" {
 		h.name = "[" + h.host + "]:" + s.Port
 	}
-	entries, err := readKnownHosts(s.KnownHosts)
+	var entries []entry
+	entries, h.unread = readKnownHosts(s.KnownHosts)
 	for _, e := range entries {
 		switch {
 		case e.marker == markerRevoked:
@@ -47,7 +50,7 @@ func newHostKeyChecker(ctx context.Context, s *sshconfig.Settings, dialog Dialog
 			h.portless = append(h.portless, e)
 		}
 	}
-	return h, err
+	return h
 }
 
 // prefer orders host key algorithms so that a server with several keys shows one
@@ -86,11 +89,14 @@ func find(entries []entry, key ssh.PublicKey) (entry, bool) {
 // check decides about the key that the server shows.
 func (h *hostKeyChecker) check(shown ssh.PublicKey) error {
 	s, key := h.settings, plainKey(shown)
-	if s.TrustLocalhost && s.Via == nil && s.ProxyCommand == "" && (s.HostName == "localhost" || net.ParseIP(s.HostName).IsLoopback()) {
-		return nil
+	if err := checkKeySize(s, key); err != nil {
+		return Errorf(ErrHostKey, "the host key of %s, %s, is too short: %v", s.Alias, describe(key), err)
 	}
 	if err := h.checkRevoked(shown); err != nil {
 		return err
+	}
+	if s.TrustLocalhost && s.Via == nil && s.ProxyCommand == "" && (s.HostName == "localhost" || net.ParseIP(s.HostName).IsLoopback()) {
+		return nil
 	}
 	_, known := find(h.keys, key)
 	if _, vouched := find(h.portless, key); known || vouched && h.keys == nil {
@@ -117,7 +123,11 @@ func (h *hostKeyChecker) checkCertificate(certificate *ssh.Certificate, authorit
 	if i := slices.IndexFunc(certificate.ValidPrincipals, func(p string) bool { return sshconfig.Match(p, name) }); i >= 0 {
 		name = certificate.ValidPrincipals[i]
 	}
-	if err := checker.CheckHostKey(net.JoinHostPort(name, h.settings.Port), nil, certificate); err != nil {
+	err := checker.CheckHostKey(net.JoinHostPort(name, h.settings.Port), nil, certificate)
+	if format := certificate.Signature.Format; !allowsSignature(h.settings.CASignatureAlgorithms, format) {
+		err = fmt.Errorf("it is signed with %s, which CASignatureAlgorithms does not have", format)
+	}
+	if err != nil {
 		return Errorf(ErrHostKey, "the certificate of %s, from the authority at %s, is not valid: %s",
 			h.settings.Alias, authority.location(), strings.TrimPrefix(err.Error(), "ssh: "))
 	}
@@ -127,9 +137,13 @@ func (h *hostKeyChecker) checkCertificate(certificate *ssh.Certificate, authorit
 // acceptNew trusts a host that is new, if the settings allow it.
 func (h *hostKeyChecker) acceptNew(key ssh.PublicKey) error {
 	s := h.settings
+	var unread string
+	if err := errors.Join(h.unread...); err != nil {
+		unread = "; some known hosts could not be checked: " + strings.ReplaceAll(err.Error(), "\n", ", ")
+	}
 	if s.Strict != "" {
 		return Errorf(ErrHostKey, "%s is not a known host, and %s; if %s is its key, add it to your known hosts, "+
-			"or set the ssh option StrictHostKeyChecking=accept-new", s.Alias, s.Strict, describe(key))
+			"or set the ssh option StrictHostKeyChecking=accept-new%s", s.Alias, s.Strict, describe(key), unread)
 	}
 	name := h.name
 	if s.HashKnownHosts {
@@ -143,7 +157,7 @@ func (h *hostKeyChecker) acceptNew(key ssh.PublicKey) error {
 		}
 	}
 	h.keys = []entry{{key: key, file: "this connection"}} // for later key exchanges
-	h.dialog.Note(fmt.Sprintf("%s is a new host, with the key %s; %s", h.name, describe(key), outcome))
+	h.dialog.Note(fmt.Sprintf("%s is a new host, with the key %s; %s", h.name, describe(key), outcome+unread))
 	return nil
 }
 
@@ -186,9 +200,14 @@ func (h *hostKeyChecker) readRevoked(shown ssh.PublicKey) (revoked []entry, _ er
 		return nil, nil
 	}
 	for i, line := range bytes.Split(data, []byte("\n")) {
-		if key, _, _, _, err := ssh.ParseAuthorizedKey(line); err == nil {
-			revoked = append(revoked, entry{key: key, file: file, line: i + 1})
+		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+			continue
 		}
+		key, _, _, _, err := ssh.ParseAuthorizedKey(line)
+		if err != nil { // It may have been meant for this host's key.
+			return nil, Errorf(ErrHostKey, "RevokedHostKeys cannot be checked: %s:%d is not a public key", file, i+1)
+		}
+		revoked = append(revoked, entry{key: key, file: file, line: i + 1})
 	}
 	return revoked, nil
 }

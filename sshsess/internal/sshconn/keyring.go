@@ -2,9 +2,11 @@ package sshconn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -22,12 +24,14 @@ type keyring struct {
 	ctx      context.Context
 	settings *sshconfig.Settings
 	ask      func(secret, question string) (string, error)
+	binding  binding
 
-	loaded     bool
-	left       []identity
-	offered    []string
-	problems   []string
-	closeAgent func() error
+	loaded       bool
+	left         []identity
+	certificates []*ssh.Certificate
+	offered      []string
+	problems     []string
+	closeAgent   func() error
 }
 
 // An identity is a key, and where it is from.
@@ -54,31 +58,50 @@ func (k *keyring) next() ssh.Signer {
 	for len(k.left) > 0 {
 		key := k.left[0]
 		k.left = k.left[1:]
-		// An old file hides even its public key until it is unlocked.
-		if locked, ok := key.Signer.(*lockedKey); !ok || locked.public != nil || locked.unlock() == nil {
-			k.offered = append(k.offered, key.name)
-			return key.Signer
+		if locked, ok := key.Signer.(*lockedKey); ok && locked.public == nil {
+			// An old file hides even its public key until it is unlocked.
+			if locked.unlock() == nil {
+				k.left = append(withCertificates([]identity{key}, k.certificates), k.left...)
+			}
+			continue
 		}
+		algorithms, err := userKeyAlgorithms(k.settings, key.PublicKey())
+		if err != nil {
+			k.unusable(key.name, err.Error())
+			continue
+		}
+		k.offered = append(k.offered, key.name)
+		// The library's signers for files, agents and certificates all take an algorithm.
+		return limitedSigner{key.Signer.(ssh.AlgorithmSigner), algorithms}
 	}
 	return nil
+}
+
+// A limitedSigner signs only with some algorithms. The library's own cannot wrap
+// a key of a type that only the agent knows.
+type limitedSigner struct {
+	ssh.AlgorithmSigner
+	algorithms []string
+}
+
+func (s limitedSigner) Algorithms() []string { return s.algorithms }
+
+func (k *keyring) unusable(name, why string) {
+	k.problems = append(k.problems, name+" cannot be used: "+why)
 }
 
 func (k *keyring) load() []identity {
 	s := k.settings
 	held := k.agentKeys()
 	var keys []identity
-	var certificates []*ssh.Certificate
 	for _, file := range s.Certificates {
-		if certificate, ok := readPublic(file).(*ssh.Certificate); ok {
-			certificates = append(certificates, certificate)
-		} else {
+		if !k.addCertificate(file) {
 			k.problems = append(k.problems, file+" is not a certificate that can be read")
 		}
 	}
 	for _, file := range slices.Concat(s.Preferred, s.Identities) {
-		if certificate, ok := readPublic(strings.TrimSuffix(file, ".pub") + "-cert.pub").(*ssh.Certificate); ok {
-			certificates = append(certificates, certificate)
-		}
+		k.addCertificate(file)
+		k.addCertificate(strings.TrimSuffix(file, ".pub") + "-cert.pub")
 		keys = append(keys, k.fileKeys(file, held)...)
 	}
 	if !s.IdentitiesOnly {
@@ -86,8 +109,24 @@ func (k *keyring) load() []identity {
 			keys = append(keys, identity{signer, "the agent's " + ssh.FingerprintSHA256(signer.PublicKey()), onlyInAgent})
 		}
 	}
+	for _, certificate := range k.certificates {
+		if !slices.ContainsFunc(keys, func(key identity) bool {
+			return key.PublicKey() == nil || sameKey(plainKey(key.PublicKey()), certificate.Key)
+		}) {
+			k.unusable("the certificate for "+ssh.FingerprintSHA256(certificate.Key), "neither the agent nor an IdentityFile gives its key")
+		}
+	}
 	slices.SortStableFunc(keys, func(a, b identity) int { return int(a.rank - b.rank) })
-	return distinct(withCertificates(keys, certificates))
+	return distinct(withCertificates(keys, k.certificates))
+}
+
+// addCertificate reports whether there is one in the file or, as ssh has it, in FILE.pub.
+func (k *keyring) addCertificate(file string) bool {
+	certificate, ok := cmp.Or(readPublic(file), readPublic(file+".pub")).(*ssh.Certificate)
+	if ok {
+		k.certificates = append(k.certificates, certificate)
+	}
+	return ok
 }
 
 func (k *keyring) agentKeys() []ssh.Signer {
@@ -99,21 +138,45 @@ func (k *keyring) agentKeys() []ssh.Signer {
 	if err == nil {
 		k.closeAgent = conn.Close
 		context.AfterFunc(k.ctx, k.close)
-		signers, err = agent.NewClient(conn).Signers()
+		client := agent.NewClient(conn)
+		k.binding.bind(client) // An agent that takes none has no restricted key to use.
+		signers, err = client.Signers()
 	}
 	if err != nil {
 		k.problems = append(k.problems, "no agent answers at "+k.settings.Agent)
 	}
+	for i, signer := range signers {
+		signers[i] = agentKey{signer.(ssh.AlgorithmSigner), k}
+	}
 	return signers
+}
+
+// An agentKey is a key that the agent lists. It records a refusal to sign, which would
+// otherwise look like the server's.
+type agentKey struct {
+	ssh.AlgorithmSigner
+	keyring *keyring
+}
+
+func (a agentKey) SignWithAlgorithm(random io.Reader, data []byte, algorithm string) (*ssh.Signature, error) {
+	signature, err := a.AlgorithmSigner.SignWithAlgorithm(random, data, algorithm)
+	if err != nil {
+		a.keyring.problems = append(a.keyring.problems, "the agent would not sign with "+ssh.FingerprintSHA256(a.PublicKey())+
+			" (a key from ssh-add -h signs only for its users, and for ptyctl only in an agent that is not forwarded)")
+	}
+	return signature, err
 }
 
 // fileKeys returns what signs for an identity file: the agent if it has that key,
 // and the file itself otherwise.
 func (k *keyring) fileKeys(file string, held []ssh.Signer) (keys []identity) {
 	data, err := os.ReadFile(file)
+	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
 	var signer ssh.Signer
-	if err == nil {
-		signer, err = ssh.ParsePrivateKey(bytes.TrimPrefix(data, []byte(byteOrderMark)))
+	if encryptedPKCS8(data) != nil {
+		err = &ssh.PassphraseMissingError{}
+	} else if err == nil {
+		signer, err = ssh.ParsePrivateKey(data)
 	}
 	public := readPublic(file + ".pub")
 	if missing, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
@@ -125,6 +188,11 @@ func (k *keyring) fileKeys(file string, held []ssh.Signer) (keys []identity) {
 		public = signer.PublicKey()
 	} else if own := readPublic(file); own != nil {
 		public, err = own, errors.New("it is a public key, and the agent does not have it")
+	}
+	if signer != nil {
+		if err = checkKeyMode(file); err != nil {
+			signer = nil
+		}
 	}
 
 	for _, inAgent := range held {
@@ -138,8 +206,9 @@ func (k *keyring) fileKeys(file string, held []ssh.Signer) (keys []identity) {
 		keys = append(keys, identity{signer, file, namedExplicitly})
 	case signer != nil:
 		keys = append(keys, identity{signer, file, onlyInFile})
+	case isCertificate(public): // Another file may have its key.
 	case !errors.Is(err, fs.ErrNotExist):
-		k.problems = append(k.problems, fmt.Sprintf("%s cannot be used: %s", file, whyUnusable(data, public, err)))
+		k.unusable(file, whyUnusable(data, public, err))
 	}
 	return keys
 }
@@ -218,6 +287,11 @@ func plainKey(key ssh.PublicKey) ssh.PublicKey {
 		return certificate.Key
 	}
 	return key
+}
+
+func isCertificate(key ssh.PublicKey) bool {
+	_, ok := key.(*ssh.Certificate)
+	return ok
 }
 
 func sameKey(a, b ssh.PublicKey) bool { return bytes.Equal(a.Marshal(), b.Marshal()) }

@@ -38,12 +38,13 @@ type entry struct {
 
 func (e entry) location() string { return fmt.Sprintf("%s:%d", e.file, e.line) }
 
-// readKnownHosts skips missing files and lines that make no sense, as ssh does.
-func readKnownHosts(files []string) (entries []entry, _ error) {
+// readKnownHosts skips files that cannot be read and lines that make no sense, as ssh
+// does. It returns the errors of the files that exist.
+func readKnownHosts(files []string) (entries []entry, unread []error) {
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, Errorf(ErrHostKey, "the known hosts cannot be checked: %v", err)
+			unread = append(unread, err)
 		}
 		number := 0
 		for line := range bytes.Lines(bytes.TrimPrefix(data, []byte(byteOrderMark))) {
@@ -54,7 +55,7 @@ func readKnownHosts(files []string) (entries []entry, _ error) {
 			}
 		}
 	}
-	return entries, nil
+	return entries, unread
 }
 
 func parseEntry(line []byte) (e entry, ok bool) {

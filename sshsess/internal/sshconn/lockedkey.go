@@ -40,6 +40,13 @@ func (k *lockedKey) unlock() error {
 	return k.err
 }
 
+func (k *lockedKey) decrypt(passphrase string) (ssh.Signer, error) {
+	if der := encryptedPKCS8(k.data); der != nil {
+		return decryptPKCS8(der, passphrase)
+	}
+	return ssh.ParsePrivateKeyWithPassphrase(k.data, []byte(passphrase))
+}
+
 // askPassphrase gives up at an empty answer, as ssh does.
 func (k *lockedKey) askPassphrase() error {
 	question := "Enter passphrase for key '" + k.file + "': "
@@ -52,12 +59,16 @@ func (k *lockedKey) askPassphrase() error {
 		if passphrase == "" {
 			break
 		}
-		signer, err := ssh.ParsePrivateKeyWithPassphrase(k.data, []byte(passphrase))
+		signer, err := k.decrypt(passphrase)
 		if signer, ok := signer.(ssh.AlgorithmSigner); ok {
 			k.signer, k.public = signer, signer.PublicKey()
 			return nil
 		}
-		if err != nil && strings.Contains(err.Error(), "unknown cipher") { // The library has no type for this.
+		if errors.Is(err, errDamagedKey) {
+			problem = k.file + " is damaged"
+			break
+		}
+		if err != nil && strings.Contains(err.Error(), errUnknownCipher.Error()) { // The library has no type for this.
 			problem = k.file + " has a cipher that ptyctl lacks; load it with ssh-add"
 			break
 		}
