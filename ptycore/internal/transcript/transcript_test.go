@@ -74,12 +74,14 @@ func TestAKeptIndexIsTheSessions(t *testing.T) {
 		defer os.RemoveAll(w.dir)
 		at := func() int64 { return w.log.Bounds().To }
 		t.Repeat(map[string]func(*rapid.T){
-			"print":  func(t *rapid.T) { w.log.Append([]byte(rapid.StringN(1, 20, -1).Draw(t, "output"))) },
-			"hide":   func(t *rapid.T) { w.index.Hide(turn.Span{From: rapid.Int64Range(0, at()).Draw(t, "from"), To: at()}) },
-			"alt":    func(t *rapid.T) { w.index.SetAltScreen(at(), rapid.Bool().Draw(t, "on")) },
-			"resize": func(t *rapid.T) { w.index.Resize(at(), spawn.Size{Cols: rapid.IntRange(20, 99).Draw(t, "cols"), Rows: 9}) },
-			"flush":  func(t *rapid.T) { must(t, w.Flush()) },
-			"anew":   func(*rapid.T) { w.journalLimit = 0 },
+			"print": func(t *rapid.T) { w.log.Append([]byte(rapid.StringN(1, 20, -1).Draw(t, "output"))) },
+			"hide":  func(t *rapid.T) { w.index.Hide(turn.Span{From: rapid.Int64Range(0, at()).Draw(t, "from"), To: at()}) },
+			"alt":   func(t *rapid.T) { w.index.SetAltScreen(at(), rapid.Bool().Draw(t, "on")) },
+			"resize": func(t *rapid.T) {
+				w.index.Resize(at(), spawn.Size{Cols: rapid.IntRange(20, 99).Draw(t, "cols"), Rows: 9})
+			},
+			"flush": func(t *rapid.T) { must(t, w.Flush()) },
+			"anew":  func(*rapid.T) { w.journalLimit = 0 },
 			"command": func(t *rapid.T) {
 				commands++
 				when := time.Unix(int64(commands), 0).UTC()
