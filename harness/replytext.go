@@ -38,7 +38,8 @@ func (c call) replyText(reply ptycore.Reply, brief bool, first ...string) toolTe
 		m.addIf(gap.Command == 0, "search it with pty_tail since=%d grep=REGEX context=3", gap.Start)
 	}
 	m.addIf(reply.Blocked, "the last %d bytes were not sent: the program is not reading", reply.Unsent)
-	m.addIf(reply.Unsent > 0 && !reply.Blocked, "the last %d bytes were not sent: time ran out first", reply.Unsent)
+	m.addIf(reply.Overtaken, "the last %d bytes were not sent: somebody interrupted", reply.Unsent)
+	m.addIf(reply.Unsent > 0 && !reply.Blocked && !reply.Overtaken, "the last %d bytes were not sent: time ran out first", reply.Unsent)
 	m.addIf(reply.Matched, "matched")
 	m.addIf(reply.MatchedEarlier, "the match is in output that you were shown before; call again to wait for a new one")
 	m.addIf(reply.TimedOut && reply.Output == "" && reply.Status.Kind == ptycore.Running && !reply.Status.Certain,

@@ -3,6 +3,7 @@ package ptycore
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,20 +18,28 @@ type inputGates struct {
 	typing  gate // held for all the writes of one input
 	writing gate // held for each write, answers to queries included
 
-	mu      sync.Mutex
-	current context.Context // of the inputs since the last interrupt
-	discard context.CancelFunc
+	mu     sync.Mutex
+	inputs []*context.CancelFunc // of those that wait or type
 }
 
-// join returns a context that ends when a later interrupt gives up on an input. If this input
-// is one, overtake does that to those before it.
-func (g *inputGates) join(interrupts bool) (wanted context.Context, overtake func()) {
+// join adds an input until leave is called. wanted ends when a later one gives up on it, as
+// overtake does on those before this one.
+func (g *inputGates) join() (wanted context.Context, overtake, leave func()) {
+	wanted, discard := context.WithCancel(context.Background())
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if overtake = g.discard; overtake == nil || interrupts {
-		g.current, g.discard = context.WithCancel(context.Background())
+	earlier := slices.Clone(g.inputs)
+	g.inputs = append(g.inputs, &discard)
+	overtake = func() {
+		for _, discard := range earlier {
+			(*discard)()
+		}
 	}
-	return g.current, overtake
+	return wanted, overtake, func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.inputs = slices.DeleteFunc(g.inputs, func(other *context.CancelFunc) bool { return other == &discard })
+	}
 }
 
 // isSignalKey reports whether keys are the one that interrupts, suspends or quits.
@@ -40,8 +49,9 @@ func isSignalKey(keys string) bool { return keys == "\x03" || keys == "\x1a" || 
 // pauses between them pass for nobody's turn. gateCtx bounds the wait for that. An input that
 // interrupts waits only a moment for those before it, which then end with errInterrupted.
 func (s *Session) exclusively(gateCtx, ctx context.Context, interrupts bool, give func(context.Context) error) (err error) {
-	wanted, overtake := s.input.join(interrupts)
-	if interrupts && overtake != nil {
+	wanted, overtake, leave := s.input.join()
+	defer leave()
+	if interrupts {
 		defer time.AfterFunc(blockedTime, overtake).Stop()
 	}
 	gateCtx, stopWaiting := context.WithCancel(gateCtx)

@@ -238,6 +238,12 @@ func TestCtrlCOvertakesASendThatIsBlocked(t *testing.T) {
 			_, err := d.Keys(t.Context(), []string{"C-c"}, WaitOptions{NoWait: true})
 			return err
 		},
+		"after one that was given up": func(d *driver) error {
+			gone, cancel := context.WithCancel(t.Context())
+			cancel()
+			_ = d.Type(gone, []byte("\x03"))
+			return d.Type(t.Context(), []byte("\x03"))
+		},
 		"a person": func(d *driver) error { return d.Type(t.Context(), []byte("\x03")) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -252,7 +258,7 @@ func TestCtrlCOvertakesASendThatIsBlocked(t *testing.T) {
 			if err := interrupt(d); err != nil {
 				t.Fatal(err)
 			}
-			if reply := <-blocked; reply.Unsent == 0 || reply.Status.Kind != Prompt {
+			if reply := <-blocked; reply.Unsent == 0 || !reply.Overtaken || reply.TimedOut || reply.Status.Kind != Prompt {
 				t.Errorf("the send gave %+v, and left %d bytes", reply.Status, reply.Unsent)
 			}
 			d.run("echo clean", "clean\n", 0)

@@ -89,10 +89,11 @@ type input struct {
 	keys    []string
 }
 
-// unsent is what is left of an input when time has run out.
+// unsent is what is left of an input when its typing was cut short.
 type unsent struct {
-	bytes   int
-	blocked bool // the terminal took no more
+	bytes     int
+	blocked   bool // the terminal took no more
+	overtaken bool // by an interrupt
 }
 
 // queue waits until no other Send is waiting for its turn. Keys do not queue, nor does
@@ -126,8 +127,10 @@ func (c *call) give(ctx context.Context, deadline time.Time, in input) (unsent, 
 	switch {
 	case err == nil:
 		return unsent{}, nil
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, errInterrupted), ctx.Err() != nil, s.life.ending.Err() != nil:
-		return unsent{w.unsent(), w.blocked}, nil
+	case errors.Is(err, errInterrupted):
+		return unsent{bytes: w.unsent(), overtaken: true}, nil
+	case errors.Is(err, context.DeadlineExceeded), ctx.Err() != nil, s.life.ending.Err() != nil:
+		return unsent{bytes: w.unsent(), blocked: w.blocked}, nil
 	}
 	return unsent{}, err
 }

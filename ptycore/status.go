@@ -162,8 +162,10 @@ type Reply struct {
 
 	// Unsent counts the bytes of input that the program had not taken by then.
 	// They are not sent later. Blocked says that it had stopped taking any.
-	Unsent  int  `json:"unsent,omitempty"`
-	Blocked bool `json:"blocked,omitempty"`
+	// Overtaken says that somebody's Ctrl-C ended the typing, and not the timeout.
+	Unsent    int  `json:"unsent,omitempty"`
+	Blocked   bool `json:"blocked,omitempty"`
+	Overtaken bool `json:"overtaken,omitempty"`
 }
 
 // A Gap is a stretch of the log.

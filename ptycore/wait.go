@@ -121,8 +121,8 @@ func (s *Session) sendAndWait(ctx context.Context, opts WaitOptions, in *input) 
 			return Reply{}, err
 		}
 	}
-	reply.Unsent, reply.Blocked = left.bytes, left.blocked
-	reply.TimedOut = reply.TimedOut || left.bytes > 0 && reply.Status.Kind != Exited
+	reply.Unsent, reply.Blocked, reply.Overtaken = left.bytes, left.blocked, left.overtaken
+	reply.TimedOut = reply.TimedOut || left.bytes > 0 && !left.overtaken && reply.Status.Kind != Exited
 	return reply, nil
 }
 

@@ -124,9 +124,12 @@ func (c *cli) noteLosses(reply ptycore.Reply) {
 	if reply.Screen != nil && reply.Screen.Cut {
 		c.note("the end of the screen was left out; `ptyctl screen %s` shows it all", reply.SessionID)
 	}
-	if reply.Blocked {
+	switch {
+	case reply.Overtaken:
+		c.note("the last %d bytes were not sent: somebody interrupted", reply.Unsent)
+	case reply.Blocked:
 		c.note("the last %d bytes were not sent: the program is not reading its input", reply.Unsent)
-	} else if reply.Unsent > 0 {
+	case reply.Unsent > 0:
 		c.note("the last %d bytes were not sent: time ran out first; give a longer --timeout", reply.Unsent)
 	}
 }
