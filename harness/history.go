@@ -29,9 +29,10 @@ func historyTool() operation {
 }
 
 func historyText(_ call, _ api.HistoryToolInput, history api.Commands) toolText {
-	if len(history.Commands) == 0 {
-		return only("no shell has run a command in this session")
-	}
+	var m markers
+	m.addIf(history.Interrupted, api.InterruptedNote)
+	m.addIf(len(history.Commands) == 0, "no shell has run a command in this session")
+	m.addIf(len(history.Commands) > 0, "pty_tail with command=N reads or searches the output of one")
 	var text strings.Builder
 	for _, command := range history.Commands {
 		state := "ended" + endText(ptycore.Status{ExitCode: command.ExitCode})
@@ -45,7 +46,7 @@ func historyText(_ call, _ api.HistoryToolInput, history api.Commands) toolText 
 		}
 		text.WriteByte('\n')
 	}
-	return toolText{text.String(), markers{"pty_tail with command=N reads or searches the output of one"}}
+	return toolText{text.String(), m}
 }
 
 func history(_ context.Context, c call, in api.HistoryInput) (api.Commands, error) {
@@ -61,5 +62,5 @@ func history(_ context.Context, c call, in api.HistoryInput) (api.Commands, erro
 		last = *in.Last
 	}
 	commands, err := session.History(last)
-	return api.Commands{Commands: commands}, err
+	return api.Commands{Commands: commands, Interrupted: session.Info().Status.Reason == api.ReasonInterrupted}, err
 }

@@ -34,6 +34,7 @@ func screenTool() operation {
 			if screen.Highlights != nil {
 				m.add("highlighted: %s", highlightText(*screen.Highlights, true))
 			}
+			m.addIf(screen.Partial, api.PartialNote)
 			m.add("cursor: row %d, col %d", screen.Cursor.Row, screen.Cursor.Col)
 			return toolText{screen.Text, m}
 		},

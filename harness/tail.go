@@ -39,8 +39,7 @@ func tailTool() operation {
 func tailText(c call, in api.TailToolInput, reply ptycore.Reply) toolText {
 	m := sandboxMarkers(c.host.sandboxOf(reply, ""))
 	searched := blankToEmpty(in.Grep) != ""
-	_, gone := c.session(reply.SessionID) // A kept transcript remembers no position.
-	again := in.Since != nil || in.Command != 0 || searched || gone != nil
+	again := in.Since != nil || in.Command != 0 || searched || c.isGone(c.Owner, reply.SessionID)
 	m.addIf(searched && reply.Output == "" && !reply.More, "no line matches")
 	m.addIf(reply.More && again, "more follows; call pty_tail again with since=%d", reply.Cursor)
 	m.addIf(reply.More && (in.Command != 0 || searched), "keep the other arguments as they are")
@@ -58,7 +57,7 @@ func tail(_ context.Context, c call, in api.TailInput) (found ptycore.Found, err
 	if err != nil {
 		return found, err
 	}
-	opts, err := tailOptions(session, in)
+	opts, err := c.tailOptions(session, in)
 	if err != nil {
 		return found, err
 	}
@@ -71,7 +70,7 @@ func tail(_ context.Context, c call, in api.TailInput) (found ptycore.Found, err
 	return found, err
 }
 
-func tailOptions(session *ptycore.Session, in api.TailInput) (ptycore.TailOptions, error) {
+func (c call) tailOptions(session *ptycore.Session, in api.TailInput) (ptycore.TailOptions, error) {
 	grep, err := pattern("grep", in.Grep)
 	opts := ptycore.TailOptions{Reader: in.Reader, Since: in.Since, Grep: grep, Raw: in.Raw, MaxBytes: in.MaxBytes}
 	if in.Command != nil {
@@ -81,6 +80,8 @@ func tailOptions(session *ptycore.Session, in api.TailInput) (ptycore.TailOption
 		opts.Context = *in.Context
 	}
 	switch {
+	case in.Reader != "" && c.isGone(session.Info().Owner, session.ID()):
+		return opts, invalid("a kept transcript remembers no reader; go on with --since CURSOR")
 	case in.Command != nil && *in.Command == 0:
 		return opts, invalid("there is no command 0: numbers start at 1, and -1 is the last")
 	case in.Command != nil && in.Reader != "":

@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -33,8 +34,11 @@ func (c call) readable(id string) (_ *ptycore.Session, done func(), _ error) {
 	if !errors.Is(err, ptycore.ErrNoSession) {
 		return session, func() {}, err
 	}
-	kept, keptErr := c.transcripts(c.configOrDefaults()).Open(c.Owner, id)
+	transcripts := c.transcripts(c.configOrDefaults())
+	kept, keptErr := transcripts.Open(c.Owner, id)
 	switch {
+	case errors.Is(keptErr, ptycore.ErrNoSession) && transcripts.Keep > 0:
+		return nil, func() {}, fmt.Errorf("%w; a kept transcript is read by its id, which `ptyctl list --closed` has", err)
 	case errors.Is(keptErr, ptycore.ErrNoSession):
 		return nil, func() {}, err
 	case keptErr != nil:
@@ -43,12 +47,17 @@ func (c call) readable(id string) (_ *ptycore.Session, done func(), _ error) {
 	return kept, func() { _ = kept.Close() }, nil // It has no process whose end could fail.
 }
 
+// isGone reports whether no more than a kept transcript is left of a session, which remembers no position.
+func (c call) isGone(owner, id string) bool {
+	_, err := c.host.sessions.Get(owner, id)
+	return err != nil
+}
+
 func listClosed(_ context.Context, c call, in api.ListClosedInput) (api.ClosedSessions, error) {
 	config := c.configOrDefaults()
 	sessions, unreadable := c.transcripts(config).List()
 	list := api.ClosedSessions{Sessions: sessionList(slices.DeleteFunc(sessions, func(s ptycore.Info) bool {
-		_, err := c.host.sessions.Get(s.Owner, s.SessionID)
-		return err == nil || !in.All && s.Owner != c.Owner
+		return !c.isGone(s.Owner, s.SessionID) || !in.All && s.Owner != c.Owner
 	})).Sessions}
 	if config.KeepTranscripts == 0 && len(sessions) == 0 {
 		list.Notes = append(list.Notes, "no transcripts are kept; to keep them for a week, run: ptyctl config set keep_transcripts 168h")

@@ -28,7 +28,7 @@ func watch(ctx context.Context, c call, in api.WatchInput) (none ptycore.Status,
 	if in.Mirror {
 		return c.mirror(ctx, session, in)
 	}
-	opts, err := tailOptions(session, in.TailInput)
+	opts, err := c.tailOptions(session, in.TailInput)
 	if err != nil {
 		return none, err
 	}

@@ -99,16 +99,16 @@ func durationField(name string, p *time.Duration) field {
 	}}
 }
 
-// optionalDurationField holds a duration for which zero, or nothing, means off.
+// optionalDurationField holds a duration for which zero, like nothing, means off.
 func optionalDurationField(name string, p *time.Duration) field {
 	required := durationField(name, p)
 	return field{name, unstable.String, func(v value) error {
-		if d, err := time.ParseDuration(v.text); v.text == "" || err == nil && d == 0 {
+		if d, err := time.ParseDuration(v.text); v.text == "" || v.text == "off" || err == nil && d == 0 {
 			*p = 0
 			return nil
 		}
 		if required.set(v) != nil {
-			return fmt.Errorf(`want a duration in hours or less, such as "168h" for a week, or "0" for off, not %s`, v)
+			return fmt.Errorf(`want a duration in hours or less, such as "168h" for a week, or "off", not %s`, v)
 		}
 		return nil
 	}, func() value {

@@ -98,7 +98,8 @@ func (s *Session) finish(hungUp <-chan error) {
 	// What the program left behind goes now, while its process id still means it.
 	life.end(nil)
 	s.registry.prune(s.identity.owner)
-	life.err = errors.Join(<-hungUp, recordErr, s.awaitTranscript())
+	life.err = errors.Join(<-hungUp, recordErr)
+	s.keeper.wait()
 	close(life.gone)
 	if s.registry.OnExit != nil && !s.identity.unlisted {
 		s.registry.OnExit(s.Info())
@@ -138,6 +139,7 @@ func (s *Session) abandon() {
 
 // discard frees an exited session.
 func (s *Session) discard() {
+	_ = s.keeper.close() // Close gets its error.
 	if s.registry.remove(s) {
 		s.publish(EventClosed, exitStatus(s.life.exit), 0)
 	}

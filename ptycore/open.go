@@ -224,7 +224,7 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	}
 	s.setUp(config)
 	s.recorder = newRecorder(opts.Record, opts.Size, s.identity.openedAt, s.contain)
-	s.awaitTranscript = s.keepTranscript(kept)
+	s.keeper = s.keepTranscript(kept, opts.Transcripts.Keep)
 	close(s.life.started)
 	s.publish(EventOpened, Status{Kind: Running}, 0)
 	s.updateWatch(true)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/vt"
+	"github.com/ptyctl/ptyctl/ptycore/internal/transcript"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -27,6 +28,9 @@ type Screen struct {
 	Title      string     `json:"title"`
 	Size       spawn.Size `json:"size"`
 	FullScreen bool       `json:"fullScreen"`
+
+	// Partial says that it is drawn from a kept transcript that lacks its start or its end.
+	Partial bool `json:"partial,omitempty"`
 
 	// Highlights is nil if there are none. It is a pointer so that screens can be compared.
 	Highlights *[]Highlight `json:"highlights,omitempty"`
@@ -81,6 +85,9 @@ func (s *Session) WriteScreen(ctx context.Context, w io.Writer, format ScreenFor
 		_, err = io.WriteString(w, shot.Text())
 	}
 	screen := Screen{Cursor: Position(shot.Cursor), Title: shot.Title, Size: shot.Size, FullScreen: now.FullScreen}
+	if _, kept := s.prober.(keptTerminal); kept {
+		screen.Partial = s.log.Bounds().From > 0 || s.life.exit.Reason == transcript.ReasonInterrupted
+	}
 	if all := highlights(shot); all != nil {
 		screen.Highlights = &all
 	}

@@ -29,8 +29,7 @@ type Session struct {
 	prober   pty.Prober
 	hook     shellHooks
 	recorder *recorder
-
-	awaitTranscript func() error
+	keeper   *keeper
 
 	// The present, and the past.
 	tracker lockedTracker
@@ -155,7 +154,7 @@ func (s *Session) Close() error {
 	s.life.end(nil)
 	<-s.life.gone
 	s.discard()
-	return s.life.err
+	return errors.Join(s.life.err, s.keeper.close())
 }
 
 // view returns a way to read the log.

@@ -31,8 +31,9 @@ type Status struct {
 	SignalNumber int    `json:"signalNumber,omitempty"`
 
 	// Reason says why a session Exited: "exit", "idle", "connect-failed",
-	// "connection-lost", "status-lost" if the system would not say how it ended, or
-	// "internal-error" if a bug in this package ended it.
+	// "connection-lost", "status-lost" if the system would not say how it ended,
+	// "internal-error" if a bug in this package ended it, or "interrupted" if it is a
+	// kept transcript that stops before its session's end.
 	Reason string `json:"reason,omitempty"`
 
 	// Cwd is the shell's folder at a Prompt.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
@@ -17,6 +18,9 @@ import (
 const (
 	// flushDelay gathers output for one write, and is about what a killed process's transcript lacks.
 	flushDelay = 200 * time.Millisecond
+
+	// touchesPerKeep is how often a quiet session shows that it lives, in the time that its transcript would last.
+	touchesPerKeep = 10
 
 	// sweepGap is the least time between two sweeps that opens cause.
 	sweepGap = time.Minute
@@ -74,15 +78,16 @@ func (t Transcripts) Open(owner, id string) (*Session, error) {
 	if kept.Owner != owner {
 		return nil, fault.Errorf(ErrOwned, "the transcript of %s belongs to the owner %q, not %q", id, kept.Owner, owner)
 	}
+	quirks := turn.Quirks{HardWraps: kept.HardWraps, NumbersRows: kept.NumbersRows}
 	s := &Session{
-		registry: &Registry{}, life: newLifeCycle(), prober: pty.Opaque{}, log: kept.OpenLog(), index: kept.Index,
+		registry: &Registry{}, life: newLifeCycle(), prober: keptTerminal{quirks: quirks}, log: kept.OpenLog(), index: kept.Index,
 		identity: identity{id: id, name: kept.Name, owner: owner, label: kept.Label, command: kept.Command, dir: kept.Cwd, openedAt: kept.Started, unlisted: true},
 		input:    inputGates{typing: newGate(), writing: newGate()},
 		calls:    calls{sending: newGate()},
 	}
 	size := kept.Index.Sizes(turn.Span{From: kept.Cursor})[0].Size
 	s.tracker.tracker = turn.NewEnded(s.index, turn.Config{Size: size}, kept.Cursor, kept.End.Time)
-	s.screen = render.NewScreen(s.log, s.index, turn.Quirks{}, s.contain)
+	s.screen = render.NewScreen(s.log, s.index, quirks, s.contain)
 	s.life.exit, s.life.endedAt = kept.End.Exit(), kept.End.Time
 	s.life.end(nil)
 	for _, stage := range []chan struct{}{s.life.started, s.life.exited, s.life.gone} {
@@ -90,6 +95,14 @@ func (t Transcripts) Open(owner, id string) (*Session, error) {
 	}
 	return s, nil
 }
+
+// A keptTerminal is what is known of the terminal that a transcript came from.
+type keptTerminal struct {
+	pty.Opaque
+	quirks turn.Quirks
+}
+
+func (t keptTerminal) Quirks() pty.Quirks { return pty.Quirks{Quirks: t.quirks} }
 
 // createTranscript begins the session's, if one is to be kept.
 func (s *Session) createTranscript(opts Options) (*transcript.Writer, error) {
@@ -109,36 +122,68 @@ func (s *Session) createTranscript(opts Options) (*transcript.Writer, error) {
 	return w, nil
 }
 
-// keepTranscript writes a transcript until the session has exited, beside the pump so as not to
-// slow that. wait returns once it is complete, or says why it is not.
-func (s *Session) keepTranscript(w *transcript.Writer) (wait func() error) {
+// A keeper writes a session's transcript, beside the pump so as not to slow that. It may be nil.
+type keeper struct {
+	stopped chan struct{} // closed after the first try at writing the end
+	finish  func() error  // tries again if need be, for the last time
+}
+
+func (s *Session) keepTranscript(w *transcript.Writer, keep time.Duration) *keeper {
 	if w == nil {
-		return func() error { return nil }
+		return nil
 	}
-	done, release := make(chan error, 1), s.log.Hold()
-	go func() {
-		var err error
-		defer func() { done <- err }()
-		defer release()
+	w.SetQuirks(s.prober.Quirks().Quirks)
+	complete := false
+	end := func() (err error) {
 		defer s.recoverAsError(&err)
-		for s.live() {
-			output := s.tracker.output.next()
-			if w.Flush() == nil { // Otherwise it tries again, since the disk may have room then.
-				select {
-				case <-output:
-				case <-s.index.Changed():
-				case <-s.life.exited:
-				}
-			}
-			select {
-			case <-time.After(flushDelay):
-			case <-s.life.exited:
+		if exit := s.life.exit; !complete {
+			if err := w.End(transcript.End{Time: s.life.endedAt, Code: exit.Code, Signal: exit.Signal, Reason: exit.Reason}); err != nil {
+				return fmt.Errorf("the transcript of %s is incomplete: %w", s.ID(), err)
 			}
 		}
-		exit := s.life.exit
-		if err = w.Close(transcript.End{Time: s.life.endedAt, Code: exit.Code, Signal: exit.Signal, Reason: exit.Reason}); err != nil {
-			err = fmt.Errorf("the transcript of %s is incomplete: %w", s.ID(), err)
-		}
+		complete = true
+		return w.Close()
+	}
+	k := &keeper{stopped: make(chan struct{})}
+	k.finish = sync.OnceValue(func() error { <-k.stopped; return errors.Join(end(), w.Close()) })
+	go func() {
+		defer close(k.stopped)
+		s.contain(func() { s.flushUntilExit(w, min(keep/touchesPerKeep, time.Minute)) })
+		<-s.life.exited
+		_ = end() // The disk may have room when the session is closed.
 	}()
-	return func() error { return <-done }
+	return k
+}
+
+func (s *Session) flushUntilExit(w *transcript.Writer, touchGap time.Duration) {
+	for s.live() {
+		output := s.tracker.output.next()
+		if w.Flush() == nil { // Otherwise it tries again, since the disk may have room then.
+			select {
+			case <-output:
+			case <-s.index.Changed():
+			case <-s.life.exited:
+			case <-time.After(touchGap):
+				_ = w.Touch() // A journal that is gone is written anew with the next change.
+			}
+		}
+		select {
+		case <-time.After(flushDelay):
+		case <-s.life.exited:
+		}
+	}
+}
+
+func (k *keeper) wait() {
+	if k != nil {
+		<-k.stopped
+	}
+}
+
+// close is for when the log is about to go. It says why the transcript is not complete.
+func (k *keeper) close() error {
+	if k == nil {
+		return nil
+	}
+	return k.finish()
 }

@@ -4,6 +4,7 @@ package ptycore
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -78,4 +79,17 @@ func TestNothingStartsWhoseTranscriptCannotBeKept(t *testing.T) {
 	if _, _, err := r.Open(t.Context(), "test", opts); err == nil || !strings.Contains(err.Error(), "transcript cannot be kept") || r.Len() != 0 {
 		t.Errorf("got %v, and %d sessions", err, r.Len())
 	}
+}
+
+// Otherwise, if its holder were killed, its time would count from its last output.
+func TestAQuietSessionShowsThatItLives(t *testing.T) {
+	opts := cleanShell(t, "bash")
+	opts.Transcripts = Transcripts{Dir: t.TempDir(), Keep: time.Second}
+	journal := filepath.Join(opts.Transcripts.Dir, drive(t, opts).ID(), "session.jsonl")
+	for began := time.Now(); time.Since(began) < patience; time.Sleep(20 * time.Millisecond) {
+		if info, err := os.Stat(journal); err == nil && info.ModTime().Sub(began) > time.Second {
+			return
+		}
+	}
+	t.Error("its journal is not touched")
 }

@@ -31,6 +31,9 @@ ptyctl tail $id --command -1 --grep error -C 3`,
 					in.Last = last
 				}
 				history, err := call(c, api.History, in)
+				if history.Interrupted {
+					c.note(api.InterruptedNote)
+				}
 				switch {
 				case err != nil:
 					return err

@@ -115,6 +115,9 @@ func (c *cli) noteLosses(reply ptycore.Reply) {
 	if reply.Dropped > 0 {
 		c.note("%d bytes left the log before they were read", reply.Dropped)
 	}
+	if reply.Status.Reason == api.ReasonInterrupted {
+		c.note(api.InterruptedNote)
+	}
 	if gap := reply.Omitted; gap != nil {
 		c.note("%d bytes in the middle were left out; read them with `ptyctl tail %s --since %d`", gap.Bytes, reply.SessionID, gap.Cursor)
 		if gap.Command != 0 {

@@ -32,6 +32,9 @@ ptyctl screen $id --format svg > screen.svg`,
 				if err != nil {
 					return err
 				}
+				if screen.Partial {
+					c.note(api.PartialNote)
+				}
 				screen.Text += held.String()
 				return c.print(screen, screen.Text)
 			}

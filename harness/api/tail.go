@@ -66,7 +66,17 @@ type HistoryToolInput struct {
 // Commands is a history, oldest first.
 type Commands struct {
 	Commands []ptycore.Command `json:"commands"`
+
+	// Interrupted says that they are from a kept transcript that stops before its session's end.
+	Interrupted bool `json:"interrupted,omitempty"`
 }
+
+// What every front end says of a kept transcript that is not whole.
+const (
+	ReasonInterrupted = "interrupted"
+	InterruptedNote   = "the transcript stops before the session's end, so its last output and commands may be missing"
+	PartialNote       = "the transcript is not whole, so this may not be the screen that the session had"
+)
 
 // WatchInput says what to follow.
 type WatchInput struct {

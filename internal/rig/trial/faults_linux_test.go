@@ -3,6 +3,7 @@ package trial
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -33,7 +34,7 @@ func TestSoakWithFaults(t *testing.T) {
 	f.client = sshtest.NewClient(t)
 	f.client.Add(t, "far", f.server, fmt.Sprint("Port ", f.relay.Port), "ServerAliveInterval 1", "ServerAliveCountMax 3")
 
-	all := []func(){f.fillDisk, f.stopClient, f.killClient, f.suspendDaemon, f.stopDaemon, f.killDaemon, f.cutLink, f.stallLink}
+	all := []func(){f.fillDisk, f.exitOnFullDisk, f.stopClient, f.killClient, f.suspendDaemon, f.stopDaemon, f.killDaemon, f.cutLink, f.stallLink}
 	rounds := 0
 	for end := time.Now().Add(*soakTime); rounds == 0 || time.Now().Before(end); rounds++ {
 		for _, i := range f.random.Perm(len(all)) {
@@ -92,7 +93,7 @@ func (f *faults) useSmallDisk() {
 // A tally checks the pages that one reader gets of the numbers from 1 up.
 type tally struct {
 	*faults
-	id            string
+	id, from      string // from is the flag that says where to read, if not as a reader
 	printed, last int
 	unfinished    string
 	unexplained   int64 // bytes that were said to be dropped, less those of the numbers that were skipped
@@ -119,7 +120,7 @@ func (n *tally) printForEver() {
 	n.run("send", n.id, "i=0; while :; do seq -f n%.0f $((i+1)) $((i+=100)); sleep 0.01; done", "--until=n100\n")
 }
 
-func (n *tally) tailArgs() []string { return []string{"tail", n.id, "--reader=soak", "--json"} }
+func (n *tally) tailArgs() []string { return []string{"tail", n.id, cmp.Or(n.from, "--reader=soak"), "--json"} }
 
 // take checks a page, and returns how the session was then.
 func (n *tally) take(text string) ptycore.Reply {
@@ -165,7 +166,7 @@ func (n *tally) readAll() {
 // readKept checks the transcript of a session that is gone, which must have all that was read of it.
 func (n *tally) readKept(reason string) {
 	n.t.Helper()
-	kept := &tally{faults: n.faults, id: n.id}
+	kept := &tally{faults: n.faults, id: n.id, from: "--since=0"}
 	if page := kept.readPage(); kept.last < max(n.last, n.printed) || page.Status.Kind != ptycore.Exited || page.Status.Reason != reason {
 		n.t.Fatalf("%s: the transcript ends at %d, with %+v; want %d and %q", n.id, kept.last, page.Status, max(n.last, n.printed), reason)
 	}
@@ -178,7 +179,10 @@ func (n *tally) close() {
 	n.readKept("exit")
 }
 
-func (f *faults) fillDisk() {
+func (f *faults) fillDisk()       { f.withFullDisk(false) }
+func (f *faults) exitOnFullDisk() { f.withFullDisk(true) }
+
+func (f *faults) withFullDisk(exits bool) {
 	n := f.openLocal()
 	n.print()
 	filler := filepath.Join(f.disk, "filler")
@@ -189,10 +193,15 @@ func (f *faults) fillDisk() {
 		n.print()
 		n.readAll()
 	}
+	if exits {
+		f.run("send", n.id, "exit", "--exit")
+	}
 	if err := os.Remove(filler); err != nil {
 		f.t.Fatal(err)
 	}
-	n.print()
+	if !exits {
+		n.print()
+	}
 	n.close()
 }
 
@@ -255,7 +264,17 @@ func (f *faults) stopDaemon() {
 func (f *faults) killDaemon() {
 	n, daemon := f.openLocal(), f.daemon()
 	n.printForEver()
-	n.readPage()
+	for range 1 + f.random.IntN(10) { // at any moment between two writes
+		n.readPage()
+		f.awaitKept(n)
+	}
+	_ = syscall.Kill(int(daemon), syscall.SIGKILL)
+	f.await("the daemon to die", func() bool { return daemon.status("Threads") <= 1 && daemon.descriptors() == 0 })
+	n.readKept("interrupted")
+}
+
+// awaitKept measures how long the last line that was read takes to reach the transcript.
+func (f *faults) awaitKept(n *tally) {
 	began, line := time.Now(), fmt.Appendf(nil, "n%d\r\n", n.last)
 	f.await("a line to be kept", func() bool {
 		files, _ := filepath.Glob(filepath.Join(f.disk, "transcripts", n.id, "*.out"))
@@ -265,9 +284,6 @@ func (f *faults) killDaemon() {
 		})
 	})
 	f.lag = max(f.lag, time.Since(began))
-	_ = syscall.Kill(int(daemon), syscall.SIGKILL)
-	f.await("the daemon to die", func() bool { return daemon.status("Threads") <= 1 && daemon.descriptors() == 0 })
-	n.readKept("interrupted")
 }
 
 // await polls for what gives no event.

@@ -33,6 +33,10 @@ type Header struct {
 	Cwd     string     `json:"cwd"`
 	Size    spawn.Size `json:"size"`
 	Started time.Time  `json:"started"`
+
+	// The quirks of its terminal that bear on how the output reads. See turn.Quirks.
+	HardWraps   bool `json:"hardWraps,omitempty"`
+	NumbersRows bool `json:"numbersRows,omitempty"`
 }
 
 // An entry is any later line. Its types are the format's own, so that no change in the code

@@ -18,7 +18,7 @@ import (
 	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
 )
 
-// ReasonInterrupted is that of a session whose holder went before it could record the end.
+// ReasonInterrupted is that of a transcript that stops before its session's end.
 const ReasonInterrupted = "interrupted"
 
 // maxLine is longer than the largest index makes one.

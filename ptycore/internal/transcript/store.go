@@ -110,10 +110,13 @@ func (s Store) Read(id string) (*Kept, error) {
 		return nil, fs.ErrNotExist
 	}
 	f, err := readFolder(filepath.Join(s.Dir, id))
-	if err != nil {
+	if err != nil || f.live() {
+		return nil, cmp.Or(err, fs.ErrNotExist)
+	}
+	if f, err = readFolder(f.dir); err != nil { // It may have grown until a moment ago.
 		return nil, err
 	}
-	if expired, _ := s.expired(f); expired || f.live() {
+	if expired, _ := s.expired(f); expired {
 		return nil, fs.ErrNotExist
 	}
 	return f.read()

@@ -45,7 +45,7 @@ func begin(t rapid.TB, s Store, id, output string) *Writer {
 
 func finish(t rapid.TB, w *Writer) {
 	t.Helper()
-	must(t, w.Close(End{Time: time.Now(), Code: 3, Reason: "exit"}))
+	must(t, errors.Join(w.End(End{Time: time.Now(), Code: 3}), w.Close()))
 	w.log.Close()
 }
 
@@ -241,5 +241,17 @@ func TestAMissingFileCountsAsDroppedWithAllBeforeIt(t *testing.T) {
 	must(t, os.Remove(filepath.Join(w.dir, outputName(copyBytes))))
 	if _, output, from := read(t, s, "pty-1"); output != "end" || from != 2*copyBytes {
 		t.Errorf("got %d bytes from %d", len(output), from)
+	}
+}
+
+func TestFilesThatAreDeletedUnderTheWriterAreWrittenAgain(t *testing.T) {
+	s := newStore(t)
+	w := begin(t, s, "pty-1", "first ")
+	must(t, os.Remove(filepath.Join(w.dir, outputName(0))))
+	w.log.Append([]byte("second"))
+	w.SetQuirks(turn.Quirks{HardWraps: true})
+	finish(t, w)
+	if kept, output, _ := read(t, s, "pty-1"); output != "first second" || !kept.HardWraps {
+		t.Errorf("got %q, and %+v", output, kept.Header)
 	}
 }

@@ -3,11 +3,14 @@ package transcript
 import (
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
+	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
 )
 
@@ -65,11 +68,26 @@ func (w *Writer) Discard() {
 // Flush writes what is new.
 func (w *Writer) Flush() error { return errors.Join(w.writeOutput(), w.writeJournal(nil)) }
 
-// Close writes the rest, and how the session ended.
-func (w *Writer) Close(end End) error {
-	end.Cursor = w.log.Bounds().To
-	return errors.Join(w.writeOutput(), w.writeJournal(&end), w.lock.Close())
+// SetQuirks records those of the terminal, which are known only once that has started.
+func (w *Writer) SetQuirks(quirks turn.Quirks) {
+	if quirks.HardWraps || quirks.NumbersRows {
+		w.header.HardWraps, w.header.NumbersRows, w.journalLimit = quirks.HardWraps, quirks.NumbersRows, 0
+	}
 }
+
+// Touch shows that the session still lives. The last such sign stands for the end of one that is interrupted.
+func (w *Writer) Touch() error {
+	return os.Chtimes(filepath.Join(w.dir, journalName), time.Time{}, time.Now())
+}
+
+// End writes the rest, and how the session ended. It may be tried again.
+func (w *Writer) End(end End) error {
+	end.Cursor = w.log.Bounds().To
+	return errors.Join(w.writeOutput(), w.writeJournal(&end))
+}
+
+// Close lets others read the transcript.
+func (w *Writer) Close() error { return w.lock.Close() }
 
 func (w *Writer) writeOutput() error {
 	limits, held := w.store.limits(), w.log.Bounds()
@@ -91,7 +109,9 @@ func (w *Writer) writeOutput() error {
 			w.files = append(w.files, outlog.Span{From: from, To: from})
 			w.makeRoom()
 		}
-		if err := w.appendOutput(buffer); err != nil {
+		if err := w.appendOutput(buffer); errors.Is(err, fs.ErrNotExist) && last.To > 0 {
+			w.removeOldest(len(w.files)) // Somebody has deleted a file, so all that the log has is written again.
+		} else if err != nil {
 			return err
 		}
 	}
@@ -106,7 +126,11 @@ func (w *Writer) appendOutput(p []byte) error {
 
 // writeAt opens the file for each write, so that an idle session holds only its lock.
 func writeAt(path string, p []byte, offset int64) (int, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	flags := os.O_WRONLY
+	if offset == 0 { // Later, a new file would have a hole in place of what the old one held.
+		flags |= os.O_CREATE
+	}
+	file, err := os.OpenFile(path, flags, 0o600)
 	if err != nil {
 		return 0, err
 	}
@@ -124,9 +148,16 @@ func (w *Writer) makeRoom() {
 	newest := w.files[len(w.files)-1]
 	afterGap := len(w.files) > 1 && w.files[len(w.files)-2].To < newest.From
 	for len(w.files) > 1 && (afterGap || excess > 0 || newest.From-w.files[1].From >= limits.Session) {
-		_ = os.Remove(filepath.Join(w.dir, outputName(w.files[0].From))) // Windows refuses while somebody reads it.
-		excess, w.files = excess-(w.files[0].To-w.files[0].From), w.files[1:]
+		excess -= w.files[0].To - w.files[0].From
+		w.removeOldest(1)
 	}
+}
+
+func (w *Writer) removeOldest(n int) {
+	for _, file := range w.files[:n] {
+		_ = os.Remove(filepath.Join(w.dir, outputName(file.From))) // Windows refuses while somebody reads it.
+	}
+	w.files = w.files[n:]
 }
 
 // writeJournal adds a line. After a failure, which may have torn one, and once most of the
