@@ -23,6 +23,7 @@ func daemonCommand() command {
 
 			return func(c *cli, args []string) error {
 				if len(args) == 2 && args[0] == "run" { // how a client starts one
+					defer c.startReaper()()
 					return daemon.Run(daemon.Home(args[1]), version(), c.stdout, c.stderr)
 				}
 				home, err := daemon.FindHome()

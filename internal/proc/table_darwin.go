@@ -79,3 +79,12 @@ func procInfo[T any](pid int, flavor uintptr, info *T) bool {
 	n, _, errno := unix.Syscall6(unix.SYS_PROC_INFO, pidInfo, uintptr(pid), flavor, 0, uintptr(unsafe.Pointer(info)), size)
 	return errno == 0 && n == size
 }
+
+// startedOf returns a process's started, or nothing if there is no such process.
+func startedOf(pid int) string {
+	row, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(row.Proc.P_starttime.Nano())
+}

@@ -65,3 +65,12 @@ func ProgramOf(int) (Program, bool) { return Program{}, false }
 
 // Foreground returns the program that leads a terminal's foreground, if that can be seen.
 func Foreground(TTY) (Program, bool) { return Program{}, false }
+
+// startedOf returns a process's started, or nothing if there is no such process.
+func startedOf(pid int) string {
+	rows, _ := readKinfo("kern.proc.pid", pid)
+	if len(rows) == 0 {
+		return ""
+	}
+	return rows[0].started
+}

@@ -108,6 +108,12 @@ func readProcess(pid int) (process, bool) {
 	}, true
 }
 
+// startedOf returns a process's started, or nothing if there is no such process.
+func startedOf(pid int) string {
+	p, _ := readProcess(pid)
+	return p.started
+}
+
 // Working reports whether a process of the group is on a processor. It is for where Probe does not tell.
 func Working(group int) bool {
 	return slices.ContainsFunc(groupMembers(group), func(pid int) bool {

@@ -38,6 +38,7 @@ const (
 // A unixPTY is a process on a pseudoterminal.
 type unixPTY struct {
 	process *os.Process
+	unwatch func() // takes the process and its descendants off the reaper's list
 	master  *os.File
 	conn    syscall.RawConn // of master
 
@@ -83,6 +84,7 @@ func StartEncoded(spec spawn.Spec, size spawn.Size, isUTF8 bool) (Terminal, erro
 		_, _ = t.master.Close(), t.slave.Close()
 		return nil, err
 	}
+	t.unwatch = proc.Watch(t.PID())
 	go func() {
 		t.exit = proc.Wait(t.process)
 		_ = t.slave.Close()
@@ -217,6 +219,7 @@ func (t *unixPTY) Wait() spawn.Exit {
 }
 
 func (t *unixPTY) Hangup(grace time.Duration) error {
+	defer t.unwatch()
 	tree := proc.FindTree(t.PID())
 	_ = t.master.Close()
 	err := tree.End(unix.SIGHUP, grace)
