@@ -37,7 +37,11 @@ func (c call) notifyJobEnd(jobID string) {
 		}
 		c.host.publishJob(Event{Event: ptycore.Event{Time: time.Now(), Type: api.EventJob, Owner: c.Owner, Status: status}, JobID: jobID})
 		if c.host.OnEnd != nil {
-			c.host.OnEnd(Ending{Owner: c.Owner, JobID: jobID, Text: "[job " + jobID + " ended]\n" + ranText(ran).String()})
+			text := "[job " + jobID + " ended]\n" + ranText(ran).String()
+			if ran.ExitCode == nil {
+				text = "[job " + jobID + " was lost: how it ended, or whether, is not known]"
+			}
+			c.host.OnEnd(Ending{Owner: c.Owner, JobID: jobID, Text: text})
 		}
 	}()
 }

@@ -75,8 +75,11 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	}
 
 	result, err := c.dispatch(ctx, in, cmd, pc.line)
+	if err != nil && streams { // The caller has had all the output.
+		return api.Ran{}, err
+	}
 	if err != nil {
-		return api.Ran{}, withPartialOutput(err, result, streams)
+		return api.Ran{}, withPartialOutput(err, result)
 	}
 	c.notifyJobEnd(result.JobID)
 	ran := pc.toRan(result, cmd.Timeout)
@@ -88,7 +91,7 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 		if result.JobID == "" { // the caller has all the output, and only a job reads its spill files again
 			_, _ = os.Remove(ran.Spill.Stdout), os.Remove(ran.Spill.Stderr)
 		}
-		ran.Stdout, ran.Stderr, ran.Truncated, ran.Spill = "", "", false, api.Spill{}
+		ran.Stdout, ran.Stderr, ran.Truncated, ran.Omitted, ran.Spill = "", "", false, 0, api.Spill{}
 	}
 	return ran, nil
 }
@@ -223,14 +226,22 @@ func (c call) dispatch(ctx context.Context, in api.ExecInput, cmd oneshot.Comman
 	return commands.Run(ctx, c.Owner, cmd)
 }
 
-// withPartialOutput adds a failed command's output so far to its error, unless
-// that was streamed to the caller.
-func withPartialOutput(err error, result oneshot.Result, streamed bool) error {
-	if output := result.Stdout.Text + result.Stderr.Text; output != "" && !streamed {
+// withPartialOutput adds a failed command's output so far to its error, and says how much is missing.
+func withPartialOutput(err error, result oneshot.Result) error {
+	if omitted := result.Stdout.Omitted + result.Stderr.Omitted; omitted > 0 {
+		err = fmt.Errorf("%w; %d bytes of its output were left out", err, omitted)
+	}
+	if result.More {
+		err = fmt.Errorf("%w; more of its output follows the cursor %s", err, formatPosition(result.Cursor))
+	}
+	if output := result.Stdout.Text + result.Stderr.Text; output != "" {
 		return fmt.Errorf("%w; its output until then:\n%s", err, output)
 	}
 	return err
 }
+
+// outputOpen is the note on a command that has ended before its output has.
+const outputOpen = "a process that was not ended still holds the command's output; what it writes from now on is lost"
 
 // wslSurvivors is the note on a command that was ended in WSL, where that is no more than
 // the closing of its terminal.
@@ -241,12 +252,21 @@ const wslSurvivors = "ending wsl.exe only hangs up on the command: a Linux proce
 func (ci *commandInfo) toRan(result oneshot.Result, timeout time.Duration) api.Ran {
 	stdout, stderr := result.Stdout, result.Stderr
 	ran := api.Ran{
-		Stdout: stdout.Text, Stderr: stderr.Text, Truncated: stdout.Omitted+stderr.Omitted > 0,
+		Stdout: stdout.Text, Stderr: stderr.Text, Truncated: stdout.Omitted+stderr.Omitted > 0, Omitted: stdout.Omitted + stderr.Omitted,
 		Spill:    api.Spill{Stdout: stdout.Spill, Stderr: stderr.Spill, Incomplete: stdout.Incomplete || stderr.Incomplete},
 		TimedOut: result.TimedOut, Cancelled: result.Cancelled, Strays: result.Strays,
 		JobID: result.JobID, Running: result.Exit == nil && result.JobID != "", Shell: ci.shell, Sandbox: ci.sandbox,
 	}
 	ran.Shell.Fresh, ran.Shell.Ended = result.Fresh, result.ShellEnded
+	if result.JobID != "" {
+		ran.From, ran.Cursor, ran.More = formatPosition(result.From), formatPosition(result.Cursor), result.More
+	}
+	if result.Survivors != "" {
+		ran.Notes = append(ran.Notes, "what the command left running could not be ended: "+result.Survivors)
+	}
+	if result.OutputOpen {
+		ran.Notes = append(ran.Notes, outputOpen)
+	}
 	if ran.TimedOut {
 		ran.TimeoutMs = timeout.Milliseconds()
 	}
@@ -256,7 +276,7 @@ func (ci *commandInfo) toRan(result oneshot.Result, timeout time.Duration) api.R
 		ran.Unanswered = ci.answered != nil && ci.answered.unanswered
 		ran.Sandbox.Denied = looksDenied(ci.sandbox, exit.Code, stdout.Text+stderr.Text)
 		if ci.inWSL && (result.TimedOut || result.Cancelled) {
-			ran.Notes = []string{wslSurvivors}
+			ran.Notes = append(ran.Notes, wslSurvivors)
 		}
 	}
 	return ran

@@ -170,3 +170,23 @@ func TestAnswersAreGivenOneAtEachQuestion(t *testing.T) {
 		t.Errorf("PowerShell: %+v", ran)
 	}
 }
+
+func TestJobOutputReadsAgainFromACursor(t *testing.T) {
+	a := withBash(t)
+	a.write("config.toml", "max_output_bytes = 1024\nmax_spill_bytes = 2048")
+	id := a.shell(api.ShellToolInput{Command: "printf %01024d 1 2 3; printf %01024d $(seq 100); echo oops >&2", Background: true}).JobID
+	since := func(cursor string) string { return `{"id": "` + id + `", "since": "` + cursor + `"}` }
+	if got := a.call("job_output", `{"id": "`+id+`", "timeoutMs": 60000}`); !strings.Contains(got, `[104448 bytes were left out; job_output with since "0,0"`) {
+		t.Errorf("got %q", got)
+	}
+	zeros := strings.Repeat("0", 1023)
+	a.want("job_output", since("0"), zeros+"1\n[stderr]\noops\n[there is more; go on with since \"1024,5\"]\n[exit code: 0]")
+	a.want("job_output", since("1024,5"), zeros+"2\n[there is more; go on with since \"2048,5\"]\n[exit code: 0]")
+	if got := a.call("job_output", since("2048,5")); !strings.Contains(got, "bytes before this output are no longer kept]") {
+		t.Errorf("got %q", got)
+	}
+	a.want("job_output", since("105471,5"), "0\n[exit code: 0]")
+	for cursor, want := range map[string]string{"12": "a cursor such as", "1,x": "a cursor such as", "-1,0": "outside", "0,6": "ends at 105472,5"} {
+		a.wantRefusal("job_output", since(cursor), "INVALID_ARGS", want)
+	}
+}

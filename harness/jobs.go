@@ -2,8 +2,10 @@ package harness
 
 import (
 	"context"
+	"fmt"
 	"io"
-	"time"
+	"strconv"
+	"strings"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/oneshot"
@@ -15,7 +17,7 @@ func jobOutputTool() operation {
 		description: "Read a background job's new output, and its exit code once it has one. Give timeoutMs to wait for that.",
 		readOnly:    true,
 		handle:      readJob,
-		text:        briefRanText[api.JobReadInput],
+		text:        jobOutputText,
 	})
 }
 
@@ -46,11 +48,34 @@ func readJob(ctx context.Context, c call, in api.JobReadInput) (api.Ran, error) 
 	if err != nil {
 		return api.Ran{}, err
 	}
+	since, err := parsePosition(blankToEmpty(in.Since))
+	if err != nil {
+		return api.Ran{}, err
+	}
 	job, err := c.job(in.ID)
 	if err != nil {
 		return api.Ran{}, err
 	}
-	return c.readJobOutput(ctx, job, wait)
+	return c.readJobOutput(ctx, job, oneshot.ReadOptions{Wait: wait, Since: since})
+}
+
+func formatPosition(p oneshot.Position) string { return fmt.Sprintf("%d,%d", p.Stdout, p.Stderr) }
+
+// parsePosition returns nil for an empty text.
+func parsePosition(text string) (*oneshot.Position, error) {
+	switch text {
+	case "":
+		return nil, nil
+	case "0":
+		return new(oneshot.Position), nil
+	}
+	first, second, _ := strings.Cut(text, ",")
+	stdout, stdoutErr := strconv.ParseInt(first, 10, 64)
+	stderr, stderrErr := strconv.ParseInt(second, 10, 64)
+	if stdoutErr != nil || stderrErr != nil {
+		return nil, invalid("since is %.40q: give 0, or a cursor such as 1200,35, which counts the bytes of stdout and of stderr", text)
+	}
+	return &oneshot.Position{Stdout: stdout, Stderr: stderr}, nil
 }
 
 func killJob(ctx context.Context, c call, in api.JobInput) (api.Ran, error) {
@@ -59,20 +84,21 @@ func killJob(ctx context.Context, c call, in api.JobInput) (api.Ran, error) {
 		return api.Ran{}, err
 	}
 	job.Kill()
-	return c.readJobOutput(ctx, job, 0)
+	return c.readJobOutput(ctx, job, oneshot.ReadOptions{})
 }
 
-func (c call) readJobOutput(ctx context.Context, job *oneshot.Job, wait time.Duration) (api.Ran, error) {
-	opts := oneshot.ReadOptions{Wait: wait, MaxTotal: c.totalLimit(0)}
+func (c call) readJobOutput(ctx context.Context, job *oneshot.Job, opts oneshot.ReadOptions) (api.Ran, error) {
+	opts.MaxTotal = c.totalLimit(0)
+	opts.Receipt, _ = c.output.(lossReceiver)
 	stderr := &tailWriter{Writer: c.stderr}
 	if c.streams() {
 		opts.Stdout, opts.Stderr = c.output, stderr
 	}
 	result, err := job.Read(ctx, opts)
 	if err != nil {
-		return api.Ran{}, withPartialOutput(err, result, c.streams())
+		return api.Ran{}, withPartialOutput(err, result)
 	}
-	ran := job.Info().Tag.(*commandInfo).toRan(result, wait)
+	ran := job.Info().Tag.(*commandInfo).toRan(result, opts.Wait)
 	if result.Exit != nil && c.streams() {
 		ran.Sandbox.Denied = looksDenied(ran.Sandbox, result.Exit.Code, string(stderr.last))
 	}

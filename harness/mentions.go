@@ -126,6 +126,8 @@ func mention(event Event) string {
 	status := event.Status
 	session := "session " + sessionName(ptycore.Info{SessionID: event.SessionID, Name: event.Name})
 	switch {
+	case event.Type == api.EventJob && status.ExitCode == nil:
+		return fmt.Sprintf("job %s was lost; job_output says why", event.JobID)
 	case event.Type == api.EventJob:
 		return fmt.Sprintf("job %s has ended%s; job_output reads it", event.JobID, endText(status))
 	case event.Type == ptycore.EventClosed:

@@ -21,6 +21,8 @@ func ranText(ran api.Ran) toolText {
 	saved := cmp.Or(spill.Stdout, spill.Stderr) != ""
 	m.addIf(saved, "search that file with shell, as with grep -n -C3, rather than read it all")
 	m.addIf(ran.Truncated && !saved, "output truncated; the rest could not be saved")
+	m.addIf(ran.Truncated && ran.JobID != "", "%d bytes were left out; job_output with since %q reads what is kept of them", ran.Omitted, ran.From)
+	m.addIf(ran.More, "there is more; go on with since %q", ran.Cursor)
 	m = append(m, ran.Notes...)
 	m = append(m, sandboxMarkers(ran.Sandbox)...)
 	m.addIf(ran.Strays, "the processes that it left running were ended; use run_in_background to keep one")
@@ -47,5 +49,18 @@ func briefRanText[In any](_ call, _ In, ran api.Ran) toolText {
 	if ran.Spill.Stderr != "" && !ran.Spill.Incomplete {
 		ran.Stderr = lastLines(ran.Stderr, excerptTail)
 	}
+	return ranText(ran)
+}
+
+// jobOutputText leaves a read from a position whole, since the next one goes on after it.
+// What such a read leaves out is in no file.
+func jobOutputText(c call, in api.JobReadInput, ran api.Ran) toolText {
+	if blankToEmpty(in.Since) == "" {
+		return briefRanText(c, in, ran)
+	}
+	var m markers
+	m.addIf(ran.Truncated, "%d bytes before this output are no longer kept", ran.Omitted)
+	m.addIf(ran.Running && !ran.More, "cursor: %s", ran.Cursor)
+	ran.Truncated, ran.Spill, ran.Notes = false, api.Spill{}, append(m, ran.Notes...)
 	return ranText(ran)
 }

@@ -172,7 +172,7 @@ func (p wslPolicy) Run(ctx context.Context, spec spawn.Spec, shell api.Shell, ti
 	cmd := p.call.withLimits(oneshot.Command{Spec: spec}, p.config, timeout, 0)
 	result, err := p.call.host.commands.Run(ctx, p.call.Owner, cmd)
 	if err != nil {
-		return api.Ran{}, withPartialOutput(err, result, false)
+		return api.Ran{}, withPartialOutput(err, result)
 	}
 	info := commandInfo{shell: shell, sandbox: p.sandbox}
 	return info.toRan(result, cmd.Timeout), nil

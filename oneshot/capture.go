@@ -8,23 +8,25 @@ import (
 )
 
 // A capture holds one stream: its end in memory, and its start in a file once
-// it has outgrown that. Each byte is taken from it once.
+// it has outgrown that. Its bytes are known by their offsets.
 type capture struct {
 	limit   int
-	written chan<- struct{} // notified after each write, without blocking
+	written *broadcast // notified after each write
 
 	mu    sync.Mutex
 	tee   io.Writer
 	spill spill
 	tail  []byte // at least the last limit bytes
 	size  int64  // of the whole stream
-	taken int64
 	ended bool
+
+	taken  int64 // the offset of the first byte that is unread
+	untold int64 // bytes before that which were left out, and of which no reader has heard
 
 	spilling bool // until then, tail is the whole stream
 }
 
-func newCapture(cmd Command, name string, tee io.Writer, written chan<- struct{}) *capture {
+func newCapture(cmd Command, name string, tee io.Writer, written *broadcast) *capture {
 	return &capture{
 		limit: cmd.MaxOutput, written: written, tee: tee,
 		spill: spill{dir: cmd.SpillDir, name: name, limit: int64(cmd.MaxSpill)},
@@ -45,10 +47,7 @@ func (c *capture) Write(p []byte) (int, error) {
 	}
 	c.tail = append(c.tail, p...)
 	c.size += int64(len(p))
-	select {
-	case c.written <- struct{}{}:
-	default:
-	}
+	c.written.notify()
 	if c.tee != nil {
 		return c.tee.Write(p)
 	}
@@ -66,13 +65,6 @@ func (c *capture) startSpilling() {
 	}
 }
 
-// untaken returns how much take would return with no limit of its own.
-func (c *capture) untaken() int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return int(min(c.size-c.taken, int64(c.limit)))
-}
-
 // end marks the end of the stream.
 func (c *capture) end() {
 	c.mu.Lock()
@@ -81,62 +73,133 @@ func (c *capture) end() {
 	c.spill.close()
 }
 
-// A claimedRange is a part of a stream that one reader has claimed.
-type claimedRange struct {
-	from    int64  // where it starts in the stream
-	spilled int64  // how many of its bytes come before tail
-	tail    []byte // the rest
-	spill   spill
-}
-
-// claim takes the bytes that are new, and stops copying to the tee. An incomplete
-// UTF-8 character at the end is left for the next claim, unless the tee has had it.
-func (c *capture) claim() claimedRange {
+func (c *capture) length() int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	inMemory := min(int64(len(c.tail)), c.size-c.taken)
-	p := claimedRange{from: c.taken, spilled: c.size - c.taken - inMemory, spill: c.spill}
-	p.tail = slices.Clone(c.tail[len(c.tail)-int(inMemory):])
-	if !c.ended && c.tee == nil {
-		p.tail = p.tail[:len(p.tail)-partialRuneLen(p.tail)]
-	}
-	c.taken, c.tee = p.from+p.spilled+int64(len(p.tail)), nil
-	return p
+	return c.size
 }
 
-// take returns what is new, as far as the capture's limit and this one allow.
-func (c *capture) take(limit int) Output {
-	p := c.claim()
-	cut := max(0, len(p.tail)-min(limit, c.limit))
-	if cut > 0 {
-		c.mu.Lock()
-		c.startSpilling()
-		p.spill = c.spill
-		c.mu.Unlock()
+func (c *capture) unread() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.size - c.taken
+}
+
+// readable returns the offset at which a read stops for now. An incomplete UTF-8
+// character at the end is left for a later one, unless the tee has had it.
+func (c *capture) readable() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.readableLocked()
+}
+
+func (c *capture) readableLocked() int64 {
+	if c.ended || c.tee != nil {
+		return c.size
 	}
-	if cut > 0 || p.spilled > 0 {
-		for end := min(cut+utf8.UTFMax-1, len(p.tail)); cut < end && !utf8.RuneStart(p.tail[cut]); {
-			cut++
+	return max(c.taken, c.size-int64(partialRuneLen(c.tail)))
+}
+
+// saved returns the spill file, if it is still there, and whether it has the whole stream.
+func (c *capture) saved() (path string, whole bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.spill.check()
+}
+
+// peek returns the first bytes between two offsets that are still held, up to a limit.
+func (c *capture) peek(from, to int64, limit int) (piece, []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.peekLocked(from, to, limit)
+}
+
+func (c *capture) peekLocked(from, to int64, limit int) (piece, []byte) {
+	var text []byte
+	start, tailStart := from, c.size-int64(len(c.tail))
+	if from < min(to, tailStart) && limit > 0 {
+		if text = c.spill.read(from, min(to-from, int64(limit))); len(text) == 0 {
+			start = min(to, tailStart)
 		}
 	}
-	return p.output(string(p.tail[cut:]), p.spilled+int64(cut))
+	if tailStart <= start && start < to {
+		text = slices.Clone(c.tail[start-tailStart:][:min(to-start, int64(limit))])
+	}
+	return piece{from: from, start: start, end: start + int64(len(text))}, text
 }
 
-// copyTo writes all that is new and still to be had, and counts the rest.
-func (c *capture) copyTo(w io.Writer) (Output, error) {
-	p := c.claim()
-	copied, err := p.spill.copyTo(w, p.from, p.spilled)
-	if err == nil && len(p.tail) > 0 {
-		_, err = w.Write(p.tail)
+// claim is peek for bytes that are unread, and marks them as read. If another reader
+// has given back bytes before from, those stay unread, and so do these.
+func (c *capture) claim(from, to int64, limit int) (piece, []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p, text := c.peekLocked(max(from, c.taken), to, limit)
+	if p.from == c.taken {
+		c.taken = p.end
 	}
-	return p.output("", p.spilled-copied), err
+	return p, text
 }
 
-func (p claimedRange) output(text string, omitted int64) Output {
-	if omitted == 0 {
-		return Output{Text: text}
+// takeEnd marks all as read, and returns as much of its end as the capture's limit and
+// this one allow. It stops the copying to the tee.
+func (c *capture) takeEnd(limit int) (piece, string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	p, tailStart := piece{from: c.taken, end: c.readableLocked()}, c.size-int64(len(c.tail))
+	p.start = max(p.from, tailStart, p.end-int64(min(limit, c.limit)))
+	if p.start > p.from {
+		c.startSpilling()
+		p.start += int64(continuationLen(c.tail[p.start-tailStart : p.end-tailStart]))
 	}
-	return Output{Text: text, Omitted: omitted, Spill: p.spill.path, Incomplete: p.spill.incomplete}
+	c.taken, c.tee = p.end, nil
+	return p, string(c.tail[p.start-tailStart : p.end-tailStart])
+}
+
+// giveBack makes the stream unread from an offset on, and adds to the untold bytes.
+func (c *capture) giveBack(offset, untold int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.taken, c.untold = min(c.taken, offset), c.untold+untold
+}
+
+func (c *capture) takeUntold() (n int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	n, c.untold = c.untold, 0
+	return n
+}
+
+// A broadcast wakes every reader that waits for a write. The zero value is ready for use.
+type broadcast struct {
+	mu      sync.Mutex
+	waiters chan struct{}
+}
+
+// next returns a channel that the next notify closes.
+func (b *broadcast) next() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waiters == nil {
+		b.waiters = make(chan struct{})
+	}
+	return b.waiters
+}
+
+func (b *broadcast) notify() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waiters != nil {
+		close(b.waiters)
+		b.waiters = nil
+	}
+}
+
+// continuationLen counts the bytes at the start of p that are the end of a character.
+func continuationLen(p []byte) (n int) {
+	for n < min(utf8.UTFMax-1, len(p)) && !utf8.RuneStart(p[n]) {
+		n++
+	}
+	return n
 }
 
 // partialRuneLen counts the bytes at the end of p that are the start of a character.

@@ -86,12 +86,25 @@ type Result struct {
 	// JobID names the job, if the command is one.
 	JobID string
 
+	// From and Cursor are where a job's output in this result starts and ends, with what
+	// is left out of it. More says that a read with Since stopped at its limit, and that
+	// the rest follows Cursor.
+	From, Cursor Position
+	More         bool
+
 	// TimedOut says that the time ran out, and Cancelled that the context, Kill or the
 	// closing of its owner ended the command.
 	TimedOut, Cancelled bool
 
 	// Strays says that the command left processes behind, which were ended.
 	Strays bool
+
+	// Survivors, if it is not empty, says why what the command left behind may still run.
+	Survivors string
+
+	// OutputOpen says that a process which was not ended still held the command's output.
+	// What that writes later is in no result.
+	OutputOpen bool
 
 	// Fresh says that a kept shell was started for this command, and ShellEnded
 	// that it did not outlive it.
@@ -100,7 +113,7 @@ type Result struct {
 
 // An Output is what a command wrote to one stream.
 type Output struct {
-	// Text is the end of it. It is cut between characters, and is otherwise the
+	// Text is the end of it, or with Since the start. It is cut between characters, and is otherwise the
 	// bytes as they were written, or as the command's Encoding decodes them.
 	Text string
 

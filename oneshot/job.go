@@ -1,12 +1,9 @@
 package oneshot
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io"
-	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ptyctl/ptyctl/spawn"
@@ -21,7 +18,8 @@ type Job struct {
 	kind      jobKind // guarded by the registry's lock
 
 	stdout, stderr *capture
-	written        chan struct{}
+	written        broadcast
+	endRead        atomic.Pointer[time.Time] // when a read last returned how it ended
 
 	life context.Context // done when the command is to end
 	stop context.CancelFunc
@@ -44,30 +42,17 @@ type JobInfo struct {
 	Exit    *spawn.Exit // nil while it runs, and if it was lost
 }
 
-// ReadOptions say how long Job.Read waits, and how it delivers the output.
-type ReadOptions struct {
-	// Wait is how long to wait for the job to end. Running out ends nothing.
-	Wait time.Duration
-
-	// MaxTotal is as in Command.
-	MaxTotal int
-
-	// Stdout and Stderr, if both are set, get the output as it comes, in place of
-	// the result, and with no limit but that of the spill files.
-	Stdout, Stderr io.Writer
-}
-
 func newJob(owner string, cmd Command, kind jobKind) *Job {
 	j := &Job{
 		id: newID(), owner: owner, cmd: cmd, kind: kind, started: time.Now(),
-		written: make(chan struct{}, 1), gone: make(chan struct{}), done: make(chan struct{}),
+		gone: make(chan struct{}), done: make(chan struct{}),
 	}
 	j.release = sync.OnceFunc(func() {
 		cmd.Release()
 		close(j.gone)
 	})
-	j.stdout = newCapture(cmd, "stdout", cmd.Stdout, j.written)
-	j.stderr = newCapture(cmd, "stderr", cmd.Stderr, j.written)
+	j.stdout = newCapture(cmd, "stdout", cmd.Stdout, &j.written)
+	j.stderr = newCapture(cmd, "stderr", cmd.Stderr, &j.written)
 	j.life, j.stop = context.WithCancel(context.Background())
 	return j
 }
@@ -98,7 +83,11 @@ func (j *Job) await(process Process) {
 	j.result.Exit, j.result.Cancelled, err = supervise(j.life, process, j.cmd.Grace, j.release)
 	switch p := j.cmd.Process.(type) {
 	case *localProcess:
-		j.result.Strays = p.strays && !j.result.Cancelled
+		j.result.Cancelled = j.result.Cancelled && p.interrupted.Load()
+		j.result.Strays, j.result.OutputOpen = p.strays && !j.result.Cancelled, p.outputOpen
+		if p.strayErr != nil {
+			j.result.Survivors = p.strayErr.Error()
+		}
 	case *shellCommand:
 		j.result.Fresh, j.result.ShellEnded = p.fresh, p.shellEnded || j.result.Cancelled
 	}
@@ -123,23 +112,18 @@ func (j *Job) running() bool {
 	}
 }
 
-// state is the result so far, without the output. Call it before taking the
-// output, so that a result with an exit status has all of it.
-func (j *Job) state() (Result, error) {
-	if j.running() {
-		return Result{}, nil
-	}
-	return j.result, j.err
+// take returns a command's unread output, in at most total bytes unless that is zero,
+// and how it ended if it has.
+func (j *Job) take(total int) (Result, error) {
+	return j.Read(context.Background(), ReadOptions{MaxTotal: total})
 }
 
-// take returns the new output, in at most total bytes unless that is zero. Each stream may
-// have half of those, and what the other leaves.
-func (j *Job) take(total int) (Result, error) {
-	result, err := j.state()
-	total = cmp.Or(total, math.MaxInt)
-	result.Stdout = j.stdout.take(total - min(total/2, j.stderr.untaken()))
-	result.Stderr = j.stderr.take(total - len(result.Stdout.Text))
-	return result, err
+// readAt returns when the job's end and all its output were read, if they have been.
+func (j *Job) readAt() (time.Time, bool) {
+	if at := j.endRead.Load(); at != nil && j.stdout.unread()+j.stderr.unread() == 0 {
+		return *at, true
+	}
+	return time.Time{}, false
 }
 
 // Info describes the job.
@@ -149,52 +133,6 @@ func (j *Job) Info() JobInfo {
 		info.Exit = j.result.Exit
 	}
 	return info
-}
-
-// Read returns the output that no call has returned yet, and the exit status if
-// there is one by now. An error that is not ctx's or a writer's means that the
-// job was lost. If ctx ends the wait, the job goes on.
-func (j *Job) Read(ctx context.Context, opts ReadOptions) (result Result, err error) {
-	defer func() { result.JobID, result.TimedOut = j.id, opts.Wait > 0 && result.Exit == nil && err == nil }()
-	timer := time.NewTimer(opts.Wait)
-	defer timer.Stop()
-	var written <-chan struct{}
-	if opts.Stdout != nil && opts.Stderr != nil {
-		written = j.written
-	}
-	for waiting := true; waiting; {
-		select {
-		case <-ctx.Done():
-			return result, ctx.Err()
-		case <-written:
-		case <-j.done:
-			waiting = false
-		case <-timer.C:
-			waiting = false
-		}
-		if written == nil {
-			return j.take(opts.MaxTotal)
-		}
-		if result, err = j.copyTo(opts, result); err != nil {
-			break
-		}
-	}
-	return result, err
-}
-
-// copyTo writes the new output, and adds what it had to leave out to earlier's.
-func (j *Job) copyTo(opts ReadOptions, earlier Result) (Result, error) {
-	result, err := j.state()
-	copyStream := func(c *capture, w io.Writer, earlier Output) Output {
-		out, copyErr := c.copyTo(w)
-		err = errors.Join(err, copyErr)
-		out.Omitted += earlier.Omitted
-		out.Spill, out.Incomplete = cmp.Or(out.Spill, earlier.Spill), out.Omitted > 0
-		return out
-	}
-	result.Stdout = copyStream(j.stdout, opts.Stdout, earlier.Stdout)
-	result.Stderr = copyStream(j.stderr, opts.Stderr, earlier.Stderr)
-	return result, err
 }
 
 // Done returns a channel that is closed when the job's processes are gone.

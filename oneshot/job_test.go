@@ -161,7 +161,7 @@ func TestRunningJobsAreBoundedAndFinishedOnesGiveWay(t *testing.T) {
 	t.Parallel()
 	r := newRegistry(t)
 	job := func() oneshot.Command { return oneshot.Command{Process: make(idle)} }
-	for range 100 {
+	for range 300 {
 		start(t, r, "ann", job()).Kill()
 	}
 	var last *oneshot.Job
@@ -173,7 +173,7 @@ func TestRunningJobsAreBoundedAndFinishedOnesGiveWay(t *testing.T) {
 	if !errors.Is(startErr, oneshot.ErrLimit) || !errors.Is(promoteErr, oneshot.ErrLimit) || !strings.Contains(startErr.Error(), last.Info().ID) {
 		t.Errorf("past the limit: %v; %v", startErr, promoteErr)
 	}
-	if live, held := r.Usage(); live != 16 || held != 16+64 {
+	if live, held := r.Usage(); live != 16 || held != 16+256 {
 		t.Errorf("%d live and %d held", live, held)
 	}
 	start(t, r, "bob", job())
@@ -188,8 +188,53 @@ func TestFinishedJobStaysReadableForADay(t *testing.T) {
 		time.Sleep(24 * time.Hour)
 		_, atADay := r.Job("", job.Info().ID)
 		time.Sleep(time.Second)
-		if _, later := r.Job("", job.Info().ID); atADay != nil || !errors.Is(later, oneshot.ErrNoJob) {
+		if _, later := r.Job("", job.Info().ID); atADay != nil || !errors.Is(later, oneshot.ErrNoJob) || !strings.Contains(later.Error(), "over a day ago") {
 			t.Errorf("after a day: %v; later: %v", atADay, later)
+		}
+	})
+}
+
+func TestJobsAreForgottenByTheirEndAndTheirReading(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		r := newRegistry(t)
+		finish := func(n int, andRead bool) {
+			for range n {
+				time.Sleep(time.Second)
+				job := start(t, r, "", oneshot.Command{Process: make(idle)})
+				if job.Kill(); andRead {
+					read(t, job, oneshot.ReadOptions{})
+				}
+			}
+			time.Sleep(time.Second)
+		}
+		want := func(job *oneshot.Job, gone string) {
+			t.Helper()
+			if _, err := r.Job("", job.Info().ID); (err == nil) != (gone == "") || err != nil && !strings.Contains(err.Error(), gone) {
+				t.Errorf("got %v, want %q", err, gone)
+			}
+		}
+		long, _, _ := startScripted(t, r, oneshot.Command{})
+		unread, stdout, _ := startScripted(t, r, oneshot.Command{})
+		io.WriteString(stdout, "result") //nolint:errcheck // It takes all.
+		finish(300, false)
+		long.Kill()
+		unread.Kill()
+		finish(100, true)
+		want(long, "")
+
+		read(t, long, oneshot.ReadOptions{})
+		finish(63, true)
+		want(long, "")
+		finish(1, true)
+		want(long, "no longer kept: it ended with code 0, and it was read")
+
+		finish(255, false)
+		want(unread, "")
+		finish(1, false)
+		want(unread, "6 bytes of its output were never read")
+		if _, err := r.Job("stranger", unread.Info().ID); err == nil || strings.Contains(err.Error(), "code") {
+			t.Errorf("another owner is told: %v", err)
 		}
 	})
 }

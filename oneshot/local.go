@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync/atomic"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
@@ -31,16 +32,26 @@ type localProcess struct {
 	grace   time.Duration // for strays
 	combine bool
 
-	tree   processTree
-	stdin  *os.File
-	pipes  []*pipe
-	strays bool // set by Wait
+	tree  processTree
+	stdin *os.File
+	pipes []*pipe
+
+	stdinErr    chan error    // has the reason, if the command was ended for want of its input
+	exited      atomic.Bool   // the first process has ended
+	emptied     chan struct{} // closed when the others have been dealt with too
+	interrupted atomic.Bool   // End came before the exit
+
+	// Wait sets these.
+	strays     bool  // there were some, and they were ended
+	strayErr   error // why there may still be some
+	outputOpen bool
 }
 
 func (l *localProcess) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	l.stdinErr, l.emptied = make(chan error, 1), make(chan struct{})
 	// The command's ends of the pipes. Without one for stdin, it gets the null device.
 	var in, out, errOut *os.File
 	var inErr, outErr, errOutErr error
@@ -75,29 +86,56 @@ func (l *localProcess) Start(ctx context.Context, stdin io.Reader, stdout, stder
 		go p.copy()
 	}
 	if stdin != nil {
-		go func() {
-			_, _ = io.Copy(l.stdin, stdin) // a command need not read all its input
-			_ = l.stdin.Close()
-		}()
+		go l.copyInput(stdin)
 	}
 	return nil
 }
 
+// copyInput ends the command if its input cannot be read, before it can take a part for the whole.
+func (l *localProcess) copyInput(stdin io.Reader) {
+	defer l.stdin.Close()
+	buffer := make([]byte, pipeBuffer)
+	for {
+		n, err := stdin.Read(buffer)
+		if n > 0 {
+			if _, err := l.stdin.Write(buffer[:n]); err != nil {
+				return // A command need not read all its input.
+			}
+		}
+		if err != nil {
+			if !errors.Is(err, io.EOF) && !l.exited.Load() {
+				l.stdinErr <- fmt.Errorf("the command was ended, because its input cannot be read: %w", err)
+				_ = l.End(l.grace) // Wait finds what is left.
+			}
+			return
+		}
+	}
+}
+
 func (l *localProcess) Wait() (spawn.Exit, error) {
 	defer l.closePipes()
-	defer l.tree.release()
 	exit := l.tree.wait()
+	l.exited.Store(true)
 	_ = l.stdin.Close()
 
 	ctx, cancel := context.WithTimeout(context.Background(), lingerTime)
 	defer cancel()
 	if !l.tree.waitEmpty(ctx, l.pipes) {
-		l.strays, _ = l.tree.end(l.grace) // a stray that cannot be killed does not fail the command
+		l.strays, l.strayErr = l.tree.end(l.grace) // a stray that cannot be killed does not fail the command
+		l.strays = l.strays && l.strayErr == nil
 	}
+	l.tree.unwatch()
+	close(l.emptied)
+	defer l.tree.release()
+
 	var err error
+	select {
+	case err = <-l.stdinErr:
+	default:
+	}
 	for _, p := range l.pipes {
 		p.finish()
-		err = errors.Join(err, p.err)
+		err, l.outputOpen = errors.Join(err, p.err), l.outputOpen || p.open
 	}
 	if exit.Reason != "" {
 		err = fmt.Errorf("the command's exit status is unknown: %s", exit.Reason)
@@ -106,6 +144,11 @@ func (l *localProcess) Wait() (spawn.Exit, error) {
 }
 
 func (l *localProcess) End(grace time.Duration) error {
+	if l.exited.Load() { // It has ended by itself, and by now its id may be another's.
+		<-l.emptied
+		return nil
+	}
+	l.interrupted.Store(true)
 	_, err := l.tree.end(grace)
 	return err
 }
@@ -132,6 +175,7 @@ type pipe struct {
 	to   io.Writer
 	done chan struct{}
 	err  error // the writer's, unless it is only a broken pipe
+	open bool  // reading stopped while some process could still write
 	drainState
 }
 

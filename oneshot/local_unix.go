@@ -20,13 +20,19 @@ import (
 const groupPoll = 5 * time.Millisecond
 
 // A processTree is a process in a session of its own, and all that it starts.
-type processTree struct{ leader *os.Process }
+type processTree struct {
+	leader  *os.Process
+	unwatch func() // takes it off the reaper's list
+}
 
 func (t *processTree) start(cmd *exec.Cmd, _ spawn.Spec) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	err := proc.Start(cmd)
-	t.leader = cmd.Process
-	return err
+	defer proc.WatchStart(cmd.Stdout.(*os.File))()
+	if err := proc.Start(cmd); err != nil {
+		return err
+	}
+	t.leader, t.unwatch = cmd.Process, proc.Watch(cmd.Process.Pid)
+	return nil
 }
 
 func (t *processTree) wait() spawn.Exit { return proc.Wait(t.leader) }
@@ -66,13 +72,17 @@ type drainState struct{ lateBytes int }
 // read returns how much it read, which is nothing at the stream's end.
 func (p *pipe) read(buffer []byte) int {
 	n, err := p.file.Read(buffer)
-	if !errors.Is(err, os.ErrDeadlineExceeded) || p.lateBytes >= lingerBytes {
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
 		return n
+	}
+	if p.lateBytes >= lingerBytes {
+		p.open = true
+		return 0
 	}
 	if conn, err := p.file.SyscallConn(); err == nil {
 		_ = conn.Control(func(fd uintptr) { n, _ = unix.Read(int(fd), buffer) }) // never blocks
 	}
-	p.lateBytes += n
+	p.lateBytes, p.open = p.lateBytes+n, n < 0
 	return n
 }
 

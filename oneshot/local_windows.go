@@ -3,6 +3,7 @@ package oneshot
 import (
 	"context"
 	"errors"
+	"io"
 	"os/exec"
 	"sync/atomic"
 	"syscall"
@@ -63,6 +64,9 @@ func (t *processTree) end(time.Duration) (bool, error) {
 	return true, errors.Join(t.job.Kill(), t.job.Wait(ctx))
 }
 
+// unwatch has nothing to do: the job object ends the tree with this process.
+func (*processTree) unwatch() {}
+
 func (t *processTree) release() { _ = t.job.Close() }
 
 // A drainState shows finish what a pipe's reader is doing, since an anonymous pipe
@@ -77,9 +81,11 @@ type drainState struct {
 func (p *pipe) read(buffer []byte) (n int) {
 	p.steps.Add(1)
 	defer p.steps.Add(1)
-	for err := error(nil); n == 0 && err == nil && p.lateBytes < lingerBytes; {
+	var err error
+	for n == 0 && err == nil && p.lateBytes < lingerBytes {
 		n, err = p.file.Read(buffer)
 	}
+	p.open = n == 0 && !errors.Is(err, io.EOF)
 	if p.finishing.Load() {
 		p.lateBytes += n
 	}

@@ -16,6 +16,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -24,6 +25,7 @@ const childFlag = "-child"
 
 // TestMain lets this binary play the commands too, on every platform.
 func TestMain(m *testing.M) {
+	proc.ReapIfAsked()
 	if len(os.Args) > 1 && os.Args[1] == childFlag {
 		for _, step := range os.Args[2:] {
 			play(strings.Cut(step, " "))

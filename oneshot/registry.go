@@ -17,10 +17,6 @@ const (
 	// What an owner may have running.
 	maxJobs   = 16
 	maxShells = 16
-
-	// An owner's newest finished jobs stay readable, for a day at most.
-	maxFinished    = 64
-	maxFinishedAge = 24 * time.Hour
 )
 
 // A jobKind says why a registry holds a command.
@@ -40,6 +36,8 @@ type Registry struct {
 	jobs   []*Job // oldest first
 	shells []*keptShell
 	closed bool
+
+	forgotten []forgottenJob // oldest first
 
 	shellIdle time.Duration // zero means defaultShellIdle
 }
@@ -76,7 +74,7 @@ func (r *Registry) run(ctx context.Context, owner string, cmd Command, kind jobK
 	timedOut := j.running() && ctx.Err() == nil
 	if timedOut && kind == promotable {
 		result, err := j.take(cmd.MaxTotal)
-		result.JobID, result.TimedOut = j.id, result.Exit == nil
+		result.TimedOut = result.Exit == nil
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		j.kind = background
@@ -85,6 +83,7 @@ func (r *Registry) run(ctx context.Context, owner string, cmd Command, kind jobK
 	j.Kill()
 	r.remove(j)
 	result, err := j.take(cmd.MaxTotal)
+	result.JobID, result.From, result.Cursor = "", Position{}, Position{} // It never became a job.
 	if timedOut && result.Cancelled {
 		result.TimedOut, result.Cancelled = true, false
 	}
@@ -142,27 +141,14 @@ func (r *Registry) add(j *Job) error {
 	return nil
 }
 
-// prune drops the finished jobs that are too many or too old.
-func (r *Registry) prune() {
-	finished := map[string]int{}
-	for i, j := range slices.Backward(r.jobs) {
-		if j.kind != background || j.running() {
-			continue
-		}
-		if finished[j.owner]++; finished[j.owner] > maxFinished || time.Since(j.ended) > maxFinishedAge {
-			r.jobs = slices.Delete(r.jobs, i, i+1)
-		}
-	}
-}
-
 func (r *Registry) remove(j *Job) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.jobs = slices.DeleteFunc(r.jobs, func(other *Job) bool { return other == j })
 }
 
-// Jobs returns an owner's jobs, oldest first: those that run, and the newest 64
-// that have ended within a day.
+// Jobs returns an owner's jobs, oldest first: those that run, and of those that have
+// ended within a day, the last 64 that were read to their end and the last 256 that were not.
 func (r *Registry) Jobs(owner string) []*Job {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -178,6 +164,9 @@ func (r *Registry) Job(owner, id string) (*Job, error) {
 			return j, nil
 		}
 		ids = append(ids, j.id)
+	}
+	if reason, ok := r.whyForgotten(owner, id); ok {
+		return nil, fault.Errorf(ErrNoJob, "%s is no longer kept: %s", id, reason)
 	}
 	if len(ids) == 0 {
 		return nil, fault.Errorf(ErrNoJob, "no job %.40q: the owner %q has no jobs", id, owner)
@@ -218,6 +207,7 @@ func (r *Registry) closeOwners(chosen func(owner string) bool) (found bool) {
 	defer ending.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.forgotten = slices.DeleteFunc(r.forgotten, func(f forgottenJob) bool { return chosen(f.owner) })
 	for _, j := range r.jobs {
 		if chosen(j.owner) {
 			found = true

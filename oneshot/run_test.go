@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/ptyctl/ptyctl/oneshot"
@@ -191,5 +192,15 @@ func TestNewSpillFileSweepsOldOnesAndNothingElse(t *testing.T) {
 		if _, err := os.Stat(path); (err == nil) != stays {
 			t.Errorf("%s: %v", path, err)
 		}
+	}
+}
+
+func TestInputThatCannotBeReadIsNotTakenForItsEnd(t *testing.T) {
+	t.Parallel()
+	cmd := child(t, "cat", "out complete")
+	cmd.Stdin = io.MultiReader(strings.NewReader("part"), iotest.ErrReader(io.ErrUnexpectedEOF))
+	got, err := oneshot.Run(t.Context(), cmd)
+	if err == nil || !strings.Contains(err.Error(), "input cannot be read") || strings.Contains(got.Stdout.Text, "complete") {
+		t.Errorf("got %+v and %v", got, err)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -83,8 +84,8 @@ func TestDaemonIsLeftAloneAndDoesNotHoldTheCall(t *testing.T) {
 	if _, err := fmt.Sscan(result.Stdout.Text, &pid); err != nil || !alive(pid) {
 		t.Fatalf("the daemon %q is gone", result.Stdout.Text)
 	}
-	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil || result.Strays {
-		t.Errorf("kill: %v; strays: %v", err, result.Strays)
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil || result.Strays || !result.OutputOpen {
+		t.Errorf("kill: %v; got %+v", err, result)
 	}
 }
 
@@ -124,6 +125,11 @@ func TestReaderThatLeavesBreaksTheCommandsPipe(t *testing.T) {
 // comes, and with the session of its own that Run gives a command too.
 func BenchmarkTrue(b *testing.B) {
 	path := testenv.Need(b, "true")
+	stop, err := proc.StartReaper() // as in ptyctl
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer stop()
 	var ours, plain, session time.Duration
 	peer := func(attr *syscall.SysProcAttr) error {
 		_, err := (&exec.Cmd{Path: path, SysProcAttr: attr}).Output()
@@ -146,4 +152,33 @@ func BenchmarkTrue(b *testing.B) {
 	}
 	b.ReportMetric(float64(ours)/float64(plain), "x-exec")
 	b.ReportMetric(float64(ours)/float64(session), "x-exec-setsid")
+}
+
+// A stalled is a writer that takes nothing until its channel is closed.
+type stalled chan struct{}
+
+func (s stalled) Write(p []byte) (int, error) {
+	<-s
+	return len(p), nil
+}
+
+func TestCommandThatHasEndedByItselfIsNotSaidToBeEnded(t *testing.T) {
+	t.Parallel()
+	marker := t.TempDir() + "/stray-was-ended"
+	cmd := bash(t, `(trap ': >"$0"; exit' TERM; while :; do sleep 0.01; done) & echo done; exit 3`)
+	reader := make(stalled)
+	cmd.Spec.Args, cmd.Stdout = append(cmd.Spec.Args, marker), reader
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer close(reader)
+		defer cancel()
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+			if _, err := os.Stat(marker); err == nil {
+				return
+			}
+		}
+	}()
+	if got, err := oneshot.Run(ctx, cmd); err != nil || got.Cancelled || got.Exit.Code != 3 || !got.Strays || got.OutputOpen {
+		t.Errorf("got %+v and %v", got, err)
+	}
 }

@@ -100,6 +100,13 @@ func TestKeptShellOutlastsAnUnsetVariable(t *testing.T) {
 	}
 }
 
+func TestExitEndsAKeptShellThatHasItsOwnTrap(t *testing.T) {
+	k := newKept(t)
+	if got := k.run("trap 'echo bye' EXIT; exit 5"); got.Stdout.Text != "bye\n" || got.Exit.Code != 5 || !got.ShellEnded {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestExitEndsOnlyItsOwnSubshellOrCommand(t *testing.T) {
 	k := newKept(t)
 	for range 3 {

@@ -1,7 +1,6 @@
 package oneshot
 
 import (
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -58,18 +57,29 @@ func (s *spill) close() {
 	}
 }
 
-// copyTo writes as much as the file has of n bytes from an offset.
-func (s *spill) copyTo(w io.Writer, offset, n int64) (int64, error) {
-	if n == 0 {
-		return 0, nil
+// read returns as much as the file has of n bytes from an offset.
+func (s *spill) read(offset, n int64) []byte {
+	if offset >= s.size {
+		return nil
 	}
 	file, err := os.Open(s.path)
 	if err != nil {
-		s.path, s.incomplete = "", true
-		return 0, nil
+		return nil
 	}
 	defer file.Close()
-	return io.Copy(w, io.NewSectionReader(file, offset, n))
+	text := make([]byte, min(n, s.size-offset))
+	got, _ := file.ReadAt(text, offset) // The caller counts what is missing.
+	return text[:got]
+}
+
+// check returns the file's path, and whether it has the whole stream. It looks, because
+// anyone may have removed the file, or cut it short.
+func (s *spill) check() (path string, whole bool) {
+	info, err := os.Stat(s.path)
+	if err != nil {
+		return "", false
+	}
+	return s.path, !s.incomplete && info.Size() == s.size
 }
 
 // removeOldSpills removes a folder's old spill files. It runs only when a new one

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -90,6 +91,7 @@ func (c *cli) exec(in api.ExecInput, withStdin bool) error {
 	if inDaemon {
 		c.linger = interruptTimeout
 	} else {
+		defer c.startReaper()()
 		c.host = localHost()
 		defer c.host.Close()                                    // or an ssh ProxyCommand could outlive this process
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the command gets it instead
@@ -185,7 +187,11 @@ func ranStatus(ran api.Ran) int {
 func (c *cli) noteRan(ran api.Ran, kept string) {
 	c.noteSandbox(ran.Sandbox)
 	if ran.Truncated {
-		c.note("some output was dropped: more than max_spill_bytes of it lay unread")
+		amount := "some"
+		if ran.Omitted > 0 { // An older daemon does not count.
+			amount = strconv.FormatInt(ran.Omitted, 10)
+		}
+		c.note("%s bytes of output were dropped: they lay beyond max_spill_bytes, or their file could not be kept", amount)
 	}
 	if ran.Shell.Fresh {
 		c.note("started a fresh shell for %q", kept)

@@ -3,12 +3,14 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"math"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/harness/api"
 )
@@ -21,12 +23,14 @@ func jobsCommand() command {
 		details: `output prints what is new since the last read. wait goes on printing until the job ends, and
 passes on its exit status. kill ends the job and all that it started, and prints its last output.`,
 		example: `job=$(ptyctl exec --background 'make all')
-ptyctl jobs wait $job --timeout 10m`,
+ptyctl jobs wait $job --timeout 10m
+ptyctl jobs output $job --since 0`,
 		maxArgs: 2,
 	}
 	cmd.define = func(flags *pflag.FlagSet) action {
 		var in api.JobReadInput
 		durationFlag(flags, &in.TimeoutMs, "timeout", "stop waiting after `DURATION`, ending nothing (default: never)")
+		flags.StringVar(&in.Since, "since", "", "read from `CURSOR`, and mark nothing as read: 0, or STDOUT,STDERR in bytes")
 
 		return func(c *cli, args []string) error {
 			verb := cmp.Or(cmp.Or(args...), "list")
@@ -36,6 +40,8 @@ ptyctl jobs wait $job --timeout 10m`,
 			switch {
 			case in.TimeoutMs > 0 && verb != "wait":
 				return cmd.usageError("--timeout goes with wait", "")
+			case in.Since != "" && verb != "wait" && verb != "output":
+				return cmd.usageError("--since goes with output and wait", "")
 			case verb == "list" && len(args) < 2:
 				return c.listJobs()
 			case len(args) < 2:
@@ -55,9 +61,10 @@ ptyctl jobs wait $job --timeout 10m`,
 
 // showJob prints a job's new output and, unless the exit status says it, its state.
 func showJob[In any](c *cli, op api.Op[In, api.Ran], in In, passStatus bool) error {
-	var req harness.Request
+	c.receipt = &daemon.Receipt{Eager: true}
+	req := harness.Request{Output: io.Discard} // With no Stderr the result has the output, and this only asks for a receipt.
 	if !c.json {
-		req.Output, req.Stderr = c.stdout, c.commandStderr()
+		req.Output, req.Stderr = c.receipt.Printer(c.stdout), c.receipt.Printer(c.commandStderr())
 	}
 	ran, err := request(c, op, in, req)
 	if err != nil {
@@ -70,7 +77,7 @@ func showJob[In any](c *cli, op api.Op[In, api.Ran], in In, passStatus bool) err
 	} else {
 		c.note("%s: %s", ran.JobID, jobState(ran.Running, ran.ExitCode, ran.Signal))
 	}
-	return c.print(ran, "")
+	return c.printReply(ran)
 }
 
 func (c *cli) listJobs() error {

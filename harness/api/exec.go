@@ -69,10 +69,11 @@ type JobInput struct {
 // JobReadInput says which job to read, and how long to wait for its end first.
 type JobReadInput struct {
 	JobInput
-	TimeoutMs int64 `json:"timeoutMs,omitempty" jsonschema:"wait up to this long for the job to end; default no wait"`
+	TimeoutMs int64  `json:"timeoutMs,omitempty" jsonschema:"wait up to this long for the job to end; default no wait"`
+	Since     string `json:"since,omitempty" jsonschema:"read again from this cursor; 0 is the start"`
 }
 
-// Ran is a command's output, and how it ended. Reads of a job return each byte only once.
+// Ran is a command's output, and how it ended. Without Since, reads of a job return each byte once.
 type Ran struct {
 	Stdout string `json:"stdout"`
 	Stderr string `json:"stderr"`
@@ -84,10 +85,16 @@ type Ran struct {
 	Cancelled bool   `json:"cancelled,omitempty"`
 
 	Truncated bool  `json:"truncated"`
+	Omitted   int64 `json:"omittedBytes,omitempty"` // how much of the two streams was left out
 	Spill     Spill `json:"spill,omitzero"`
 
 	JobID   string `json:"jobId,omitempty"`
 	Running bool   `json:"running,omitempty"`
+
+	// Where a job's output in this result starts and ends, as "STDOUT,STDERR" in bytes.
+	From   string `json:"from,omitempty"`
+	Cursor string `json:"cursor,omitempty"`
+	More   bool   `json:"more,omitempty"` // a read with Since stopped at its limit
 
 	Strays     bool `json:"endedBackground,omitempty"` // it left processes behind, which were ended
 	Unanswered bool `json:"unanswered,omitempty"`      // it was ended at a question for which no answer was left

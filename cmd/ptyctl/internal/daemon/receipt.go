@@ -18,10 +18,16 @@ const printBytes = 4096
 // A Receipt tells the daemon how much of one call's output has reached its reader.
 // Until Confirm, only what has gone through Printer has.
 type Receipt struct {
-	conn net.Conn // nil unless the daemon takes receipts
+	// Eager reports each write at once, for a call that may wait long for its next output.
+	// Otherwise a write is reported only before another, which may block.
+	Eager bool
+
+	conn   net.Conn // nil unless the daemon takes receipts
+	unsaid int      // bytes that are printed and not yet reported
 }
 
-// Printer returns a writer for the call's output, which passes that on to w.
+// Printer returns a writer for the call's output, which passes that on to w. The
+// bytes of a call's two streams are counted together, in the order in which they came.
 func (r *Receipt) Printer(w io.Writer) io.Writer { return &printer{receipt: r, w: w} }
 
 // Confirm says that all the output has arrived, and ends the call.
@@ -32,10 +38,16 @@ func (r *Receipt) Confirm() {
 	}
 }
 
+func (r *Receipt) report() {
+	if r.unsaid > 0 && r.conn != nil { // The next read tells of a failure.
+		_, _ = r.conn.Write(binary.BigEndian.AppendUint16([]byte{byte(kindPrinted)}, uint16(r.unsaid)))
+	}
+	r.unsaid = 0
+}
+
 type printer struct {
 	receipt *Receipt
 	w       io.Writer
-	unsaid  int // bytes of the last write, which are told only before another that may block
 }
 
 func (p *printer) Write(text []byte) (written int, err error) {
@@ -47,11 +59,11 @@ func (p *printer) Write(text []byte) (written int, err error) {
 				piece = piece[:end+1]
 			}
 		}
-		if p.unsaid > 0 && p.receipt.conn != nil { // The next read tells of a failure.
-			_, _ = p.receipt.conn.Write(binary.BigEndian.AppendUint16([]byte{byte(kindPrinted)}, uint16(p.unsaid)))
+		p.receipt.report()
+		p.receipt.unsaid, err = p.w.Write(piece)
+		if written += p.receipt.unsaid; p.receipt.Eager {
+			p.receipt.report()
 		}
-		p.unsaid, err = p.w.Write(piece)
-		written += p.unsaid
 	}
 	return written, err
 }
