@@ -76,11 +76,14 @@ func (p *tool) checkForCrashes() {
 	}
 }
 
-// marked returns the processes that have a variable in their environment, but for one.
+// marked returns the processes that have a variable in their environment, but for one and its reaper.
 func marked(variable string, except process) (pids []string) {
 	files, _ := filepath.Glob("/proc/[0-9]*/environ")
 	for _, file := range files {
 		pid := filepath.Base(filepath.Dir(file))
+		if args, _ := os.ReadFile("/proc/" + pid + "/cmdline"); string(args) == "ptyctl-reaper\x00" {
+			continue
+		}
 		if env, _ := os.ReadFile(file); strings.Contains(string(env), variable+"\x00") && pid != fmt.Sprint(except) {
 			pids = append(pids, pid)
 		}
