@@ -40,9 +40,11 @@ func (p *plan) buildContainer(l *Launch) error {
 		Env:        p.m.environment().entries,
 	}
 
-	args := []string{"run", "--rm", "--name", name, "-i"}
+	// The image's entry point would get the shell as its arguments. One in the preset's
+	// args comes later, and wins.
+	args := []string{"run", "--rm", "--name", name, "--entrypoint=", "-i"}
 	if p.req.Mode == Interactive {
-		args = append(args, "-t", "--detach-keys=") // or podman keeps Ctrl-P for itself
+		args = append(args, "-t", "--detach-keys="+p.detachKeys())
 	}
 	if l.Cwd != "" {
 		args = append(args, "-w", l.Cwd)
@@ -51,6 +53,16 @@ func (p *plan) buildContainer(l *Launch) error {
 	shell := p.shell()
 	l.Spec.Args = slices.Concat(args, options, p.custom.Args, []string{p.target, shell.Name}, p.arguments(shell, p.req.Login))
 	return err
+}
+
+// detachKeys replaces the engines' Ctrl-P Ctrl-Q, for which they hold back every Ctrl-P.
+// Podman takes an empty value as none, but Docker as its default. So Docker gets keys that
+// nobody types, and holds back only a NUL, until the next key.
+func (p *plan) detachKeys() string {
+	if p.Name == "podman" {
+		return ""
+	}
+	return "ctrl-@,ctrl-^,ctrl-_,ctrl-],ctrl-@,ctrl-_,ctrl-^,ctrl-]"
 }
 
 // containerEnv returns the options that set the container's variables. They go in

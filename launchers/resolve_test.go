@@ -343,7 +343,7 @@ func TestContainerCanBeRemovedAndKeepsItsVariablesToItself(t *testing.T) {
 	l := resolve(t, m, cfg, request{Preset: "dev", Cwd: "/src", Env: []string{"TOKEN=secret", "CONTAINER_HOST=inner", "LINES2=a\nb"}})
 	defer l.Release()
 	name := l.Cleanup.Args[len(l.Cleanup.Args)-1]
-	want := "run --rm --name " + name + " -i -t --detach-keys= -w /src -e LINES2=a\nb --env-file " + l.TempFile + " --network=none host:5000/dev:1 sh -i"
+	want := "run --rm --name " + name + " --entrypoint= -i -t --detach-keys= -w /src -e LINES2=a\nb --env-file " + l.TempFile + " --network=none host:5000/dev:1 sh -i"
 	if args(l) != want {
 		t.Errorf("got  %s\nwant %s", args(l), want)
 	}

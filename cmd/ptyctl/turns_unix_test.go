@@ -56,7 +56,8 @@ func TestEveryPresetKeepsStateBetweenTurns(t *testing.T) {
 	}
 }
 
-// podmanUser has a podman of their own, with one image made of busybox.
+// podmanUser has a podman of their own, with one image made of busybox. Its entry point
+// is no shell.
 func podmanUser(t *testing.T) (u, podman user) {
 	t.Helper()
 	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
@@ -100,7 +101,7 @@ tmp_dir = "%[1]s/tmp"`,
 	podman.program = "podman"
 	t.Cleanup(func() { podman.run("rm", "--all", "--force", "--time=0") })
 	u.shell().run("-ec", `mkdir -p root/bin; cp "$(command -v busybox)" root/bin; ln -s busybox root/bin/sh
-tar -C root -cf image.tar .; podman import image.tar localhost/tiny`)
+tar -C root -cf image.tar .; podman import --change 'ENTRYPOINT ["/bin/busybox", "echo", "entry point got"]' image.tar localhost/tiny`)
 	return u, podman
 }
 
@@ -123,5 +124,19 @@ func TestContainerKeepsStateAndGoesWithItsSession(t *testing.T) {
 	u.run("close", id)
 	if names := podman.run("ps", "--all", "--format={{.Names}}"); names != "" {
 		t.Errorf("left behind: %s", names)
+	}
+}
+
+// Podman also stands in for docker, whose arguments it takes.
+func TestContainerGetsTheEnginesDetachKeys(t *testing.T) {
+	t.Parallel()
+	u, _ := podmanUser(t)
+	u.shell().run("-ec", `mkdir bin; printf '#!/bin/sh\nexec podman "$@"\n' >bin/docker; chmod +x bin/docker`)
+	u.env = append(u.env, "PATH="+filepath.Join(u.dir, "bin")+":"+os.Getenv("PATH"))
+	for _, engine := range []string{"podman", "docker"} {
+		id := u.run("open", engine+":localhost/tiny:latest")
+		u.run("send", id, "busybox stty raw -echo; echo raw$((1+1)); for i in 1 2; do busybox od -An -N1 -tx1; done; busybox sleep 600", "--until", "raw2")
+		u.run("keys", id, "C-p", "--until", " 10")
+		u.run("keys", id, "C-q", "--until", " 11")
 	}
 }
