@@ -92,6 +92,27 @@ func TestReadOnlyProtectsTheWorkspaceAndAPlainFailureIsNoDenial(t *testing.T) {
 	}
 }
 
+func TestRefusedHardLinkIsADenial(t *testing.T) {
+	a, _ := inWorkspace(t)
+	if ran := a.shell(api.ShellToolInput{Command: "ln ~/config.toml link"}); !ran.Sandbox.Denied || exists(a.Dir, "link") {
+		t.Errorf("got %+v", ran)
+	}
+}
+
+func TestModesAllowTheDevicesThatTheManualLists(t *testing.T) {
+	a, _ := inWorkspace(t)
+	for command, allowed := range map[api.Text]bool{
+		": >/dev/null && : >/dev/zero && : >/dev/full": true,
+		"grep -q 'NoNewPrivs:.1' /proc/self/status":    true,
+		": <>/dev/ptmx":                          false,
+		"test -w /dev/shm && mktemp -p /dev/shm": false,
+	} {
+		if ran := a.shell(api.ShellToolInput{Command: command, Sandbox: "read-only"}); (*ran.ExitCode == 0) != allowed {
+			t.Errorf("%s: got %+v", command, ran)
+		}
+	}
+}
+
 func TestProbesAreConfined(t *testing.T) {
 	a, home := inWorkspace(t)
 	for _, name := range []string{"zsh", "podman"} {

@@ -79,6 +79,46 @@ func TestEnforcementIsPartialExactlyWhereSocketsAreInReach(t *testing.T) {
 	}
 }
 
+func TestSignalsLeaveTheSandboxOnlyBelowABI6(t *testing.T) {
+	needLandlock(t)
+	signal := fmt.Sprint("kill -0 ", os.Getpid())
+	if err := confined(5, t.TempDir(), signal); err != nil {
+		t.Errorf("ABI 5: %v", err)
+	}
+	if enforcement, _ := (sandbox.Landlock{}).Check(); enforcement == spawn.Full && confined(6, t.TempDir(), signal) == nil {
+		t.Error("ABI 6 let a signal out")
+	}
+}
+
+// If a kernel comes to stop one of these, docs/sandbox.md can promise more.
+func TestWhatTheManualSaysIsNotStopped(t *testing.T) {
+	needLandlock(t)
+	for program, script := range map[string]string{
+		"cat":     "cat %[1]s",
+		"chmod":   "chmod 640 %[1]s",
+		"touch":   "touch -c -d 2001-01-01 %[1]s",
+		"python3": `python3 -c 'import os; os.setxattr("%[1]s", "user.test", b"x")'`,
+		"chattr":  "chattr +d %[1]s",
+		"renice":  "renice -n 19 -p %[2]d",
+		"prlimit": "prlimit --core=0 --pid %[2]d",
+	} {
+		t.Run(program, func(t *testing.T) {
+			outside, other := filepath.Join(t.TempDir(), "file"), exec.CommandContext(t.Context(), "sleep", "600")
+			if err := errors.Join(os.WriteFile(outside, nil, 0o600), other.Start()); err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(func() { _ = other.Wait() })
+			script := fmt.Sprintf(script, outside, other.Process.Pid)
+			if err := exec.Command("sh", "-ec", script).Run(); err != nil {
+				t.Skipf("it fails here even with no sandbox: %v", err)
+			}
+			if err := confined(0, t.TempDir(), script); err != nil {
+				t.Errorf("%s: %v", script, err)
+			}
+		})
+	}
+}
+
 func TestSandboxThatCannotHoldStartsNothing(t *testing.T) {
 	needLandlock(t)
 	dir := t.TempDir()

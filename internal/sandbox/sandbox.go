@@ -56,6 +56,7 @@ func LooksDenied(output string) bool {
 	output = strings.ToLower(output)
 	return slices.ContainsFunc([]string{
 		"permission denied", "operation not permitted", "read-only file system", "eacces",
+		"cross-device link", "无效的跨设备链接", // how Landlock refuses a hard link
 		"is denied",                        // .NET and Windows
 		"权限不够", "不允许的操作", "拒绝访问", "拒絕不符權限", // glibc and Windows in Chinese
 	}, func(words string) bool { return strings.Contains(output, words) })
