@@ -47,13 +47,13 @@ func (c call) getenv(key string) (value string) {
 	return value
 }
 
-// tempDir is the caller's temporary folder. Empty means this process's.
+// tempDir is the caller's temporary folder. Empty means this process's, on Windows.
 func (c call) tempDir() string {
-	key := "TMPDIR"
+	dir := cmp.Or(c.getenv("TMPDIR"), "/tmp")
 	if runtime.GOOS == "windows" {
-		key = "TEMP"
+		dir = cmp.Or(c.getenv("TEMP"), c.getenv("TMP"))
 	}
-	if dir := c.getenv(key); dir != "" {
+	if dir != "" {
 		return c.path(dir)
 	}
 	return ""

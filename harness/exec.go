@@ -32,7 +32,7 @@ type preparedCommand struct {
 	cmd  oneshot.Command
 	line oneshot.Line // for a kept shell
 
-	encodingNotes []string
+	launchNotes []string
 	*commandInfo
 }
 
@@ -49,6 +49,10 @@ type commandInfo struct {
 }
 
 func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInput) (api.Ran, error) {
+	if err := c.host.starts.enter(); err != nil {
+		return api.Ran{}, err
+	}
+	defer c.host.starts.leave()
 	timeout, err := duration("timeoutMs", in.TimeoutMs)
 	if err := cmp.Or(err, notNegative("maxBytes", in.MaxBytes), c.checkExec(config, in)); err != nil {
 		return api.Ran{}, err
@@ -83,7 +87,7 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	}
 	c.notifyJobEnd(result.JobID)
 	ran := pc.toRan(result, cmd.Timeout)
-	ran.Notes = slices.Concat(pc.notes(), pc.encodingNotes, ran.Notes)
+	ran.Notes = slices.Concat(pc.notes(), pc.launchNotes, ran.Notes)
 	if in.Session != "" && result.Exit == nil {
 		ran.Notes = append(ran.Notes, "the kept shell was busy with another command, so this one was not run; wait, reset it, or use another name")
 	}
@@ -152,9 +156,9 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 	}
 
 	pc := preparedCommand{
-		cmd:           oneshot.Command{Spec: launch.Spec, Encoding: launch.Encoding, Release: launch.release},
-		encodingNotes: encodingNotes(in.Encoding, launch.Launch, len(in.Send) > 0),
-		commandInfo:   &commandInfo{shell: api.Shell{Preset: launch.Preset, Executable: launch.Spec.Executable, Cwd: launch.Cwd}},
+		cmd:         oneshot.Command{Spec: launch.Spec, Encoding: launch.Encoding, Release: launch.release},
+		launchNotes: slices.Concat(launch.notes, encodingNotes(in.Encoding, launch.Launch, len(in.Send) > 0)),
+		commandInfo: &commandInfo{shell: api.Shell{Preset: launch.Preset, Executable: launch.Spec.Executable, Cwd: launch.Cwd}},
 	}
 	pc.inWSL = !launch.Confinable && launch.Remote == nil && launch.Cleanup == nil // elsewhere, but not on a host or in a container
 	switch {

@@ -38,6 +38,10 @@ type Host struct {
 	// must not be able to change. A workspace that contains one is refused.
 	Protected []string
 
+	// Journal, if set, is a private folder where the host notes the temporary files that it
+	// makes for callers, so that ptyctl's next daemon can remove those of a killed one.
+	Journal string
+
 	// OnEnd, if set, hears of each session and job that has ended, for whatever
 	// reason, in a goroutine of its own. Set it before the first call.
 	OnEnd func(Ending)
@@ -51,6 +55,7 @@ type Host struct {
 	records     sessionRecords
 	connections sshsess.Pool
 	attachments attachments
+	starts      startGate
 
 	jobSubscribers sync.Map // of func(Event)
 	inboxes        inboxes
@@ -80,6 +85,10 @@ type Caller struct {
 	// Dir is the folder where sessions start, and to which paths are relative.
 	// Empty means this process's.
 	Dir string
+
+	// Limits are the umask and resource limits that sessions and commands get. Nil means
+	// this process's. One above this process's hard limit is lowered, and a note says so.
+	Limits *spawn.Limits
 
 	// Sandbox is the mode in force. Empty means the config's.
 	Sandbox spawn.Mode

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/inherit"
+	"github.com/ptyctl/ptyctl/internal/leftover"
 	"github.com/ptyctl/ptyctl/launchers"
 )
 
@@ -19,6 +21,8 @@ type approvedLaunch struct {
 	launchers.Launch
 	sandbox api.Sandbox
 	temp    string // the sandbox's private temporary folder, if any
+	journal leftover.Journal
+	notes   []string // for the result
 }
 
 // resolve takes a request through every step that may refuse it. A person is
@@ -30,7 +34,7 @@ func (p *sandboxPolicy) resolve(ctx context.Context, request launchers.Request, 
 	if err != nil {
 		return approvedLaunch{}, err
 	}
-	l := approvedLaunch{Launch: launch, sandbox: p.sandbox}
+	l := approvedLaunch{Launch: launch, sandbox: p.sandbox, journal: p.call.journal()}
 	question.Preset, question.Cwd = launch.Preset, launch.Cwd
 	question.Command = cmp.Or(question.Command, strings.Join(append([]string{launch.Spec.Executable}, launch.Spec.Args...), " "))
 	if err = p.approve(ctx, question); err == nil {
@@ -40,15 +44,21 @@ func (p *sandboxPolicy) resolve(ctx context.Context, request launchers.Request, 
 		launch.Release()
 		return approvedLaunch{}, err
 	}
+	l.journal.Note(l.TempFile)
+	var lowered []string
+	if l.Spec.Limits, lowered = inherit.Clamp(p.call.Limits); len(lowered) > 0 && l.Remote == nil {
+		l.notes = []string{"it has lower limits than you, because the daemon was started with them: " + strings.Join(lowered, "; ") +
+			". To lift them, run `ptyctl daemon stop` and start it again from here"}
+	}
 	return l, nil
 }
 
+func (c call) journal() leftover.Journal { return leftover.Journal(c.host.Journal) }
+
 // release removes what the launch leaves behind once its process has ended.
 func (l approvedLaunch) release() {
-	l.Release()
-	if l.temp != "" {
-		removeTemp(l.temp)
-	}
+	l.journal.Remove(l.TempFile)
+	l.journal.Remove(l.temp)
 	if spec := l.Cleanup; spec != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 		defer cancel()

@@ -111,6 +111,10 @@ func (c call) openedText(in api.Waiting, opened api.Opened) toolText {
 
 // open reads the config once, resolves the input to one launch, and starts that.
 func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
+	if err := c.host.starts.enter(); err != nil {
+		return api.Opened{}, err
+	}
+	defer c.host.starts.leave()
 	config, configErr := c.config()
 	idleTimeout, idleErr := duration("idleTimeoutMs", in.IdleTimeoutMs)
 	request, requestErr := launchRequest(in)
@@ -150,7 +154,7 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 		Reply: reply, Name: info.Name, PID: info.PID, Command: info.Command,
 		Preset: launch.Preset, Executable: launch.Spec.Executable, Probed: launch.Probed,
 		Cwd: launch.Cwd, Source: launch.Source, Overrode: launch.Overrode, Sandbox: launch.sandbox,
-		Notes: append(remote.notes(), encodingNotes(in.Encoding, launch.Launch, true)...),
+		Notes: slices.Concat(launch.notes, remote.notes(), encodingNotes(in.Encoding, launch.Launch, true)),
 	}, nil
 }
 

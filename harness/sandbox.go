@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -98,30 +97,13 @@ func (p *sandboxPolicy) confine(spec *spawn.Spec) (temp string, err error) {
 	if temp, err = os.MkdirTemp(p.call.tempDir(), "ptyctl-tmp-"); err != nil {
 		return "", unavailable("the sandbox has no temporary folder: %v; set TMPDIR to one that can be written to", err)
 	}
+	p.call.journal().Note(temp)
 	spec.Sandbox = &spawn.Sandbox{Confiner: p.confiner(), Writable: []string{temp}}
 	if p.sandbox.Mode == spawn.WorkspaceWrite {
 		spec.Sandbox.Writable = append(spec.Sandbox.Writable, p.call.machine().Dir)
 	}
 	spec.Env = append(slices.Clip(spec.Env), "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp, "TMPPREFIX="+temp+"/zsh")
 	return temp, nil
-}
-
-// removeTemp removes a private temporary folder, also if it has read-only
-// folders, as Go's module cache does. At worst it stays.
-func removeTemp(temp string) {
-	if os.RemoveAll(temp) == nil {
-		return
-	}
-	if root, err := os.OpenRoot(temp); err == nil { // so that no symlink leads out of it
-		_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.IsDir() {
-				_ = root.Chmod(path, 0o700)
-			}
-			return nil
-		})
-		_ = root.Close()
-	}
-	_ = os.RemoveAll(temp)
 }
 
 // summary says what a process may write to. A kept shell is reused only by a call
@@ -153,7 +135,7 @@ func (c call) confinedMachine(config presets.Config, preset string, confinable b
 		if err != nil {
 			return nil, nil, err
 		}
-		defer removeTemp(temp)
+		defer c.journal().Remove(temp)
 		return probe(ctx, spec, stdin)
 	}
 	return machine, err

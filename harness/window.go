@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/inherit"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -58,6 +60,7 @@ func openWindow(ctx context.Context, c call, in api.WindowInput) (api.OpenedWind
 func (c call) showWindow(ctx context.Context, window launchers.Window, id string) (attached bool, err error) {
 	added, stop := c.host.attachments.await(id)
 	defer stop()
+	window.Spec.Limits, _ = inherit.Clamp(c.Limits) // the session's notes tell of any that were lowered
 	failed := make(chan error, 1)
 	go func() {
 		if err := runWindow(window.Spec); err != nil {
@@ -93,7 +96,10 @@ func runWindow(spec spawn.Spec) error {
 	defer output.Close()
 
 	cmd.Env, cmd.Dir, cmd.Stdout, cmd.Stderr = spec.Env, spec.Dir, output, output
-	if err = cmd.Run(); err == nil {
+	if err = inherit.Start(cmd, spec.Limits, (*exec.Cmd).Start); err != nil {
+		return err
+	}
+	if err = cmd.Wait(); err == nil {
 		return nil
 	}
 	printed, _ := io.ReadAll(io.NewSectionReader(output, 0, maxQuotedOutput)) // the status is enough without it

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -54,6 +55,9 @@ func (m Machine) writeTemp(l *Launch, pattern string, data []byte) error {
 	dir := m.getenv("TMPDIR")
 	if m.windows() {
 		dir = cmp.Or(m.getenv("TEMP"), m.getenv("TMP"))
+	}
+	if dir != "" && !filepath.IsAbs(dir) {
+		dir = filepath.Join(m.Dir, dir)
 	}
 	f, err := os.CreateTemp(dir, pattern)
 	if err == nil {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/ptyctl/ptyctl/internal/inherit"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -31,7 +32,7 @@ func probe(ctx context.Context, spec spawn.Spec, stdin string) (stdout, stderr [
 			cmd.Stdin = strings.NewReader(stdin)
 		}
 		detachProbe(cmd, spec)
-		return cmd.Start()
+		return inherit.Start(cmd, spec.Limits, (*exec.Cmd).Start)
 	})
 	if err != nil {
 		return nil, nil, err

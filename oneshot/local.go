@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/internal/inherit"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -70,7 +71,7 @@ func (l *localProcess) Start(ctx context.Context, stdin io.Reader, stdout, stder
 			if in != nil {
 				cmd.Stdin = in
 			}
-			return l.tree.start(cmd, spec)
+			return inherit.Start(cmd, spec.Limits, func(cmd *exec.Cmd) error { return l.tree.start(cmd, spec) })
 		})
 	}
 	_, _, _ = in.Close(), out.Close(), errOut.Close()

@@ -24,6 +24,10 @@ type Spec struct {
 	// Dir is the working folder. Empty means this process's.
 	Dir string
 
+	// Limits, if set, replace this process's umask and resource limits. Where they differ,
+	// this process's executable is run again to set them, as far as its packages' init.
+	Limits *Limits
+
 	// Sandbox, if set, confines the program. Whoever runs a Spec does so through
 	// its Start method, which sees to that.
 	Sandbox *Sandbox

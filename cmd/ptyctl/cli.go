@@ -11,6 +11,7 @@ import (
 	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/spawn"
 )
 
 // The exit statuses that are not a command's own, as timeout(1) has them.
@@ -27,6 +28,9 @@ type cli struct {
 	stdout *lineWriter
 	stderr io.Writer
 	status int // to exit with
+
+	// limits returns those that this process was started with.
+	limits func() *spawn.Limits
 
 	// commandErrors is stderr as a one-shot command writes to it.
 	commandErrors lineWriter
@@ -97,5 +101,5 @@ func (c *cli) caller() harness.Caller {
 	if err != nil {
 		dir = cmp.Or(os.Getenv("PWD"), "/(deleted folder)")
 	}
-	return harness.Caller{Owner: c.owner, Env: os.Environ(), Dir: dir}
+	return harness.Caller{Owner: c.owner, Env: os.Environ(), Dir: dir, Limits: c.limits()}
 }

@@ -11,6 +11,8 @@ package main
 import (
 	"context"
 	"os"
+
+	"github.com/ptyctl/ptyctl/internal/inherit"
 )
 
 // commands is the table, in the order that help shows.
@@ -45,7 +47,7 @@ func commands() []command {
 }
 
 func main() {
-	c := &cli{ctx: context.Background(), stdin: os.Stdin, stdout: &lineWriter{w: os.Stdout}, stderr: os.Stderr}
+	c := &cli{ctx: context.Background(), stdin: os.Stdin, stdout: &lineWriter{w: os.Stdout}, stderr: os.Stderr, limits: inherit.KeepOwnerAccess()}
 	if err := c.run(os.Args[1:]); err != nil {
 		c.fail(err)
 	}

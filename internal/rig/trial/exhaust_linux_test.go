@@ -71,8 +71,8 @@ func TestRunningOutOfDescriptors(t *testing.T) {
 
 func TestRunningOutOfDisk(t *testing.T) {
 	p := newPtyctl(t)
-	p.env = append(p.env, "TMPDIR="+filepath.Join(p.home, "small"))
-	p.startAfter("mkdir small; mount -t tmpfs -o size=1m none small")
+	p.env = append(p.env, "TMPDIR="+filepath.Join(p.home, "daemon", "tmp"))
+	p.startAfter("mkdir -p daemon/tmp; mount -t tmpfs -o size=1m none daemon/tmp")
 	id := p.run("open", "bash", "--clean")
 
 	var reply ptycore.Reply

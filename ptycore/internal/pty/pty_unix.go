@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/internal/inherit"
 	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -115,7 +116,7 @@ func (t *unixPTY) start(spec spawn.Spec, size spawn.Size, master, tty *os.File) 
 			Stdin: tty, Stdout: tty, Stderr: tty,
 			SysProcAttr: &syscall.SysProcAttr{Setsid: true, Setctty: true},
 		}
-		err := proc.Start(cmd)
+		err := inherit.Start(cmd, spec.Limits, proc.Start)
 		t.process = cmd.Process
 		return err
 	}, tty.Name())

@@ -43,6 +43,8 @@ type Client struct {
 	// Warn, if set, is given the daemon's Status.Warning, if it has one, before a call
 	// that has succeeded returns.
 	Warn func(string)
+
+	timeout time.Duration // for tests, in place of admitTimeout
 }
 
 // A Status describes a daemon.
@@ -137,12 +139,13 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []b
 	}
 
 	var payload bytes.Buffer
-	r := bufio.NewReader(conn)
-	timeout := time.AfterFunc(admitTimeout, func() { conn.Close() })
+	watched := &watchedReader{conn: conn}
+	r := bufio.NewReader(watched)
+	stopTimeout := afterAwake(c.answerTimeout(), func() { conn.Close() })
 	_ = writeMessage(conn, k, request) // if this fails, so does the read
 	_, err = readMessage(r, &payload, kindAdmitted)
-	if !timeout.Stop() {
-		return result, failure(codeUnavailable, "the daemon has not answered in %v; its process id is in %s", admitTimeout, c.Home.logPath())
+	if !stopTimeout() {
+		return result, failure(codeUnavailable, "the daemon has not answered in %v; its process id is in %s", c.answerTimeout(), c.Home.logPath())
 	}
 	if err != nil {
 		return result, errNotAdmitted
@@ -157,6 +160,10 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []b
 		})()
 	}
 
+	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWatching()
+	go c.watch(watching, watched)
+
 	wanted := []kind{kindResult, kindFailure}
 	for k, w := range output {
 		if w != nil {
@@ -166,6 +173,9 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []b
 	for {
 		k, err := readMessage(r, &payload, wanted...)
 		switch {
+		case errors.Is(err, errSilent):
+			return result, failure(codeUnavailable, "%v for %v, so what became of this call is unknown; it may be suspended, "+
+				"and its process id is in %s", err, c.answerTimeout(), c.Home.logPath())
 		case err != nil:
 			return result, failure(codeUnavailable, "the daemon went away, and its sessions with it (%v); see %s", err, c.Home.logPath())
 		case k == kindResult:

@@ -119,6 +119,7 @@ func (s *server) call(ctx context.Context, payload []byte, conn net.Conn, output
 	if err != nil || message.Protocol == 0 {
 		return harness.Result{}, badRequest(errMalformed)
 	}
+	_ = s.temp.create() // a call that needs it reports the failure
 	req := message.request(conn)
 	if message.Receipt && message.Stream {
 		output.Writer, req.Output = req.Output, output
@@ -139,7 +140,7 @@ func (s *server) stop(payload []byte) error {
 	if json.Unmarshal(payload, &message) != nil {
 		return badRequest(errMalformed)
 	}
-	if live, _ := s.host.Usage(); live > 0 && !message.Force {
+	if live := s.host.Retire(); live > 0 && !message.Force {
 		return failure(codeBusy, "the daemon has live sessions, jobs or kept shells (%d): see `ptyctl list --all` and `ptyctl jobs`, "+
 			"or end them with `ptyctl daemon stop --force`", live)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // A Home is the absolute path of the private folder that holds one daemon's
-// socket, lock and log.
+// socket, locks, log and temporary files.
 type Home string
 
 // FindHome returns the Home that this process's environment selects. It creates
@@ -53,8 +53,12 @@ func findHome() (string, error) {
 	return filepath.Join(state, "ptyctl", "daemon-"+host), err
 }
 
-func (h Home) logPath() string  { return filepath.Join(string(h), "log") }
-func (h Home) lockPath() string { return filepath.Join(string(h), "lock") }
+func (h Home) logPath() string { return filepath.Join(string(h), "log") }
+
+// A client holds the first lock while it starts a daemon, and a daemon the second while it
+// takes the socket. They differ because an older client starts an upgraded program with the first held.
+func (h Home) startLockPath() string  { return filepath.Join(string(h), "lock") }
+func (h Home) socketLockPath() string { return filepath.Join(string(h), "socket.lock") }
 
 // prepare creates the folder if need be, and makes sure that it is private.
 func (h Home) prepare() error {

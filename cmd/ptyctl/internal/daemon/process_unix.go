@@ -7,26 +7,17 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"strconv"
 	"syscall"
+
+	"github.com/ptyctl/ptyctl/internal/inherit"
 )
 
 // startDetached starts a command in a session of its own, with none of the
 // descriptors that this process inherited.
 func startDetached(command func() *exec.Cmd) (*os.Process, error) {
-	last := 1023 // FreeBSD's /dev/fd lists only the first three
-	open, _ := os.ReadDir("/dev/fd")
-	for _, entry := range open {
-		if fd, err := strconv.Atoi(entry.Name()); err == nil {
-			last = max(last, fd)
-		}
-	}
-	for fd := 3; fd <= last; fd++ {
-		syscall.CloseOnExec(fd)
-	}
 	cmd := command()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	err := cmd.Start()
+	err := inherit.Start(cmd, nil, (*exec.Cmd).Start)
 	return cmd.Process, err
 }
 

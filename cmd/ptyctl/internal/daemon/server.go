@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/inherit"
 )
 
 const (
@@ -32,6 +33,7 @@ const (
 type service interface {
 	Call(ctx context.Context, req harness.Request) (harness.Result, error)
 	Usage() (live, held int)
+	Retire() (live int)
 	Close() error
 }
 
@@ -41,14 +43,22 @@ type service interface {
 func Run(home Home, version string, stdout, stderr io.Writer) error {
 	ctx, release := handleSignals()
 	defer release()
+	inherit.RaiseOwnLimits()
+	host := &harness.Host{Protected: []string{string(home)}}
 	s := &server{
-		home: home, version: version, host: &harness.Host{Protected: []string{string(home)}}, log: log.New(stderr, "", log.LstdFlags),
+		home: home, version: version, host: host, log: log.New(stderr, "", log.LstdFlags),
 		idleLimit: idleLimit, checkInterval: checkInterval, warning: lifeWarning(),
 	}
-	if err := s.open(ctx); err != nil {
+	switch err := s.open(ctx); {
+	case errors.Is(err, errRunning):
+		fmt.Fprintln(stdout, readyLine)
+		return nil
+	case err != nil:
 		fmt.Fprintln(stdout, err)
 		return err
 	}
+	host.Journal = s.temp.path
+	s.temp.makeDefault()
 	fmt.Fprintln(stdout, readyLine)
 	return s.serve()
 }
@@ -64,6 +74,7 @@ type server struct {
 
 	started  time.Time
 	listener *listener
+	temp     tempFolder
 	stopping context.Context // done once shutdown has begun
 	shutDown context.CancelCauseFunc
 	closed   chan struct{} // closed when the sessions are gone
@@ -79,7 +90,11 @@ func (s *server) open(ctx context.Context) (err error) {
 	if err := s.home.prepare(); err != nil {
 		return err
 	}
-	if s.listener, err = s.home.listen(); err != nil {
+	if s.listener, err = s.home.takeSocket(ctx); err != nil {
+		return err
+	}
+	if s.temp, err = s.home.newTempFolder(); err != nil {
+		s.listener.Close()
 		return err
 	}
 	s.stopping, s.shutDown = context.WithCancelCause(ctx)
@@ -92,6 +107,8 @@ func (s *server) open(ctx context.Context) (err error) {
 // serve answers clients until shutdown begins, and then closes every session.
 func (s *server) serve() error {
 	go s.accept(s.listener)
+	var sweep sync.WaitGroup // beside the first calls, since a folder may be large
+	sweep.Go(s.home.removeAbandoned)
 	checks := time.NewTicker(s.checkInterval)
 	defer checks.Stop()
 	for s.stopping.Err() == nil {
@@ -107,6 +124,8 @@ func (s *server) serve() error {
 	s.listener.Close()
 	s.mu.Unlock()
 	err := s.host.Close()
+	sweep.Wait()
+	s.temp.remove()
 	s.log.Printf("stopped: pid %d: %v", os.Getpid(), context.Cause(s.stopping))
 	close(s.closed)
 	s.handlers.Wait()

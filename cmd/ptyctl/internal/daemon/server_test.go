@@ -18,6 +18,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
 )
 
 // A stubHost answers every call with one function. The command line's tests
@@ -36,6 +37,8 @@ func (h stubHost) Call(ctx context.Context, req harness.Request) (harness.Result
 }
 
 func (h stubHost) Usage() (live, held int) { return h.live, h.held }
+
+func (h stubHost) Retire() (live int) { return h.live }
 
 func (h stubHost) Close() error {
 	if h.closing != nil {
@@ -97,6 +100,7 @@ func wantRunning(t *testing.T, c Client) {
 
 func TestCallCarriesTheCallerAndStreamsOutput(t *testing.T) {
 	caller := harness.Caller{Owner: "主人", Env: []string{"A=\xd6\xd0"}, Dir: "/\xff", MaxOutput: 9000, Conversation: "first"}
+	caller.Limits = &spawn.Limits{Umask: 0o27, Resources: map[string]spawn.Limit{"core": {Soft: 1, Hard: 1<<64 - 1}}}
 	output := bytes.Repeat([]byte("\x00\xffoutput"), maxMessage/4)
 	client, _ := start(t, newServer(t, stubHost{call: func(_ context.Context, req harness.Request) (harness.Result, error) {
 		if !reflect.DeepEqual(req.Caller, caller) {

@@ -3,9 +3,11 @@
 package daemon
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -67,4 +69,32 @@ func TestDaemonWhoseSocketWasReplacedLeavesTheNewOneAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantRunning(t, Client{Home: successor.home})
+}
+
+func TestDaemonWhoseFolderIsGoneLeaves(t *testing.T) {
+	s := newServer(t, stubHost{live: 1, held: 1})
+	s.checkInterval = time.Millisecond
+	_, left := start(t, s)
+	if err := os.Rename(string(s.home), filepath.Join(t.TempDir(), "moved")); err != nil {
+		t.Fatal(err)
+	}
+	<-left
+	if cause := context.Cause(s.stopping); !strings.Contains(cause.Error(), "socket is lost") {
+		t.Errorf("it left because: %v", cause)
+	}
+}
+
+func TestHomeIsWhereTheManualSays(t *testing.T) {
+	host, _ := os.Hostname()
+	for state, want := range map[string]string{"": "/me/.local/state/ptyctl/daemon-" + host, "/state": "/state/ptyctl/daemon-" + host} {
+		t.Setenv("PTYCTL_HOME", "")
+		t.Setenv("HOME", "/me")
+		t.Setenv("XDG_STATE_HOME", state)
+		if runtime.GOOS == "darwin" {
+			want = "/me/Library/Caches/ptyctl/daemon"
+		}
+		if home, err := FindHome(); err != nil || string(home) != want {
+			t.Errorf("got %s, %v; want %s", home, err, want)
+		}
+	}
 }

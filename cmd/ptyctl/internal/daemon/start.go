@@ -17,19 +17,25 @@ import (
 )
 
 const (
-	// readyLine is the line with which a new daemon says that it listens. Any other
-	// line is the reason why it does not.
+	// readyLine is the line with which a new daemon says that it, or another, listens.
+	// Any other line is the reason why none does.
 	readyLine = "ready"
 
 	// startTimeout allows for a virus scanner's first look at the program.
 	startTimeout = 30 * time.Second
+
+	// starterWait is how long a client leaves the start to another, and lockRetry is how
+	// often it looks whether that has finished.
+	starterWait = 2 * time.Second
+	lockRetry   = 5 * time.Millisecond
 
 	// maxLog is the size past which a new daemon starts its log afresh.
 	maxLog = 1 << 20
 )
 
 // connect returns a connection to the daemon, and starts one if need be. Of
-// clients that race, the first to get the lock starts it and the rest find it.
+// clients that race, the first to get the lock starts it and the rest find it. The lock only
+// saves work, so nobody waits long for a holder that may be suspended.
 func (c Client) connect(ctx context.Context) (net.Conn, error) {
 	conn, err := c.Home.dial(ctx)
 	if !errors.Is(err, errNotRunning) {
@@ -38,17 +44,14 @@ func (c Client) connect(ctx context.Context) (net.Conn, error) {
 	if err := c.Home.prepare(); err != nil {
 		return nil, err
 	}
-	lock := flock.New(c.Home.lockPath())
-	if err := lock.Lock(); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
-	}
+	lock := flock.New(c.Home.startLockPath())
 	defer lock.Close()
+	waiting, cancel := context.WithTimeout(ctx, starterWait)
+	defer cancel()
+	_, _ = lock.TryLockContext(waiting, lockRetry) // without it, at worst a second daemon starts and leaves
 
 	if conn, err = c.Home.dial(ctx); !errors.Is(err, errNotRunning) {
 		return conn, err
-	}
-	if err := c.Home.clearStale(); err != nil {
-		return nil, err
 	}
 	startErr := c.start() // it also fails if a live daemon has just put its socket back
 	if conn, err = c.Home.dial(ctx); err != nil {
@@ -85,7 +88,7 @@ func (c Client) start() error {
 		return err
 	}
 	go func() { _, _ = process.Wait() }() // a long-lived client must leave no zombie
-	defer time.AfterFunc(startTimeout, func() { _ = process.Kill() }).Stop()
+	defer afterAwake(startTimeout, func() { _ = process.Kill() })()
 
 	line, err := bufio.NewReader(report).ReadString('\n')
 	if err != nil {
@@ -95,6 +98,29 @@ func (c Client) start() error {
 		return errors.New(line)
 	}
 	return nil
+}
+
+// errRunning says that a new daemon is not needed.
+var errRunning = errors.New("another daemon is running")
+
+// takeSocket listens in place of any dead daemon. Of daemons that race, all but one get errRunning.
+func (h Home) takeSocket(ctx context.Context) (*listener, error) {
+	lock := flock.New(h.socketLockPath())
+	if err := lock.Lock(); err != nil {
+		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
+	}
+	defer lock.Close()
+	switch conn, err := h.dial(ctx); {
+	case err == nil:
+		conn.Close()
+		return nil, errRunning
+	case !errors.Is(err, errNotRunning):
+		return nil, err
+	}
+	if err := h.clearStale(); err != nil {
+		return nil, err
+	}
+	return h.listen()
 }
 
 func (h Home) openLog() (*os.File, error) {

@@ -63,7 +63,8 @@ const takesReceipts = "receipts"
 var errMalformed = errors.New("not ptyctl's protocol")
 
 // A callMessage is a harness.Request, less its Stdin. The environment and the
-// folder are bytes, because they need not be UTF-8.
+// folder are bytes, because they need not be UTF-8. A daemon ignores a field here that
+// it does not know, whereas one in Input is refused.
 type callMessage struct {
 	Protocol  int             `json:"protocol"`
 	Operation string          `json:"operation"`
@@ -78,8 +79,9 @@ type callMessage struct {
 	Approved  spawn.Mode      `json:"approved,omitempty"`
 	Patience  time.Duration   `json:"patience,omitempty"`
 
-	MaxOutput    int    `json:"maxOutput,omitempty"`
-	Conversation string `json:"conversation,omitempty"`
+	MaxOutput    int           `json:"maxOutput,omitempty"`
+	Conversation string        `json:"conversation,omitempty"`
+	Limits       *spawn.Limits `json:"limits,omitempty"`
 }
 
 type stopMessage struct {
@@ -102,7 +104,7 @@ func newCallMessage(req harness.Request) callMessage {
 		Protocol: protocol, Operation: req.Operation, Input: req.Input, Stream: req.Output != nil,
 		Owner: req.Caller.Owner, Env: env, Dir: []byte(req.Caller.Dir),
 		Stderr: req.Stderr != nil, Sandbox: req.Caller.Sandbox, Approved: req.Caller.Approved, Patience: req.Caller.Patience,
-		MaxOutput: req.Caller.MaxOutput, Conversation: req.Caller.Conversation,
+		MaxOutput: req.Caller.MaxOutput, Conversation: req.Caller.Conversation, Limits: req.Caller.Limits,
 	}
 }
 
@@ -117,7 +119,7 @@ func (m callMessage) request(conn io.Writer) harness.Request {
 		Operation: m.Operation, Input: m.Input,
 		Caller: harness.Caller{
 			Owner: m.Owner, Env: env, Dir: string(m.Dir), Sandbox: m.Sandbox, Approved: m.Approved, Patience: m.Patience,
-			MaxOutput: m.MaxOutput, Conversation: m.Conversation,
+			MaxOutput: m.MaxOutput, Conversation: m.Conversation, Limits: m.Limits,
 		},
 	}
 	writing := new(sync.Mutex)
