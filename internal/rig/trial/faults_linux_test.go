@@ -39,8 +39,9 @@ func TestSoakWithFaults(t *testing.T) {
 	for end := time.Now().Add(*soakTime); rounds == 0 || time.Now().Before(end); rounds++ {
 		for _, i := range f.random.Perm(len(all)) {
 			all[i]()
-			if err := os.RemoveAll(filepath.Join(f.disk, "transcripts")); err != nil { // The disk is small.
-				t.Fatal(err)
+			kept, _ := filepath.Glob(filepath.Join(f.disk, "transcripts", "*"))
+			for _, dir := range kept { // The disk is small.
+				_ = os.RemoveAll(dir)
 			}
 		}
 	}
@@ -70,7 +71,9 @@ func (f *faults) useSmallDisk() {
 	if os.Geteuid() != 0 {
 		f.t.Skip("a private mount takes root")
 	}
-	keeper := exec.Command(testenv.Need(f.t, "unshare"), "--mount", "sh", "-ec", "mkdir disk; mount -t tmpfs -o size=64m none disk; echo; exec cat")
+	keeper := exec.Command(testenv.Need(f.t, "unshare"), "--mount", "sh", "-ec", `umask 077; mkdir -p disk daemon/tmp transcripts
+		mount -t tmpfs -o size=64m none disk; mkdir disk/tmp disk/transcripts
+		mount --bind disk/tmp daemon/tmp; mount --bind disk/transcripts transcripts; echo; exec cat`)
 	keeper.Dir = f.home
 	stdin, _ := keeper.StdinPipe()
 	stdout, _ := keeper.StdoutPipe()
@@ -84,10 +87,6 @@ func (f *faults) useSmallDisk() {
 	}
 	disk, pid := filepath.Join(f.home, "disk"), strconv.Itoa(keeper.Process.Pid)
 	f.argv, f.disk = []string{testenv.Need(f.t, "nsenter"), "--mount", "--wd", "--target", pid, direct[0]}, filepath.Join("/proc", pid, "root", disk)
-	f.env = append(f.env, "TMPDIR="+disk)
-	if err := os.Symlink(filepath.Join(disk, "transcripts"), filepath.Join(f.home, "transcripts")); err != nil {
-		f.t.Fatal(err)
-	}
 }
 
 // A tally checks the pages that one reader gets of the numbers from 1 up.
@@ -100,9 +99,6 @@ type tally struct {
 }
 
 func (f *faults) open(args ...string) *tally {
-	if err := os.MkdirAll(filepath.Join(f.disk, "transcripts"), 0o700); err != nil {
-		f.t.Fatal(err)
-	}
 	return &tally{faults: f, id: f.run(append([]string{"open"}, args...)...)}
 }
 
@@ -189,9 +185,13 @@ func (f *faults) withFullDisk(exits bool) {
 	if err := os.WriteFile(filler, make([]byte, 64<<20), 0o600); err == nil {
 		f.t.Fatal("the disk is not full")
 	}
-	for range 2 {
+	dropped := f.dropped
+	for range 5 { // Together they are more than a log holds in memory, or has room for in its file.
 		n.print()
 		n.readAll()
+	}
+	if f.dropped == dropped {
+		f.t.Fatal("the log is not on the full disk")
 	}
 	if exits {
 		f.run("send", n.id, "exit", "--exit")
