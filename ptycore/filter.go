@@ -43,7 +43,7 @@ func (f *outputFilter) pass(p []byte) {
 		f.heldSince = time.Time{}
 		return
 	}
-	if f.heldSince.IsZero() {
+	if f.heldSince.IsZero() || len(p) > 0 && f.filter.HoldsOnlyPrompt() { // Each prompt gets its whole wait.
 		f.heldSince = now
 	}
 	wait := min(patience, f.heldSince.Add(longestHold).Sub(now))

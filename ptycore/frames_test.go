@@ -9,11 +9,13 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
+	"github.com/ptyctl/ptyctl/ptycore/internal/unpaint"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -135,5 +137,35 @@ func (stream consoleStream) play(t *testing.T, build uint32) {
 			step.Output != nil && reply.Output != *step.Output || !strings.Contains(reply.Output, step.Contains) {
 			t.Fatalf("step %d: got %+v with %q", i, reply.Status, reply.Output)
 		}
+	}
+}
+
+func TestConsolesGiveOnePromptForALongBatchFile(t *testing.T) {
+	const done, ready = "\x1b]133;D;ptyctl=N\a", "\x1b]133;B;ptyctl=N\a"
+	for name, console := range map[string]*unpaint.Console{"bundled": nil, "24H2": {}, "older": {Before24H2: true}} {
+		prompt := func(output string) []byte {
+			if name == "older" {
+				return []byte(done + ready + output + `C:\>`)
+			}
+			return []byte(output + done + `C:\>` + ready)
+		}
+		synctest.Test(t, func(t *testing.T) {
+			var log strings.Builder
+			f := outputFilter{
+				filter: unpaint.New(unpaint.Options{Size: spawn.Size{Cols: 80, Rows: 25}, Console: console, Cmd: true}),
+				take:   func(p []byte) { log.Write(p) },
+				guard:  func(work func()) { work() },
+			}
+			f.write(prompt(""))
+			f.flushed(log.Reset)
+			for range 40 {
+				f.write(prompt("echo a\r\na\r\n\r\n"))
+				time.Sleep(16 * time.Millisecond)
+			}
+			f.flushed(nil)
+			if got := log.String(); strings.Count(got, done) != 1 || strings.Count(got, "echo a\r\na\r\n") != 40 || !strings.HasSuffix(got, ready) {
+				t.Errorf("%s: got %q", name, got)
+			}
+		})
 	}
 }

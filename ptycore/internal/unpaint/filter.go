@@ -117,10 +117,16 @@ func (f *Filter) Patience() time.Duration {
 	switch {
 	case f.painted != nil && f.painted.holding:
 		return frameGap
-	case f.batch != nil && len(f.batch.held) > 0:
+	case f.HoldsOnlyPrompt():
 		return batchGap
 	}
 	return 0
+}
+
+// HoldsOnlyPrompt reports whether all that is held back is a prompt of cmd's. Nothing
+// overtakes that, so it is a new one if the last call released anything.
+func (f *Filter) HoldsOnlyPrompt() bool {
+	return f.batch != nil && len(f.batch.held) > 0 && (f.painted == nil || !f.painted.holding)
 }
 
 // Flush takes it that no more is on its way. What it releases may be held for another Patience.
