@@ -96,3 +96,12 @@ func TestAnyFramesGiveWholeOutputAndAnEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestLinesThatComeWithAResizeAreNew(t *testing.T) {
+	f := New(Options{Size: spawn.Size{Cols: 40, Rows: 4}, Console: &Console{Before24H2: true}})
+	got := filtered(f, "a\r\nb\r\nc\r\n")
+	f.Resize(spawn.Size{Cols: 30, Rows: 5})
+	if got += filtered(f, "\x1b[2;1H\x1b[Ha\x1b[K\r\nb\x1b[K\r\nc\x1b[K\r\nd\x1b[K\r\n\x1b[K"); got != "a\r\nb\r\nc\r\nd\r\n" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -66,6 +66,9 @@ func (u *unpainter) endRepaint() {
 	if u.before, u.resizing = nil, false; before == nil || !resized && !u.erased && !u.paintedBottom {
 		return
 	}
+	if resized && !u.prompts.atPrompt && !u.fullScreen {
+		u.finishAtEnd(before)
+	}
 	if at, whole := u.find(u.covered); whole {
 		u.finish(before)
 		if u.leaveFullScreen(u.top); u.at.x > 0 {
@@ -120,6 +123,18 @@ func (u *unpainter) finish(earlier *canvas) {
 		u.sendCursor()
 	}
 	u.canvas = now
+}
+
+// finishAtEnd is finish, and leaves both cursors after all the screen's text. The frame for a
+// resize may move the console's up before it goes home, and it then cannot tell what is new.
+func (u *unpainter) finishAtEnd(earlier *canvas) {
+	if end := earlier.ink().end; earlier.cursor.before(end) {
+		u.finish(earlier)
+		now := u.canvas
+		u.canvas, earlier.cursor = earlier, latest(end, u.at)
+		u.sendMove(earlier.cursor)
+		u.canvas = now
+	}
 }
 
 // resume goes on from a position of a screen that has been painted anew.
