@@ -33,6 +33,7 @@ func TestMarksTakeTheirPlaces(t *testing.T) {
 		"a job after it":        {"{C}{D}{A}{B}ls\r\n$ done\r\n", "ls\r\n{C}" + prompt + "done\r\n"},
 		"a command typed ahead": {"{C}{D}{A}{B}{C}{D}{A}{B}a\r\n1\r\n$ b\r\n2\r\n$ ", "a\r\n{C}1\r\n" + prompt + "b\r\n{C}2\r\n" + prompt},
 		"an environment":        {"{C}{D}{A}{B}on\r\n(venv) $ ", "on\r\n{C}{D}{A}(venv) $ {B}"},
+		"fish's sign in output": {"{C}{D}{A}{B}ls\r\npress ⏎\r\n$ ", "ls\r\n{C}press ⏎\r\n" + prompt},
 		"a late query":          {"\x1b]11;?\als", "ls"},
 	} {
 		f := New(Options{Size: spawn.Size{Cols: 40, Rows: 10}, Console: &Console{Before24H2: true}})

@@ -180,14 +180,14 @@ func (u *unpainter) dropLineSign() {
 	for y := u.at.y; y < u.cursor.y; y++ {
 		r := u.row(y)
 		cells := trimmed(r.cells)
-		if n := len(cells) - 1; n > 0 && n >= len(trimmed(r.sent)) && isLineSign(cells[n], cells[n-1]) {
+		if n := len(cells) - 1; n > 0 && n >= len(trimmed(r.sent)) && isLineSign(u.prompts.shell(), cells[n], cells[n-1]) {
 			r.cells, r.wrapped = cells[:n], false
 		}
 	}
 }
 
-func isLineSign(sign, before cell) bool {
+func isLineSign(shell string, sign, before cell) bool {
 	// Windows 10 swaps the colours itself.
 	reversed := sign.style != before.style && (sign.style.Attrs&vt.Reverse != 0 || sign.style.BG != 0)
-	return sign.text == "⏎" || reversed && (sign.text == "%" || sign.text == "#")
+	return shell == "fish" && sign.text == "⏎" || shell == "zsh" && reversed && (sign.text == "%" || sign.text == "#")
 }

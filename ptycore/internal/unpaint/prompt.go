@@ -137,8 +137,10 @@ func (f *promptFinder) startIn(line string) int {
 
 // startsRow reports whether the shell ends an unfinished line before its prompt.
 func (f *promptFinder) startsRow() bool {
-	return slices.Contains([]string{"zsh", "fish", "nu", "pwsh"}, passed{data: f.ready}.option("shell"))
+	return slices.Contains([]string{"zsh", "fish", "nu", "pwsh"}, f.shell())
 }
+
+func (f *promptFinder) shell() string { return passed{data: f.ready}.option("shell") }
 
 // withLinesAbove returns where a prompt begins whose last line does at start, after some lines.
 func (f *promptFinder) withLinesAbove(above []passage, start position) position {
