@@ -203,9 +203,17 @@ func eachConsole(t *testing.T, bashrc string, test func(*testing.T, console, *dr
 	for _, c := range consoles {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			test(t, c, c.open(t, configured(t, "bash", map[string]string{".bashrc": bashrc})))
+			test(t, c, knowingItsPrompt(c.open(t, configured(t, "bash", map[string]string{".bashrc": bashrc}))))
 		})
 	}
+}
+
+// knowingItsPrompt runs the two commands after which a prompt's upper lines stay out of replies.
+func knowingItsPrompt(d *driver) *driver {
+	d.t.Helper()
+	d.is(d.send(": 1"), Prompt)
+	d.is(d.send(": 2"), Prompt)
+	return d
 }
 
 // msys2Prompt has three lines, of which the first is empty.
@@ -337,7 +345,7 @@ func TestConsolesUnderAUsersPrompt(t *testing.T) {
 				if name == "starship" {
 					testenv.Need(t, name)
 				}
-				d := c.open(t, configured(t, setup.shell, map[string]string{setup.file: setup.text}))
+				d := knowingItsPrompt(c.open(t, configured(t, setup.shell, map[string]string{setup.file: setup.text})))
 				for range 2 {
 					d.run("echo a; echo b; (exit 3)", "a\nb\n", 3)
 					d.run("mkdir folder; cd folder", "", 0)

@@ -133,6 +133,9 @@ func (stream consoleStream) play(t *testing.T, build uint32) {
 		}
 		reply := d.must(d.Send(t.Context(), step.Send, SendOptions{WaitOptions: WaitOptions{Timeout: 10 * time.Second}}))
 		<-player.played
+		if build < 26100 && i < 2 { // The prompt's upper lines may yet be a greeting.
+			reply.Output = strings.TrimSuffix(reply.Output, "\nme@pc UCRT64 ~\n")
+		}
 		if reply.Status.Kind != step.State || step.State == Prompt && !reply.Status.Certain ||
 			step.Output != nil && reply.Output != *step.Output || !strings.Contains(reply.Output, step.Contains) {
 			t.Fatalf("step %d: got %+v with %q", i, reply.Status, reply.Output)

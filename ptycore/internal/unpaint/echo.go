@@ -1,6 +1,7 @@
 package unpaint
 
 import (
+	"bytes"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,6 +16,14 @@ const (
 	// MaxTyped is how much is kept of what has been typed at a prompt.
 	MaxTyped = 64 << 10
 )
+
+var enter = []byte("\r")
+
+// firstCommand returns what was typed up to the first Enter.
+func firstCommand(typed []byte) string {
+	line, _, _ := bytes.Cut(typed, enter)
+	return strings.NewReplacer(vt.PasteStart, "", vt.PasteEnd, "").Replace(string(line))
+}
 
 // squash leaves out blanks and control characters, which an echo does not show as they are.
 func squash(text string) string {
@@ -33,8 +42,7 @@ func (u *unpainter) echoEnd(marks []passed) position {
 	if i := next(marks, "E"); i >= 0 {
 		reported, _ = url.PathUnescape(marks[i].option("text"))
 	}
-	typed, _, _ := strings.Cut(string(u.prompts.typed), "\r")
-	typed = strings.NewReplacer(vt.PasteStart, "", vt.PasteEnd, "").Replace(typed)
+	typed := firstCommand(u.prompts.typed)
 	end := u.lineEnd(from.y) + 1
 	// fish replaces a command that was typed encoded, and PowerShell shows it after that.
 	for _, text := range []string{typed + reported, typed, reported} {

@@ -63,7 +63,7 @@ type Filter struct {
 func New(opts Options) *Filter {
 	f := &Filter{size: opts.Size}
 	if opts.Console != nil {
-		f.painted = newUnpainter(*opts.Console, opts.Size)
+		f.painted = newUnpainter(*opts.Console, opts.Size, opts.Cmd)
 	} else if opts.Remote {
 		f.toSniff = startBytes
 	}
@@ -100,7 +100,7 @@ func (f *Filter) sniff(p []byte) {
 	f.toSniff -= len(p)
 	for i, token := range vt.Tokens(p) {
 		if bytes.HasPrefix(p[i:], []byte(firstFrame)) {
-			f.toSniff, f.painted = 0, newUnpainter(Console{Before24H2: true}, f.size)
+			f.toSniff, f.painted = 0, newUnpainter(Console{Before24H2: true}, f.size, f.batch != nil)
 			return
 		}
 		if token.Kind == vt.Text {

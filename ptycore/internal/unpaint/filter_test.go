@@ -38,6 +38,7 @@ func TestMarksTakeTheirPlaces(t *testing.T) {
 	} {
 		f := New(Options{Size: spawn.Size{Cols: 40, Rows: 10}, Console: &Console{Before24H2: true}})
 		filtered(f, first)
+		f.Input([]byte("a\rb\r"))
 		if got := filtered(f, test.frame); got != marks.Replace(test.want) {
 			t.Errorf("%s: got %q", name, got)
 		}

@@ -75,12 +75,15 @@ func (u *unpainter) placeMarks(final bool) {
 		if !final {
 			return
 		}
-		start, end := u.promptOf(marks, more)
+		start, end, found := u.promptOf(marks, more)
 		opening := next(marks, "ZBM")
 		if u.release(opening, start); end == u.cursor { // A prompt on the right lies past it.
 			u.releaseAtCursor(i + 1 - opening)
 		} else {
 			u.release(i+1-opening, end)
+		}
+		if more && !found { // Nor is its echo, so no line may be taken for that.
+			u.prompts.atPrompt = false
 		}
 	}
 }
@@ -95,6 +98,8 @@ func (u *unpainter) placeStart(final bool) (placed bool) {
 	at := earliest(u.queue[i].after, u.firstOverwritten())
 	if marks := u.queue[:i]; u.prompts.atPrompt && next(marks, "D") < 0 {
 		at = latest(at, u.echoEnd(marks))
+	} else {
+		at = latest(at, u.lastMark)
 	}
 	if placed = final || u.strokes > u.strokesAtMark && !u.cursor.before(at); placed {
 		u.release(i+1, earliest(at, latest(u.cursor, position{u.bottom(), 0})))
@@ -134,7 +139,7 @@ func (u *unpainter) supplyReady() {
 // startIsKeptBack reports whether a command that prints nothing has been entered, and the console
 // of Windows 10 still has the mark for its start.
 func (u *unpainter) startIsKeptBack() bool {
-	return u.console.HardWraps && next(u.queue, "ABCDM") < 0 && u.prompts.editing() && bytes.HasSuffix(u.prompts.typed, []byte("\r")) &&
+	return u.console.HardWraps && next(u.queue, "ABCDM") < 0 && u.prompts.editing() && bytes.HasSuffix(u.prompts.typed, enter) &&
 		u.cursor == u.echoEnd(nil)
 }
 
@@ -146,29 +151,37 @@ func (u *unpainter) onlyRedraws(marks []passed, more bool) bool {
 }
 
 // promptOf returns where a prompt begins and ends, given the marks up to its end. With
-// more, other commands have followed it.
-func (u *unpainter) promptOf(marks []passed, more bool) (start, end position) {
+// more, other commands have followed it. One that is not found is empty, and hides no text.
+func (u *unpainter) promptOf(marks []passed, more bool) (start, end position, found bool) {
 	finder, from := &u.prompts, earliest(marks[next(marks, "ADBM")].after, u.firstOverwritten())
 	from = latest(from, u.lastMark)
 	if done := next(marks, "D"); done >= 0 {
 		if finder.noteEnd(marks[done]); marks[done].isLate() {
-			return u.cursor, u.cursor
+			return u.cursor, u.cursor, true
 		}
 	}
 	switch {
 	case marks[len(marks)-1].letter == 'M' && !more:
-		return earliest(latest(from, position{u.cursor.y, 0}), u.cursor), u.cursor
+		return earliest(latest(from, position{u.cursor.y, 0}), u.cursor), u.cursor, true
 	case u.cursor.before(from):
 		from = position{u.lineStart(u.cursor.y), 0}
 	}
 	lines := u.lines(from, u.cursor)
-	start, end, found := finder.find(lines, more)
-	if !found && more {
-		return from, from
-	} else if !found {
-		return u.cursor, u.cursor
+	switch {
+	case u.cmd && (more || finder.isFollowed(lines)): // It is a batch file's, and the text after the marks will say so.
+		return from, from, false
+	case more:
+		if start, end, found = finder.findEchoing(lines); !found {
+			following := u.queue[len(marks):]
+			start = latest(from, earliest(following[next(following, "BCDM")].after, earliest(u.firstOverwritten(), u.cursor)))
+			end = start
+		}
+	default:
+		if start, end, found = finder.find(lines); !found {
+			start, end = u.cursor, u.cursor
+		}
 	}
-	return latest(from, start), end
+	return latest(from, start), end, found
 }
 
 // dropLineSign erases the sign that zsh or fish has put after an unfinished line of output, on

@@ -21,6 +21,7 @@ const (
 // An unpainter paints a console's frames, and sends what they have changed.
 type unpainter struct {
 	sender
+	cmd     bool // the program is cmd.exe, and a batchEcho comes next
 	holding bool // something waits for the rest of a frame, or for the next
 
 	strokesAtMark int // when the last mark came
@@ -42,8 +43,8 @@ type passed struct {
 	after  position // the text up to here is sure to have come before it
 }
 
-func newUnpainter(console Console, size spawn.Size) *unpainter {
-	u := &unpainter{sender: sender{canvas: &canvas{console: console}}}
+func newUnpainter(console Console, size spawn.Size, cmd bool) *unpainter {
+	u := &unpainter{sender: sender{canvas: &canvas{console: console}}, cmd: cmd}
 	u.reset(size)
 	return u
 }
