@@ -122,6 +122,7 @@ func (stream consoleStream) play(t *testing.T, build uint32) {
 		Spec: spawn.Spec{Executable: stream.Shell}, Hook: presets.Hook(stream.Shell), Size: size,
 		Start: func(context.Context, spawn.Size) (Terminal, error) { return player, nil },
 	})
+	sent := 0
 	for i, step := range stream.Steps {
 		if step.Resize != "" {
 			size, _ := spawn.ParseSize(step.Resize)
@@ -133,7 +134,7 @@ func (stream consoleStream) play(t *testing.T, build uint32) {
 		}
 		reply := d.must(d.Send(t.Context(), step.Send, SendOptions{WaitOptions: WaitOptions{Timeout: 10 * time.Second}}))
 		<-player.played
-		if build < 26100 && i < 2 { // The prompt's upper lines may yet be a greeting.
+		if sent++; build < 26100 && sent <= 2 { // The prompt's upper lines may yet be a greeting.
 			reply.Output = strings.TrimSuffix(reply.Output, "\nme@pc UCRT64 ~\n")
 		}
 		if reply.Status.Kind != step.State || step.State == Prompt && !reply.Status.Certain ||

@@ -168,9 +168,12 @@ func (f *promptFinder) startIn(line string) int {
 		return 0
 	}
 	shape, oldShape := withoutDigits(line), withoutDigits(old) // A clock or a counter changes only those.
-	offset := len(line) - len(old)
+	offset, head := len(line)-len(old), oldShape[:min(len(old), headBytes)]
 	if !strings.HasSuffix(shape, oldShape) {
-		offset = strings.LastIndex(shape, oldShape[:min(len(old), headBytes)])
+		offset = strings.LastIndex(shape, head)
+	}
+	if digit := strings.IndexByte(head, '0'); offset < 0 && digit > 0 { // The number may have grown.
+		offset = strings.LastIndex(shape, head[:digit+1])
 	}
 	for _, name := range []string{f.folder, "~", baseName(f.folder)} {
 		if offset < 0 && f.left != "" {

@@ -47,6 +47,7 @@ func TestOutputIsNotTakenForAPrompt(t *testing.T) {
 		"one before a path":      {"/a$ ", []step{{"cd /usr; v", "/usr", "v1.2/usr$ ", "v1.2"}, {"cd; v", "/home/me", "v1.2~$ ", "v1.2"}}},
 		"one before a name":      {"a$ ", []step{{"cd /usr/lib; v", "/usr/lib", "v1.2lib$ ", "v1.2"}}},
 		"one before a clock":     {"09:59 $ ", []step{{"x", "/a", "20010:00 $ ", "200"}}},
+		"one before a counter":   {"[9] $ ", []step{{"x", "/a", "200[10] $ ", "200"}}},
 		"one like a prompt":      {"me@pc:a$ ", []step{{"cd /b; x", "/b", "me@pc.orgme@pc:b$ ", "me@pc.org"}}},
 		"one before another":     {"$ ", []step{{"x", "/a", "abcnew> ", "abcnew> "}, {"y", "/a", "new> ", ""}}},
 		"an environment is left": {"(venv) $ ", []step{{"deactivate", "/a", "$ ", ""}}},
