@@ -153,7 +153,7 @@ func (f *promptFinder) find(lines []passage) (start, end position, found bool) {
 // isFollowed reports whether the lines that have come since cmd marked a prompt go on after it.
 func (f *promptFinder) isFollowed(lines []passage) bool {
 	last := lines[len(lines)-1].text
-	return len(f.lines) > 0 && !f.endsLikePrompt(last) && (last == "" || len(f.showing(lines)) > 0)
+	return len(f.lines) > 0 && !strings.HasSuffix(last, f.lines[0]) && (last == "" || len(f.showing(lines)) > 0)
 }
 
 // environment matches what venv and conda put before a prompt.

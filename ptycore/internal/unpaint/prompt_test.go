@@ -85,6 +85,7 @@ func TestABatchFilesPromptsLoseTheirMarks(t *testing.T) {
 	for name, text := range map[string]string{
 		"another folder":           `C:\sub>make` + "\r\n",
 		"a question in it":         `C:\sub>pause` + "\r\nPress any key to continue . . . ",
+		"one with the same sign":   `C:\sub>ask` + "\r\nName>",
 		"another prompt":           "[build] make\r\n",
 		"the greeting's last line": "(c) Microsoft\r\n\r\n" + `C:\sub>make` + "\r\n",
 	} {
