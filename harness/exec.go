@@ -44,6 +44,7 @@ type commandInfo struct {
 	sandbox              api.Sandbox
 	answered             *answeredCommand // nil unless the command is on a terminal
 	inWSL                bool
+	killRemote           func() error // nil unless the command runs over ssh
 
 	endRead atomic.Bool // a result has said how it ended
 }
@@ -181,7 +182,7 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 		return preparedCommand{}, err
 	}
 	if launch.Remote != nil {
-		c.useSSH(&pc, launch.Launch, added)
+		c.useSSH(&pc, launch.Launch, added, p.config.Grace)
 	}
 	return pc, nil
 }

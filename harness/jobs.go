@@ -83,8 +83,10 @@ func killJob(ctx context.Context, c call, in api.JobInput) (api.Ran, error) {
 	if err != nil {
 		return api.Ran{}, err
 	}
-	job.Kill()
-	return c.readJobOutput(ctx, job, oneshot.ReadOptions{})
+	return killRemoteFirst(job, func() (api.Ran, error) {
+		job.Kill()
+		return c.readJobOutput(ctx, job, oneshot.ReadOptions{})
+	})
 }
 
 func (c call) readJobOutput(ctx context.Context, job *oneshot.Job, opts oneshot.ReadOptions) (api.Ran, error) {

@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -128,7 +129,7 @@ func (c call) remoteProcess(launch launchers.Launch, added []string) *sshsess.Pr
 }
 
 // useSSH changes a prepared command to run over ssh. added are ptyctl's own variables.
-func (c call) useSSH(pc *preparedCommand, launch launchers.Launch, added []string) {
+func (c call) useSSH(pc *preparedCommand, launch launchers.Launch, added []string, grace time.Duration) {
 	if pc.answered != nil {
 		remote := c.remoteStart(launch, false)
 		remote.shell.OptionalEnv = []string{"PAGER=cat", "GIT_PAGER=cat"}
@@ -136,8 +137,29 @@ func (c call) useSSH(pc *preparedCommand, launch launchers.Launch, added []strin
 		pc.cmd.Process = remoteAnsweredCommand{pc.answered, remote}
 		return
 	}
-	pc.cmd.Process = c.remoteProcess(launch, added)
+	process := c.remoteProcess(launch, added)
+	pc.cmd.Process, pc.killRemote = process, func() error { return process.Kill(grace) }
 	pc.line.Terms += fmt.Sprintf(" and the ssh settings %+v", launch.Remote.SSH)
+}
+
+// killRemoteFirst calls killAndRead, but for a job over ssh only once its processes are known
+// to be gone. So a job whose kill did not arrive runs on, and can be killed again.
+func killRemoteFirst(job *oneshot.Job, killAndRead func() (api.Ran, error)) (api.Ran, error) {
+	info := job.Info()
+	ci := info.Tag.(*commandInfo)
+	if ci.killRemote == nil || info.Exit != nil {
+		return killAndRead()
+	}
+	if err := ci.killRemote(); err != nil {
+		return api.Ran{}, fmt.Errorf("%w; kill %s again when the host can be reached", err, info.ID)
+	}
+	ran, err := killAndRead()
+	if errors.Is(err, sshsess.ErrConnectionLost) {
+		note := "no process of the job is left, but how it ended is unknown. Before this: " + err.Error()
+		ran, err = api.Ran{JobID: info.ID, Shell: ci.shell, Sandbox: ci.sandbox, Notes: []string{note}}, nil
+	}
+	ran.Cancelled = true
+	return ran, err
 }
 
 // A remoteAnsweredCommand is an answeredCommand on another machine.

@@ -130,16 +130,16 @@ func hasKeyPrefix(prefix string) func(option string) bool {
 }
 
 // setPipeCommand makes the command a POSIX shell that reads its input, since a dialect must
-// be chosen before the login shell is known.
+// be chosen before the login shell is known. zsh has read .zshenv by then, and -f keeps it from doing so again.
 func (r *Remote) setPipeCommand() error {
 	if r.Shell == "" {
-		r.Shell, r.Command = "sh", `case $SHELL in */bash | */zsh) exec "$SHELL" -s ;; esac; exec sh -s`
+		r.Shell, r.Command = "sh", `case $SHELL in */bash) exec "$SHELL" -s ;; */zsh) exec "$SHELL" -f -s ;; esac; exec sh -s`
 		return nil
 	}
 	if d, _ := presets.Lookup(path.Base(r.Shell)); d.Dialect != presets.POSIX {
 		return invalid("only a POSIX shell, such as bash, can be kept over ssh; open a session for %s", r.Shell)
 	}
-	r.Command = `exec "$0" -s`
+	r.Command = `case $0 in *zsh) exec "$0" -f -s ;; esac; exec "$0" -s`
 	return nil
 }
 

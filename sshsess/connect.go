@@ -16,6 +16,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
@@ -62,7 +63,7 @@ func (t *Terminal) exitOf(p *program) spawn.Exit {
 	switch {
 	case p.exit != nil:
 		return *p.exit
-	case t.life.Err() != nil:
+	case t.hungUp.Load():
 		return killedBy("SIGHUP")
 	}
 	t.print("\nptyctl: " + p.lostError().Error() + "\n")
@@ -124,6 +125,8 @@ func (t *Terminal) startLine(conn *sshconn.Conn) (*startedShell, error) {
 	}
 	if started.awaitStartReport(); isClosed(started.reported) {
 		err = started.report.err(t.target.Host, t.shell)
+	} else if isClosed(started.copied) {
+		t.note(noReportNote(t.target.Host, t.shell))
 	}
 	return started, err
 }
@@ -136,7 +139,7 @@ func (t *Terminal) startShell(conn *sshconn.Conn) (*startedShell, error) {
 	}
 	command, asked := conn.Settings.RemoteCommand, t.shell.Program != "" || t.shell.needsScript()
 	if !noScript && (command == "" || asked) {
-		started, err := t.startScript(conn)
+		started, err := t.startScript(conn, "")
 		if !errors.Is(err, errNoScripts) {
 			return started, err
 		}
@@ -157,9 +160,9 @@ func (t *Terminal) startShell(conn *sshconn.Conn) (*startedShell, error) {
 	return started, err
 }
 
-func (t *Terminal) startScript(conn *sshconn.Conn) (*startedShell, error) {
+func (t *Terminal) startScript(conn *sshconn.Conn, kind presets.Hook) (*startedShell, error) {
 	limit := commandLimit(conn)
-	command := t.shell.sessionCommand(t.nonce, limit)
+	command := t.shell.sessionCommand(t.nonce, kind, limit)
 	if err := checkLength(command, limit); err != nil {
 		return nil, err
 	}
@@ -171,12 +174,17 @@ func (t *Terminal) startScript(conn *sshconn.Conn) (*startedShell, error) {
 	}
 	started.awaitStartReport()
 	switch {
+	case isClosed(started.reported) && started.report.neededHook() != "" && kind == "":
+		<-started.copied
+		return t.startScript(conn, started.report.neededHook())
 	case isClosed(started.reported):
 		return started, started.report.err(t.target.Host, t.shell)
 	case isClosed(started.copied) && mentionsExec(started.head):
 		// Anything else that ends so soon may be a forced command, which must not run twice.
 		<-started.closed
 		return nil, errNoScripts
+	case isClosed(started.copied):
+		t.printNote(noReportNote(t.target.Host, t.shell))
 	}
 	t.print(hook.Unhooked(t.nonce))
 	return started, nil

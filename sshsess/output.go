@@ -1,6 +1,7 @@
 package sshsess
 
 import (
+	"context"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -11,9 +12,6 @@ const (
 	// Once fewer than minBacklogBytes arrive in one drainRound, no backlog is left.
 	drainRound      = 100 * time.Millisecond
 	minBacklogBytes = 16 << 10
-
-	// maxBacklog is more than the channel's window and the server's buffers hold.
-	maxBacklog = 8 << 20
 )
 
 // An output is a command's stdout and stderr on their way to the caller.
@@ -44,20 +42,18 @@ func (o *output) to(w io.Writer) io.Writer {
 	})
 }
 
-// drain waits for the rest of what a command wrote before it ended. A background
-// process may hold the channel open, and a slow link may hold megabytes, so no
-// fixed time would do. roundTrip returns once all that the server has sent is here.
-func (o *output) drain(copied <-chan struct{}, roundTrip func()) {
-	start := o.moved.Load()
-	for last := start; ; {
+// drain waits for the rest of what a command wrote before it was ended. A process that
+// escaped may hold the channel open, so it also returns once no backlog is left.
+func (o *output) drain(ctx context.Context, copied <-chan struct{}, roundTrip func(context.Context) error) {
+	for last := o.moved.Load(); ctx.Err() == nil; {
 		select {
 		case <-copied:
 			return
 		case <-time.After(drainRound):
 		}
-		roundTrip()
+		answered := roundTrip(ctx) == nil // If not, the channel has closed, or ctx is done.
 		moved := o.moved.Load()
-		if moved-last < minBacklogBytes && o.writing.Load() == 0 || moved-start > maxBacklog {
+		if answered && moved-last < minBacklogBytes && o.writing.Load() == 0 {
 			return
 		}
 		last = moved

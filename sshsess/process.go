@@ -1,16 +1,19 @@
 package sshsess
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/ptyctl/ptyctl/spawn"
+	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
 // A Process is a command on another machine, as package oneshot drives it. It
@@ -22,30 +25,46 @@ type Process struct {
 	shell  Shell
 	line   string
 
-	notes []string
 	pooledChannel
 	output       output
 	disconnected atomic.Bool   // the connection had ended when stdout did
 	refused      bool          // set before copied is closed
 	copied       chan struct{} // the channel has no more output
-	givenUp      chan struct{} // End has done what it can
-	giveUp       func()
+
+	over    context.Context // done when Wait is to wait no longer; the cause is errEnded, or why End failed
+	setOver context.CancelCauseFunc
+
+	mu    sync.Mutex
+	notes []string
 }
+
+// errEnded says that a command's processes are known to be gone.
+var errEnded = errors.New("the command was ended")
 
 // Command returns a process that will hand a line to a shell on the target, over
 // one of the owner's connections.
 func (p *Pool) Command(owner string, target Target, shell Shell, line string) *Process {
 	shell.Clean = false
-	givenUp := make(chan struct{})
+	over, setOver := context.WithCancelCause(context.Background())
 	return &Process{
 		pool: p, key: target.key(owner), target: target, shell: shell, line: line,
-		copied: make(chan struct{}), givenUp: givenUp, giveUp: sync.OnceFunc(func() { close(givenUp) }),
+		copied: make(chan struct{}), over: over, setOver: setOver,
 	}
 }
 
-// Notes returns what the user should know of a Start that has returned, such as
-// that a new host key was recorded.
-func (p *Process) Notes() []string { return p.notes }
+// Notes returns what the user should know so far, such as that a new host key was
+// recorded, or that output was cut off.
+func (p *Process) Notes() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.notes)
+}
+
+func (p *Process) note(text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.notes = append(p.notes, text)
+}
 
 // Start connects if need be, and sends the command. A nil stdin is empty. The
 // context bounds only the start.
@@ -53,8 +72,8 @@ func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.
 	if err := p.shell.check(p.line); err != nil {
 		return err
 	}
-	defer func() { err = withNotes(err, p.notes) }()
-	p.pooledChannel, err = p.pool.open(ctx, p.key, p.target, nil, func(note string) { p.notes = append(p.notes, note) })
+	defer func() { err = withNotes(err, p.Notes()) }()
+	p.pooledChannel, err = p.pool.open(ctx, p.key, p.target, nil, p.note)
 	if err != nil {
 		return err
 	}
@@ -101,90 +120,123 @@ func (p *Process) run(command, nonce string, stdin io.Reader, stdout, stderr io.
 	copies.Wait()
 }
 
-// Wait blocks until the command has ended and its output is written. An error
-// means that there is no exit code: see [ErrConnectionLost] and [ErrInvalid].
+// Wait blocks until the command has ended and its output is written. As with ssh, that
+// includes the output of its background processes, until they close it or are ended. An
+// error means that there is no exit code: see [ErrConnectionLost] and [ErrInvalid].
 func (p *Process) Wait() (_ spawn.Exit, err error) {
-	defer func() { err = withNotes(err, p.notes) }()
+	defer func() { err = withNotes(err, p.Notes()) }()
 	defer p.release()
 	defer p.output.stop()
-	if !p.await(p.exited) {
-		return killedBy("SIGKILL"), nil
+	defer func() { go p.channel.Close() }()
+	for _, event := range []<-chan struct{}{p.copied, p.exited} {
+		select {
+		case <-event:
+		case <-p.over.Done():
+		}
 	}
-	drained := make(chan struct{})
-	go func() {
-		defer close(drained)
-		p.output.drain(p.copied, func() { _ = p.request("keepalive@openssh.com", nil) })
-		p.channel.Close()
-		<-p.copied
-	}()
-	whole := p.await(drained)
+	switch cause := context.Cause(p.over); {
+	case errors.Is(cause, errEnded):
+		if p.awaitRest(); !p.hasExited() {
+			return spawn.Exit{}, sshconn.Errorf(ErrConnectionLost, "the command was ended, but its exit status and last output did not arrive from %s", p.target.Host)
+		}
+	case cause != nil:
+		return spawn.Exit{}, cause
+	}
 
+	whole := isClosed(p.copied)
 	switch {
 	case whole && p.refused:
 		return spawn.Exit{}, refusesCommands(p.target.Host)
 	case p.exit == nil:
 		return spawn.Exit{}, fmt.Errorf("%w; the command may have run, or still be running", p.lostError())
-	case p.disconnected.Load() && isClosed(p.reported): // Routers hang up after every command.
+	case p.disconnected.Load() && isClosed(p.reported):
 		return spawn.Exit{}, fmt.Errorf("%w; the command had ended, but its output may be incomplete", p.lostError())
-	case isClosed(p.reported):
+	case p.disconnected.Load(): // Routers hang up after every command.
+		p.note("the connection ended with the command, so its output may be incomplete")
+	case !whole:
+		p.note("the output was cut off: it had not ended when the command was")
+	}
+	if isClosed(p.reported) {
 		return *p.exit, p.report.err(p.target.Host, p.shell)
+	}
+	if p.sentScript() && p.over.Err() == nil {
+		p.note(noReportNote(p.target.Host, p.shell))
 	}
 	return *p.exit, nil
 }
 
-// await reports false if End gave up first.
-func (p *Process) await(event <-chan struct{}) bool {
-	select {
-	case <-event:
-	case <-p.givenUp:
-	}
-	return isClosed(event)
+func (p *Process) sentScript() bool {
+	noScript, _ := p.shell.sendsNoScript(p.conn)
+	return !noScript
 }
 
-// End sends SIGTERM to the command and all that it started, kills what is left
-// after grace, and returns when they are gone. An error means that they may not be.
-func (p *Process) End(grace time.Duration) error {
-	ctx, cancel := context.WithTimeout(context.Background(), grace+helperTimeout)
+// awaitRest waits for the exit and the last output of a command that has been ended.
+func (p *Process) awaitRest() {
+	ctx, cancel := context.WithTimeout(context.Background(), helperTimeout)
 	defer cancel()
-	err := p.end(ctx, grace)
-	go p.channel.Close()
-	if err != nil {
-		p.giveUp()
-		return fmt.Errorf("the command may still be running: %w", err)
+	select {
+	case <-p.exited:
+		p.output.drain(ctx, p.copied, p.roundTrip)
+	case <-ctx.Done():
 	}
-	time.AfterFunc(helperTimeout, p.giveUp) // Its exit and the last of its output are on their way.
+}
+
+// End is [Process.Kill], but makes Wait return even if that fails.
+func (p *Process) End(grace time.Duration) error {
+	err := p.Kill(grace)
+	if err != nil {
+		p.setOver(err)
+	}
+	return err
+}
+
+// Kill sends SIGTERM to the command and all that it started, kills what is left after
+// grace, and returns when they are gone. An error means that they may not be. Wait then
+// goes on, and Kill can be called again, even after the connection has been lost.
+func (p *Process) Kill(grace time.Duration) error {
+	if errors.Is(context.Cause(p.over), errEnded) {
+		return nil
+	}
+	if p.hasExited() && !isClosed(p.copied) {
+		p.note(fmt.Sprintf("the command itself had exited with status %d, but its output was still open, as when it leaves "+
+			"a process in the background; redirect that one's output to have it run on", p.exit.Code))
+	}
+	if err := p.kill(grace); err != nil {
+		return sshconn.Errorf(ErrConnectionLost, "the command could not be ended, and may still be running: %v", err)
+	}
+	p.setOver(errEnded)
 	return nil
 }
 
-func (p *Process) end(ctx context.Context, grace time.Duration) error {
-	if noScript, _ := p.shell.sendsNoScript(p.conn); !noScript {
+func (p *Process) kill(grace time.Duration) error {
+	ctx, cancel := context.WithTimeoutCause(context.Background(), reachTimeout, p.noAnswer())
+	defer cancel()
+	if p.sentScript() {
 		select {
 		case <-p.reported:
 		case <-p.copied:
-		case <-ctx.Done():
+		case <-time.After(helperTimeout):
 		}
 	}
 	leader, ok := p.leaderReport()
-	switch {
-	case isClosed(p.conn.Done()):
-		if isClosed(p.exited) && p.exit != nil {
-			return nil
-		}
-		return p.lostError()
-	case !ok:
-		return p.endBySignalRequest(grace)
+	if !ok {
+		return p.killBySignalRequest(grace)
 	}
-	second, err := p.pool.open(ctx, p.key, p.target, p.conn, func(string) {})
+	script := leader.endScript("SIGTERM", grace)
+	if isClosed(p.conn.Done()) || p.over.Err() != nil {
+		script = leader.sameProcess() + script
+	}
+	second, err := p.pool.open(ctx, p.key, p.target, p.conn, p.note)
 	if err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	defer second.release()
-	return second.runHelper(ctx, leader.endScript("SIGTERM", grace))
+	return second.runHelper(script, grace+helperTimeout)
 }
 
-// endBySignalRequest ends a command that sent no start report, as far as ssh's own
-// signal requests can.
-func (p *Process) endBySignalRequest(grace time.Duration) error {
+// killBySignalRequest ends a command that sent no start report, as far as ssh's own
+// signal requests can. While its output is open, some process of it is left.
+func (p *Process) killBySignalRequest(grace time.Duration) error {
 	const killTime = 500 * time.Millisecond
 	for _, step := range []struct {
 		signal string
@@ -192,10 +244,13 @@ func (p *Process) endBySignalRequest(grace time.Duration) error {
 	}{{"SIGTERM", grace}, {"SIGKILL", killTime}} {
 		go p.signalRequest(step.signal)
 		select {
-		case <-p.exited:
+		case <-p.closed:
+			if p.exit == nil {
+				return p.lostError()
+			}
 			return nil
 		case <-time.After(step.wait):
 		}
 	}
-	return fmt.Errorf("%s ignores requests to end it", p.target.Host)
+	return fmt.Errorf("%s runs no script of ptyctl's, and has not acted on requests to end it", p.target.Host)
 }

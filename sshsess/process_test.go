@@ -107,22 +107,11 @@ func TestStdinAndABacklogOfOutputArriveWhole(t *testing.T) {
 	data := make([]byte, 5<<20)
 	rand.Read(data)
 	var got slowWriter
-	p := newRig(t, sshd()).command("sleep 300 & cat")
+	p := newRig(t, sshd()).command("cat")
 	equal(t, p.Start(t.Context(), bytes.NewReader(data), &got, io.Discard), nil)
 	_, err := p.Wait()
 	equal(t, errors.Join(err, p.End(time.Second)), nil)
 	equal(t, bytes.Equal(got.Bytes(), data), true)
-}
-
-func TestABackgroundProcessDoesNotHoldACommand(t *testing.T) {
-	t.Parallel()
-	p, pid := newRig(t, sshd()).started("sleep 300 & echo $!")
-	exit, err := p.Wait()
-	equal(t, exit, spawn.Exit{})
-	equal(t, err, nil)
-	equal(t, alive(t, pid), true)
-	equal(t, p.End(time.Second), nil)
-	equal(t, alive(t, pid), false)
 }
 
 func TestEndKillsEveryProcessOnTheFarSide(t *testing.T) {

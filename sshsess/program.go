@@ -86,6 +86,9 @@ func parseExit(request *ssh.Request) *spawn.Exit {
 	return nil
 }
 
+// hasExited reports whether the server has said how the program ended.
+func (p *program) hasExited() bool { return isClosed(p.exited) && p.exit != nil }
+
 func (p *program) setReport(r startReport) {
 	p.report = r
 	close(p.reported)

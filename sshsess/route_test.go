@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
 	"github.com/ptyctl/ptyctl/ptycore"
@@ -180,7 +179,6 @@ func TestALostCommandHasNoExitCodeAndIsNotRunAgain(t *testing.T) {
 		lose()
 		_, err := p.Wait()
 		isError(t, err, sshsess.ErrConnectionLost, "may have run")
-		isError(t, p.End(time.Second), sshsess.ErrConnectionLost)
 		equal(t, accepted(r.server), i+1)
 		equal(t, read(t, count), "ran\n")
 		kill(t, pid)

@@ -26,16 +26,30 @@ const (
 // tcsh. So all that is written here for that shell means the same to each, and
 // the rest is a script for sh.
 
-// sessionCommand returns the command that starts an interactive shell, with as many
-// hooks as fit in a limit.
-func (s Shell) sessionCommand(nonce string, limit int) string {
+// sessionCommand returns the command that starts an interactive shell of the named kind,
+// or else of any. If the hooks do not fit in limit, it carries the first few, and
+// for a shell that needs another it only reports that.
+func (s Shell) sessionCommand(nonce string, kind presets.Hook, limit int) string {
 	kinds := []presets.Hook{presets.HookBash, presets.HookZsh, presets.HookFish}
-	if i := slices.Index(kinds, presets.Hook(path.Base(s.Program))); i >= 0 {
+	if i := slices.Index(kinds, cmp.Or(kind, presets.Hook(path.Base(s.Program)))); i >= 0 {
 		kinds = kinds[i : i+1]
 	}
-	for ; ; kinds = kinds[:len(kinds)-1] {
-		if command := s.hookedCommand(nonce, kinds); len(command) <= limit || len(kinds) == 0 {
+	if len(kinds) == 1 {
+		if command := s.hookedCommand(nonce, kinds, "", ""); len(command) <= limit {
 			return command
+		}
+		return s.hookedCommand(nonce, nil, "", "echo ptyctl: this server takes too short a command for the hook, so this session reports no exit codes\n")
+	}
+	for carried := len(kinds); ; carried-- {
+		var ask strings.Builder
+		for _, kind := range kinds[carried:] {
+			fmt.Fprintf(&ask, "case ${1##*/} in %s | %[1]s[-0-9]*) %s; exit 1 ;; esac\n", kind, printStartReport(nonce, "0", needsHook+string(kind)))
+		}
+		if command := s.hookedCommand(nonce, kinds[:carried], ask.String(), s.restoreWithoutHook()); len(command) <= limit {
+			return command
+		}
+		if carried == 0 {
+			return s.hookedCommand(nonce, nil, ask.String(), "")
 		}
 	}
 }
@@ -44,19 +58,24 @@ func (s Shell) sessionCommand(nonce string, limit int) string {
 // garble a folder's name, and bash's prompt can then move the cursor.
 const utf8Locale = `[ "$LC_ALL$LC_CTYPE$LANG" ] || [ "$(LC_CTYPE=C.UTF-8 locale charmap 2>&1)" != UTF-8 ] || export LC_CTYPE=C.UTF-8` + "\n"
 
-func (s Shell) hookedCommand(nonce string, kinds []presets.Hook) string {
-	hooked := s.encode(hook.Remote{Nonce: nonce, Kinds: kinds, Env: s.env(), Clean: s.Clean}.Script())
-	setup := s.encode(s.setupScript(nonce))
+// hookedCommand runs check before the start report, and withoutHook if the shell takes none.
+func (s Shell) hookedCommand(nonce string, kinds []presets.Hook, check, withoutHook string) string {
+	remote := hook.Remote{Nonce: nonce, Kinds: kinds, Env: s.env(), Clean: s.Clean, AfterStartup: s.restoreInHooks()}
+	hooked := s.encode(remote.Script()) + withoutHook
+	if s.restores() {
+		hooked += `echo "ptyctl: the start-up files of $1 can change the folder and variables that were asked for"` + "\n"
+	}
+	setup := s.encode(s.setupScript(nonce, check))
 	if s.charset() == nil {
 		setup += utf8Locale
 	}
 	if s.Clean {
-		return viaSh(setup + hooked + `case ${1##*/} in *csh) exec "$1" -f ;; esac; exec "$1"`)
+		return "exec " + viaSh(setup+hooked+`case ${1##*/} in *csh) exec "$1" -f ;; esac; exec "$1"`)
 	}
 	// sshd keeps the login message from those who give it a command.
 	const loginMessage = "[ -e ~/.hushlogin ] || cat /run/motd.dynamic /etc/motd 2>/dev/null\n"
 	const unhooked = `case ${1##*/} in *sh | ksh* | nu) exec "$1" -l ;; esac; exec "$1"`
-	return viaSh(setup + loginMessage + hooked + unhooked)
+	return "exec " + viaSh(setup+s.save()+loginMessage+hooked+unhooked)
 }
 
 // commandFor returns what a server is sent to have it run a line.
@@ -92,29 +111,57 @@ func checkLength(command string, limit int) error {
 }
 
 // command returns the command that runs a line. Where it can, it leaves the line
-// to the shell that the server starts anyway, as ssh does.
+// to the shell that the server starts anyway, as ssh does. That has read its start-up
+// file by then, and no second shell reads it again.
 func (s Shell) command(line, nonce string) string {
-	if s.Program != "" || len(s.env()) > 0 || s.Login || strings.Contains(s.Dir, "\n") {
-		flags := " -c "
-		if s.Login {
-			flags = " -l -c "
-		}
-		return viaSh(s.encode(s.setupScript(nonce) + `exec "$1"` + flags + quote(line)))
+	if s.Program != "" || s.Login {
+		return "exec " + viaSh(s.encode(s.setupScript(nonce, "")+s.secondShell(line)))
+	}
+	var command string
+	if s.Dir != "" {
+		command = inAnyShell(func(d dialect) []string { return []string{"cd " + cdArgument(s.Dir, d.word)} },
+			"sh -c "+quote(printStartReport(nonce, "0", noFolder)+"; exit 1")+" || "+abandon)
 	}
 	// Were sh the last command, it could take the shell's place, and name sshd as its parent.
-	command := "sh -c " + quote(printStartReport(nonce, "$PPID", "")) + "; true; " + line
-	if s.Dir != "" {
-		command = "cd " + cdArgument(s.Dir, anyShellWord) + " || sh -c " + quote(printStartReport(nonce, "0", noFolder)+"; exit 1") + " || exit 1; " + command
+	command += "sh -c " + quote(printStartReport(nonce, "$PPID", "")) + "; true; "
+	if len(s.env()) > 0 {
+		command += inAnyShell(s.setenv, abandon)
 	}
-	return s.encode(command)
+	return s.encode(command + line)
+}
+
+func (s Shell) setenv(d dialect) (steps []string) {
+	for _, entry := range s.env() {
+		name, value, _ := strings.Cut(entry, "=")
+		steps = append(steps, fmt.Sprintf(d.setenv, name, d.word(value)))
+	}
+	return steps
+}
+
+// secondShell returns sh commands that hand a line to the shell whose path is in $1.
+func (s Shell) secondShell(line string) string {
+	// If that is the login shell, its start-up file has been read.
+	script := `__ptyctl_flag=; [ "${1##*/}" != "$__ptyctl_login" ] ||
+case ${1##*/} in bash) __ptyctl_flag=--norc ;; zsh | *csh) __ptyctl_flag=-f ;; fish) __ptyctl_flag=--no-config ;; esac` + "\n"
+	if s.Login {
+		script = "__ptyctl_flag=-l\n"
+	}
+	script += "__ptyctl_restore=\n"
+	if s.restores() {
+		for _, d := range dialects() {
+			script += fmt.Sprintf("case ${1##*/} in %s) __ptyctl_restore=%s ;; esac\n", d.names, quote(s.restore(d)))
+		}
+		script += `[ -z "$__ptyctl_restore" ] || ` + s.save()
+	}
+	return script + `exec "$1" $__ptyctl_flag -c "$__ptyctl_restore"` + quote(line)
 }
 
 // setupScript returns sh commands that set the folder and variables, put the
-// shell's path in $1, and print the start report.
-func (s Shell) setupScript(nonce string) string {
+// shell's path in $1, run check, and print the start report.
+func (s Shell) setupScript(nonce, check string) string {
 	script := `set -- "${SHELL:-/bin/sh}"` + "\n"
 	if s.Program != "" {
-		script = "set -- " + quote(s.Program) + "\n"
+		script = "__ptyctl_login=${SHELL##*/}; set -- " + quote(s.Program) + "\n"
 	}
 	for _, entry := range s.env() {
 		script += "export " + quote(entry) + "\n"
@@ -122,7 +169,8 @@ func (s Shell) setupScript(nonce string) string {
 	if s.Dir != "" {
 		script += "cd " + cdArgument(s.Dir, quote) + " 2>/dev/null || { " + printStartReport(nonce, "0", noFolder) + "; exit 1; }\n"
 	}
-	return script + `command -v -- "$1" >/dev/null || { ` + printStartReport(nonce, "0", noProgram) + "; exit 1; }\n" + printStartReport(nonce, "$$", "") + "\n"
+	return script + `command -v -- "$1" >/dev/null || { ` + printStartReport(nonce, "0", noProgram) + "; exit 1; }\n" +
+		check + printStartReport(nonce, "$$", "") + "\n"
 }
 
 // cdArgument returns a word for cd, whose meaning neither CDPATH nor a leading
@@ -139,7 +187,7 @@ func cdArgument(dir string, quote func(string) string) string {
 	return quote(dir)
 }
 
-// viaSh returns a command that replaces any shell with sh running a script.
+// viaSh returns a command with which any shell has sh run a script.
 func viaSh(script string) string {
 	var escaped strings.Builder
 	isUTF8 := utf8.ValidString(script) // In GBK, an escape's backslash could read as the end of a character.
@@ -151,13 +199,5 @@ func viaSh(script string) string {
 			escaped.WriteByte(b)
 		}
 	}
-	return `exec sh -c 'eval "$(printf %b "$1")"' sh '` + escaped.String() + "'"
-}
-
-// quote makes text one word for sh.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
-// anyShellWord makes a line of text one word for sh, fish and tcsh alike.
-func anyShellWord(text string) string {
-	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`, `!`, `'\!'`).Replace(text) + "'"
+	return `sh -c 'eval "$(printf %b "$1")"' sh '` + escaped.String() + "'"
 }

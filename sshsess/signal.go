@@ -3,6 +3,7 @@ package sshsess
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -17,8 +18,14 @@ import (
 // Servers pass signal requests on to one process at best, and OpenSSH ignores
 // them for root. So signals are sent by a script, over a second channel.
 
-// helperTimeout is how long such a helper script may take, beyond any grace period.
-const helperTimeout = 3 * time.Second
+const (
+	// helperTimeout is how long such a helper script may take, beyond any grace period.
+	helperTimeout = 3 * time.Second
+
+	// reachTimeout is how long it may take to get the channel: enough to give up on one
+	// connection, and make another.
+	reachTimeout = staleAfter + helperTimeout
+)
 
 // signalNumber returns a signal's number as Linux has it, or 0.
 func signalNumber(name string) int {
@@ -37,6 +44,19 @@ func killedBy(name string) spawn.Exit {
 // onSameMachine starts a script that must not act on another machine's process ids.
 func (r startReport) onSameMachine() string {
 	return fmt.Sprintf("[ %s = %s ] || { echo the name now leads to another machine; exit 1; }\n", serverAddress, quote(r.server))
+}
+
+// sameProcess starts a script for a session that has been out of sight, so that its id
+// may be another's by now. It succeeds at once if nothing of the session is left.
+func (r startReport) sameProcess() string {
+	return r.onSameMachine() + fmt.Sprintf(`[ -n %[2]s ] || { echo nothing there tells whether process %[1]d is still the command; exit 1; }
+set -- $(sed 's/.*) //' /proc/%[1]d/stat 2>/dev/null)
+if [ $# = 0 ]; then
+	cat /proc/[0-9]*/stat 2>/dev/null | sed 's/.*) //' | grep -q '^[^Z] [0-9]* [0-9]* %[1]d ' || exit 0
+	echo process %[1]d has ended, and the processes in a session of that id may belong to something else; exit 1
+fi
+[ "${20}" = %[2]s ] || exit 0
+`, r.pid, quote(r.started))
 }
 
 // signalScript signals the foreground of the session's terminal.
@@ -91,8 +111,8 @@ exit 0`, r.pid, name[len("SIG"):], grace/tick)
 }
 
 // runHelper runs a helper script on p's channel, which must be unused. If the
-// script fails, the error has its output.
-func (p *program) runHelper(ctx context.Context, script string) error {
+// script fails, the error has its output. It does without exec, which rbash refuses.
+func (p *program) runHelper(script string, timeout time.Duration) error {
 	done := make(chan error, 1)
 	go func() {
 		defer p.channel.Close()
@@ -102,7 +122,9 @@ func (p *program) runHelper(ctx context.Context, script string) error {
 		}
 		output, _ := io.ReadAll(io.LimitReader(p.channel, 1<<10)) // How it ended says the rest.
 		<-p.exited
-		if p.exit == nil || p.exit.Code != 0 {
+		if p.exit == nil {
+			done <- p.lostError()
+		} else if p.exit.Code != 0 {
 			done <- sshconn.Errorf(nil, "it failed on %s: %s", p.conn.Settings.Alias, bytes.TrimSpace(output))
 		}
 		close(done)
@@ -110,8 +132,26 @@ func (p *program) runHelper(ctx context.Context, script string) error {
 	select {
 	case err := <-done:
 		return err
+	case <-time.After(timeout):
+		return p.noAnswer()
+	}
+}
+
+func (p *program) noAnswer() error { return fmt.Errorf("%s does not answer", p.conn.Settings.Alias) }
+
+// roundTrip returns once the server has had all that was sent on the channel, and all
+// that it had sent is here.
+func (p *program) roundTrip(ctx context.Context) error {
+	answer := make(chan error, 1)
+	go func() { answer <- p.request("keepalive@openssh.com", nil) }()
+	select {
+	case err := <-answer:
+		if err == nil || errors.Is(err, errRefused) { // A refusal is an answer too.
+			return nil
+		}
+		return p.lostError()
 	case <-ctx.Done():
-		return fmt.Errorf("%s does not answer", p.conn.Settings.Alias)
+		return p.noAnswer()
 	}
 }
 

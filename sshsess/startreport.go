@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/presets"
 )
 
 // A startReport is what ptyctl's wrapper prints before it runs the user's shell or
@@ -16,14 +17,16 @@ import (
 // command, so it is sent no helper scripts.
 type startReport struct {
 	pid     int    // of the process that leads the session
+	started string // when that process started, in the ticks of Linux; elsewhere it is empty
 	server  string // its address as it sees it, which tells apart machines behind one name
 	problem string
 }
 
-// The problems that a startReport can name. After either, nothing runs.
+// The problems that a startReport can name. After any, nothing runs.
 const (
 	noFolder  = "folder"
 	noProgram = "program"
+	needsHook = "hook-" // and its kind, which the command had no room for
 )
 
 // serverAddress is that part of SSH_CONNECTION, for sh.
@@ -31,7 +34,19 @@ const serverAddress = `"${SSH_CONNECTION#* * }"`
 
 // printStartReport returns the sh command that prints a startReport.
 func printStartReport(nonce, pid, problem string) string {
-	return fmt.Sprintf(`printf "\036%s;%s;%s;%%s\036" %s >&2`, nonce, pid, problem, serverAddress)
+	started := `""`
+	if problem == "" {
+		started = `"$(cut -d " " -f 22 /proc/` + pid + `/stat 2>/dev/null)"`
+	}
+	return fmt.Sprintf(`printf "\036%s;%s;%s;%%s;%%s\036" %s %s >&2`, nonce, pid, problem, serverAddress, started)
+}
+
+// neededHook returns the kind of hook with which the shell is to be started again, if any.
+func (r startReport) neededHook() presets.Hook {
+	if kind, ok := strings.CutPrefix(r.problem, needsHook); ok {
+		return presets.Hook(kind)
+	}
+	return ""
 }
 
 func (r startReport) err(host string, shell Shell) error {
@@ -41,7 +56,20 @@ func (r startReport) err(host string, shell Shell) error {
 	case noProgram:
 		return sshconfig.Invalid("the shell %s is not installed on %s; give its path, or leave it out for the login shell", shell.Program, host)
 	}
+	if kind := r.neededHook(); kind != "" {
+		return sshconfig.Invalid("%s takes too short a command for every shell's hook; name the shell, as with --remote-shell %s", host, kind)
+	}
 	return nil
+}
+
+// noReportNote is for a command that ended with no start report.
+func noReportNote(host string, shell Shell) string {
+	note := host + " did not run the prefix that ptyctl puts before a command"
+	if shell.needsScript() {
+		note += ", so the folder and variables were not set"
+	}
+	return note + ". Unless the command has a syntax error, the server has a forced command or an unusual shell: " +
+		"--remote-shell none sends a command as it is"
 }
 
 // A startReportFilter passes output on without the start report. That need not
@@ -89,7 +117,8 @@ func (f *startReportFilter) pass(n int) (err error) {
 
 func parseStartReport(payload string) (r startReport) {
 	pid, rest, _ := strings.Cut(payload, ";")
-	r.problem, r.server, _ = strings.Cut(rest, ";")
+	r.problem, rest, _ = strings.Cut(rest, ";")
+	r.server, r.started, _ = strings.Cut(rest, ";")
 	if n, _ := strconv.Atoi(pid); n > 1 { // For kill, a lower number would mean a whole group or every process.
 		r.pid = n
 	}

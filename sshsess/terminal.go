@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/crypto/ssh"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -35,7 +38,8 @@ type Terminal struct {
 	setReady func()        // closes ready
 	ended    chan struct{} // exit is set
 	exit     spawn.Exit
-	failure  error // of the start; set with exit
+	failure  error       // of the start; set with exit
+	hungUp   atomic.Bool // Hangup is known to have ended the shell
 
 	output  chan []byte
 	unread  []byte
@@ -202,13 +206,11 @@ func (t *Terminal) Resize(size spawn.Size) error {
 }
 
 // Signal sends a signal, named like "SIGINT", to the foreground. INT, QUIT and TSTP
-// are typed as their control characters.
+// are typed as their control characters. An error means that it may not have arrived.
 func (t *Terminal) Signal(name string) error {
 	if signalNumber(name) == 0 {
 		return fmt.Errorf("%w over ssh", errors.ErrUnsupported)
 	}
-	ctx, cancel := context.WithTimeout(t.life, helperTimeout)
-	defer cancel()
 	p := t.running()
 	if p == nil { // Nothing runs yet, so a signal can only abort the login.
 		if slices.Contains([]string{"SIGHUP", "SIGINT", "SIGQUIT", "SIGKILL", "SIGTERM"}, name) {
@@ -216,22 +218,56 @@ func (t *Terminal) Signal(name string) error {
 		}
 		return nil
 	}
+	var err error
 	if key, ok := map[string]string{"SIGINT": "\x03", "SIGQUIT": "\x1c", "SIGTSTP": "\x1a"}[name]; ok {
-		_, err := t.WriteContext(ctx, []byte(key))
-		return err
-	}
-	leader, ok := p.leaderReport()
-	if !ok {
+		err = t.deliverKey(p, key)
+	} else if leader, ok := p.leaderReport(); ok {
+		err = t.runHelper(p, leader.signalScript(name), helperTimeout)
+	} else {
 		return fmt.Errorf("%w: %s runs no script of ptyctl's, so only INT, QUIT and TSTP reach it", errors.ErrUnsupported, t.target.Host)
 	}
-	second, err := openProgram(ctx, p.conn)
-	if err == nil {
-		err = second.runHelper(ctx, leader.signalScript(name))
-	}
-	if err != nil && !isClosed(p.exited) {
-		return fmt.Errorf("send %s: %w", name, err)
+	if err != nil && !p.hasExited() {
+		return fmt.Errorf("%s is not known to have arrived: %w", name, err)
 	}
 	return nil
+}
+
+// deliverKey types a key, and returns when the server has it.
+func (t *Terminal) deliverKey(p *program, key string) error {
+	ctx, cancel := context.WithTimeout(t.life, helperTimeout)
+	defer cancel()
+	for _, keys := range [][]byte{[]byte(key), nil} { // The second is taken once the first is written.
+		select {
+		case t.keys <- keys:
+		case <-p.closed:
+			return p.lostError()
+		case <-ctx.Done():
+			return fmt.Errorf("%s takes no input", t.target.Host)
+		}
+	}
+	return p.roundTrip(ctx)
+}
+
+// runHelper runs a helper script beside the shell. If the shell's connection gives no
+// channel, as with MaxSessions 1, it logs in again, without asking for any secret.
+func (t *Terminal) runHelper(p *program, script string, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(t.life, reachTimeout)
+	defer cancel()
+	soon, cancelSoon := context.WithTimeoutCause(ctx, staleAfter, p.noAnswer())
+	defer cancelSoon()
+	second, firstErr := openProgram(soon, p.conn)
+	if firstErr == nil {
+		return second.runHelper(script, timeout)
+	}
+	conn, err := t.target.dial(ctx, sshconn.Dialog{Note: t.note})
+	if err == nil {
+		defer conn.Close()
+		second, err = openFirstProgram(ctx, conn)
+	}
+	if err != nil {
+		return fmt.Errorf("no second channel (%w), and no second connection (%s)", firstErr, err.Error())
+	}
+	return second.runHelper(script, timeout)
 }
 
 func (t *Terminal) running() *program {
@@ -247,27 +283,60 @@ func (t *Terminal) Wait() spawn.Exit {
 }
 
 // Hangup sends SIGHUP to every process of the remote session, kills those that
-// outlast grace, and disconnects. Where it cannot, the server's own hangup remains.
+// outlast grace, and disconnects. A server that runs no scripts is left to hang up on
+// them itself. An error means that they may still be running.
 func (t *Terminal) Hangup(grace time.Duration) error {
 	defer func() { <-t.ended }()
+	defer t.cancel()
 	p := t.running()
 	if p == nil {
-		t.cancel()
 		return nil
 	}
 	defer p.conn.Close()
-	defer t.cancel() // first, or the connection would count as lost
-	leader, ok := p.leaderReport()
-	if !ok {
+	if isClosed(p.conn.Done()) { // The terminal's exit says so.
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), grace+helperTimeout)
-	defer cancel()
-	if second, err := openProgram(ctx, p.conn); err == nil && second.runHelper(ctx, leader.endScript("SIGHUP", grace)) == nil {
-		select {
-		case <-t.ended: // with the last of its output
-		case <-time.After(drainRound):
-		}
+	if err := t.endSession(p, grace); err != nil {
+		return sshconn.Errorf(ErrConnectionLost, "the session is closed here, but its processes may still be running on %s: %v", t.target.Host, err)
+	}
+	t.hungUp.Store(true)
+	select {
+	case <-t.ended: // with the last of its output
+	case <-time.After(drainRound):
 	}
 	return nil
+}
+
+func (t *Terminal) endSession(p *program, grace time.Duration) error {
+	leader, ok := p.leaderReport()
+	if !ok {
+		return t.closeChannel(p)
+	}
+	script, timeout := leader.endScript("SIGHUP", grace), grace+helperTimeout
+	err := t.runHelper(p, script, timeout)
+	if _, full := errors.AsType[*ssh.OpenChannelError](err); full && t.closeChannel(p) == nil { // which makes room
+		return t.runHelper(p, script, timeout)
+	}
+	return err
+}
+
+// closeChannel has the server hang up on the shell. OpenSSH confirms that once the shell has ended.
+func (t *Terminal) closeChannel(p *program) error {
+	if p.hasExited() && isClosed(p.closed) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(t.life, helperTimeout)
+	defer cancel()
+	if err := p.roundTrip(ctx); err != nil && !p.hasExited() {
+		return err
+	}
+	t.hungUp.Store(true)
+	go p.channel.Close()
+	select {
+	case <-p.closed:
+		return nil
+	case <-ctx.Done():
+		t.hungUp.Store(false)
+		return errors.New("its shell has not ended at the hangup")
+	}
 }

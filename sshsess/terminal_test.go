@@ -91,7 +91,7 @@ func TestAShellWithNowhereToPutItsHookWorksWithout(t *testing.T) {
 	t.Parallel()
 	r := withBash(t)
 	r.shell.Env = []string{"TMPDIR=/missing"}
-	plain(t, r)
+	contains(t, plain(t, r).transcript(), "can change the folder and variables")
 }
 
 func TestARestrictedShellRefusesAFolderRatherThanIgnoreIt(t *testing.T) {

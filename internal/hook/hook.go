@@ -28,7 +28,8 @@ type Installed struct {
 	short bool   // see ShortMarks
 	dir   string // holds its files until the shell has read them
 
-	remote map[string]string // if set, collects its files for another machine
+	remote   map[string]string // if set, collects its files for another machine
+	preamble string            // commands that go before its script
 }
 
 // ShortMarks in a shell's environment has its hook leave a long folder or command out of a
@@ -105,7 +106,7 @@ func (h *Installed) Remove() {
 }
 
 // script returns the hook's source.
-func (h *Installed) script() string { return h.source("hook." + string(h.kind)) }
+func (h *Installed) script() string { return h.preamble + h.source("hook."+string(h.kind)) }
 
 func (h *Installed) source(name string) string {
 	data, _ := scripts.ReadFile("scripts/" + name) // It is embedded.

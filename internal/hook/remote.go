@@ -20,6 +20,9 @@ type Remote struct {
 	Env   []string       // what the shell's environment gains
 	Clean bool           // skip the user's start-up files
 
+	// AfterStartup has commands for each kind of shell to run after the user's start-up files.
+	AfterStartup map[presets.Hook]string
+
 	short bool // see ShortMarks
 }
 
@@ -47,7 +50,7 @@ func Unhooked(nonce string) string { return "\x1b]133;U;ptyctl=" + nonce + "\a" 
 // start turns what installing the hook would do here into commands that do it there.
 // It reports whether a shell of that kind, with those arguments, takes a hook.
 func (r Remote) start(kind presets.Hook, args []string) (string, bool) {
-	h := &Installed{kind: kind, nonce: r.Nonce, short: r.short, remote: map[string]string{}}
+	h := &Installed{kind: kind, nonce: r.Nonce, short: r.short, remote: map[string]string{}, preamble: r.afterStartup(kind)}
 	spec := spawn.Spec{Args: slices.Clone(args), Env: slices.Clone(r.Env)}
 	install := h.installer()
 	if install == nil {
@@ -72,6 +75,18 @@ func (r Remote) start(kind presets.Hook, args []string) (string, bool) {
 	return `export __ptyctl_dir="${TMPDIR:-/tmp}/ptyctl-hook-` + rand.Text() + `"` + "\n" +
 		"{ " + strings.Join(steps, " && ") + "; } 2>/dev/null && " + launch + "\n" +
 		`rm -rf -- "$__ptyctl_dir"; unset __ptyctl_dir`, true
+}
+
+// afterStartup returns what goes before a hook's script. Only zsh reads that before the user's files.
+func (r Remote) afterStartup(kind presets.Hook) string {
+	switch commands := r.AfterStartup[kind]; {
+	case commands == "":
+		return ""
+	case kind == presets.HookZsh:
+		return "__ptyctl_after() { unfunction __ptyctl_after; " + commands + "}\nzmodload zsh/sched && sched +0 __ptyctl_after\n"
+	default:
+		return commands + "\n"
+	}
 }
 
 func remoteWords(words []string) string {

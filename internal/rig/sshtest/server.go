@@ -94,7 +94,7 @@ func Start(t testing.TB, opts Options) *Server {
 	s.running.Go(func() {
 		err := isolate(dir, s, opts)
 		if isolated <- err; err == nil || opts.Shell == "" && !opts.Password {
-			s.serve(sshd, config)
+			s.serve(sshd, "-i", "-f", config, "-E", config+".log")
 		}
 	})
 	t.Cleanup(s.stop)
@@ -142,7 +142,7 @@ func lookPath(program string) string {
 
 // serve gives each connection its own sshd, as inetd would, so that no test waits
 // for a server to listen or races for a port.
-func (s *Server) serve(sshd, config string) {
+func (s *Server) serve(program string, args ...string) {
 	for {
 		conn, err := s.listener.AcceptTCP()
 		if err != nil {
@@ -150,7 +150,7 @@ func (s *Server) serve(sshd, config string) {
 		}
 		_ = conn.SetNoDelay(false) // Go's default is not sshd's.
 		socket, _ := conn.File()
-		cmd := exec.Command(sshd, "-i", "-f", config, "-E", config+".log")
+		cmd := exec.Command(program, args...)
 		cmd.Stdin, cmd.Stdout = socket, socket
 		s.mu.Lock()
 		s.open[conn] = true

@@ -1,0 +1,67 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
+)
+
+func TestARemoteKeptShellReadsItsStartUpFileOnce(t *testing.T) {
+	t.Parallel()
+	for login, file := range map[string]string{"bash": ".bashrc", "zsh": ".zshenv", "fish": ".config/fish/config.fish", "tcsh": ".cshrc", "dash": ".profile"} {
+		t.Run(login, func(t *testing.T) {
+			u := newSSHUser(t, sshtest.Options{Shell: testenv.Need(t, login)})
+			set, want, named := "export A=theirs", "ran\n", login
+			switch login {
+			case "fish", "tcsh":
+				set, named = "setenv A theirs", "sh"
+			case "dash":
+				want = ""
+			}
+			sshtest.Append(t, u.server.Home+"/"+file, "echo ran >>~/runs; cd /usr; "+set)
+			for i, shell := range []string{"", named} {
+				u.expect(onProd("--keep", fmt.Sprint("k", i), "--remote-shell", shell, "--cwd", "/var", "--env", "A=mine", "echo $PWD $A"), 0, "/var mine\n")
+				if runs, _ := os.ReadFile(u.server.Home + "/runs"); string(runs) != strings.Repeat(want, i+1) {
+					t.Errorf("after the shell %q, the file's runs are %q", shell, runs)
+				}
+			}
+		})
+	}
+}
+
+func TestARemoteJobRunsOnUntilAKillArrives(t *testing.T) {
+	u := newSSHUser(t, sshtest.Options{})
+	link := sshtest.NewLink(t, u.server.Port)
+	job := u.run(onProd("--port", fmt.Sprint(link.Port), "--background", "exec sleep 300")...)
+	u.run(onProd("--port", fmt.Sprint(link.Port), "--keep", "k", "true")...) // By now the job has started.
+	link.Stalled(func() { u.expectError("SSH_CONNECTION_LOST", "may still be running", "jobs", "kill", job) })
+	if !runJSON[api.Jobs](u.user, "jobs").Jobs[0].Running {
+		t.Error("the job is not listed as running")
+	}
+	if ran := runJSON[api.Ran](u.user, "jobs", "kill", job); ran.Signal != "SIGTERM" || !ran.Cancelled {
+		t.Errorf("the second kill gave %+v", ran)
+	}
+}
+
+func TestALostRemoteJobCanBeKilled(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells when a process started")
+	}
+	u := newSSHUser(t, sshtest.Options{})
+	job := u.run(onProd("--background", "trap 'echo ended >~/trace' TERM; exec >/dev/null 2>&1; sleep 300 & touch ~/up; wait")...)
+	u.run(onProd("--keep", "k", "until [ -e ~/up ]; do sleep 0.01; done")...)
+	u.server.Drop()
+	u.expectError("SSH_CONNECTION_LOST", "still be running", "jobs", "wait", job)
+	u.expect([]string{"jobs", "kill", job}, 0, "", "no process of the job is left")
+	if trace, _ := os.ReadFile(u.server.Home + "/trace"); string(trace) != "ended\n" {
+		t.Errorf("the far side wrote %q", trace)
+	}
+}
