@@ -41,6 +41,7 @@ func TestOutputThatFollowsTheExitArrives(t *testing.T) {
 func TestEndingWhatHoldsTheOutputOpenIsExplained(t *testing.T) {
 	t.Parallel()
 	p, pid := newRig(t, sshd()).started(afterExit(`exec sh -c 'echo $$; exec sleep 300'`))
+	p.AwaitExitStatus()
 	equal(t, p.End(time.Second), nil)
 	exit, err := p.Wait()
 	equal(t, fmt.Sprint(exit.Code, err, alive(t, pid)), "3 <nil> false")
@@ -61,6 +62,7 @@ func TestOutputThatIsCutOffIsReported(t *testing.T) {
 
 	p, pid = r.started(afterExit(`exec sh -c 'echo $$; exec sleep 300'`))
 	defer kill(t, pid)
+	p.AwaitExitStatus()
 	r.server.Drop()
 	_, err = p.Wait()
 	isError(t, err, sshsess.ErrConnectionLost, "may be incomplete")
@@ -122,6 +124,19 @@ func (s session) stubborn() string {
 		}
 	})
 	return pid
+}
+
+func TestExitEndsWhatIgnoresAHangupButNotAnotherSession(t *testing.T) {
+	t.Parallel()
+	s := withBash(t).open(ptycore.Prompt)
+	pid := s.stubborn()
+	detach := testenv.Need(t, "perl") + ` -MPOSIX -e 'exit if fork; setsid; print "$$\n"; close STDOUT; sleep 300' </dev/null 2>/dev/null | cat`
+	detached := strings.TrimSpace(s.send(detach, ptycore.Prompt).Output)
+	defer kill(t, detached)
+	s.send("exit", ptycore.Exited)
+	eventually(t, "it has ended", func() bool { return !alive(t, pid) })
+	equal(t, s.Close(), nil)
+	equal(t, alive(t, detached), true)
 }
 
 func TestSignalAndCloseFailOnAStalledLink(t *testing.T) {

@@ -3,3 +3,5 @@ package sshsess
 import "time"
 
 func (p *Pool) SetIdleTimeout(timeout time.Duration) { p.idleTimeout = timeout }
+
+func (p *Process) AwaitExitStatus() { <-p.exited }

@@ -36,6 +36,7 @@ func TestACommandsStreamsAndExitArriveUnchanged(t *testing.T) {
 		"cat <<E\nhi!\nE":                        {stdout: "hi!\n"},
 		`printf 'a\r\n\377'; printf '\036' >&2`:  {stdout: "a\r\n\xff", stderr: "\x1e"},
 		"echo out; echo err >&2; exit 3":         {stdout: "out\n", stderr: "err\n", exit: spawn.Exit{Code: 3}},
+		"ulimit -c 0; kill -BUS $$":              {exit: spawn.Exit{Code: 128, Signal: "SIG@openssh.com"}},
 		"kill -9 $$":                             {exit: spawn.Exit{Code: 137, Signal: "SIGKILL"}},
 		"exec >&- 2>&-; sleep 0.2; exit 4":       {exit: spawn.Exit{Code: 4}},
 		": " + strings.Repeat("x", 100_000) + "": {},

@@ -24,15 +24,15 @@ func (s Shell) save() string {
 	if !s.restores() {
 		return ""
 	}
-	script := "export"
+	words := []string{"export"}
 	if s.Dir != "" {
-		script += " " + savedDir + `="$PWD"`
+		words = append(words, savedDir+`="$PWD"`)
 	}
 	for i, entry := range s.Env {
 		name, _, _ := strings.Cut(entry, "=")
-		script += fmt.Sprintf(` %s="$%s"`, savedValue(i), name)
+		words = append(words, fmt.Sprintf(`%s="$%s"`, savedValue(i), name))
 	}
-	return script + "\n"
+	return strings.Join(words, " ") + "\n"
 }
 
 // restore returns commands that put back what save has saved, each ended by a semicolon.

@@ -22,7 +22,7 @@ func withMeddlingStartup(t *testing.T, login string) (r *rig, runs func() string
 	equal(t, os.MkdirAll(home+"/.local/share/fish/generated_completions", 0o700), nil) // or fish starts a job to fill it
 	for _, file := range []string{".bashrc", ".profile", ".zshenv", ".zlogin", ".config/fish/config.fish", ".cshrc", ".login"} {
 		set := "export TEXT=theirs MINE=yes; skip_global_compinit=1"
-		if strings.Contains(".config/fish/config.fish .cshrc .login", file) {
+		if strings.HasSuffix(file, ".fish") || file == ".cshrc" || file == ".login" {
 			set = "setenv TEXT theirs; setenv MINE yes"
 		}
 		sshtest.Append(t, filepath.Join(home, file), "echo "+filepath.Base(file)+" >>~/runs; cd /usr; "+set)
@@ -42,9 +42,18 @@ const showSetup = "pwd; printenv TEXT; printenv MINE; env | grep -c __ptyctl"
 func TestACommandsFolderAndVariablesHoldAndItsStartUpFileRunsOnce(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ login, program, runs string }{
-		{"bash", "", ".bashrc"}, {"zsh", "", ".zshenv"}, {"fish", "", "config.fish"}, {"tcsh", "", ".cshrc"}, {"dash", "", ""},
-		{"bash", "bash", ".bashrc"}, {"zsh", "zsh", ".zshenv"}, {"fish", "fish", "config.fish"}, {"tcsh", "tcsh", ".cshrc"},
-		{"bash", "zsh", ".bashrc .zshenv"}, {"dash", "fish", "config.fish"}, {"dash", "tcsh", ".cshrc"},
+		{"bash", "", ".bashrc"},
+		{"zsh", "", ".zshenv"},
+		{"fish", "", "config.fish"},
+		{"tcsh", "", ".cshrc"},
+		{"dash", "", ""},
+		{"bash", "bash", ".bashrc"},
+		{"zsh", "zsh", ".zshenv"},
+		{"fish", "fish", "config.fish"},
+		{"tcsh", "tcsh", ".cshrc"},
+		{"bash", "zsh", ".bashrc .zshenv"},
+		{"dash", "fish", "config.fish"},
+		{"dash", "tcsh", ".cshrc"},
 	} {
 		t.Run(c.login+"/"+c.program, func(t *testing.T) {
 			r, runs := withMeddlingStartup(t, c.login)

@@ -1,0 +1,16 @@
+package sshsess
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+func TestAProcessIDThatIsAnothersByNowIsLeftAlone(t *testing.T) {
+	r := startReport{pid: os.Getpid(), started: "-1"}
+	cmd := exec.Command("sh", "-c", r.sameProcess()+"echo signalled")
+	cmd.Env = append(os.Environ(), "SSH_CONNECTION=")
+	if output, err := cmd.CombinedOutput(); err != nil || len(output) > 0 {
+		t.Errorf("got %q, %v", output, err)
+	}
+}
