@@ -77,6 +77,7 @@ func (l *localProcess) Start(ctx context.Context, stdin io.Reader, stdout, stder
 	_, _, _ = in.Close(), out.Close(), errOut.Close()
 	if err != nil {
 		l.closePipes()
+		l.tree.unwatch() // The helper that sets limits may have run.
 		if _, dirErr := os.Stat(l.spec.Dir); l.spec.Dir != "" && dirErr != nil {
 			return fault.Errorf(ErrInvalid, "the folder cannot be used: %v", dirErr)
 		}

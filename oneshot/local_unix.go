@@ -22,7 +22,7 @@ const groupPoll = 5 * time.Millisecond
 // A processTree is a process in a session of its own, and all that it starts.
 type processTree struct {
 	leader  *os.Process
-	unwatch func() // takes it off the reaper's list
+	watched func() // if not nil, takes it off the reaper's list
 }
 
 func (t *processTree) start(cmd *exec.Cmd, _ spawn.Spec) error {
@@ -31,8 +31,14 @@ func (t *processTree) start(cmd *exec.Cmd, _ spawn.Spec) error {
 	if err := proc.Start(cmd); err != nil {
 		return err
 	}
-	t.leader, t.unwatch = cmd.Process, proc.Watch(cmd.Process.Pid)
+	t.leader, t.watched = cmd.Process, proc.Watch(cmd.Process.Pid)
 	return nil
+}
+
+func (t *processTree) unwatch() {
+	if t.watched != nil {
+		t.watched()
+	}
 }
 
 func (t *processTree) wait() spawn.Exit { return proc.Wait(t.leader) }
