@@ -190,3 +190,21 @@ func TestJobOutputReadsAgainFromACursor(t *testing.T) {
 		a.wantRefusal("job_output", since(cursor), "INVALID_ARGS", want)
 	}
 }
+
+func TestNushellExitsWith256LessTheSignal(t *testing.T) {
+	if ran := newSpeaker(t).shell(api.ShellToolInput{Shell: "nu", Command: "sh -c 'kill -TERM $$'"}); *ran.ExitCode != 256-15 {
+		t.Errorf("got %+v, code %d", ran, *ran.ExitCode)
+	}
+}
+
+func TestConstrainedPowerShellIsNotKept(t *testing.T) {
+	a := newSpeaker(t)
+	// Only Windows has a policy that sets the mode, so a line before ptyctl's own input does.
+	a.write("pwsh", `#!/bin/sh
+{ echo '$ExecutionContext.SessionState.LanguageMode = "ConstrainedLanguage"'; cat; } | '`+testenv.Need(t, "pwsh")+`' "$@"`)
+	a.write("config.toml", "[presets.pwsh]\nexecutable = '~/pwsh'\n")
+	ran := a.shell(api.ShellToolInput{Shell: "pwsh", Session: "k", Command: "'it ran'", TimeoutMs: 15000})
+	if !strings.Contains(ran.Stderr, "needs FullLanguage") || strings.Contains(ran.Stdout, "it ran") {
+		t.Errorf("got %+v", ran)
+	}
+}

@@ -96,6 +96,7 @@ func TestWhatTheManualSaysIsNotStopped(t *testing.T) {
 	for program, script := range map[string]string{
 		"cat":     "cat %[1]s",
 		"chmod":   "chmod 640 %[1]s",
+		"chown":   "chown $(id -u):$(id -g) %[1]s",
 		"touch":   "touch -c -d 2001-01-01 %[1]s",
 		"python3": `python3 -c 'import os; os.setxattr("%[1]s", "user.test", b"x")'`,
 		"chattr":  "chattr +d %[1]s",
@@ -116,6 +117,30 @@ func TestWhatTheManualSaysIsNotStopped(t *testing.T) {
 				t.Errorf("%s: %v", script, err)
 			}
 		})
+	}
+}
+
+func TestLoopbackStaysInReach(t *testing.T) {
+	needLandlock(t)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	connect := testenv.Need(t, "perl") + ` -MIO::Socket::INET -e 'IO::Socket::INET->new("` + listener.Addr().String() + `") or die'`
+	if err := confined(0, t.TempDir(), connect); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestFileOutsideIsWritableThroughAnExistingHardLink(t *testing.T) {
+	needLandlock(t)
+	inside, outside := t.TempDir(), filepath.Join(t.TempDir(), "file")
+	if err := errors.Join(os.WriteFile(outside, nil, 0o600), os.Link(outside, filepath.Join(inside, "link")), confined(0, inside, "echo x >link")); err != nil {
+		t.Fatal(err)
+	}
+	if content, err := os.ReadFile(outside); string(content) != "x\n" {
+		t.Errorf("the file holds %q: %v", content, err)
 	}
 }
 
