@@ -81,7 +81,7 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 
 	result, err := c.dispatch(ctx, in, cmd, pc.line)
 	if err != nil && streams { // The caller has had all the output.
-		return api.Ran{}, err
+		return api.Ran{}, withSurvivors(err, result)
 	}
 	if err != nil {
 		return api.Ran{}, withPartialOutput(err, result)
@@ -157,7 +157,7 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 	}
 
 	pc := preparedCommand{
-		cmd:         oneshot.Command{Spec: launch.Spec, Encoding: launch.Encoding, Release: launch.release},
+		cmd:         oneshot.Command{Spec: launch.Spec, Encoding: launch.Encoding, Cleanup: launch.removeContainer, Release: launch.release},
 		launchNotes: slices.Concat(launch.notes, encodingNotes(in.Encoding, launch.Launch, len(in.Send) > 0)),
 		commandInfo: &commandInfo{shell: api.Shell{Preset: launch.Preset, Executable: launch.Spec.Executable, Cwd: launch.Cwd}},
 	}
@@ -223,16 +223,24 @@ func (c call) dispatch(ctx context.Context, in api.ExecInput, cmd oneshot.Comman
 		return commands.Promote(ctx, c.Owner, cmd)
 	case in.SessionReset && blankToEmpty(in.Command) == "":
 		defer cmd.Release()
-		commands.Drop(c.Owner, line.Shell)
-		return oneshot.Result{Exit: new(spawn.Exit), ShellEnded: true}, nil
+		return oneshot.Result{Exit: new(spawn.Exit), ShellEnded: true}, commands.EndShell(c.Owner, line.Shell)
 	case in.Session != "":
 		return commands.Keep(ctx, c.Owner, cmd, line)
 	}
 	return commands.Run(ctx, c.Owner, cmd)
 }
 
+// withSurvivors adds to a failed command's error what may still run, unless it says that already.
+func withSurvivors(err error, result oneshot.Result) error {
+	if strings.Contains(err.Error(), result.Survivors) {
+		return err
+	}
+	return fmt.Errorf("%w; %s", err, result.Survivors)
+}
+
 // withPartialOutput adds a failed command's output so far to its error, and says how much is missing.
 func withPartialOutput(err error, result oneshot.Result) error {
+	err = withSurvivors(err, result)
 	if omitted := result.Stdout.Omitted + result.Stderr.Omitted; omitted > 0 {
 		err = fmt.Errorf("%w; %d bytes of its output were left out", err, omitted)
 	}
@@ -280,7 +288,7 @@ func (ci *commandInfo) toRan(result oneshot.Result, timeout time.Duration) api.R
 		ran.ExitCode, ran.Signal = &exit.Code, exit.Signal
 		ran.Unanswered = ci.answered != nil && ci.answered.unanswered
 		ran.Sandbox.Denied = looksDenied(ci.sandbox, exit.Code, stdout.Text+stderr.Text)
-		if ci.inWSL && (result.TimedOut || result.Cancelled) {
+		if ci.inWSL && (result.TimedOut || result.Cancelled || result.ShellEnded) {
 			ran.Notes = append(ran.Notes, wslSurvivors)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 	"sync"
@@ -169,16 +170,19 @@ func (h *Host) Usage() (live, held int) {
 }
 
 // CloseOwner ends an owner's sessions, commands, jobs and kept shells, and
-// returns when they are gone.
+// returns when they are gone. The error names those of which something may still run.
 func (h *Host) CloseOwner(owner string) error {
 	owner = cmp.Or(owner, defaultOwner)
 	h.inboxes.remove(owner)
-	defer h.records.awaitCleanups(func(o string) bool { return o == owner })
-	defer h.connections.CloseOwner(owner)
-	var commands sync.WaitGroup // in parallel, so that the two grace periods do not add up
-	defer commands.Wait()
-	commands.Go(func() { h.commands.CloseOwner(owner) })
-	return h.sessions.CloseOwner(owner)
+	return h.records.closeAndCleanUp(func(o string) bool { return o == owner }, func() error {
+		defer h.connections.CloseOwner(owner)
+		commands := make(chan error) // in parallel, so that the two grace periods do not add up
+		go func() {
+			_, err := h.commands.EndOwner(owner)
+			commands <- err
+		}()
+		return errors.Join(h.sessions.CloseOwner(owner), <-commands)
+	})
 }
 
 // Close is CloseOwner for every owner. After it, nothing new can be started.
@@ -186,12 +190,12 @@ func (h *Host) Close() error {
 	h.init()
 	h.setClosed()
 	defer h.setGone()
-	defer h.records.awaitCleanups(func(string) bool { return true })
-	defer h.connections.Close()
-	var commands sync.WaitGroup
-	defer commands.Wait()
-	commands.Go(h.commands.Close)
-	return h.sessions.Close()
+	return h.records.closeAndCleanUp(func(string) bool { return true }, func() error {
+		defer h.connections.Close()
+		commands := make(chan error)
+		go func() { commands <- h.commands.End() }()
+		return errors.Join(h.sessions.Close(), <-commands)
+	})
 }
 
 const defaultOwner = "default"

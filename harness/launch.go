@@ -3,6 +3,7 @@ package harness
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -55,13 +56,28 @@ func (p *sandboxPolicy) resolve(ctx context.Context, request launchers.Request, 
 
 func (c call) journal() leftover.Journal { return leftover.Journal(c.host.Journal) }
 
-// release removes what the launch leaves behind once its process has ended.
+// release removes the launch's files, once its process has ended or cannot start.
 func (l approvedLaunch) release() {
 	l.journal.Remove(l.TempFile)
 	l.journal.Remove(l.temp)
-	if spec := l.Cleanup; spec != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
-		defer cancel()
-		_, _, _ = launchers.Local(spec.Env, spec.Dir).Probe(ctx, *spec, "") // it fails if the container is gone already
+}
+
+// removeContainer removes the launch's container, if it has one, once its process has ended.
+func (l approvedLaunch) removeContainer() error {
+	spec := l.Cleanup
+	if spec == nil {
+		return nil
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
+	defer cancel()
+	_, stderr, err := launchers.Local(spec.Env, spec.Dir).Probe(ctx, *spec, "")
+	said := strings.TrimSpace(string(stderr))
+	// The engine removes a container that has exited by itself, and may be ahead of us.
+	if lower := strings.ToLower(said); err == nil || strings.Contains(lower, "no such container") || strings.Contains(lower, "is already in progress") {
+		return nil
+	}
+	if ctx.Err() != nil {
+		said = fmt.Sprintf("no answer within %v", cleanupTimeout)
+	}
+	return fmt.Errorf("its container may still be running, since `%s %s` failed: %.300s", spec.Executable, strings.Join(spec.Args, " "), cmp.Or(said, err.Error()))
 }

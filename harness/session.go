@@ -125,16 +125,14 @@ func closeSession(_ context.Context, c call, in api.CloseInput) (api.Closed, err
 	if err != nil {
 		return api.Closed{}, err
 	}
-	defer func() {
-		record, _ := c.host.records.get(session.ID())
-		record.awaitCleanup()
-		c.inbox.take(func(event Event) bool { return event.SessionID == session.ID() })
-	}()
-	return api.Closed{Closed: true}, session.Close()
+	defer c.inbox.take(func(event Event) bool { return event.SessionID == session.ID() })
+	record, _ := c.host.records.get(session.ID())
+	return api.Closed{Closed: true}, errors.Join(session.Close(), record.awaitCleanup())
 }
 
 func closeAll(_ context.Context, c call, _ struct{}) (api.Closed, error) {
 	closed := api.Closed{Closed: len(c.host.sessions.List(c.Owner)) > 0}
-	closed.Closed = c.host.commands.CloseOwner(c.Owner) || closed.Closed
-	return closed, c.host.CloseOwner(c.Owner)
+	found, err := c.host.commands.EndOwner(c.Owner)
+	closed.Closed = closed.Closed || found
+	return closed, errors.Join(err, c.host.CloseOwner(c.Owner))
 }

@@ -2,8 +2,9 @@ package harness
 
 import (
 	"crypto/rand"
+	"errors"
+	"fmt"
 	"maps"
-	"slices"
 	"sync"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -17,7 +18,7 @@ type sessionRecord struct {
 	owner   string
 	sandbox api.Sandbox
 	ended   <-chan struct{} // closed when the session's processes are gone
-	cleaned chan struct{}   // closed when its container and temporary files are too
+	cleanUp func() error    // then removes its container and temporary files, once
 }
 
 // sessionRecords holds each record from its session's start until its cleanup is
@@ -35,7 +36,7 @@ func (rs *sessionRecords) add(owner string, session *ptycore.Session, launch app
 		return
 	}
 	var id string
-	r := sessionRecord{owner: owner, sandbox: launch.sandbox, cleaned: make(chan struct{})}
+	r := sessionRecord{owner: owner, sandbox: launch.sandbox}
 	if session != nil {
 		id, r.ended = session.ID(), session.Done()
 	} else { // It still gets a record, so that closing its owner waits for the cleanup.
@@ -49,17 +50,25 @@ func (rs *sessionRecords) add(owner string, session *ptycore.Session, launch app
 	if rs.byID == nil {
 		rs.byID = map[string]sessionRecord{}
 	}
+	r.cleanUp = sync.OnceValue(func() error {
+		defer rs.remove(id)
+		defer launch.release()
+		if err := launch.removeContainer(); err != nil && session != nil {
+			return fmt.Errorf("%s could not be ended completely: %w", id, err)
+		}
+		return nil
+	})
 	rs.byID[id] = r
-	go rs.cleanUp(id, r, launch)
+	go func() {
+		<-r.ended
+		_ = r.cleanUp() // Whoever is closing the session gets the error.
+	}()
 }
 
-func (rs *sessionRecords) cleanUp(id string, r sessionRecord, launch approvedLaunch) {
-	<-r.ended
-	launch.release()
+func (rs *sessionRecords) remove(id string) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	delete(rs.byID, id)
-	close(r.cleaned)
 }
 
 // get returns a session's record, or the zero one if it has none.
@@ -70,25 +79,33 @@ func (rs *sessionRecords) get(id string) (r sessionRecord, ok bool) {
 	return r, ok
 }
 
-// awaitCleanups calls awaitCleanup on the records of the chosen owners.
-func (rs *sessionRecords) awaitCleanups(chosen func(owner string) bool) {
-	rs.mu.Lock()
-	records := slices.Collect(maps.Values(rs.byID))
-	rs.mu.Unlock()
+// closeAndCleanUp calls closeSessions, and then awaitCleanup on the records of the chosen owners.
+func (rs *sessionRecords) closeAndCleanUp(chosen func(owner string) bool, closeSessions func() error) error {
+	records := map[string]sessionRecord{}
+	collect := func() {
+		rs.mu.Lock()
+		defer rs.mu.Unlock()
+		maps.Copy(records, rs.byID)
+	}
+	collect() // A quick cleanup takes its record away.
+	err := closeSessions()
+	collect()
 	for _, r := range records {
 		if chosen(r.owner) {
-			r.awaitCleanup()
+			err = errors.Join(err, r.awaitCleanup())
 		}
 	}
+	return err
 }
 
 // awaitCleanup waits for the cleanup of a session that has ended. It returns at
 // once for a live session, and for the zero record.
-func (r sessionRecord) awaitCleanup() {
+func (r sessionRecord) awaitCleanup() error {
 	select {
 	case <-r.ended:
-		<-r.cleaned
+		return r.cleanUp()
 	default:
+		return nil
 	}
 }
 

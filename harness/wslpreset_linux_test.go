@@ -129,8 +129,20 @@ func TestCommandEndedInWSLIsNotClaimedToBeGone(t *testing.T) {
 			t.Errorf("%s: got %+v", input, ran)
 		}
 	}
+	a.exec(`{"shell": "wsl", "command": "true", "session": "k"}`)
+	if ran := a.exec(`{"shell": "wsl", "session": "k", "session_reset": true}`); !warns(ran) {
+		t.Errorf("a reset: got %+v", ran)
+	}
 	job := a.exec(`{"shell": "wsl", "command": "sleep 30", "run_in_background": true}`).JobID
 	if text := a.call("job_kill", `{"id": "`+job+`"}`); !strings.Contains(text, "may still be running") {
 		t.Errorf("job_kill: got %q", text)
+	}
+}
+
+func TestShellIsKeptInWSL(t *testing.T) {
+	a := withWSL(t, "bash")
+	a.exec(`{"shell": "wsl", "command": "x=7; cd /", "session": "k"}`)
+	if ran := a.exec(`{"shell": "wsl", "command": "echo $x $PWD", "session": "k"}`); ran.Stdout != "7 /\n" || ran.Shell.Fresh {
+		t.Errorf("got %+v", ran)
 	}
 }

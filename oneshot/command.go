@@ -3,6 +3,7 @@ package oneshot
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"time"
 
@@ -70,6 +71,10 @@ type Command struct {
 	// SpillDir is the folder for such files. Empty means the temporary one.
 	SpillDir string
 
+	// Cleanup, if set, is called just before Release, to end what no signal reaches, such
+	// as a container. Its error goes in the result's Survivors.
+	Cleanup func() error
+
 	// Release, if set, is called exactly once: when the command's processes are
 	// gone, or when it is certain that there will be none.
 	Release func()
@@ -99,7 +104,8 @@ type Result struct {
 	// Strays says that the command left processes behind, which were ended.
 	Strays bool
 
-	// Survivors, if it is not empty, says why what the command left behind may still run.
+	// Survivors, if it is not empty, says why what the command left behind may still run. That
+	// includes a kept shell that was ended with it, or reset for it.
 	Survivors string
 
 	// OutputOpen says that a process which was not ended still held the command's output.
@@ -145,10 +151,23 @@ func (c Command) withDefaults() Command {
 	if c.Release == nil {
 		c.Release = func() {}
 	}
+	if c.Cleanup == nil {
+		c.Cleanup = func() error { return nil }
+	}
 	if c.Process == nil {
 		c.Process = &localProcess{spec: c.Spec, grace: c.Grace, combine: c.Combine}
 	}
 	return c
+}
+
+// release calls Cleanup and Release, and says why something of the command may still run.
+// endErr is from its process's End, if that was called.
+func (c Command) release(endErr error) error {
+	defer c.Release()
+	if local, ok := c.Process.(*localProcess); ok && endErr == nil {
+		endErr = local.survivors()
+	}
+	return errors.Join(endErr, c.Cleanup())
 }
 
 func (c Command) check() error {

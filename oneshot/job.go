@@ -24,8 +24,9 @@ type Job struct {
 	life context.Context // done when the command is to end
 	stop context.CancelFunc
 
-	gone    chan struct{} // closed when the processes are gone, and the command released
-	release func()        // releases the command and closes gone, once
+	released  sync.Once
+	gone      chan struct{} // closed when the processes are gone, the command released, and this set:
+	survivors error         // why some may not be
 
 	done   chan struct{} // closed when the output is written too, and these are set:
 	ended  time.Time
@@ -47,14 +48,17 @@ func newJob(owner string, cmd Command, kind jobKind) *Job {
 		id: newID(), owner: owner, cmd: cmd, kind: kind, started: time.Now(),
 		gone: make(chan struct{}), done: make(chan struct{}),
 	}
-	j.release = sync.OnceFunc(func() {
-		cmd.Release()
-		close(j.gone)
-	})
 	j.stdout = newCapture(cmd, "stdout", cmd.Stdout, &j.written)
 	j.stderr = newCapture(cmd, "stderr", cmd.Stderr, &j.written)
 	j.life, j.stop = context.WithCancel(context.Background())
 	return j
+}
+
+func (j *Job) release(endErr error) {
+	j.released.Do(func() {
+		j.survivors = j.cmd.release(endErr)
+		close(j.gone)
+	})
 }
 
 // start starts the process, within ctx. It runs until it ends or is stopped.
@@ -71,7 +75,7 @@ func (j *Job) start(ctx context.Context) error {
 		err = process.Start(ctx, j.cmd.Stdin, j.stdout, stderr)
 	}
 	if err != nil {
-		j.finish(err)
+		j.finish(nil, err)
 		return err
 	}
 	go j.await(process)
@@ -79,26 +83,25 @@ func (j *Job) start(ctx context.Context) error {
 }
 
 func (j *Job) await(process Process) {
-	var err error
-	j.result.Exit, j.result.Cancelled, err = supervise(j.life, process, j.cmd.Grace, j.release)
+	var endErr, err error
+	j.result.Exit, j.result.Cancelled, endErr, err = supervise(j.life, process, j.cmd.Grace, j.release)
 	switch p := j.cmd.Process.(type) {
 	case *localProcess:
 		j.result.Cancelled = j.result.Cancelled && p.interrupted.Load()
 		j.result.Strays, j.result.OutputOpen = p.strays && !j.result.Cancelled, p.outputOpen
-		if p.strayErr != nil {
-			j.result.Survivors = p.strayErr.Error()
-		}
 	case *shellCommand:
 		j.result.Fresh, j.result.ShellEnded = p.fresh, p.shellEnded || j.result.Cancelled
 	}
-	j.finish(err)
+	j.finish(endErr, err)
 }
 
-func (j *Job) finish(err error) {
+func (j *Job) finish(endErr, err error) {
 	j.stop()
 	j.stdout.end()
 	j.stderr.end()
-	j.release()
+	if j.release(endErr); j.survivors != nil {
+		j.result.Survivors = j.survivors.Error()
+	}
 	j.ended, j.err = time.Now(), err
 	close(j.done)
 }

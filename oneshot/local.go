@@ -155,6 +155,16 @@ func (l *localProcess) End(grace time.Duration) error {
 	return err
 }
 
+// survivors says why strays may still run, once Wait has dealt with them.
+func (l *localProcess) survivors() error {
+	select {
+	case <-l.emptied:
+		return l.strayErr
+	default:
+		return nil
+	}
+}
+
 func (l *localProcess) closePipes() {
 	_ = l.stdin.Close()
 	for _, p := range l.pipes {

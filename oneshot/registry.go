@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -115,7 +116,7 @@ func (r *Registry) register(owner string, cmd Command, kind jobKind) (*Job, erro
 		err = r.add(j)
 	}
 	if err != nil {
-		j.finish(err)
+		j.finish(nil, err)
 		return nil, err
 	}
 	return j, nil
@@ -188,43 +189,57 @@ func (r *Registry) Usage() (live, held int) {
 	return live + len(r.shells), len(r.jobs) + len(r.shells)
 }
 
-// CloseOwner ends an owner's commands, jobs and kept shells, returns when they
-// are gone, and reports whether there were any.
+// CloseOwner is [Registry.EndOwner] without its error.
 func (r *Registry) CloseOwner(owner string) bool {
+	found, _ := r.EndOwner(owner)
+	return found
+}
+
+// Close is [Registry.End] without its error.
+func (r *Registry) Close() { _ = r.End() }
+
+// EndOwner ends an owner's commands, jobs and kept shells, returns when they are gone, and
+// reports whether there were any. The error names those of which something may still run.
+func (r *Registry) EndOwner(owner string) (found bool, err error) {
 	return r.closeOwners(func(o string) bool { return o == owner })
 }
 
-// Close does so for every owner, and refuses new commands.
-func (r *Registry) Close() {
+// End does so for every owner, and refuses new commands.
+func (r *Registry) End() error {
 	r.mu.Lock()
 	r.closed = true
 	r.mu.Unlock()
-	r.closeOwners(func(string) bool { return true })
+	_, err := r.closeOwners(func(string) bool { return true })
+	return err
 }
 
-func (r *Registry) closeOwners(chosen func(owner string) bool) (found bool) {
-	var ending sync.WaitGroup
-	defer ending.Wait()
+func (r *Registry) closeOwners(chosen func(owner string) bool) (found bool, err error) {
 	r.mu.Lock()
-	defer r.mu.Unlock()
+	jobs := slices.DeleteFunc(slices.Clone(r.jobs), func(j *Job) bool { return !chosen(j.owner) })
+	shells := slices.DeleteFunc(slices.Clone(r.shells), func(s *keptShell) bool { return !chosen(s.owner) })
 	r.forgotten = slices.DeleteFunc(r.forgotten, func(f forgottenJob) bool { return chosen(f.owner) })
-	for _, j := range r.jobs {
-		if chosen(j.owner) {
-			found = true
-			j.stop()
-			ending.Go(func() {
-				<-j.gone
-				r.remove(j)
-			})
+	untold := slices.DeleteFunc(slices.Clone(jobs), func(j *Job) bool { return j.endRead.Load() != nil })
+	for _, j := range jobs {
+		j.stop()
+	}
+	for _, s := range shells {
+		s.stop()
+	}
+	r.mu.Unlock()
+
+	for _, j := range jobs {
+		<-j.gone
+		r.remove(j)
+	}
+	for _, j := range untold {
+		if j.survivors != nil {
+			err = errors.Join(err, fmt.Errorf("%s could not be ended completely: %w", j.id, j.survivors))
 		}
 	}
-	for _, s := range r.shells {
-		if chosen(s.owner) {
-			found = true
-			ending.Go(s.close)
-		}
+	for _, s := range shells {
+		err = errors.Join(err, s.close())
 	}
-	return found
+	return len(jobs)+len(shells) > 0, err
 }
 
 func newID() string {

@@ -3,6 +3,7 @@ package oneshot
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ type Line struct {
 
 // Keep runs a line in a kept shell. cmd gives the line's limits and writers and,
 // if the shell has to be started, a program that reads commands from its input;
-// its Release then waits for the shell's end. A shell outlasts a syntax error and
+// its Cleanup and Release then wait for the shell's end. A shell outlasts a syntax error and
 // an exit (a POSIX one, 100 exits), but not a timeout, a cancellation or 30 idle minutes.
 //
 // Lines for one shell run one at a time. One whose time runs out while it waits
@@ -60,19 +61,25 @@ func (r *Registry) Keep(ctx context.Context, owner string, cmd Command, line Lin
 			c.newShell.Release()
 		}
 	}
+	cmd.Cleanup = c.survivors // The caller's is for the shell's end.
 	return r.Run(ctx, owner, cmd)
 }
 
-// Drop ends one of an owner's kept shells, if it is there, and returns when it is gone.
-func (r *Registry) Drop(owner, shell string) {
+// Drop is [Registry.EndShell] without its error.
+func (r *Registry) Drop(owner, shell string) { _ = r.EndShell(owner, shell) }
+
+// EndShell ends one of an owner's kept shells, if it is there, and returns when it is gone.
+// The error says why something of it may still run.
+func (r *Registry) EndShell(owner, shell string) error {
 	r.mu.Lock()
 	shells := slices.Clone(r.shells)
 	r.mu.Unlock()
 	for _, s := range shells {
 		if s.owner == owner && s.name == shell {
-			s.close()
+			return s.close()
 		}
 	}
+	return nil
 }
 
 // A keptShell is a shell that runs one command after another.
@@ -87,7 +94,10 @@ type keptShell struct {
 
 	life context.Context
 	stop context.CancelFunc
-	gone chan struct{} // closed when its processes are gone, and its name is free
+
+	gone      chan struct{} // closed when its processes are gone, its name is free, and this is set:
+	survivors error         // why some may not be
+
 	done chan struct{} // closed when its output is written too, and these are set:
 	exit *spawn.Exit
 	err  error
@@ -126,27 +136,33 @@ func (r *Registry) startShell(ctx context.Context, s *keptShell, cmd Command, st
 	commands, input := io.Pipe()
 	s.input = input
 	context.AfterFunc(s.life, func() { input.Close() })
-	release := sync.OnceFunc(func() {
-		cmd.Release()
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.shells = slices.DeleteFunc(r.shells, func(other *keptShell) bool { return other == s })
-		close(s.gone)
-	})
-	finish := func() {
+	var released sync.Once
+	release := func(endErr error) {
+		released.Do(func() {
+			if err := cmd.release(endErr); err != nil {
+				s.survivors = fmt.Errorf("the kept shell %s could not be ended completely: %w", s.name, err)
+			}
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			r.shells = slices.DeleteFunc(r.shells, func(other *keptShell) bool { return other == s })
+			close(s.gone)
+		})
+	}
+	finish := func(endErr error) {
 		s.stop()
-		release()
+		release(endErr)
 		s.stdout.flush()
 		s.stderr.flush()
 		close(s.done)
 	}
 	if err := cmd.Process.Start(ctx, io.MultiReader(strings.NewReader(startup), commands), s.stdout, s.stderr); err != nil {
-		finish()
+		finish(nil)
 		return err
 	}
 	go func() {
-		defer finish()
-		s.exit, _, s.err = supervise(s.life, cmd.Process, cmd.Grace, release)
+		var endErr error
+		s.exit, _, endErr, s.err = supervise(s.life, cmd.Process, cmd.Grace, release)
+		finish(endErr)
 	}()
 	return nil
 }
@@ -163,7 +179,8 @@ func (s *keptShell) awaitDelimiter() (status int) {
 	return status
 }
 
-func (s *keptShell) close() {
+func (s *keptShell) close() error {
 	s.stop()
 	<-s.gone
+	return s.survivors
 }

@@ -23,6 +23,7 @@ type shellCommand struct {
 	newShell Command // starts the shell, if there is none
 
 	shell             *keptShell
+	replaced          error // why something may still run of the shells that ended before it
 	request           string
 	stdout, stderr    io.Writer
 	fresh, shellEnded bool
@@ -76,6 +77,7 @@ func (c *shellCommand) acquire(ctx context.Context) (err error) {
 			}
 			s.stop()
 		case <-s.gone:
+			c.replaced = errors.Join(c.replaced, s.survivors)
 		case <-ctx.Done():
 			return errBusy
 		}
@@ -108,6 +110,18 @@ func (c *shellCommand) Wait() (exit spawn.Exit, _ error) {
 }
 
 func (c *shellCommand) End(time.Duration) error {
-	c.shell.close()
+	_ = c.shell.close() // survivors reports it
 	return nil
+}
+
+// survivors says why something may still run of the shells that ended before or with the line.
+func (c *shellCommand) survivors() error {
+	if c.shell != nil {
+		select {
+		case <-c.shell.gone:
+			return errors.Join(c.replaced, c.shell.survivors)
+		default:
+		}
+	}
+	return c.replaced
 }
