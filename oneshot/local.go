@@ -38,7 +38,8 @@ type localProcess struct {
 	pipes []*pipe
 
 	stdinErr    chan error    // has the reason, if the command was ended for want of its input
-	exited      atomic.Bool   // the first process has ended
+	endErr      chan error    // has the reason, if End has failed
+	exited      atomic.Bool   // the first process has ended, or has been given up
 	emptied     chan struct{} // closed when the others have been dealt with too
 	interrupted atomic.Bool   // End came before the exit
 
@@ -52,7 +53,7 @@ func (l *localProcess) Start(ctx context.Context, stdin io.Reader, stdout, stder
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	l.stdinErr, l.emptied = make(chan error, 1), make(chan struct{})
+	l.stdinErr, l.endErr, l.emptied = make(chan error, 1), make(chan error, 1), make(chan struct{})
 	// The command's ends of the pipes. Without one for stdin, it gets the null device.
 	var in, out, errOut *os.File
 	var inErr, outErr, errOutErr error
@@ -114,15 +115,33 @@ func (l *localProcess) copyInput(stdin io.Reader) {
 	}
 }
 
+// awaitLeader returns how the first process ended, or why it could not be ended: one that
+// has become another user's, as under sudo, must not hold the call beyond its deadline.
+func (l *localProcess) awaitLeader() (spawn.Exit, error) {
+	exits := make(chan spawn.Exit, 1)
+	go func() { exits <- l.tree.wait() }()
+	select {
+	case exit := <-exits:
+		return exit, nil
+	case err := <-l.endErr:
+		select {
+		case exit := <-exits:
+			return exit, nil
+		case <-time.After(lingerTime):
+			return spawn.Exit{}, fmt.Errorf("the command could not be ended, and may still be running: %w", err)
+		}
+	}
+}
+
 func (l *localProcess) Wait() (spawn.Exit, error) {
 	defer l.closePipes()
-	exit := l.tree.wait()
+	exit, err := l.awaitLeader()
 	l.exited.Store(true)
 	_ = l.stdin.Close()
 
 	ctx, cancel := context.WithTimeout(context.Background(), lingerTime)
 	defer cancel()
-	if !l.tree.waitEmpty(ctx, l.pipes) {
+	if err == nil && !l.tree.waitEmpty(ctx, l.pipes) {
 		l.strays, l.strayErr = l.tree.end(l.grace) // a stray that cannot be killed does not fail the command
 		l.strays = l.strays && l.strayErr == nil
 	}
@@ -130,9 +149,9 @@ func (l *localProcess) Wait() (spawn.Exit, error) {
 	close(l.emptied)
 	defer l.tree.release()
 
-	var err error
 	select {
-	case err = <-l.stdinErr:
+	case stdinErr := <-l.stdinErr:
+		err = errors.Join(err, stdinErr)
 	default:
 	}
 	for _, p := range l.pipes {
@@ -152,6 +171,12 @@ func (l *localProcess) End(grace time.Duration) error {
 	}
 	l.interrupted.Store(true)
 	_, err := l.tree.end(grace)
+	if err != nil {
+		select {
+		case l.endErr <- err:
+		default: // An earlier call has told Wait.
+		}
+	}
 	return err
 }
 

@@ -163,3 +163,30 @@ func TestWiderSandboxIsAskedForOnTheTerminalOnly(t *testing.T) {
 	}
 	wantFiles(t, home, map[string]bool{"unasked": false, "n": false, "y": true})
 }
+
+func TestCommandThatCannotBeKilledIsGivenUpAndNamed(t *testing.T) {
+	t.Parallel()
+	setpriv := testenv.Need(t, "setpriv")
+	if exec.Command(setpriv, "--bounding-set=-kill", setpriv, "--reuid=65534", "true").Run() != nil {
+		t.Skip("only root can start a process that it may not signal")
+	}
+	for name, script := range map[string]string{
+		"timeout":     `ptyctl exec --shell sh --timeout 2s "$COMMAND"`,
+		"close --all": `ptyctl exec --shell sh --background "$COMMAND" && read x <ready && ptyctl close --all`,
+		"daemon stop": `ptyctl exec --shell sh --background "$COMMAND" && read x <ready && ptyctl daemon stop --force`,
+		"reset":       `ptyctl exec --shell sh --keep k "($COMMAND) &" && read x <ready && ptyctl exec --shell sh --keep k --reset`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			u := newUser(t)
+			u.run("config", "set", "grace", "50ms")
+			u = u.shell()
+			u.env = append(u.env, "SCRIPT="+script, `COMMAND=exec `+setpriv+` --reuid=65534 sh -c 'echo $$ >&3; echo >&4; exec sleep 300' 3>pid 4<>ready`)
+			_, said, status := u.try("-c", `mkfifo ready; ptyctl daemon stop; exec `+setpriv+` --bounding-set=-kill sh -c "$SCRIPT"`)
+			pid := u.run("-c", `cat pid; kill -9 $(cat pid)`)
+			if status != statusFailed || !strings.Contains(said, "["+pid+"] survived") {
+				t.Errorf("status %d, and of process %s it said %q", status, pid, said)
+			}
+		})
+	}
+}

@@ -146,6 +146,9 @@ func (s *server) stop(payload []byte) error {
 	}
 	s.shutDown(errors.New("asked to stop"))
 	<-s.closed
+	if s.closeErr != nil {
+		return fmt.Errorf("the daemon has stopped, but: %w", s.closeErr)
+	}
 	return nil
 }
 

@@ -78,6 +78,7 @@ type server struct {
 	stopping context.Context // done once shutdown has begun
 	shutDown context.CancelCauseFunc
 	closed   chan struct{} // closed when the sessions are gone
+	closeErr error         // what the host could not end; set before that
 	handlers sync.WaitGroup
 
 	mu       sync.Mutex
@@ -123,13 +124,16 @@ func (s *server) serve() error {
 	s.mu.Lock() // from here on, admit sees the shutdown
 	s.listener.Close()
 	s.mu.Unlock()
-	err := s.host.Close()
+	s.closeErr = s.host.Close()
 	sweep.Wait()
 	s.temp.remove()
 	s.log.Printf("stopped: pid %d: %v", os.Getpid(), context.Cause(s.stopping))
 	close(s.closed)
 	s.handlers.Wait()
-	return err
+	if s.closeErr != nil { // It names kept shells, and the log has no part of a request.
+		return errors.New("some of the daemon's processes or containers could not be ended")
+	}
+	return nil
 }
 
 func (s *server) accept(l net.Listener) {
