@@ -25,7 +25,7 @@ func withPrograms(t *testing.T, scripts map[string]string) call {
 			t.Fatal(err)
 		}
 	}
-	return call{Caller: Caller{Env: []string{"PATH=" + dir, "PTYCTL_HOME=" + dir, "HOME=" + dir}, Dir: dir}}
+	return call{host: &Host{}, Caller: Caller{Env: []string{"PATH=" + dir, "PTYCTL_HOME=" + dir, "HOME=" + dir}, Dir: dir}}
 }
 
 func TestSurfacesAndDoctorUseTheCallersPATH(t *testing.T) {
