@@ -116,7 +116,9 @@ func (n *tally) printForEver() {
 	n.run("send", n.id, "i=0; while :; do seq -f n%.0f $((i+1)) $((i+=100)); sleep 0.01; done", "--until=n100\n")
 }
 
-func (n *tally) tailArgs() []string { return []string{"tail", n.id, cmp.Or(n.from, "--reader=soak"), "--json"} }
+func (n *tally) tailArgs() []string {
+	return []string{"tail", n.id, cmp.Or(n.from, "--reader=soak"), "--json"}
+}
 
 // take checks a page, and returns how the session was then.
 func (n *tally) take(text string) ptycore.Reply {

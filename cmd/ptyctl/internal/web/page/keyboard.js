@@ -44,7 +44,7 @@ async function send(stroke) {
   const id = session.sessionId;
   revealCursor();
   if (queues.get(id)?.push(stroke)) {
-    if (stroke.key === "C-c") setTimeout(() => overtake(id, stroke), interruptPatience);
+    if ("key" in stroke && stroke.key === "C-c") setTimeout(() => overtake(id, stroke), interruptPatience);
     return;
   }
 
