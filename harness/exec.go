@@ -44,7 +44,7 @@ type commandInfo struct {
 	sandbox              api.Sandbox
 	answered             *answeredCommand // nil unless the command is on a terminal
 	inWSL                bool
-	killRemote           func() error // nil unless the command runs over ssh
+	remote               *remoteCommand // nil unless the command runs over ssh, with no terminal
 
 	endRead atomic.Bool // a result has said how it ended
 }

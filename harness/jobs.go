@@ -100,7 +100,8 @@ func (c call) readJobOutput(ctx context.Context, job *oneshot.Job, opts oneshot.
 	if err != nil {
 		return api.Ran{}, withPartialOutput(err, result)
 	}
-	ran := job.Info().Tag.(*commandInfo).toRan(result, opts.Wait)
+	ci := job.Info().Tag.(*commandInfo)
+	ran := ci.remote.withEnding(ci.toRan(result, opts.Wait))
 	if result.Exit != nil && c.streams() {
 		ran.Sandbox.Denied = looksDenied(ran.Sandbox, result.Exit.Code, string(stderr.last))
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -138,8 +139,33 @@ func (c call) useSSH(pc *preparedCommand, launch launchers.Launch, added []strin
 		return
 	}
 	process := c.remoteProcess(launch, added)
-	pc.cmd.Process, pc.killRemote = process, func() error { return process.Kill(grace) }
+	pc.cmd.Process, pc.remote = process, &remoteCommand{process: process, grace: grace}
 	pc.line.Terms += fmt.Sprintf(" and the ssh settings %+v", launch.Remote.SSH)
+}
+
+// A remoteCommand is what a job over ssh needs beyond package oneshot.
+type remoteCommand struct {
+	process *sshsess.Process
+	grace   time.Duration
+	kills   atomic.Int32 // that are under way or have arrived
+}
+
+func (r *remoteCommand) kill() error {
+	r.kills.Add(1) // A reader may see the end before Kill returns.
+	err := r.process.Kill(r.grace)
+	if err != nil {
+		r.kills.Add(-1)
+	}
+	return err
+}
+
+// withEnding adds what only the connection knows to a read of a job that has ended. r may be nil.
+func (r *remoteCommand) withEnding(ran api.Ran) api.Ran {
+	if r != nil && ran.ExitCode != nil {
+		ran.Notes = append(r.process.Notes(), ran.Notes...)
+		ran.Cancelled = ran.Cancelled || r.kills.Load() > 0
+	}
+	return ran
 }
 
 // killRemoteFirst calls killAndRead, but for a job over ssh only once its processes are known
@@ -147,10 +173,10 @@ func (c call) useSSH(pc *preparedCommand, launch launchers.Launch, added []strin
 func killRemoteFirst(job *oneshot.Job, killAndRead func() (api.Ran, error)) (api.Ran, error) {
 	info := job.Info()
 	ci := info.Tag.(*commandInfo)
-	if ci.killRemote == nil || info.Exit != nil {
+	if ci.remote == nil || info.Exit != nil {
 		return killAndRead()
 	}
-	if err := ci.killRemote(); err != nil {
+	if err := ci.remote.kill(); err != nil {
 		return api.Ran{}, fmt.Errorf("%w; kill %s again when the host can be reached", err, info.ID)
 	}
 	ran, err := killAndRead()

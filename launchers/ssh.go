@@ -2,6 +2,7 @@ package launchers
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -120,7 +121,9 @@ func (p *plan) remote() (Launch, error) {
 		l.Spec.Args = append(l.Spec.Args, req.Command)
 	case Pipe:
 		l.Dialect = presets.POSIX
-		return l, r.setPipeCommand()
+		var err error
+		l.Stdin, err = r.setPipeCommand(l.Cwd)
+		return l, err
 	}
 	return l, nil
 }
@@ -130,17 +133,27 @@ func hasKeyPrefix(prefix string) func(option string) bool {
 }
 
 // setPipeCommand makes the command a POSIX shell that reads its input, since a dialect must
-// be chosen before the login shell is known. zsh has read .zshenv by then, and -f keeps it from doing so again.
-func (r *Remote) setPipeCommand() error {
+// be chosen before the login shell is known. That shell may read a start-up file, as zsh
+// does, so its first input puts back the folder and variables.
+func (r *Remote) setPipeCommand(dir string) (firstInput string, _ error) {
+	start := `exec "$0" -s`
 	if r.Shell == "" {
-		r.Shell, r.Command = "sh", `case $SHELL in */bash) exec "$SHELL" -s ;; */zsh) exec "$SHELL" -f -s ;; esac; exec sh -s`
-		return nil
+		r.Shell, start = "sh", `case $SHELL in */bash | */zsh) exec "$SHELL" -s ;; esac; exec sh -s`
+	} else if d, _ := presets.Lookup(path.Base(r.Shell)); d.Dialect != presets.POSIX {
+		return "", invalid("only a POSIX shell, such as bash, can be kept over ssh; open a session for %s", r.Shell)
 	}
-	if d, _ := presets.Lookup(path.Base(r.Shell)); d.Dialect != presets.POSIX {
-		return invalid("only a POSIX shell, such as bash, can be kept over ssh; open a session for %s", r.Shell)
+	var save, restore strings.Builder
+	if dir != "" {
+		save.WriteString(`export __ptyctl_kept="$PWD"; `)
+		restore.WriteString(`cd "$__ptyctl_kept" || exit; unset __ptyctl_kept` + "\n")
 	}
-	r.Command = `case $0 in *zsh) exec "$0" -f -s ;; esac; exec "$0" -s`
-	return nil
+	for i, entry := range r.Env {
+		name, _, _ := strings.Cut(entry, "=") // sshsess runs nothing unless it is an identifier.
+		fmt.Fprintf(&save, `export __ptyctl_kept%d="$%s"; `, i, name)
+		fmt.Fprintf(&restore, `export %[2]s="$__ptyctl_kept%[1]d"; unset __ptyctl_kept%[1]d`+"\n", i, name)
+	}
+	r.Command = save.String() + start
+	return restore.String(), nil
 }
 
 // sshFindings lists the hosts in the user's ssh config. It connects to none.

@@ -70,6 +70,20 @@ func inAnyShell(steps func(dialect) []string, orElse string) string {
 	return line.String()
 }
 
+// evaluated returns a command that runs a line from inAnyShell, and that nu and elvish can
+// parse too. They run nothing unless they can parse all.
+func evaluated(line string) string {
+	// csh drops one backslash before a newline, and only its steps have those.
+	return "eval '" + strings.NewReplacer("\\\n", "\\\\\n", `'`, `'"'"'`, `\`, `'\\'`, `!`, `'\!'`).Replace(line) + "'; "
+}
+
+// inNoDialect returns a command that replaces nu or elvish with sh running a script. A backslash
+// escapes no quote for those two, so they see commands where every dialect sees one word.
+func inNoDialect(script string) string {
+	word := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(escapeForPrintf(script))
+	return `test \''; exec sh -c "eval \"$(printf %b \"$1\")\"" sh "` + word + `" '\'; `
+}
+
 // quote makes text one word for sh.
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 

@@ -84,7 +84,7 @@ func (s Shell) commandFor(conn *sshconn.Conn, line, nonce string) (command strin
 	case err != nil:
 		return "", err
 	case !noScript:
-		command = s.command(line, nonce)
+		command = s.command(line, nonce, commandLimit(conn))
 	case s.Program != "" && s.Program != NoShell:
 		return "", sshconfig.Invalid("%s runs Windows, where commands go to its default shell; name another in the command", conn.Settings.Alias)
 	case conn.ServerIs("Windows"):
@@ -113,21 +113,30 @@ func checkLength(command string, limit int) error {
 // command returns the command that runs a line. Where it can, it leaves the line
 // to the shell that the server starts anyway, as ssh does. That has read its start-up
 // file by then, and no second shell reads it again.
-func (s Shell) command(line, nonce string) string {
+func (s Shell) command(line, nonce string, limit int) string {
+	second := s.encode(s.setupScript(nonce, "") + s.secondShell(line))
 	if s.Program != "" || s.Login {
-		return "exec " + viaSh(s.encode(s.setupScript(nonce, "")+s.secondShell(line)))
+		return "exec " + viaSh(second)
 	}
-	var command string
+	var cd string
 	if s.Dir != "" {
-		command = inAnyShell(func(d dialect) []string { return []string{"cd " + cdArgument(s.Dir, d.word)} },
+		cd = inAnyShell(func(d dialect) []string { return []string{"cd " + cdArgument(s.Dir, d.word)} },
 			"sh -c "+quote(printStartReport(nonce, "0", noFolder)+"; exit 1")+" || "+abandon)
 	}
 	// Were sh the last command, it could take the shell's place, and name sshd as its parent.
-	command += "sh -c " + quote(printStartReport(nonce, "$PPID", "")) + "; true; "
-	if len(s.env()) > 0 {
-		command += inAnyShell(s.setenv, abandon)
+	report := "sh -c " + quote(printStartReport(nonce, "$PPID", "")) + "; true; "
+	if len(s.env()) == 0 && !strings.Contains(s.Dir, "\n") { // Even xonsh takes this much.
+		return s.encode(cd + report + line)
 	}
-	return s.encode(command + line)
+	prefix := cd + report
+	if len(s.env()) > 0 {
+		prefix += inAnyShell(s.setenv, abandon)
+	}
+	command := s.encode(evaluated(prefix) + line)
+	if escape := inNoDialect(second); len(escape)+len(command) <= limit {
+		return escape + command
+	}
+	return command
 }
 
 func (s Shell) setenv(d dialect) (steps []string) {
@@ -140,20 +149,17 @@ func (s Shell) setenv(d dialect) (steps []string) {
 
 // secondShell returns sh commands that hand a line to the shell whose path is in $1.
 func (s Shell) secondShell(line string) string {
-	// If that is the login shell, its start-up file has been read.
-	script := `__ptyctl_flag=; [ "${1##*/}" != "$__ptyctl_login" ] ||
-case ${1##*/} in bash) __ptyctl_flag=--norc ;; zsh | *csh) __ptyctl_flag=-f ;; fish) __ptyctl_flag=--no-config ;; esac` + "\n"
+	script, flags := "__ptyctl_restore=\n", "-c"
 	if s.Login {
-		script = "__ptyctl_flag=-l\n"
+		flags = "-l -c"
 	}
-	script += "__ptyctl_restore=\n"
 	if s.restores() {
 		for _, d := range dialects() {
 			script += fmt.Sprintf("case ${1##*/} in %s) __ptyctl_restore=%s ;; esac\n", d.names, quote(s.restore(d)))
 		}
 		script += `[ -z "$__ptyctl_restore" ] || ` + s.save()
 	}
-	return script + `exec "$1" $__ptyctl_flag -c "$__ptyctl_restore"` + quote(line)
+	return script + `exec "$1" ` + flags + ` "$__ptyctl_restore"` + quote(line)
 }
 
 // setupScript returns sh commands that set the folder and variables, put the
@@ -161,7 +167,7 @@ case ${1##*/} in bash) __ptyctl_flag=--norc ;; zsh | *csh) __ptyctl_flag=-f ;; f
 func (s Shell) setupScript(nonce, check string) string {
 	script := `set -- "${SHELL:-/bin/sh}"` + "\n"
 	if s.Program != "" {
-		script = "__ptyctl_login=${SHELL##*/}; set -- " + quote(s.Program) + "\n"
+		script = "set -- " + quote(s.Program) + "\n"
 	}
 	for _, entry := range s.env() {
 		script += "export " + quote(entry) + "\n"
@@ -189,6 +195,11 @@ func cdArgument(dir string, quote func(string) string) string {
 
 // viaSh returns a command with which any shell has sh run a script.
 func viaSh(script string) string {
+	return `sh -c 'eval "$(printf %b "$1")"' sh '` + escapeForPrintf(script) + "'"
+}
+
+// escapeForPrintf returns an argument for printf's %b that any shell leaves alone in single quotes.
+func escapeForPrintf(script string) string {
 	var escaped strings.Builder
 	isUTF8 := utf8.ValidString(script) // In GBK, an escape's backslash could read as the end of a character.
 	for _, b := range []byte(script) {
@@ -199,5 +210,5 @@ func viaSh(script string) string {
 			escaped.WriteByte(b)
 		}
 	}
-	return `sh -c 'eval "$(printf %b "$1")"' sh '` + escaped.String() + "'"
+	return escaped.String()
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
@@ -39,7 +40,7 @@ func withMeddlingStartup(t *testing.T, login string) (r *rig, runs func() string
 
 const showSetup = "pwd; printenv TEXT; printenv MINE; env | grep -c __ptyctl"
 
-func TestACommandsFolderAndVariablesHoldAndItsStartUpFileRunsOnce(t *testing.T) {
+func TestACommandsFolderAndVariablesHoldAndEachShellReadsItsStartUpFileOnce(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ login, program, runs string }{
 		{"bash", "", ".bashrc"},
@@ -47,10 +48,10 @@ func TestACommandsFolderAndVariablesHoldAndItsStartUpFileRunsOnce(t *testing.T) 
 		{"fish", "", "config.fish"},
 		{"tcsh", "", ".cshrc"},
 		{"dash", "", ""},
-		{"bash", "bash", ".bashrc"},
-		{"zsh", "zsh", ".zshenv"},
-		{"fish", "fish", "config.fish"},
-		{"tcsh", "tcsh", ".cshrc"},
+		{"bash", "bash", ".bashrc .bashrc"},
+		{"zsh", "zsh", ".zshenv .zshenv"},
+		{"fish", "fish", "config.fish config.fish"},
+		{"tcsh", "tcsh", ".cshrc .cshrc"},
 		{"bash", "zsh", ".bashrc .zshenv"},
 		{"dash", "fish", "config.fish"},
 		{"dash", "tcsh", ".cshrc"},
@@ -92,6 +93,41 @@ func TestACommandWithVariablesHasTheStartUpFilesFunctions(t *testing.T) {
 	sshtest.Append(t, r.server.Home+"/.bashrc", "greet() { echo hello; }")
 	r.shell.Env = []string{"PATH=/missing"}
 	equal(t, r.run("greet; echo $PATH").stdout, "hello\n/missing\n")
+	r.shell.Program, r.shell.Env = testenv.Need(t, "bash"), []string{"TEXT=ours"}
+	equal(t, r.run("greet; echo $TEXT").stdout, "hello\nours\n")
+}
+
+func TestALoginShellOfNoDialectTakesAFolderAndVariables(t *testing.T) {
+	t.Parallel()
+	for login, line := range map[string]string{
+		"nu":     "if true {\n^pwd; printenv TEXT; print 'it' \"'s\" }; cat; exit 3",
+		"elvish": "if $true {\ne:pwd; printenv TEXT; echo 'it'; echo \"'s\" }; cat; exit 3",
+	} {
+		t.Run(login, func(t *testing.T) {
+			r, _ := withMeddlingStartup(t, login)
+			got := r.run(line)
+			equal(t, got.stdout+got.stderr, r.shell.Dir+"\n"+awkward+"\n.\n\nit\n's\n")
+			equal(t, got.exit.Code, 3)
+
+			p, pid := r.started(`sh -c 'echo $$; exec sleep 300'`)
+			equal(t, p.End(time.Second), nil)
+			_, err := p.Wait()
+			equal(t, err, nil)
+			equal(t, alive(t, pid), false)
+		})
+	}
+}
+
+func TestXonshTakesAFolderAndRunsNothingWithoutItsVariables(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{Shell: testenv.Need(t, "xonsh")})
+	r.shell.Dir = "/usr"
+	equal(t, r.run("pwd").stdout, "/usr\n")
+	r.shell.Env = []string{"A=1"}
+	got := r.run("echo ran")
+	equal(t, got.stdout, "")
+	equal(t, got.exit.Code != 0, true)
+	contains(t, got.notes, "were not set")
 }
 
 func TestACommandDoesNotRunWithoutItsVariables(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -14,27 +13,33 @@ import (
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
-func TestARemoteKeptShellReadsItsStartUpFileOnce(t *testing.T) {
+func TestARemoteKeptShellsFolderAndVariablesOutlastItsStartUpFile(t *testing.T) {
 	t.Parallel()
 	for login, file := range map[string]string{"bash": ".bashrc", "zsh": ".zshenv", "fish": ".config/fish/config.fish", "tcsh": ".cshrc", "dash": ".profile"} {
 		t.Run(login, func(t *testing.T) {
 			u := newSSHUser(t, sshtest.Options{Shell: testenv.Need(t, login)})
-			set, want, named := "export A=theirs", "ran\n", login
-			switch login {
-			case "fish", "tcsh":
+			set, named := "export A=theirs; greet() { echo hello; }", login
+			if login == "fish" || login == "tcsh" {
 				set, named = "setenv A theirs", "sh"
-			case "dash":
-				want = ""
 			}
-			sshtest.Append(t, u.server.Home+"/"+file, "echo ran >>~/runs; cd /usr; "+set)
+			sshtest.Append(t, u.server.Home+"/"+file, "cd /usr; "+set)
+			sshtest.Append(t, u.dir+"/config.toml", "[presets.db]", `host = "prod"`, `cwd = "/etc"`, `env.A = "preset"`)
+			u.expect([]string{"exec", "--shell", "db", "--keep", "db", "echo $PWD $A"}, 0, "/etc preset\n")
 			for i, shell := range []string{"", named} {
-				u.expect(onProd("--keep", fmt.Sprint("k", i), "--remote-shell", shell, "--cwd", "/var", "--env", "A=mine", "echo $PWD $A"), 0, "/var mine\n")
-				if runs, _ := os.ReadFile(u.server.Home + "/runs"); string(runs) != strings.Repeat(want, i+1) {
-					t.Errorf("after the shell %q, the file's runs are %q", shell, runs)
+				kept := []string{"--keep", fmt.Sprint("k", i), "--remote-shell", shell}
+				u.expect(onProd(append(kept, "--cwd", "/var", "--env", "A=mine", "echo $PWD $A")...), 0, "/var mine\n")
+				if login == "zsh" {
+					u.expect(onProd(append(kept, "greet")...), 0, "hello\n")
 				}
 			}
 		})
 	}
+}
+
+func TestARemoteJobsLastReadHasItsNotes(t *testing.T) {
+	u := newSSHUser(t, sshtest.Options{Config: []string{"ForceCommand echo rejected"}})
+	job := u.run(onProd("--background", "true")...)
+	u.expect([]string{"jobs", "wait", job}, 0, "rejected\n", "--remote-shell none")
 }
 
 func TestARemoteJobRunsOnUntilAKillArrives(t *testing.T) {
@@ -48,6 +53,9 @@ func TestARemoteJobRunsOnUntilAKillArrives(t *testing.T) {
 	}
 	if ran := runJSON[api.Ran](u.user, "jobs", "kill", job); ran.Signal != "SIGTERM" || !ran.Cancelled {
 		t.Errorf("the second kill gave %+v", ran)
+	}
+	if ran := runJSON[api.Ran](u.user, "jobs", "output", job); !ran.Cancelled {
+		t.Errorf("a later read gave %+v", ran)
 	}
 }
 
