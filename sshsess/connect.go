@@ -176,6 +176,7 @@ func (t *Terminal) startScript(conn *sshconn.Conn, kind presets.Hook) (*startedS
 	switch {
 	case isClosed(started.reported) && started.report.neededHook() != "" && kind == "":
 		<-started.copied
+		<-started.closed // When a child ends, Dropbear closes any channel that has no command yet.
 		return t.startScript(conn, started.report.neededHook())
 	case isClosed(started.reported):
 		return started, started.report.err(t.target.Host, t.shell)
