@@ -219,7 +219,8 @@ func TestAShellWithNoLocaleSpeaksUTF8(t *testing.T) {
 func TestAHangupIsNotALostConnection(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sshd())
-	terminal, err := sshsess.OpenCommand(t.Context(), r.target, sshsess.Shell{Program: sshsess.NoShell}, "cat", spawn.Size{Cols: 80, Rows: 24})
+	const line = "cat 2>/dev/null; kill -HUP $$" // cat may see its input end before the signal comes.
+	terminal, err := sshsess.OpenCommand(t.Context(), r.target, sshsess.Shell{Program: sshsess.NoShell}, line, spawn.Size{Cols: 80, Rows: 24})
 	if err != nil {
 		t.Fatal(err)
 	}
