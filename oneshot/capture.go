@@ -5,13 +5,15 @@ import (
 	"slices"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 // A capture holds one stream: its end in memory, and its start in a file once
 // it has outgrown that. Its bytes are known by their offsets.
 type capture struct {
 	limit   int
-	written *broadcast // notified after each write
+	written *wake.Broadcast // notified after each write
 
 	mu    sync.Mutex
 	tee   io.Writer
@@ -26,7 +28,7 @@ type capture struct {
 	spilling bool // until then, tail is the whole stream
 }
 
-func newCapture(cmd Command, name string, tee io.Writer, written *broadcast) *capture {
+func newCapture(cmd Command, name string, tee io.Writer, written *wake.Broadcast) *capture {
 	return &capture{
 		limit: cmd.MaxOutput, written: written, tee: tee,
 		spill: spill{dir: cmd.SpillDir, name: name, limit: int64(cmd.MaxSpill)},
@@ -47,7 +49,7 @@ func (c *capture) Write(p []byte) (int, error) {
 	}
 	c.tail = append(c.tail, p...)
 	c.size += int64(len(p))
-	c.written.notify()
+	c.written.Wake()
 	if c.tee != nil {
 		return c.tee.Write(p)
 	}
@@ -167,31 +169,6 @@ func (c *capture) takeUntold() (n int64) {
 	defer c.mu.Unlock()
 	n, c.untold = c.untold, 0
 	return n
-}
-
-// A broadcast wakes every reader that waits for a write. The zero value is ready for use.
-type broadcast struct {
-	mu      sync.Mutex
-	waiters chan struct{}
-}
-
-// next returns a channel that the next notify closes.
-func (b *broadcast) next() <-chan struct{} {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.waiters == nil {
-		b.waiters = make(chan struct{})
-	}
-	return b.waiters
-}
-
-func (b *broadcast) notify() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.waiters != nil {
-		close(b.waiters)
-		b.waiters = nil
-	}
 }
 
 // continuationLen counts the bytes at the start of p that are the end of a character.

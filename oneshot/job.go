@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -18,7 +19,7 @@ type Job struct {
 	kind      jobKind // guarded by the registry's lock
 
 	stdout, stderr *capture
-	written        broadcast
+	written        wake.Broadcast
 	endRead        atomic.Pointer[time.Time] // when a read last returned how it ended
 
 	life context.Context // done when the command is to end

@@ -121,7 +121,7 @@ func (r *read) run(ctx context.Context) (Result, error) {
 	for {
 		var written <-chan struct{}
 		if r.streams() {
-			written = r.job.written.next()
+			written = r.job.written.Next()
 			if err := r.copy(ctx); err != nil {
 				return Result{}, err
 			}

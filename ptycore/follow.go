@@ -24,7 +24,7 @@ func (s *Session) Follow(ctx context.Context, opts TailOptions) iter.Seq2[Reply,
 			f.opts.Since, f.opts.Reader = new(s.readers.position(opts.Reader)), ""
 		}
 		for {
-			output := s.tracker.output.next()
+			output := s.tracker.output.Next()
 			reply, final, err := f.next(ctx)
 			last := err != nil || final && !reply.More
 			if (last || reply.Output != "" || reply.Dropped > 0) && !yield(reply, err) || last {

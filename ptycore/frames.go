@@ -52,7 +52,7 @@ func (s *Session) Frames(ctx context.Context) iter.Seq[Frame] {
 	return func(yield func(Frame) bool) {
 		defer s.log.Hold()()
 		for ctx.Err() == nil {
-			output, live, start := s.tracker.output.next(), s.live(), time.Now()
+			output, live, start := s.tracker.output.Next(), s.live(), time.Now()
 			if frame, err := s.frame(ctx); err != nil || !yield(frame) || !live {
 				return
 			}

@@ -79,7 +79,7 @@ func (s *Session) beginTyping() (done func()) {
 	return func() {
 		defer s.input.typing.leave()
 		s.tracker.update(func(t *turn.Tracker) { t.SetTyping(false) })
-		s.tracker.prompt.wake()
+		s.tracker.prompt.Wake()
 	}
 }
 

@@ -141,7 +141,7 @@ func isTurn(status Status) bool { return status.Kind != Running && status.Kind !
 func (s *Session) waitUntilReading(ctx context.Context, patience time.Duration) (_ turn.State, listening bool) {
 	deadline := time.Now().Add(patience)
 	for pause := firstPause / 4; ; pause = min(2*pause, lastPause/4) {
-		output := s.tracker.output.next()
+		output := s.tracker.output.Next()
 		state, current := s.gather()
 		if listening = current && state.Listens(); listening || time.Now().After(deadline) || ctx.Err() != nil || state.Exited {
 			return state, listening

@@ -43,7 +43,7 @@ func (s *Session) Mirror(ctx context.Context, w io.Writer, opts MirrorOptions) (
 	m := render.Mirror{Screen: s.screen, Now: s.moment, Size: opts.Size, Notice: opts.Notice}
 	noticeOver := time.After(noticeTime)
 	for {
-		output, live := s.tracker.output.next(), s.live()
+		output, live := s.tracker.output.Next(), s.live()
 		if !live {
 			m.Notice = ""
 		}

@@ -48,9 +48,9 @@ func (s *Session) takeOutput(output []byte) {
 	if news.Query {
 		go s.contain(s.answerQueries)
 	}
-	s.tracker.output.wake()
+	s.tracker.output.Wake()
 	if news.Prompt {
-		s.tracker.prompt.wake()
+		s.tracker.prompt.Wake()
 	}
 	s.recorder.keepUp(s.life.ending)
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -27,7 +28,7 @@ type recorder struct {
 	began    time.Time
 	held     []byte // half a character or sequence
 	recorded int64  // bytes of output
-	written  broadcast
+	written  wake.Broadcast
 	done     chan error
 
 	mu      sync.Mutex
@@ -52,7 +53,7 @@ func newRecorder(w io.WriteCloser, size spawn.Size, began time.Time, contain fun
 
 // writeAll writes events until the recorder is closed. After an error it discards them.
 func (r *recorder) writeAll(w io.Writer) (err error) {
-	for closing := false; !closing; r.written.wake() {
+	for closing := false; !closing; r.written.Wake() {
 		<-r.wake
 		r.mu.Lock()
 		events := r.backlog
@@ -101,7 +102,7 @@ func (r *recorder) resize(size spawn.Size) {
 // keepUp waits while the backlog is too long, until ctx is done.
 func (r *recorder) keepUp(ctx context.Context) {
 	for r != nil && ctx.Err() == nil {
-		written := r.written.next()
+		written := r.written.Next()
 		r.mu.Lock()
 		backlog := len(r.backlog)
 		r.mu.Unlock()

@@ -35,7 +35,7 @@ func TestRecordingHasOutputAndResizesAtOnceAndNoInput(t *testing.T) {
 	p.print("end")
 
 	var cast []byte // as a kill would leave it, with the session still open
-	for written := p.recorder.written.next(); ; written = p.recorder.written.next() {
+	for written := p.recorder.written.Next(); ; written = p.recorder.written.Next() {
 		if cast, _ = os.ReadFile(file.Name()); bytes.Contains(cast, []byte(`"end"`)) {
 			break
 		}

@@ -125,7 +125,7 @@ func (s *Session) resize(size spawn.Size) error {
 	}
 	s.tracker.update(func(t *turn.Tracker) { t.Resize(size) })
 	s.recorder.resize(size)
-	s.tracker.output.wake()
+	s.tracker.output.Wake()
 	s.screen.KeepUpWithResizes(s.tracker.state().Whole)
 	return nil
 }
@@ -143,7 +143,7 @@ func (s *Session) Signal(name string) (err error) {
 		return fault.Errorf(ErrInvalid, "cannot send signal %q: %v", name, err)
 	}
 	s.tracker.update(func(t *turn.Tracker) { t.Wrote(time.Now()) })
-	s.tracker.prompt.wake()
+	s.tracker.prompt.Wake()
 	return err
 }
 

@@ -1,9 +1,6 @@
 package ptycore
 
-import (
-	"context"
-	"sync"
-)
+import "context"
 
 // A gate is a mutex that can be given up on. Those who wait enter in order.
 type gate chan struct{}
@@ -32,31 +29,6 @@ func (g gate) tryEnter() bool {
 }
 
 func (g gate) leave() { <-g }
-
-// A broadcast wakes everybody who waits for it, and costs little while nobody does.
-type broadcast struct {
-	mu      sync.Mutex
-	waiters chan struct{}
-}
-
-// next returns a channel that the next wake closes.
-func (b *broadcast) next() <-chan struct{} {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.waiters == nil {
-		b.waiters = make(chan struct{})
-	}
-	return b.waiters
-}
-
-func (b *broadcast) wake() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.waiters != nil {
-		close(b.waiters)
-		b.waiters = nil
-	}
-}
 
 func isClosed(c <-chan struct{}) bool {
 	select {

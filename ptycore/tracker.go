@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 // A lockedTracker is a session's tracker, and the session's lock. Nothing that can
@@ -13,9 +14,9 @@ type lockedTracker struct {
 	mu      sync.Mutex
 	tracker *turn.Tracker
 
-	feeding sync.Mutex // held while output is taken in, and while the size changes
-	output  broadcast  // after output and resizes
-	prompt  broadcast  // after a prompt's mark, and at the end of an input or a signal
+	feeding sync.Mutex     // held while output is taken in, and while the size changes
+	output  wake.Broadcast // after output and resizes
+	prompt  wake.Broadcast // after a prompt's mark, and at the end of an input or a signal
 }
 
 func (l *lockedTracker) update(f func(*turn.Tracker)) {

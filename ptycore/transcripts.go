@@ -157,7 +157,7 @@ func (s *Session) keepTranscript(w *transcript.Writer, keep time.Duration) *keep
 
 func (s *Session) flushUntilExit(w *transcript.Writer, touchGap time.Duration) {
 	for s.live() {
-		output := s.tracker.output.next()
+		output := s.tracker.output.Next()
 		if w.Flush() == nil { // Otherwise it tries again, since the disk may have room then.
 			select {
 			case <-output:

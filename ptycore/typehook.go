@@ -165,7 +165,7 @@ func (s *Session) typeHook(ctx context.Context, seen turn.State, reader proc.Pro
 		return err
 	}
 	for {
-		output := s.tracker.output.next()
+		output := s.tracker.output.Next()
 		switch now, current := s.gather(); {
 		case now.Shell.Nonce == typed.nonce:
 			typed.loaded = true

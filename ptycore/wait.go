@@ -195,7 +195,7 @@ func (c *call) observeUntil(ctx context.Context, ownEnd bool, done func(observat
 	timer := time.NewTimer(firstPause)
 	defer timer.Stop()
 	for pause := firstPause; ; {
-		prompt, output := s.tracker.prompt.next(), s.tracker.output.next()
+		prompt, output := s.tracker.prompt.Next(), s.tracker.output.Next()
 		now := s.commit()
 		if ownEnd {
 			now = c.atOwnEnd(now)

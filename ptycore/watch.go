@@ -61,7 +61,7 @@ func (s *Session) updateWatch(isNew bool) {
 
 func (s *Session) watchTurns(ctx context.Context) {
 	for ctx.Err() == nil && s.live() {
-		prompt, output := s.tracker.prompt.next(), s.tracker.output.next()
+		prompt, output := s.tracker.prompt.Next(), s.tracker.output.Next()
 		began := time.Now()
 		now := s.lookAfter(quietTime)
 		cost := time.Since(began)
