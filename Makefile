@@ -53,6 +53,9 @@ bench:
 soak:
 	go test ./internal/rig/trial -run Soak -v -count=1 -timeout 0 -soak $(SOAKTIME)
 
+# A cache for each checkout: golangci-lint stores findings by a file's content but with its path,
+# so another checkout's come back without the nolint comments and exclusions that go by path.
+lint: export GOLANGCI_LINT_CACHE = $(shell go env GOCACHE)-lint/$(firstword $(shell pwd | cksum))
 lint:
 	@status=0; for os in linux darwin windows; do \
 		echo "lint $$os"; \
