@@ -62,5 +62,5 @@ func history(_ context.Context, c call, in api.HistoryInput) (api.Commands, erro
 		last = *in.Last
 	}
 	commands, err := session.History(last)
-	return api.Commands{Commands: commands, Interrupted: session.Info().Status.Reason == api.ReasonInterrupted}, err
+	return api.Commands{Commands: commands, Interrupted: session.Info().Status.Reason == ptycore.ReasonInterrupted}, err
 }

@@ -58,7 +58,7 @@ func statusMarkers(status ptycore.Status) (m markers) {
 	m.addIf(asks(status), "%swaiting for input", probably(status))
 	m.addIf(status.Kind == ptycore.Prompt && (status.ExitCode == nil || !status.Certain), "%sat the prompt", probably(status))
 	m.addIf(status.Kind == ptycore.Exited, "session ended: %s", status.Reason)
-	m.addIf(status.Reason == api.ReasonInterrupted, api.InterruptedNote)
+	m.addIf(status.Reason == ptycore.ReasonInterrupted, api.InterruptedNote)
 	m.addIf(status.Signal != "", "killed by signal: %s", status.Signal)
 	if code, ok := status.Code(); ok {
 		m.add("exit code: %d", code)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/ptycore/internal/transcript"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -20,6 +21,9 @@ const (
 	Exited  Kind = "exited"  // the session has ended, and all its output is in the log
 )
 
+// ReasonInterrupted is the Reason of a kept transcript that stops before its session's end.
+const ReasonInterrupted = transcript.ReasonInterrupted
+
 // A Status says whose turn it is, and what is known of that turn.
 type Status struct {
 	Kind Kind `json:"kind"`
@@ -32,8 +36,7 @@ type Status struct {
 
 	// Reason says why a session Exited: "exit", "idle", "connect-failed",
 	// "connection-lost", "status-lost" if the system would not say how it ended,
-	// "internal-error" if a bug in this package ended it, or "interrupted" if it is a
-	// kept transcript that stops before its session's end.
+	// "internal-error" if a bug in this package ended it, or [ReasonInterrupted].
 	Reason string `json:"reason,omitempty"`
 
 	// Cwd is the shell's folder at a Prompt.

@@ -115,7 +115,7 @@ func (c *cli) noteLosses(reply ptycore.Reply) {
 	if reply.Dropped > 0 {
 		c.note("%d bytes left the log before they were read", reply.Dropped)
 	}
-	if reply.Status.Reason == api.ReasonInterrupted {
+	if reply.Status.Reason == ptycore.ReasonInterrupted {
 		c.note(api.InterruptedNote)
 	}
 	if gap := reply.Omitted; gap != nil {

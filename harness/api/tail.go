@@ -73,9 +73,8 @@ type Commands struct {
 
 // What every front end says of a kept transcript that is not whole.
 const (
-	ReasonInterrupted = "interrupted"
-	InterruptedNote   = "the transcript stops before the session's end, so its last output and commands may be missing"
-	PartialNote       = "the transcript is not whole, so this may not be the screen that the session had"
+	InterruptedNote = "the transcript stops before the session's end, so its last output and commands may be missing"
+	PartialNote     = "the transcript is not whole, so this may not be the screen that the session had"
 )
 
 // WatchInput says what to follow.

@@ -13,8 +13,8 @@ import (
 type Changes struct {
 	Start int64 // as Index.Start returns
 
-	// The spans replace those from From on.
-	From                     int64
+	// The spans replace those from From on. If it is nil, none has changed.
+	From                     *int64
 	PromptAndEcho, AltScreen []Span
 
 	Resizes  []Resize
@@ -54,7 +54,10 @@ func (x *Index) TakeChanges(all bool) (changes Changes, changed bool) {
 		i, _ := slices.BinarySearchFunc(all, since.offset, func(span Span, offset int64) int { return cmp.Compare(span.To, offset) })
 		return slices.Clone(all[i:])
 	}
-	changes = Changes{Start: x.start, From: since.offset, PromptAndEcho: from(&x.promptAndEcho), AltScreen: from(&x.altScreenSpans)}
+	changes = Changes{Start: x.start, PromptAndEcho: from(&x.promptAndEcho), AltScreen: from(&x.altScreenSpans)}
+	if since.offset != nothingUnsaved.offset {
+		changes.From = &since.offset
+	}
 	changes.Resizes = slices.Clone(x.resizes[min(len(x.resizes), max(0, since.resize-x.resizes[0].Serial)):])
 	for _, command := range slices.Backward(x.history.commands) {
 		if command.Number < since.command {
@@ -75,7 +78,9 @@ func (x *Index) Apply(changes Changes) {
 	defer x.mu.Unlock()
 	x.start = max(x.start, changes.Start)
 	replace := func(spans *turn.Spans, with []Span) {
-		spans.Remove(Span{From: changes.From, To: math.MaxInt64})
+		if changes.From != nil {
+			spans.Remove(Span{From: *changes.From, To: math.MaxInt64})
+		}
 		for _, span := range with {
 			spans.Add(span)
 		}

@@ -94,8 +94,8 @@ func convert[From, To any](from []From, one func(From) To) (to []To) {
 
 func entryOf(changes outlog.Changes) entry {
 	pair := func(span turn.Span) [2]int64 { return [2]int64{span.From, span.To} }
-	e := entry{
-		Start: changes.Start, PromptAndEcho: convert(changes.PromptAndEcho, pair), AltScreen: convert(changes.AltScreen, pair),
+	return entry{
+		Start: changes.Start, From: changes.From, PromptAndEcho: convert(changes.PromptAndEcho, pair), AltScreen: convert(changes.AltScreen, pair),
 		Resizes: convert(changes.Resizes, func(r outlog.Resize) resize { return resize{r.Serial, r.Offset, r.Size} }),
 		Commands: convert(changes.Commands, func(c turn.Command) command {
 			return command{
@@ -104,18 +104,12 @@ func entryOf(changes outlog.Changes) entry {
 			}
 		}),
 	}
-	if changes.From != noOffset {
-		e.From = &changes.From
-	}
-	return e
 }
-
-const noOffset = 1<<63 - 1
 
 func (e entry) changes() outlog.Changes {
 	span := func(pair [2]int64) turn.Span { return turn.Span{From: pair[0], To: pair[1]} }
-	changes := outlog.Changes{
-		Start: e.Start, From: noOffset, PromptAndEcho: convert(e.PromptAndEcho, span), AltScreen: convert(e.AltScreen, span),
+	return outlog.Changes{
+		Start: e.Start, From: e.From, PromptAndEcho: convert(e.PromptAndEcho, span), AltScreen: convert(e.AltScreen, span),
 		Resizes: convert(e.Resizes, func(r resize) outlog.Resize { return outlog.Resize{Serial: r.Serial, Offset: r.Cursor, Size: r.Size} }),
 		Commands: convert(e.Commands, func(c command) turn.Command {
 			by := turn.ByCaller
@@ -128,10 +122,6 @@ func (e entry) changes() outlog.Changes {
 			}
 		}),
 	}
-	if e.From != nil {
-		changes.From = *e.From
-	}
-	return changes
 }
 
 // valid reports whether an index can take the entry, as it can any that was written here.
