@@ -17,6 +17,10 @@ const (
 	// admitTimeout bounds the wait for a daemon that is frozen.
 	admitTimeout = 10 * time.Second
 
+	// shutdownTimeout bounds the wait for one that is shutting down. It no longer listens, so
+	// a frozen one cannot be told from one whose sessions are slow to end.
+	shutdownTimeout = time.Minute
+
 	// maxAttempts bounds how often a request is sent to a daemon that turns out to be
 	// shutting down.
 	maxAttempts = 5
@@ -44,7 +48,7 @@ type Client struct {
 	// that has succeeded returns.
 	Warn func(string)
 
-	timeout time.Duration // for tests, in place of admitTimeout
+	timeout, stopWait time.Duration // for tests, in place of admitTimeout and shutdownTimeout
 }
 
 // A Status describes a daemon.
@@ -139,12 +143,12 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []b
 	}
 
 	var payload bytes.Buffer
-	watched := &watchedReader{conn: conn}
+	watched := &watchedReader{conn: conn, since: time.Now()}
 	r := bufio.NewReader(watched)
-	stopTimeout := afterAwake(c.answerTimeout(), func() { conn.Close() })
+	stopTimer := afterAwake(c.answerTimeout(), func() { conn.Close() })
 	_ = writeMessage(conn, k, request) // if this fails, so does the read
 	_, err = readMessage(r, &payload, kindAdmitted)
-	if !stopTimeout() {
+	if !stopTimer() {
 		return result, failure(codeUnavailable, "the daemon has not answered in %v; its process id is in %s", c.answerTimeout(), c.Home.logPath())
 	}
 	if err != nil {
@@ -176,6 +180,9 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []b
 		case errors.Is(err, errSilent):
 			return result, failure(codeUnavailable, "%v for %v, so what became of this call is unknown; it may be suspended, "+
 				"and its process id is in %s", err, c.answerTimeout(), c.Home.logPath())
+		case errors.Is(err, errStopping):
+			return result, failure(codeUnavailable, "%v for %v, so what became of this call is unknown; it may be suspended, "+
+				"or still closing its sessions, and its process id is in %s", err, c.stopTimeout(), c.Home.logPath())
 		case err != nil:
 			return result, failure(codeUnavailable, "the daemon went away, and its sessions with it (%v); see %s", err, c.Home.logPath())
 		case k == kindResult:

@@ -69,7 +69,7 @@ func (s *server) encodeResult(result harness.Result, err error) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	return encode(resultMessage{Value: value, Text: result.Text, Markers: result.Markers, Warning: s.warning})
+	return encode(resultMessage{Value: value, Text: result.Text, Markers: result.Markers, Warning: s.warning, Uptime: time.Since(s.started)})
 }
 
 // serveRequest reads a request and carries it out.

@@ -39,3 +39,11 @@ func TestPipeKeepsItsReleasedName(t *testing.T) {
 		}
 	}
 }
+
+func TestHomeIsInLocalAppData(t *testing.T) {
+	t.Setenv("PTYCTL_HOME", "")
+	t.Setenv("LocalAppData", `C:\Local`)
+	if home, err := FindHome(); err != nil || home != `C:\Local\ptyctl\daemon` {
+		t.Errorf("got %s, %v", home, err)
+	}
+}

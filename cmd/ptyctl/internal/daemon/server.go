@@ -78,7 +78,7 @@ type server struct {
 	stopping context.Context // done once shutdown has begun
 	shutDown context.CancelCauseFunc
 	closed   chan struct{} // closed when the sessions are gone
-	closeErr error         // what the host could not end; set before that
+	closeErr error         // what the host could not end or save; set before that
 	handlers sync.WaitGroup
 
 	mu       sync.Mutex
@@ -88,6 +88,7 @@ type server struct {
 
 // open starts to listen. The daemon shuts down when ctx is done.
 func (s *server) open(ctx context.Context) (err error) {
+	s.started, s.lastUsed = time.Now(), time.Now() // before any client can connect
 	if err := s.home.prepare(); err != nil {
 		return err
 	}
@@ -100,7 +101,6 @@ func (s *server) open(ctx context.Context) (err error) {
 	}
 	s.stopping, s.shutDown = context.WithCancelCause(ctx)
 	s.closed = make(chan struct{})
-	s.started, s.lastUsed = time.Now(), time.Now()
 	s.log.Printf("started: pid %d, version %s", os.Getpid(), s.version)
 	return nil
 }
@@ -131,7 +131,7 @@ func (s *server) serve() error {
 	close(s.closed)
 	s.handlers.Wait()
 	if s.closeErr != nil { // It names kept shells, and the log has no part of a request.
-		return errors.New("some of the daemon's processes or containers could not be ended")
+		return errors.New("a process or container may be left, or a transcript or recording is incomplete")
 	}
 	return nil
 }

@@ -290,3 +290,45 @@ func TestRequestIsSentAgainOnlyIfItWasNotAdmitted(t *testing.T) {
 		}
 	}
 }
+
+// These bytes are the first release's, and must never change.
+func TestStatusAndStopTakeAnyReleasesRequest(t *testing.T) {
+	client, left := start(t, newServer(t, stubHost{live: 1}))
+	for _, test := range []struct{ sent, want string }{
+		{"\xc2\x00\x00\x00\x04null", `{"value":{"running":true,`},
+		{"\xc3\x00\x00\x00\x0e" + `{"force":true}`, `{"value":null`},
+	} {
+		conn := dial(t, client.Home)
+		if _, err := io.WriteString(conn, test.sent); err != nil {
+			t.Fatal(err)
+		}
+		var payload bytes.Buffer
+		_, admitErr := readMessage(conn, &payload, 0xD1)
+		_, err := readMessage(conn, &payload, 0xD3)
+		if err := errors.Join(admitErr, err); err != nil || !strings.HasPrefix(payload.String(), test.want) {
+			t.Fatalf("%q got %s, %v", test.sent, &payload, err)
+		}
+	}
+	<-left
+}
+
+// Other tests shorten these times, so as not to wait them out.
+func TestManualGivesTheRealTimes(t *testing.T) {
+	manual, err := os.ReadFile("../../../../docs/daemon.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	probeGap := 2 * admitTimeout / timeoutSteps
+	for _, want := range []string{
+		fmt.Sprintf("delays the others by %v s", starterWait.Seconds()),
+		fmt.Sprintf("after %v to %v s", admitTimeout.Seconds(), (admitTimeout + probeGap).Seconds()),
+		fmt.Sprintf("every %v s", probeGap.Seconds()),
+		fmt.Sprintf("waited for, for %v s", shutdownTimeout.Seconds()),
+		fmt.Sprintf("%v minutes with no session", idleLimit.Minutes()),
+		fmt.Sprintf("back within %v s", checkInterval.Seconds()),
+	} {
+		if !bytes.Contains(manual, []byte(want)) {
+			t.Errorf("the manual does not say %q", want)
+		}
+	}
+}

@@ -72,11 +72,17 @@ func TestDaemonWhoseSocketWasReplacedLeavesTheNewOneAlone(t *testing.T) {
 }
 
 func TestDaemonWhoseFolderIsGoneLeaves(t *testing.T) {
-	s := newServer(t, stubHost{live: 1, held: 1})
+	closing := make(chan struct{})
+	s := newServer(t, stubHost{live: 1, held: 1, closing: closing})
 	s.checkInterval = time.Millisecond
 	_, left := start(t, s)
 	if err := os.Rename(string(s.home), filepath.Join(t.TempDir(), "moved")); err != nil {
 		t.Fatal(err)
+	}
+	select {
+	case closing <- struct{}{}:
+	case <-left:
+		t.Error("it left without closing its sessions")
 	}
 	<-left
 	if cause := context.Cause(s.stopping); !strings.Contains(cause.Error(), "socket is lost") {

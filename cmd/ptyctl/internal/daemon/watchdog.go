@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net"
 	"sync/atomic"
@@ -16,8 +17,11 @@ import (
 // timeoutSteps is the number of parts in which a timeout is counted.
 const timeoutSteps = 10
 
-// errSilent is what a read returns once the daemon has stopped answering.
-var errSilent = errors.New("the daemon has stopped answering")
+// What a read returns once the client has given up on the daemon.
+var (
+	errSilent   = errors.New("the daemon has stopped answering")
+	errStopping = errors.New("the daemon has been shutting down")
+)
 
 // withAwakeTimeout is context.WithTimeout for time during which this process runs. However
 // long it is suspended, that costs one step.
@@ -56,17 +60,18 @@ func sleep(ctx context.Context, d time.Duration) bool {
 
 // A watchedReader reads a call's connection, until the daemon stops answering.
 type watchedReader struct {
-	conn   net.Conn
-	reads  atomic.Uint64 // odd during a read
-	silent atomic.Bool
+	conn  net.Conn
+	since time.Time             // the daemon is older than this, and its successor younger
+	reads atomic.Uint64         // odd during a read
+	cause atomic.Pointer[error] // why conn was closed
 }
 
 func (r *watchedReader) Read(p []byte) (int, error) {
 	r.reads.Add(1)
 	defer r.reads.Add(1)
 	n, err := r.conn.Read(p)
-	if err != nil && r.silent.Load() {
-		err = errSilent
+	if cause := r.cause.Load(); err != nil && cause != nil {
+		err = *cause
 	}
 	return n, err
 }
@@ -74,33 +79,55 @@ func (r *watchedReader) Read(p []byte) (int, error) {
 // watch ends a read that waits for a daemon which does not answer. It returns when ctx is done.
 func (c Client) watch(ctx context.Context, r *watchedReader) {
 	step := c.answerTimeout() / timeoutSteps
+	var stopping time.Duration // counted in steps, which a suspension does not lengthen
 	for sleep(ctx, step) {
 		read := r.reads.Load()
 		stillWaiting := func() bool { return r.reads.Load() == read }
-		if read%2 == 1 && sleep(ctx, step) && stillWaiting() && c.isSilent(ctx) && stillWaiting() {
-			r.silent.Store(true)
+		var err error
+		if read%2 == 1 && sleep(ctx, step) && stillWaiting() {
+			err = c.probe(ctx, time.Since(r.since))
+		}
+		if !errors.Is(err, errStopping) {
+			stopping = 0
+		} else if stopping += 2 * step; stopping < c.stopTimeout() {
+			continue
+		}
+		if err != nil && stillWaiting() {
+			r.cause.Store(&err)
 			r.conn.Close()
 			return
 		}
 	}
 }
 
-// isSilent reports whether the daemon listens, and yet admits nobody. One that is shutting
-// down no longer listens, and may rightly take long.
-func (c Client) isSilent(ctx context.Context) bool {
+// probe asks after the daemon that took a call so long ago. It returns errSilent if that
+// listens and yet admits nobody, and errStopping if it listens no more.
+func (c Client) probe(ctx context.Context, callAge time.Duration) error {
 	ctx, cancel := withAwakeTimeout(ctx, c.answerTimeout())
 	defer cancel()
 	conn, err := c.Home.dial(ctx)
 	for isTimeout(err) && sleep(ctx, c.answerTimeout()/timeoutSteps) { // its queue of connections is full
 		conn, err = c.Home.dial(ctx)
 	}
+	var result resultMessage
 	if err == nil {
 		defer conn.Close()
 		defer context.AfterFunc(ctx, func() { conn.Close() })()
+		var payload bytes.Buffer
 		_ = writeMessage(conn, kindStatus, nil) // if this fails, so does the read
-		_, err = readMessage(conn, new(bytes.Buffer), kindAdmitted)
+		if _, err = readMessage(conn, &payload, kindAdmitted); err == nil {
+			_, _ = readMessage(conn, &payload, kindResult)
+			_ = json.Unmarshal(payload.Bytes(), &result) // without it, the uptime is unknown
+		}
 	}
-	return err != nil && errors.Is(context.Cause(ctx), errSilent)
+	replaced := result.Uptime > 0 && result.Uptime < callAge
+	switch {
+	case replaced, errors.Is(err, errNotRunning):
+		return errStopping
+	case err != nil && errors.Is(context.Cause(ctx), errSilent):
+		return errSilent
+	}
+	return nil
 }
 
 func isTimeout(err error) bool {
@@ -109,3 +136,4 @@ func isTimeout(err error) bool {
 }
 
 func (c Client) answerTimeout() time.Duration { return cmp.Or(c.timeout, admitTimeout) }
+func (c Client) stopTimeout() time.Duration   { return cmp.Or(c.stopWait, shutdownTimeout) }

@@ -93,6 +93,7 @@ type resultMessage struct {
 	Text    string          `json:"text,omitempty"`
 	Markers string          `json:"markers,omitempty"`
 	Warning string          `json:"warning,omitempty"` // as in Status
+	Uptime  time.Duration   `json:"uptime,omitempty"`  // tells a daemon from its successor, whatever is done to the clock
 }
 
 func newCallMessage(req harness.Request) callMessage {
