@@ -19,10 +19,11 @@ type sessionRecord struct {
 	sandbox api.Sandbox
 	ended   <-chan struct{} // closed when the session's processes are gone
 	cleanUp func() error    // then removes its container and temporary files, once
+	forget  func()
 }
 
 // sessionRecords holds each record from its session's start until its cleanup is
-// over. The zero value is empty.
+// over or, if that failed, until a close has said so. The zero value is empty.
 type sessionRecords struct {
 	mu   sync.Mutex
 	byID map[string]sessionRecord
@@ -50,8 +51,8 @@ func (rs *sessionRecords) add(owner string, session *ptycore.Session, launch app
 	if rs.byID == nil {
 		rs.byID = map[string]sessionRecord{}
 	}
+	r.forget = func() { rs.remove(id) }
 	r.cleanUp = sync.OnceValue(func() error {
-		defer rs.remove(id)
 		defer launch.release()
 		if err := launch.removeContainer(); err != nil && session != nil {
 			return fmt.Errorf("%s could not be ended completely: %w", id, err)
@@ -61,7 +62,9 @@ func (rs *sessionRecords) add(owner string, session *ptycore.Session, launch app
 	rs.byID[id] = r
 	go func() {
 		<-r.ended
-		_ = r.cleanUp() // Whoever is closing the session gets the error.
+		if r.cleanUp() == nil { // Otherwise whoever closes the session gets the error, now or later.
+			r.forget()
+		}
 	}()
 }
 
@@ -87,7 +90,7 @@ func (rs *sessionRecords) closeAndCleanUp(chosen func(owner string) bool, closeS
 		defer rs.mu.Unlock()
 		maps.Copy(records, rs.byID)
 	}
-	collect() // A quick cleanup takes its record away.
+	collect() // Another close may take a record away.
 	err := closeSessions()
 	collect()
 	for _, r := range records {
@@ -103,6 +106,7 @@ func (rs *sessionRecords) closeAndCleanUp(chosen func(owner string) bool, closeS
 func (r sessionRecord) awaitCleanup() error {
 	select {
 	case <-r.ended:
+		defer r.forget()
 		return r.cleanUp()
 	default:
 		return nil
