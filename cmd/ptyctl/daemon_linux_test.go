@@ -3,7 +3,9 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -64,5 +66,17 @@ func TestDaemonKeepsNeitherItsStartersFolderNorItsTerminal(t *testing.T) {
 	dir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
 	if session, _ := unix.Getsid(pid); dir != "/" || session != pid {
 		t.Errorf("daemon %d is in %q, and in session %d", pid, dir, session)
+	}
+}
+
+func TestOlderOutputGoesUnderTheDaemonsFolder(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	elsewhere := t.TempDir()
+	u.env = append(u.env, "TMPDIR="+elsewhere)
+	u.run("wait", u.run("open", "--", "seq", "500000"), "--exit", "--max-bytes=100")
+	files := u.shell().run("-c", `ls -l /proc/$0/fd/ 2>&1 || true`, strconv.Itoa(u.daemon().PID)) // They have no names.
+	if !regexp.MustCompile(`/daemon/tmp/\w+/`).MatchString(files) || strings.Contains(files, elsewhere) {
+		t.Errorf("the daemon has open:\n%s", files)
 	}
 }

@@ -55,3 +55,13 @@ func TestKilledDaemonIsReplacedAndItsIDsAreGone(t *testing.T) {
 		t.Errorf("id %s was used again", id)
 	}
 }
+
+func TestEachHomeHasItsOwnDaemon(t *testing.T) {
+	t.Parallel()
+	one, other := newUser(t), newUser(t)
+	one.run("open", "--clean")
+	other.run("list")
+	if a, b := one.daemon(), other.daemon(); a.PID == b.PID || a.Sessions != 1 || b.Sessions != 0 {
+		t.Errorf("got %+v and %+v", a, b)
+	}
+}

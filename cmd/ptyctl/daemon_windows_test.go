@@ -60,7 +60,7 @@ func TestDaemonSaysThatItEndsWithAJobThatItCannotLeave(t *testing.T) {
 	closeJob := startDaemonInJob(u, 0)
 	for command, want := range map[string]int{
 		"daemon status": 1, "open cmd": 1, "--json open cmd": 1, "exec --shell=cmd --background exit": 1,
-		"exec --shell=cmd exit": 0, "list": 0,
+		"exec --shell=cmd --promote exit": 1, "exec --shell=cmd exit": 0, "list": 0,
 	} {
 		if stdout, stderr, status := u.try(strings.Fields(command)...); status != 0 || strings.Count(stdout+stderr, jobWarning) != want {
 			t.Errorf("%s: status %d, %q and %q; want %d warnings", command, status, stdout, stderr, want)

@@ -6,7 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+
+	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // everyLaunch are scripts that each run $COMMAND in another way, and print its output.
@@ -60,6 +65,9 @@ func TestLimitThatCannotBeRaisedIsSaid(t *testing.T) {
 			t.Errorf("%s: got %q and %q", name, output, notes)
 		}
 	}
+	if got := u.run("-c", "ptyctl daemon stop --force; ulimit -n 200; "+everyLaunch["job"]); got != "200" {
+		t.Errorf("after a restart: got %q", got)
+	}
 }
 
 func TestNoCommandInheritsADescriptor(t *testing.T) {
@@ -98,5 +106,56 @@ func TestDaemonsFilesDoNotDependOnItsFirstCaller(t *testing.T) {
 		t.Errorf("with no TMPDIR, a command's output went to %s", spill)
 	} else {
 		_ = os.Remove(strings.Trim(spill, `"`))
+	}
+}
+
+func TestEnvironmentAndFolderAreTheCallersAndNicenessTheStarters(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "ps")
+	u := newUser(t).shell()
+	u.env = append(u.env, `COMMAND=echo "[$STALE] $FRESH ${PWD##*/}" $(ps -o nice= -p $$)`)
+	niceness := u.run("-c", `mkdir sub; STALE=1 nice -n 3 sh -c 'ptyctl list >/dev/null; ps -o nice= -p $$'`)
+	for _, name := range []string{"kept", "job", "session"} {
+		if got, want := u.run("-c", "cd sub; export FRESH=1; "+everyLaunch[name]), "[] 1 sub "+niceness; got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestGroupsAreTheStarters(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can choose its groups")
+	}
+	t.Parallel()
+	u := newUser(t)
+	starter := u.command("list")
+	starter.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Groups: []uint32{0, 4321}}}
+	if err := starter.Run(); err != nil {
+		t.Fatal(err)
+	}
+	if groups := u.run("exec", "--shell=sh", "--promote", "id -G"); !strings.Contains(groups, "4321") {
+		t.Errorf("got %q", groups)
+	}
+}
+
+func TestOverMCPTheServerIsTheCaller(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.shell().run("-c", `umask 022; ptyctl list; mkdir sub; printf '#!/bin/sh\n%s\n' "$0" >server; chmod +x server`,
+		`cd sub; umask 027; ulimit -Sn 123; FRESH=1 exec ptyctl "$@"`)
+	u.program = filepath.Join(u.dir, "server")
+	u.agent().call("shell", `{"shell": "sh", "command": "echo $FRESH ${PWD##*/} $(umask) $(ulimit -n)"}`, "1 sub 0027 123")
+}
+
+func TestClientThatPassesNoLimitsGetsTheDaemons(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.shell().run("-c", "umask 027; ulimit -n 123; ptyctl list")
+	result, err := daemon.Client{Home: daemon.Home(filepath.Join(u.dir, "daemon"))}.Call(t.Context(), harness.Request{
+		Caller: harness.Caller{Env: u.env, Dir: u.dir}, Operation: "shell",
+		Input: []byte(`{"shell": "sh", "command": "echo $(umask) $(ulimit -n)"}`),
+	})
+	if err != nil || !strings.Contains(result.Text, "0027 123") {
+		t.Errorf("got %q, %v", result.Text, err)
 	}
 }

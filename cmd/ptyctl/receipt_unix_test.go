@@ -20,15 +20,26 @@ func TestAKilledClientConsumesOnlyWhatItPrinted(t *testing.T) {
 	for i := 1; i <= 25_000; i++ {
 		fmt.Fprintln(&all, i)
 	}
-	for _, asJSON := range []string{"--json=false", "--json"} {
+	for _, test := range []struct{ command, asJSON, reread string }{
+		{"send", "--json=false", "wait"}, {"send", "--json", "wait"}, {"wait", "--json=false", "wait"}, {"tail", "--json=false", "tail"},
+	} {
 		u := newUser(t)
-		id := u.run("open", "bash", "--clean")
+		args := []string{test.command, "s", test.asJSON}
+		if test.command == "send" {
+			u.run("open", "bash", "--clean", "--name=s")
+			args = append(args, "seq 25000")
+		} else {
+			u.run("open", "--name=s", "--", "sh", "-c", "stty -echo; read go; seq 25000")
+			eventually(t, "it asks", func() bool { return strings.Contains(u.run("list", "--json"), `"kind":"secret"`) })
+			u.run("send", "s", "go", "--no-wait")
+			eventually(t, "it has exited", func() bool { return u.daemon().Sessions == 0 })
+		}
 		pipe, stdout, err := os.Pipe()
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer pipe.Close()
-		client := u.command("send", id, "seq 25000", asJSON)
+		client := u.command(args...)
 		if client.Stdout = stdout; client.Start() != nil {
 			t.Fatal("the client did not start")
 		}
@@ -42,15 +53,15 @@ func TestAKilledClientConsumesOnlyWhatItPrinted(t *testing.T) {
 
 		var again string
 		for again == "" { // The daemon may not have noticed yet.
-			again = runJSON[ptycore.Reply](u, "wait", id).Output
+			again = runJSON[ptycore.Reply](u, test.reread, "s").Output
 		}
 		// A kill between a write and its receipt has that one write come again.
 		printed := len(first) + len(rest)
-		if asJSON == "--json" {
+		if test.asJSON == "--json" {
 			printed = 0
 		}
 		if twice := printed + len(again) - all.Len(); !strings.HasSuffix(all.String(), again) || twice < 0 || twice > 4096 {
-			t.Errorf("%s: of %d bytes, %d were printed and %d came again", asJSON, all.Len(), printed, len(again))
+			t.Errorf("%q: of %d bytes, %d were printed and %d came again", args, all.Len(), printed, len(again))
 		}
 	}
 }
