@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"testing"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -46,4 +47,14 @@ func TestHomeIsInLocalAppData(t *testing.T) {
 	if home, err := FindHome(); err != nil || home != `C:\Local\ptyctl\daemon` {
 		t.Errorf("got %s, %v", home, err)
 	}
+}
+
+// A pipe keeps its name while a call is open, so such a daemon looks like a frozen one.
+func TestDaemonThatHangsInItsShutdownCountsAsSilent(t *testing.T) {
+	closing := make(chan struct{})
+	defer close(closing)
+	client, _ := start(t, newServer(t, stubHost{closing: closing}))
+	client.timeout = time.Second
+	_, err := client.Stop(t.Context(), true)
+	wantFailure(t, err, codeUnavailable, "stopped answering")
 }

@@ -54,45 +54,6 @@ func TestClientGivesUpOnADaemonThatFallsSilent(t *testing.T) {
 	wantFailure(t, err, codeUnavailable, "stopped answering")
 }
 
-func TestDaemonThatIsShuttingDownIsWaitedForWithinALimit(t *testing.T) {
-	t.Parallel()
-	for _, fate := range []string{"ends", "hangs", "hangs and is replaced"} {
-		t.Run(fate, func(t *testing.T) {
-			t.Parallel()
-			closing := make(chan struct{})
-			s := newServer(t, stubHost{closing: closing})
-			client, _ := start(t, s)
-			client.timeout, client.stopWait = time.Second, time.Second
-			if fate == "ends" {
-				client.stopWait = time.Hour
-				time.AfterFunc(2*client.timeout, func() { close(closing) })
-			} else {
-				defer close(closing)
-			}
-			stopped := make(chan error)
-			go func() {
-				_, err := client.Stop(t.Context(), true)
-				stopped <- err
-			}()
-			if fate == "hangs and is replaced" {
-				for running := true; running; {
-					status, err := client.Status(t.Context())
-					running = err != nil || status.Running
-				}
-				time.Sleep(client.timeout / timeoutSteps) // A real one takes time to start.
-				successor := newServer(t, stubHost{})
-				successor.home = s.home
-				start(t, successor)
-			}
-			if err := <-stopped; fate != "ends" {
-				wantFailure(t, err, codeUnavailable, "has been shutting down")
-			} else if err != nil {
-				t.Error(err)
-			}
-		})
-	}
-}
-
 func TestCallMayBeSilentForLongerThanTheTimeout(t *testing.T) {
 	t.Parallel()
 	var checks atomic.Int32
