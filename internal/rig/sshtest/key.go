@@ -47,17 +47,13 @@ func Keygen(t testing.TB, args ...string) {
 // Agent starts an ssh-agent that holds some keys, and returns its socket.
 func Agent(t testing.TB, keys ...Key) string {
 	t.Helper()
-	dir, err := os.MkdirTemp("", "agent") //nolint:usetesting // A socket's path must be short.
-	if err != nil {
-		t.Fatal(err)
-	}
-	socket := filepath.Join(dir, "socket")
+	socket := filepath.Join(shortTempDir(t), "socket")
 	agent := exec.Command(testenv.Need(t, "ssh-agent"), "-D", "-a", socket)
 	stdout, _ := agent.StdoutPipe()
 	if err := agent.Start(); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { _, _, _ = agent.Process.Kill(), agent.Wait(), os.RemoveAll(dir) })
+	t.Cleanup(func() { _, _ = agent.Process.Kill(), agent.Wait() })
 	_, _ = bufio.NewReader(stdout).ReadString('\n') // It prints a line once it listens.
 
 	add := exec.Command(testenv.Need(t, "ssh-add"))

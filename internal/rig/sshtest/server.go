@@ -69,14 +69,14 @@ func Start(t testing.TB, opts Options) *Server {
 	if runtime.GOOS == "windows" {
 		t.Skip("the test server needs Unix")
 	}
-	sshd := cmp.Or(lookPath("/usr/sbin/sshd"), lookPath("sshd"))
+	sshd := cmp.Or(lookPath("sshd"), lookPath("/usr/sbin/sshd"))
 	if sshd == "" {
 		testenv.Missing(t, "sshd is not installed")
 	}
 	testenv.Need(t, "ssh")
 	dir := t.TempDir()
 	s := &Server{
-		User: "tester", Home: t.TempDir(), Temp: t.TempDir(),
+		User: "tester", Home: shortTempDir(t), Temp: t.TempDir(),
 		Key: NewKey(t, "ed25519", ""), Ed25519: NewKey(t, "ed25519", ""), ECDSA: NewKey(t, "ecdsa", ""),
 		AuthorizedKeys: filepath.Join(dir, "authorized_keys"), listener: Listen(t), open: map[*net.TCPConn]bool{},
 	}
@@ -133,6 +133,18 @@ func chgrpTerminal() error {
 	}
 	gid, _ := strconv.Atoi(group.Gid)
 	return errors.Join(tty.Chown(-1, gid), tty.Close(), master.Close())
+}
+
+// shortTempDir returns a folder whose path leaves room for a socket's. Since OpenSSH 10.1,
+// that of a forwarded agent is in the account's home.
+func shortTempDir(t testing.TB) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "ssh") //nolint:usetesting // Its path has the test's name in it.
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	return dir
 }
 
 func lookPath(program string) string {
