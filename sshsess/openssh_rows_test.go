@@ -16,6 +16,9 @@ import (
 
 const denied = "Permission denied"
 
+// untilRekeyed writes more than a channel's window, so it cannot end before new keys are in use.
+const rekeyOften, untilRekeyed = "RekeyLimit 1M", "head -c 3500000 /dev/zero >&2"
+
 func TestAsSSHRunsCommands(t *testing.T) {
 	t.Parallel()
 	compareWithSSH(t, []row{
@@ -41,6 +44,7 @@ func TestAsSSHFindsHosts(t *testing.T) {
 	}
 	jump := func(format string) func(*scene) {
 		return func(s *scene) {
+			s.others = []string{"Host jump", "Port 1"} // The port in ProxyJump must count.
 			s.set(fmt.Sprintf(format, s.anotherHost("jump", "IdentityFile "+s.server.Key.File).Port))
 		}
 	}
@@ -56,6 +60,11 @@ func TestAsSSHFindsHosts(t *testing.T) {
 		{name: "URL with a path", setup: url("ssh://prod:%d/srv"), refused: sshsess.ErrInvalid, sshSays: "usage", weSay: "folder"},
 		{name: "jump", setup: jump("ProxyJump jump:%d")},
 		{name: "jump as a URL", setup: jump("ProxyJump ssh://jump:%d/")},
+		{name: "two jumps", config: []string{"ProxyJump one,%r@%n-two"}, setup: func(s *scene) {
+			s.anotherHost("one", "IdentityFile "+s.server.Key.File)
+			s.anotherHost("prod-two", "IdentityFile "+s.server.Key.File, "User no-such-user")
+		}},
+		{name: "jump turned off", config: []string{"ProxyJump none", "ProxyJump jump"}, setup: func(s *scene) { s.anotherHost("jump") }},
 		{name: "ProxyCommand for a name with a colon", setup: func(s *scene) {
 			s.anotherHost("jump", "IdentityFile "+s.server.Key.File)
 			host("vm:one")(s)
@@ -73,13 +82,54 @@ func TestAsSSHFindsHosts(t *testing.T) {
 			refused: sshsess.ErrUnreachable, sshSays: "no matching cipher", weSay: "cipher",
 		},
 		{
-			name: "only a MAC that ptyctl lacks", sshd: []string{"Ciphers aes128-ctr", "MACs hmac-sha1"}, config: []string{"MACs umac-128@openssh.com"},
+			name: "only a MAC that ptyctl lacks", sshd: []string{"Ciphers aes128-ctr", "MACs umac-128@openssh.com"},
+			refused: sshsess.ErrUnreachable, sshConnects: true, weSay: "umac-128",
+		},
+		{
+			name: "no common MAC", sshd: []string{"Ciphers aes128-ctr", "MACs hmac-sha1"}, config: []string{"MACs umac-128@openssh.com"},
 			refused: sshsess.ErrUnreachable, sshSays: "no matching MAC", weSay: "MAC",
 		},
 		{
 			name: "SHA-1 key exchange", sshd: []string{"KexAlgorithms diffie-hellman-group14-sha1"}, config: []string{"KexAlgorithms -sntrup*"},
 			refused: sshsess.ErrUnreachable, sshSays: "no matching key exchange", weSay: "key exchange",
 		},
+	})
+}
+
+func TestAsSSHReadsConfigs(t *testing.T) {
+	t.Parallel()
+	saved := func(oldNew ...string) func(*scene) {
+		return func(s *scene) { s.saveAs = strings.NewReplacer(oldNew...).Replace }
+	}
+	// keyAt moves the key to a file in the client's home, and names it in the config.
+	keyAt := func(s *scene, file, written string) {
+		equal(s, os.Rename(s.server.Key.File, s.file(file)), nil)
+		s.set("IdentityFile " + written)
+	}
+	// jumpsTo returns what ssh itself makes of a token, on the way through two jumps.
+	jumpsTo := func(s *scene, token string) string {
+		for _, name := range []string{"one", "two"} {
+			s.anotherHost(name, "IdentityFile "+s.file(name, read(s, s.server.Key.File)))
+		}
+		s.set("ProxyJump one,"+s.server.User+"@two", "IdentityFile none")
+		s.writeConfig()
+		output, err := exec.Command(testenv.Need(s, "ssh"), "-GF", s.client.Config, "-o", "RemoteCommand=<"+token+">", "prod").Output()
+		equal(s, err, nil)
+		return strings.FieldsFunc(string(output), func(r rune) bool { return r == '<' || r == '>' })[1]
+	}
+	compareWithSSH(t, []row{
+		{name: "CRLF", setup: saved("\n", "\r\n")},
+		{name: "tabs and equals signs", setup: saved("\nPort ", "\n\tport\t=\t", "\nUser ", "\n  USER=", "Host prod", `Host="prod" # ours`)},
+		{name: "byte order mark", setup: saved("Host prod", "\ufeffHost prod"), refused: sshsess.ErrInvalid, sshSays: "Bad configuration", weSay: "line 1"},
+		{name: "Include and Match", config: []string{"IdentityFile none"}, setup: func(s *scene) {
+			s.file("conf d/a.conf", `Match final host 127.0.0.1 exec "test %n = prod"`, "IdentityFile "+s.server.Key.File)
+			s.others = []string{`Include "` + s.client.Home + `/conf d/*.conf"`}
+		}},
+		{name: "tokens", setup: func(s *scene) { keyAt(s, "prod 127.0.0.1 %p "+s.server.User, `"%n %h %%p %r"`) }},
+		{name: "a variable's value is text", setup: func(s *scene) { s.setenv("KEY=100%done"); keyAt(s, "100%done", "${KEY}") }},
+		{name: "hash of a connection with jumps", setup: func(s *scene) { keyAt(s, jumpsTo(s, "%C"), "%C") }},
+		{name: "name of the jump", setup: func(s *scene) { s.needOpenSSH(9, 6); keyAt(s, jumpsTo(s, "%j"), "%j") }},
+		{name: "none as a name", config: []string{"HostKeyAlias none"}, setup: func(s *scene) { s.knows("none " + s.server.Ed25519.Public) }},
 	})
 }
 
@@ -111,6 +161,12 @@ func TestAsSSHChecksHostKeys(t *testing.T) {
 	compareWithSSH(t, []row{
 		{name: "new", config: []string{acceptNew}, setup: func(s *scene) { s.knows(); s.set("HostKeyAlgorithms ssh-ed25519") }},
 		{name: "new and strict", setup: func(s *scene) { s.knows() }, refused: hostKey, sshSays: failed, weSay: "not a known host"},
+		{
+			name: "new and nobody to ask", config: []string{"StrictHostKeyChecking ask", "BatchMode yes"}, setup: func(s *scene) { s.knows() },
+			weConnect: true, sshSays: failed, weSay: "is a new host",
+		},
+		{name: "new with no file", config: []string{acceptNew, "UserKnownHostsFile none"}, refused: hostKey, sshSays: failed, weSay: "UserKnownHostsFile is none"},
+		{name: "new with the null device", config: []string{acceptNew, "UserKnownHostsFile /dev/null"}},
 		{name: "changed", config: []string{acceptNew}, setup: changed, refused: hostKey, sshSays: "HAS CHANGED", weSay: "has changed"},
 		{name: "changed and lax", config: []string{"StrictHostKeyChecking no"}, setup: changed, refused: hostKey, sshConnects: true, weSay: "has changed"},
 		{name: "localhost", config: []string{"NoHostAuthenticationForLocalhost yes"}, setup: changed},
@@ -127,6 +183,10 @@ func TestAsSSHChecksHostKeys(t *testing.T) {
 			s.setenv("DIR=" + s.client.Home + "/a b")
 			knownIn("UserKnownHostsFile ${DIR}/c d", "a b/c")(s)
 		}},
+		{name: "escaped space", setup: knownIn(`UserKnownHostsFile a\ b c`, "a b")},
+		{name: "quotes inside a path", setup: knownIn(`UserKnownHostsFile HOME/"a b"/c d`, "d")},
+		{name: "percent sign", setup: knownIn("UserKnownHostsFile HOME/100%%done", "100%done")},
+		{name: "global file has no tokens", setup: knownIn("GlobalKnownHostsFile HOME/%h", "%h")},
 		{name: "global file relative", setup: knownIn("GlobalKnownHostsFile HOME/a b", "b")},
 		{
 			name: "half of a file with a space", setup: knownIn(`UserKnownHostsFile "HOME/a b"`, "b"),
@@ -140,6 +200,11 @@ func TestAsSSHChecksHostKeys(t *testing.T) {
 		{name: "another key revoked", setup: revoked(rsa.Public)},
 		{name: "revoked", setup: revoked("KEY"), refused: hostKey, sshSays: "revoked by", weSay: "is revoked"},
 		{name: "revoked on localhost", config: []string{"NoHostAuthenticationForLocalhost yes"}, setup: revoked("KEY"), refused: hostKey, sshSays: "revoked by", weSay: "is revoked"},
+		{name: "revocations with a space", setup: func(s *scene) { s.set(`RevokedHostKeys "` + s.file("a b", rsa.Public) + `"`) }},
+		{name: "revoked in a second file", setup: func(s *scene) {
+			s.needOpenSSH(10, 3)
+			s.set("RevokedHostKeys " + s.file("a", rsa.Public) + " " + s.file("b", s.server.Ed25519.Public))
+		}, refused: hostKey, sshSays: "revoked by", weSay: "is revoked"},
 		{name: "damaged revocations", setup: revoked("ssh-ed25519 AAAA"), refused: hostKey, sshSays: "revoked keys file", weSay: "revoked:3"},
 
 		{name: "RSA", sshd: rsaHost, setup: knowsRSA},
@@ -190,6 +255,10 @@ func TestAsSSHUsesKeys(t *testing.T) {
 		}
 	}
 	sha1Only, auth := []string{"PubkeyAcceptedAlgorithms ssh-rsa"}, sshsess.ErrAuth
+	lastResort := row{name: "SHA-1 as a last resort", sshd: sha1Only, config: []string{"PubkeyAcceptedAlgorithms +ssh-rsa"}, setup: rsaFile}
+	if !openSSHIsAtLeast(t, 9, 6) { // The server names SHA-2 all the same, so both choose that.
+		lastResort.refused, lastResort.sshSays, lastResort.weSay = auth, denied, "refused the login"
+	}
 	compareWithSSH(t, []row{
 		{name: "mode 0400", setup: mode(0o400)},
 		{name: "mode 0644", setup: mode(0o644), refused: auth, sshSays: "too open", weSay: "0644"},
@@ -214,10 +283,7 @@ func TestAsSSHUsesKeys(t *testing.T) {
 			refused: auth, sshSays: denied, weSay: "refused the login",
 		},
 		{name: "SHA-1", sshd: sha1Only, setup: rsaFile, refused: auth, sshSays: denied, weSay: "refused the login"},
-		{ // The server names SHA-2 all the same, so both choose that.
-			name: "SHA-1 as a last resort", sshd: sha1Only, config: []string{"PubkeyAcceptedAlgorithms +ssh-rsa"}, setup: rsaFile,
-			refused: auth, sshSays: denied, weSay: "refused the login",
-		},
+		lastResort,
 		{name: "SHA-1 allowed", sshd: sha1Only, config: sha1Only, setup: rsaFile},
 		{name: "no keys", config: []string{"PubkeyAuthentication no"}, refused: auth, sshSays: denied, weSay: "refused the login"},
 		{name: "keys not preferred", config: []string{"PreferredAuthentications password"}, refused: auth, sshSays: denied, weSay: "refused the login"},
@@ -284,7 +350,9 @@ func TestAsSSHBindsTheAgent(t *testing.T) {
 	forwards := func(setup func(*scene)) func(*scene) {
 		return func(s *scene) { setup(s); s.set("ForwardAgent yes", "SetEnv CONFIG="+s.client.Config) }
 	}
-	const onward = `ssh-add -L; ssh -q -F "$CONFIG" other true; echo "onward $?"`
+	// The free key is listed in any case, which shows that the agent was forwarded at all.
+	const hidden, usable = "ecdsa-sha2-nistp256\nonward 255", "ssh-ed25519\nonward 0"
+	const onward = `ssh-add -L | cut -d' ' -f1; ssh -q -F "$CONFIG" other true; echo "onward $?"`
 	acceptEnv, auth := []string{"AcceptEnv CONFIG"}, sshsess.ErrAuth
 	authority, hostKey := sshtest.NewKey(t, "ed25519", ""), sshtest.NewKey(t, "rsa", "", "-b", "1024")
 	rows := []row{
@@ -304,12 +372,27 @@ func TestAsSSHBindsTheAgent(t *testing.T) {
 				restrict(s, "prod")
 			},
 		},
-		{name: "forwarded and only for this host", sshd: acceptEnv, setup: forwards(inAgent("prod")), command: onward, prints: "onward 255", hides: "ed25519"},
-		{name: "forwarded and for another", sshd: acceptEnv, setup: forwards(withFile("other")), command: onward, prints: "onward 255", hides: "ed25519"},
-		{name: "forwarded and for the next hop", sshd: acceptEnv, setup: forwards(inAgent("prod", "prod>other")), command: onward, prints: "onward 0"},
+		{name: "forwarded and only for this host", sshd: acceptEnv, setup: forwards(inAgent("prod")), command: onward, prints: hidden, hides: "ed25519"},
+		{name: "forwarded and for another", sshd: acceptEnv, setup: forwards(withFile("other")), command: onward, prints: hidden, hides: "ed25519"},
+		{name: "forwarded and for the next hop", sshd: acceptEnv, setup: forwards(inAgent("prod", "prod>other")), command: onward, prints: usable},
+		{name: "forwarded through a jump", sshd: acceptEnv, command: onward, prints: usable, setup: func(s *scene) {
+			s.anotherHost("other")
+			forwards(jumps("prod", "jump", "prod>other"))(s)
+		}},
+		{name: "forwarded through a jump and for the jump's next hop", sshd: acceptEnv, command: onward, prints: hidden, hides: "ed25519", setup: func(s *scene) {
+			s.anotherHost("other")
+			forwards(jumps("prod", "jump", "jump>other"))(s)
+		}},
+		{name: "IdentityAgent is not the jump's", config: []string{"IdentityAgent none", "ProxyJump jump"}, setup: func(s *scene) {
+			if openSSHIsAtLeast(s, 10, 5) {
+				s.Skip("this ssh passes it on, though its manual does not say so")
+			}
+			s.anotherHost("jump")
+			s.setenv("SSH_AUTH_SOCK=" + sshtest.Agent(s, s.server.Key))
+		}},
 		{
-			name: "forwarded after new keys", sshd: append(acceptEnv, "RekeyLimit 16K"), setup: forwards(inAgent("prod", "prod>other")),
-			command: "seq 30000; " + onward, prints: "onward 0",
+			name: "forwarded after new keys", sshd: append(acceptEnv, rekeyOften), setup: forwards(inAgent("prod", "prod>other")),
+			command: untilRekeyed + "; " + onward, prints: usable,
 		},
 		{name: "another agent forwarded", command: "ssh-add -L", prints: "ssh-rsa", hides: "ed25519", setup: func(s *scene) {
 			s.setenv("SSH_AUTH_SOCK=" + sshtest.Agent(s, s.server.Key))
@@ -327,7 +410,15 @@ func TestAsSSHBindsTheAgent(t *testing.T) {
 	}
 	// Each kind of key exchange carries the host's signature in its own message.
 	for _, kex := range []string{"ecdh-sha2-nistp256", "diffie-hellman-group14-sha256", "diffie-hellman-group-exchange-sha256"} {
-		rows = append(rows, row{name: kex, config: []string{"KexAlgorithms " + kex, "Ciphers aes128-ctr", "MACs hmac-sha2-256"}, setup: inAgent("prod")})
+		rows = append(rows, row{
+			name: kex, sshd: []string{"KexAlgorithms " + kex},
+			config: []string{"KexAlgorithms " + kex, "Ciphers aes128-ctr", "MACs hmac-sha2-256"}, setup: inAgent("prod"),
+		})
 	}
+	rows = append(rows, row{name: "ML-KEM", setup: func(s *scene) {
+		s.needOpenSSH(9, 9)
+		s.set("KexAlgorithms mlkem768x25519-sha256")
+		inAgent("prod")(s)
+	}})
 	compareWithSSH(t, rows)
 }

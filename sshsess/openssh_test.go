@@ -32,6 +32,7 @@ type row struct {
 	refused        error
 	sshSays, weSay string
 	sshConnects    bool // only ptyctl refuses, as the manual says
+	weConnect      bool // only ssh refuses, likewise
 }
 
 // everyByte writes to both streams what text would not survive.
@@ -43,6 +44,8 @@ type scene struct {
 	name   string   // on the host's Host line
 	config []string // for the host, before the defaults
 	others []string // blocks for other hosts
+	more   []*sshtest.Server
+	saveAs func(config string) string // changes the config's text, as an editor might
 }
 
 func (s *scene) set(lines ...string) { s.config = append(s.config, lines...) }
@@ -66,6 +69,7 @@ func (s *scene) key(kind, passphrase string, flags ...string) sshtest.Key {
 // anotherHost starts a known server that takes the same key as the first.
 func (s *scene) anotherHost(name string, lines ...string) *sshtest.Server {
 	server := sshtest.Start(s, sshd())
+	s.more = append(s.more, server)
 	server.Authorize(s, s.server.Key.Public)
 	sshtest.Append(s, s.client.KnownHosts, server.Name()+" "+server.Ed25519.Public)
 	s.file("names", name+" "+server.Ed25519.Public)
@@ -77,12 +81,31 @@ func (s *scene) writeConfig() {
 	if !strings.Contains(strings.Join(s.config, "\n"), "IdentityFile") {
 		s.set("IdentityFile " + s.server.Key.File)
 	}
-	os.Remove(s.client.Config)
-	sshtest.Append(s, s.client.Config, slices.Concat(s.others, []string{"Host " + s.name}, s.config, []string{
+	text := strings.Join(slices.Concat(s.others, []string{"Host " + s.name}, s.config, []string{
 		"Host *", "HostName 127.0.0.1", fmt.Sprint("Port ", s.server.Port), "User " + s.server.User, "IdentityFile none",
 		`UserKnownHostsFile "` + s.client.KnownHosts + `"`, "GlobalKnownHostsFile none", strict,
 		"KexAlgorithms curve25519-sha256", // ssh's first choice is slow.
-	})...)
+	}), "\n")
+	if s.saveAs != nil {
+		text = s.saveAs(text)
+	}
+	equal(s, os.WriteFile(s.client.Config, []byte(text), 0o600), nil)
+}
+
+// route runs a client, and says how often it connected to each server. Every server can
+// be reached directly, so nothing else would show that a jump was left out.
+func (s *scene) route(client func()) string {
+	servers := append([]*sshtest.Server{s.server}, s.more...)
+	counts := make([]int, len(servers))
+	for i, server := range servers {
+		counts[i], _ = server.Connections()
+	}
+	client()
+	for i, server := range servers {
+		after, _ := server.Connections()
+		counts[i] = after - counts[i]
+	}
+	return fmt.Sprint("connections: ", counts)
 }
 
 // ssh runs the real client, and returns its own messages as notes.
@@ -128,7 +151,7 @@ func (s *scene) ptyctl(c row) (got result, err error) {
 	if err = p.Start(s.Context(), strings.NewReader(c.stdin), &stdout, &stderr); err == nil {
 		got.exit, err = p.Wait()
 	}
-	got.stdout, got.stderr = stdout.String(), stderr.String()
+	got.stdout, got.stderr, got.notes = stdout.String(), stderr.String(), strings.Join(p.Notes(), "\n")
 	return got, err
 }
 
@@ -149,19 +172,35 @@ func (c row) compare(t *testing.T) { //nolint:thelper // It is the test's body.
 	}
 
 	known := read(t, s.client.KnownHosts)
-	want := s.ssh(c)
+	var want, got result
+	wantRoute := s.route(func() { want = s.ssh(c) })
 	wantKnown := read(t, s.client.KnownHosts)
 	equal(t, os.WriteFile(s.client.KnownHosts, []byte(known), 0o600), nil)
-	if refused := want.exit.Code == 255 && want.stdout == ""; refused != (c.refused != nil && !c.sshConnects) {
+	if refused := want.exit.Code == 255 && want.stdout == ""; refused != (c.refused != nil && !c.sshConnects || c.weConnect) {
 		t.Fatalf("the row is wrong about ssh, which gives %+v", want)
 	}
-	got, err := s.ptyctl(c)
+	var err error
+	route := s.route(func() { got, err = s.ptyctl(c) })
+	says := func(text, words string) {
+		t.Helper()
+		equal(t, words != "", true)
+		contains(t, strings.ReplaceAll(text, filepath.Dir(s.client.Home), ""), words) // That has the row's name in it.
+	}
+	if c.weConnect {
+		equal(t, err, nil)
+		says(want.notes, c.sshSays)
+		says(got.notes, c.weSay)
+		contains(t, got.stdout, c.prints)
+		return
+	}
 	if c.refused != nil {
-		equal(t, c.weSay != "" && (c.sshSays != "" || c.sshConnects), true)
 		isError(t, err, c.refused)
-		temp := filepath.Dir(s.client.Home) // It has the row's name in it.
-		contains(t, strings.ReplaceAll(want.notes, temp, ""), c.sshSays)
-		contains(t, strings.ReplaceAll(err.Error(), temp, ""), c.weSay)
+		says(err.Error(), c.weSay)
+		equal(t, read(t, s.client.KnownHosts), known)
+		if !c.sshConnects {
+			says(want.notes, c.sshSays)
+			equal(t, route, wantRoute)
+		}
 		return
 	}
 	if err != nil {
@@ -170,10 +209,28 @@ func (c row) compare(t *testing.T) { //nolint:thelper // It is the test's body.
 	if c.prints == "" || !strings.Contains(want.stdout, c.prints) || c.hides != "" && strings.Contains(want.stdout, c.hides) {
 		t.Fatalf("the row is wrong about ssh, which gives %+v", want)
 	}
+	equal(t, route, wantRoute)
 	equal(t, got.stdout, want.stdout)
 	equal(t, got.stderr, want.stderr)
 	equal(t, got.exit.Code, want.exit.Code)
 	equal(t, read(t, s.client.KnownHosts), wantKnown)
+}
+
+// openSSHIsAtLeast tells the version of the client on PATH. The server is taken to be the same.
+func openSSHIsAtLeast(t testing.TB, major, minor int) bool {
+	t.Helper()
+	version, _ := exec.Command(testenv.Need(t, "ssh"), "-V").CombinedOutput()
+	have := make([]int, 2)
+	if _, err := fmt.Sscanf(string(version), "OpenSSH_%d.%d", &have[0], &have[1]); err != nil {
+		t.Fatalf("%s: %v", version, err)
+	}
+	return slices.Compare(have, []int{major, minor}) >= 0
+}
+
+func (s *scene) needOpenSSH(major, minor int) {
+	if !openSSHIsAtLeast(s, major, minor) {
+		s.Skipf("this takes OpenSSH %d.%d", major, minor)
+	}
 }
 
 func compareWithSSH(t *testing.T, rows []row) {

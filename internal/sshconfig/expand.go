@@ -3,49 +3,66 @@ package sshconfig
 import (
 	"cmp"
 	"crypto/sha1"
-	"encoding/hex"
+	"fmt"
 	"os"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
 // programData is how OpenSSH for Windows prints that folder.
 const programData = "__PROGRAMDATA__"
 
+// expandable matches what ssh replaces in a path: a home, a token or a ${NAME}.
+var expandable = regexp.MustCompile(`^~[^/\\%$]*|%.|\$\{[^}]*\}`)
+
 // expand fills in the settings that ssh -G may print with their tokens.
 func (r resolver) expand(s *Settings, o, given options) {
-	tokens := r.tokens(s, o.get("proxyjump"))
+	tokens := r.tokens(s, o)
 	s.ProxyCommand = tokens.Replace(o.get("proxycommand"))
 
-	path := func(text string) string {
+	asIs := func(text string) string { return text }
+	expanded := func(text string) string {
+		return expandable.ReplaceAllStringFunc(text, func(found string) string {
+			if name, ok := strings.CutPrefix(found, "${"); ok {
+				return r.Getenv(strings.TrimSuffix(name, "}"))
+			}
+			return tokens.Replace(found)
+		})
+	}
+	path := func(text string, expand func(string) string) string {
 		if text == "" || isOneOf(text, "none /dev/null nul") {
 			return ""
 		}
-		return r.path(tokens.Replace(r.variables(text)))
+		return r.path(expand(text))
 	}
-	paths := func(texts []string) (list []string) {
+	paths := func(texts []string, expand func(string) string) (list []string) {
 		for _, text := range texts {
-			if text = path(text); text != "" {
+			if text = path(text, expand); text != "" {
 				list = append(list, text)
 			}
 		}
 		return list
 	}
-	s.Identities, s.Certificates = paths(o.all("identityfile")), paths(o.all("certificatefile"))
-	own := r.fileList("userknownhostsfile", o, given)
-	s.KnownHosts = r.withCallersFiles(paths(own))
-	if path(own[0]) != "" {
+	s.Identities, s.Certificates = paths(o.all("identityfile"), expanded), paths(o.all("certificatefile"), expanded)
+	s.RevokedHostKeys = paths(r.fileList("revokedhostkeys", o, given), expanded)
+
+	own, expandOwn := r.fileList("userknownhostsfile", o, given), expanded
+	if r.ssh != "" {
+		expandOwn = asIs // Any ssh that takes tokens here prints their values.
+	}
+	s.KnownHosts = r.withCallersFiles(paths(own, expandOwn))
+	if path(own[0], expandOwn) != "" {
 		s.RecordIn = s.KnownHosts[0]
 	}
-	s.KnownHosts = append(s.KnownHosts, paths(r.fileList("globalknownhostsfile", o, given))...)
-	s.RevokedHostKeys = path(o.get("revokedhostkeys"))
+	s.KnownHosts = append(s.KnownHosts, paths(r.fileList("globalknownhostsfile", o, given), asIs)...)
 
 	socket := func(text string) string {
 		if name, ok := strings.CutPrefix(text, "$"); ok && !strings.HasPrefix(name, "{") {
 			return r.Getenv(name)
 		}
-		return path(text)
+		return path(text, expanded)
 	}
 	s.Agent = cmp.Or(r.Getenv("SSH_AUTH_SOCK"), defaultAgent)
 	if agents := o.all("identityagent"); agents != nil && agents[0] != "SSH_AUTH_SOCK" {
@@ -73,26 +90,21 @@ func (r resolver) withCallersFiles(files []string) (all []string) {
 }
 
 // tokens replaces those that ssh_config(5) lists.
-func (r resolver) tokens(s *Settings, jump string) *strings.Replacer {
+func (r resolver) tokens(s *Settings, o options) *strings.Replacer {
 	account := r.account()
 	machine, _ := os.Hostname()
 	short, _, _ := strings.Cut(machine, ".")
-	hash := sha1.Sum([]byte(machine + s.HostName + s.Port + s.User + jump))
+	_, last := cutLastJump(o.get("proxyjump"))
+	_, jump, _, _ := splitDestination(last, true) // resolve refuses a bad one.
+	hash := o.get("controlpath")                  // See askSSH.
+	if r.ssh == "" {
+		hash = fmt.Sprintf("%x", sha1.Sum([]byte(machine+s.HostName+s.Port+s.User+jump)))
+	}
 	return strings.NewReplacer(
-		"%%", "%", "%C", hex.EncodeToString(hash[:]), "%d", r.home, "%h", s.HostName, "%i", account.Uid,
+		"%%", "%", "%C", hash, "%d", r.home, "%h", s.HostName, "%i", account.Uid,
 		"%j", jump, "%k", cmp.Or(s.HostKeyAlias, s.Alias), "%L", short, "%l", machine, "%n", s.Alias,
 		"%p", s.Port, "%r", s.User, "%u", account.Username,
 	)
-}
-
-// variables replaces each ${NAME}. A bare $NAME is text.
-func (l Local) variables(text string) string {
-	before, rest, _ := strings.Cut(text, "${")
-	name, after, found := strings.Cut(rest, "}")
-	if !found {
-		return text
-	}
-	return before + l.Getenv(name) + l.variables(after)
 }
 
 // path makes a path absolute.

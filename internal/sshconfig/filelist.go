@@ -29,7 +29,7 @@ func (r resolver) fileList(key string, o, given options) []string {
 	return files
 }
 
-// fileLists returns the lines that name known hosts files in the configs that ssh reads,
+// fileLists returns the lines that name files of host keys in the configs that ssh reads,
 // for whichever host.
 func (r resolver) fileLists() options {
 	l := newLister(r.home)
@@ -43,9 +43,6 @@ func (r resolver) fileLists() options {
 	}
 	return l.fileLists
 }
-
-// expandable matches what ssh may have replaced in a path that it prints.
-var expandable = regexp.MustCompile(`^~[^/\\]*|%.|\$\{[^}]*\}`)
 
 // splitLike splits a printed list into the paths that were written, or returns nil
 // if it is not those.

@@ -28,7 +28,7 @@ type lister struct {
 	hosts        []Host
 	users        map[string]string // of the hosts that no earlier rule gave one
 	rules        []userRule
-	fileLists    options // each UserKnownHostsFile and GlobalKnownHostsFile
+	fileLists    options // each line that names files of host keys
 }
 
 func newLister(home string) *lister {
@@ -59,18 +59,25 @@ func (l *lister) include(file string, patterns []string) {
 			patterns = nil
 		case "user":
 			l.addUser(patterns, strings.Join(args, " "))
-		case "userknownhostsfile", "globalknownhostsfile":
+		case "userknownhostsfile", "globalknownhostsfile", "revokedhostkeys":
 			l.fileLists = append(l.fileLists, option{key, value})
 		case "include":
 			for _, arg := range args {
-				glob := resolver{Local: Local{Dir: filepath.Join(l.home, ".ssh")}, home: l.home}.path(arg)
-				files, _ := filepath.Glob(glob) // A bad pattern matches nothing.
-				for _, file := range files {
+				for _, file := range l.glob(arg) {
 					l.include(file, patterns)
 				}
 			}
 		}
 	}
+}
+
+// glob returns the files that an Include names. Unlike Go's patterns, those of ssh negate
+// with [!, and leave out hidden files, such as an editor's copies.
+func (l *lister) glob(pattern string) []string {
+	pattern = resolver{Local: Local{Dir: filepath.Join(l.home, ".ssh")}, home: l.home}.path(pattern)
+	files, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^")) // A bad pattern matches nothing.
+	hidden := func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
+	return slices.DeleteFunc(files, func(file string) bool { return hidden(file) && !hidden(pattern) })
 }
 
 func (l *lister) addHosts(names []string, file string) {

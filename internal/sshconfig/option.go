@@ -32,10 +32,18 @@ func (opts options) all(key string) (values []string) {
 	return values
 }
 
+// name returns the value that counts, of an option for which "none" is a name like any other.
+func (opts options) name(key string) string {
+	if values := opts.all(key); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
 // get returns the value that counts. It is empty for none, and for "none".
 func (opts options) get(key string) string {
-	if values := opts.all(key); len(values) > 0 && !strings.EqualFold(values[0], "none") {
-		return values[0]
+	if value := opts.name(key); !strings.EqualFold(value, "none") {
+		return value
 	}
 	return ""
 }
@@ -116,18 +124,39 @@ func (o option) checkOneOf(values string) error {
 	return nil
 }
 
-// words splits the arguments of a line of ssh_config, minding quotes and comments.
+// words splits the arguments of a line of ssh_config, minding quotes, escapes and comments.
 func words(text string) (list []string) {
-	for text = strings.TrimSpace(text); text != "" && text[0] != '#'; text = strings.TrimSpace(text) {
+	for text = strings.TrimLeft(text, " \t"); text != "" && text[0] != '#'; text = strings.TrimLeft(text, " \t") {
 		var word string
-		if quote := text[:1]; quote == `"` || quote == "'" {
-			word, text, _ = strings.Cut(text[1:], quote)
-		} else if i := strings.IndexAny(text, " \t"); i >= 0 {
-			word, text = text[:i], text[i:]
-		} else {
-			word, text = text, ""
-		}
+		word, text = cutWord(text)
 		list = append(list, word)
 	}
 	return list
+}
+
+func cutWord(text string) (word, rest string) {
+	var found []byte
+	var quote byte
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\' && i+1 < len(text) && isEscaped(text[i+1], quote):
+			i++
+			found = append(found, text[i])
+		case quote == 0 && (c == ' ' || c == '\t'):
+			return string(found), text[i:]
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote == c:
+			quote = 0
+		default:
+			found = append(found, c)
+		}
+	}
+	return string(found), ""
+}
+
+// isEscaped reports whether a backslash before a character is an escape. On Windows, two
+// backslashes start the name of a pipe or a share.
+func isEscaped(c, quote byte) bool {
+	return c == '"' || c == '\'' || c == ' ' && quote == 0 || c == '\\' && !windows
 }

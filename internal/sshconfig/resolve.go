@@ -73,7 +73,10 @@ func (r resolver) resolve(ctx context.Context, host string, given options, ident
 	}
 	s := r.settings(host, effective, given)
 	s.Preferred = identities
-	jumps := r.tokens(s, "").Replace(effective.get("proxyjump"))
+	if s.ProxyCommand != "" && effective.on("proxyusefdpass") {
+		return nil, Invalid("ptyctl cannot honour the ProxyUseFdpass of %s; open the program ssh itself in a session", host)
+	}
+	jumps := r.tokens(s, effective).Replace(effective.get("proxyjump"))
 	if jumps == "" {
 		return s, nil
 	}
@@ -83,9 +86,9 @@ func (r resolver) resolve(ctx context.Context, host string, given options, ident
 	if err := checkJumps(jumps); err != nil {
 		return nil, err
 	}
-	i := strings.LastIndex(jumps, ",")
-	user, jump, port, _ := splitDestination(jumps[i+1:], true)
-	forJump := slices.DeleteFunc(options{{"User", user}, {"Port", port}, {"ProxyJump", jumps[:max(i, 0)]}},
+	earlier, last := cutLastJump(jumps)
+	user, jump, port, _ := splitDestination(last, true)
+	forJump := slices.DeleteFunc(options{{"User", user}, {"Port", port}, {"ProxyJump", earlier}},
 		func(o option) bool { return o.value == "" })
 	if r.ssh != "" {
 		given, identities = nil, nil
@@ -100,9 +103,15 @@ func (r resolver) resolve(ctx context.Context, host string, given options, ident
 	return s, err
 }
 
-// askSSH has ssh print the options that it would use.
+func cutLastJump(jumps string) (earlier, last string) {
+	i := strings.LastIndex(jumps, ",")
+	return jumps[:max(i, 0)], jumps[i+1:]
+}
+
+// askSSH has ssh print the options that it would use. What goes into the token %C depends
+// on its version, so it prints that too, as the ControlPath that ptyctl has no use for.
 func (r resolver) askSSH(ctx context.Context, host string, given options, identities []string) (effective options, _ error) {
-	args := []string{"-G", "-T"}
+	args := []string{"-G", "-T", "-o", "ControlPath=%C"}
 	if r.file != "" {
 		args = append(args, "-F", r.file)
 	}

@@ -73,7 +73,7 @@ func TestNamesThatCouldBeMisreadAreRefused(t *testing.T) {
 
 func TestDestinationsAreReadAsSSHReadsThem(t *testing.T) {
 	for host, want := range map[string]string{
-		"me@host": "me host:22", "me@corp.example@host": "me@corp.example host:22", `CORP\me@host`: `CORP\me host:22`,
+		"me@host": "me host:22", "none@none": "none none:22", "me@corp.example@host": "me@corp.example host:22", `CORP\me@host`: `CORP\me host:22`,
 		"me@::1": "me [::1]:22", "me@[fe80::1%eth0]": "me [fe80::1%eth0]:22", "ssh://me@host:2222": "me host:2222", "张三@服务器": "张三 服务器:22",
 	} {
 		r := request(t, host)
@@ -137,6 +137,7 @@ func TestPortsAndJumpsAreBounded(t *testing.T) {
 func TestABadConfigIsExplained(t *testing.T) {
 	needClient(t)
 	refused(t, request(t, "prod", "Nonsense yes"), "line 3")
+	refused(t, request(t, "prod", "ProxyCommand nc -F %h %p", "ProxyUseFdpass yes"), "ProxyUseFdpass")
 	refused(t, request(t, "prod", "Host a prod", "ProxyJump b", "Host b", "ProxyJump a"), "leads back")
 }
 
@@ -164,8 +165,25 @@ func TestKeepaliveIsOursUnlessTheUserSetTheirOwn(t *testing.T) {
 
 func TestWhatTheConfigAsksInVainIsMentioned(t *testing.T) {
 	needClient(t)
-	if notes := resolve(t, request(t, "prod", "LocalForward 80 localhost:80")).Notes; len(notes) != 1 || !strings.Contains(notes[0], "LocalForward") {
-		t.Errorf("got %q", notes)
+	for key, value := range map[string]string{"LocalForward": "80 localhost:80", "BindInterface": "tun0"} {
+		if notes := resolve(t, request(t, "prod", key+" "+value)).Notes; len(notes) != 1 || !strings.Contains(notes[0], key) {
+			t.Errorf("got %q", notes)
+		}
+	}
+}
+
+func TestOptionsMeanTheSameWithNoClient(t *testing.T) {
+	needClient(t)
+	r := request(t, "prod")
+	r.Options = []string{`SetEnv=A="x y" B=a\ b 'C=it\'s' D=c:\d\\e F=#1 # G=2`, "AddressFamily=INET6", "UserKnownHostsFile=/%h-100%%d"}
+	for _, r := range []Request{r, withoutClient(r)} {
+		s := resolve(t, r)
+		if want := []string{"A=x y", "B=a b", "C=it's", `D=c:\d\e`, "F=#1"}; !slices.Equal(s.setEnv, want) {
+			t.Errorf("got %q, want %q", s.setEnv, want)
+		}
+		if s.Network != "tcp6" || s.RecordIn != "/prod-100%d" {
+			t.Errorf("got %s and %s", s.Network, s.RecordIn)
+		}
 	}
 }
 
@@ -222,6 +240,19 @@ func TestHostsReadsAFileForEachBlockThatIncludesIt(t *testing.T) {
 	sshtest.Append(t, filepath.Join(home, ".ssh", "git"), "User git")
 	if got := Hosts(home); !slices.Equal(got, []Host{{"prod", config}}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestHostsMatchesIncludesAsSSHDoes(t *testing.T) {
+	home := t.TempDir()
+	dir := filepath.Join(home, ".ssh")
+	sshtest.Append(t, filepath.Join(dir, "config"), `Include "a b"/[!x]* c/.k*`)
+	for _, file := range []string{"a b/one", "a b/.one.swp", "a b/xtra", "c/.kept"} {
+		sshtest.Append(t, filepath.Join(dir, file), "Host "+filepath.Base(file))
+	}
+	want := []Host{{"one", filepath.Join(dir, "a b", "one")}, {".kept", filepath.Join(dir, "c", ".kept")}}
+	if got := Hosts(home); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

@@ -41,7 +41,7 @@ type Settings struct {
 	HostKeyAlias    string
 	KnownHosts      []string // the user's files, and then the system's
 	RecordIn        string   // where a new key goes, if anywhere
-	RevokedHostKeys string
+	RevokedHostKeys []string
 	Strict          string // the setting that forbids trusting a new host, if one does
 	HashKnownHosts  bool
 	TrustLocalhost  bool
@@ -89,8 +89,8 @@ func (s *Settings) Term() string {
 // settings interprets the effective options, of which some were given explicitly.
 func (r resolver) settings(alias string, o, given options) *Settings {
 	s := &Settings{
-		Local: r.Local, Alias: alias, User: o.get("user"), HostName: o.get("hostname"), Port: o.get("port"),
-		Network:     cmp.Or(map[string]string{"inet": "tcp4", "inet6": "tcp6"}[o.get("addressfamily")], "tcp"),
+		Local: r.Local, Alias: alias, User: o.name("user"), HostName: o.name("hostname"), Port: o.get("port"),
+		Network:     cmp.Or(map[string]string{"inet": "tcp4", "inet6": "tcp6"}[strings.ToLower(o.get("addressfamily"))], "tcp"),
 		BindAddress: o.get("bindaddress"), TCPKeepAlive: !o.off("tcpkeepalive"),
 		Attempts:       max(1, o.number("connectionattempts")),
 		ConnectTimeout: cmp.Or(o.duration("connecttimeout"), defaultConnectTimeout),
@@ -100,7 +100,7 @@ func (r resolver) settings(alias string, o, given options) *Settings {
 		PubkeyAlgorithms: cmp.Or(o.get("pubkeyacceptedalgorithms"), o.get("pubkeyacceptedkeytypes")),
 		RequiredRSASize:  o.number("requiredrsasize"),
 
-		HostKeyAlias: o.get("hostkeyalias"), HashKnownHosts: o.on("hashknownhosts"),
+		HostKeyAlias: o.name("hostkeyalias"), HashKnownHosts: o.on("hashknownhosts"),
 		TrustLocalhost: o.on("nohostauthenticationforlocalhost"),
 
 		Methods: methods(o), IdentitiesOnly: o.on("identitiesonly"),
@@ -113,8 +113,14 @@ func (r resolver) settings(alias string, o, given options) *Settings {
 	switch {
 	case o.on("stricthostkeychecking"):
 		s.Strict = "StrictHostKeyChecking is yes"
-	case o.get("knownhostscommand") != "" && given.all("stricthostkeychecking") == nil:
+	case given.all("stricthostkeychecking") != nil: // The refusals below offer this as the way out.
+	case o.get("knownhostscommand") != "":
 		s.Strict = "ptyctl does not run your KnownHostsCommand"
+	case o.get("userknownhostsfile") == "":
+		s.Strict = "UserKnownHostsFile is none"
+	}
+	if name := o.get("bindinterface"); name != "" {
+		s.Notes = append(s.Notes, "ptyctl does not honour BindInterface, so "+alias+" may be reached by another interface than "+name)
 	}
 	for _, key := range []string{"LocalForward", "RemoteForward", "DynamicForward"} {
 		if o.get(key) != "" {

@@ -166,12 +166,16 @@ func (h *hostKeyChecker) checkRevoked(shown ssh.PublicKey) error {
 	if certificate, ok := shown.(*ssh.Certificate); ok {
 		keys = append(keys, certificate.Key, certificate.SignatureKey)
 	}
-	revoked, err := h.readRevoked(shown)
-	if err != nil {
-		return err
+	revoked := h.revoked
+	for _, file := range h.settings.RevokedHostKeys {
+		more, err := h.readRevoked(file, shown)
+		if err != nil {
+			return err
+		}
+		revoked = slices.Concat(revoked, more)
 	}
 	for _, key := range keys {
-		if e, ok := find(slices.Concat(h.revoked, revoked), key); ok {
+		if e, ok := find(revoked, key); ok {
 			return Errorf(ErrHostKey, "the host key of %s, %s, is revoked at %s; ask the host's owner for a new one",
 				h.settings.Alias, describe(key), e.location())
 		}
@@ -179,13 +183,9 @@ func (h *hostKeyChecker) checkRevoked(shown ssh.PublicKey) error {
 	return nil
 }
 
-// readRevoked returns the keys of RevokedHostKeys. If that is a binary revocation
-// list, ssh-keygen looks the shown key up instead.
-func (h *hostKeyChecker) readRevoked(shown ssh.PublicKey) (revoked []entry, _ error) {
-	file := h.settings.RevokedHostKeys
-	if file == "" {
-		return nil, nil
-	}
+// readRevoked returns the keys in a file of RevokedHostKeys. If that is a binary
+// revocation list, ssh-keygen looks the shown key up instead.
+func (h *hostKeyChecker) readRevoked(file string, shown ssh.PublicKey) (revoked []entry, _ error) {
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, Errorf(ErrHostKey, "RevokedHostKeys cannot be checked: %v", err)
