@@ -2,12 +2,17 @@ package sshsess_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
 
 	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
@@ -320,6 +325,14 @@ func TestAsSSHUsesKeys(t *testing.T) {
 	})
 }
 
+// A slowAgent has a user who takes a while to allow each signature.
+type slowAgent struct{ agent.Agent }
+
+func (a slowAgent) Sign(key ssh.PublicKey, data []byte) (*ssh.Signature, error) {
+	time.Sleep(3100 * time.Millisecond)
+	return a.Agent.Sign(key, data)
+}
+
 func TestAsSSHBindsTheAgent(t *testing.T) {
 	t.Parallel()
 	// restrict puts the only key that the servers take into an agent, for some
@@ -394,6 +407,9 @@ func TestAsSSHBindsTheAgent(t *testing.T) {
 			name: "forwarded after new keys", sshd: append(acceptEnv, rekeyOften), setup: forwards(inAgent("prod", "prod>other")),
 			command: untilRekeyed + "; " + onward, prints: usable,
 		},
+		{name: "confirmed after ConnectTimeout", config: []string{"IdentityFile none", "ConnectTimeout 3"}, setup: func(s *scene) {
+			s.set("IdentityAgent " + sshtest.MockAgent(s, s.server.Key, func(a agent.ExtendedAgent, _ net.Conn) agent.Agent { return slowAgent{a} }))
+		}},
 		{name: "another agent forwarded", command: "ssh-add -L", prints: "ssh-rsa", hides: "ed25519", setup: func(s *scene) {
 			s.setenv("SSH_AUTH_SOCK=" + sshtest.Agent(s, s.server.Key))
 			s.set("ForwardAgent " + sshtest.Agent(s, hostKey))

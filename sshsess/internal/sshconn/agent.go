@@ -1,13 +1,14 @@
 package sshconn
 
 import (
+	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"encoding/binary"
 	"io"
+	"net"
 
 	"golang.org/x/crypto/ssh"
-	"golang.org/x/crypto/ssh/agent"
 )
 
 // A binding tells an agent which host a connection to it is for, so that it can keep
@@ -17,15 +18,13 @@ type binding struct {
 	Forwarding                    bool
 }
 
-// bind reports whether the agent took a binding. An agent treats an unbound connection
-// as the user's own, and refuses a bad binding just as an old agent refuses any. So one
-// that is refused is followed by one to a made-up host, for which no restricted key is.
-func (b binding) bind(a agent.ExtendedAgent) bool {
-	send := func(b binding) bool {
-		_, err := a.Extension("session-bind@openssh.com", ssh.Marshal(b))
-		return err == nil
-	}
-	return send(b) || send(b.toUnknownHost())
+// message returns the request for a binding, with the length that goes before it.
+func (b binding) message() []byte {
+	extension := ssh.Marshal(struct {
+		Name     string `sshtype:"27"`
+		Contents []byte `ssh:"rest"`
+	}{"session-bind@openssh.com", ssh.Marshal(b)})
+	return ssh.Marshal(struct{ Body []byte }{extension})
 }
 
 func (b binding) toUnknownHost() binding {
@@ -37,16 +36,90 @@ func (b binding) toUnknownHost() binding {
 	return b
 }
 
+// An agentConn is a connection to an agent on behalf of one session. It closes with ctx.
+type agentConn struct {
+	net.Conn
+	ctx     context.Context
+	socket  string
+	binding binding
+	settled bool // it is bound, or never can be
+}
+
+// openAgent connects to an agent, and binds the connection if the agent allows it.
+func openAgent(ctx context.Context, socket string, b binding) (*agentConn, error) {
+	a := &agentConn{ctx: ctx, socket: socket, binding: b}
+	if err := a.dial(); err != nil {
+		return nil, err
+	}
+	return a, a.bind()
+}
+
+func (a *agentConn) dial() error {
+	conn, err := dialAgent(a.ctx, a.socket)
+	if err == nil {
+		a.Conn = conn
+		context.AfterFunc(a.ctx, func() { conn.Close() })
+	}
+	return err
+}
+
+// bind sends the binding. An agent may treat an unbound connection as the user's own,
+// and it refuses a bad binding just as an old agent refuses any. So one that is refused
+// is followed by one to a made-up host, for which no restricted key is. An agent that
+// hangs up even on that, as older ones on Windows do, knows no restrictions.
+func (a *agentConn) bind() error {
+	const success = "\x00\x00\x00\x01\x06"
+	for _, b := range []binding{a.binding, a.binding.toUnknownHost()} {
+		answer, err := a.call(b.message())
+		a.settled = err != nil || string(answer) == success
+		if err != nil {
+			err = a.dial()
+		}
+		if err != nil || string(answer) == success {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *agentConn) call(request []byte) (answer []byte, err error) {
+	if _, err := a.Write(request); err != nil {
+		return nil, err
+	}
+	return readAgentMessage(a)
+}
+
+// relay passes requests to the agent and its answers back, until a side closes. A locked
+// agent takes no binding, so that is tried before each request until it holds.
+func (a *agentConn) relay(remote io.ReadWriter) {
+	for {
+		request, err := readAgentMessage(remote)
+		if err != nil || !a.settled && a.bind() != nil {
+			return
+		}
+		answer, err := a.call(request)
+		if err != nil {
+			return
+		}
+		if _, err := remote.Write(answer); err != nil {
+			return
+		}
+	}
+}
+
 // forwardAgent connects each channel that the server opens to the agent.
 func (c *Conn) forwardAgent(offers <-chan ssh.NewChannel) {
+	b := c.binding
+	b.Forwarding = true
 	for offer := range offers {
 		go func() {
-			local, err := dialAgent(c.link.life, c.Settings.ForwardAgent)
+			ctx, closeAgent := context.WithCancel(c.link.life)
+			defer closeAgent()
+			local, err := openAgent(ctx, c.Settings.ForwardAgent, b)
 			if err != nil {
 				_ = offer.Reject(ssh.ConnectionFailed, "no agent") // It fails only with the connection.
 				return
 			}
-			defer local.Close()
 			channel, requests, err := offer.Accept()
 			if err != nil {
 				return
@@ -54,34 +127,10 @@ func (c *Conn) forwardAgent(offers <-chan ssh.NewChannel) {
 			defer channel.Close()
 			go func() {
 				ssh.DiscardRequests(requests)
-				local.Close() // The agent may be waiting for its user.
+				closeAgent() // The agent may be waiting for its user.
 			}()
-			relayAgent(channel, local, c.binding)
+			local.relay(channel)
 		}()
-	}
-}
-
-// relayAgent passes requests to an agent and its answers back, until a side closes. A
-// locked agent takes no binding, so that is tried before each request until it holds.
-func relayAgent(remote, local io.ReadWriter, b binding) {
-	b.Forwarding = true
-	client := agent.NewClient(struct{ io.ReadWriter }{local}) // Given a Closer, it would read ahead.
-	for bound := false; ; {
-		request, err := readAgentMessage(remote)
-		if err != nil {
-			return
-		}
-		bound = bound || b.bind(client)
-		if _, err := local.Write(request); err != nil {
-			return
-		}
-		answer, err := readAgentMessage(local)
-		if err != nil {
-			return
-		}
-		if _, err := remote.Write(answer); err != nil {
-			return
-		}
 	}
 }
 

@@ -105,7 +105,10 @@ func connect(caller context.Context, s *sshconfig.Settings, via *Conn, dialog Di
 			return ask(link.life, printable(question))
 		}
 	}
-	c, err := handshake(link, s, dialog)
+	c, err := handshake(link, s, dialog, func() func() {
+		deadline.Reset(max(answerTimeout, s.ConnectTimeout))
+		return func() { deadline.Reset(s.ConnectTimeout) }
+	})
 	if err == nil && !keep() {
 		err = context.Cause(ctx)
 	}
@@ -130,7 +133,7 @@ func unreachable(caller context.Context, s *sshconfig.Settings, err error) error
 	return Errorf(ErrUnreachable, "cannot reach %s (%s port %s): %v", s.Alias, s.HostName, s.Port, err)
 }
 
-func handshake(link *link, s *sshconfig.Settings, dialog Dialog) (*Conn, error) {
+func handshake(link *link, s *sshconfig.Settings, dialog Dialog, awaitUser func() (done func())) (*Conn, error) {
 	offer, err := algorithms(s)
 	if err != nil {
 		return nil, err
@@ -138,6 +141,7 @@ func handshake(link *link, s *sshconfig.Settings, dialog Dialog) (*Conn, error) 
 	hostKeys := newHostKeyChecker(link.life, s, dialog)
 	tap := &kexTap{Conn: link}
 	login := newLogin(link.life, s, dialog)
+	login.keys.awaitUser = awaitUser
 	defer login.keys.close()
 	conn, channels, requests, err := ssh.NewClientConn(tap, s.Address(), &ssh.ClientConfig{
 		Config:            ssh.Config{Ciphers: offer.Ciphers, KeyExchanges: offer.KeyExchanges, MACs: offer.MACs},

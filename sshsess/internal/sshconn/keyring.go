@@ -25,13 +25,15 @@ type keyring struct {
 	settings *sshconfig.Settings
 	ask      func(secret, question string) (string, error)
 	binding  binding
+	// awaitUser gives the login more time until done is called.
+	awaitUser func() (done func())
 
 	loaded       bool
 	left         []identity
 	certificates []*ssh.Certificate
 	offered      []string
 	problems     []string
-	closeAgent   func() error
+	closeAgent   context.CancelFunc
 }
 
 // An identity is a key, and where it is from.
@@ -133,14 +135,12 @@ func (k *keyring) agentKeys() []ssh.Signer {
 	if k.settings.Agent == "" {
 		return nil
 	}
-	conn, err := dialAgent(k.ctx, k.settings.Agent)
+	ctx, closeAgent := context.WithCancel(k.ctx)
+	k.closeAgent = closeAgent
+	conn, err := openAgent(ctx, k.settings.Agent, k.binding)
 	var signers []ssh.Signer
 	if err == nil {
-		k.closeAgent = conn.Close
-		context.AfterFunc(k.ctx, k.close)
-		client := agent.NewClient(conn)
-		k.binding.bind(client) // An agent that takes none has no restricted key to use.
-		signers, err = client.Signers()
+		signers, err = agent.NewClient(conn).Signers()
 	}
 	if err != nil {
 		k.problems = append(k.problems, "no agent answers at "+k.settings.Agent)
@@ -159,6 +159,7 @@ type agentKey struct {
 }
 
 func (a agentKey) SignWithAlgorithm(random io.Reader, data []byte, algorithm string) (*ssh.Signature, error) {
+	defer a.keyring.awaitUser()() // The agent may ask for a touch or a confirmation.
 	signature, err := a.AlgorithmSigner.SignWithAlgorithm(random, data, algorithm)
 	if err != nil {
 		a.keyring.problems = append(a.keyring.problems, "the agent would not sign with "+ssh.FingerprintSHA256(a.PublicKey())+
@@ -269,7 +270,7 @@ func (k *keyring) summary() []string {
 
 func (k *keyring) close() {
 	if k.closeAgent != nil {
-		_ = k.closeAgent() // A failure to close loses nothing.
+		k.closeAgent()
 	}
 }
 
