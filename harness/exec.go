@@ -89,6 +89,7 @@ func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInp
 	c.notifyJobEnd(result.JobID)
 	ran := pc.toRan(result, cmd.Timeout)
 	ran.Notes = slices.Concat(pc.notes(), pc.launchNotes, ran.Notes)
+	ran = pc.remote.withHeldNote(ran)
 	if in.Session != "" && result.Exit == nil {
 		ran.Notes = append(ran.Notes, "the kept shell was busy with another command, so this one was not run; wait, reset it, or use another name")
 	}
@@ -182,7 +183,7 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 		return preparedCommand{}, err
 	}
 	if launch.Remote != nil {
-		c.useSSH(&pc, launch.Launch, added, p.config.Grace)
+		c.useSSH(&pc, in, launch.Launch, added, p.config.Grace)
 	}
 	return pc, nil
 }
@@ -223,9 +224,9 @@ func (c call) dispatch(ctx context.Context, in api.ExecInput, cmd oneshot.Comman
 		return commands.Promote(ctx, c.Owner, cmd)
 	case in.SessionReset && blankToEmpty(in.Command) == "":
 		defer cmd.Release()
-		return oneshot.Result{Exit: new(spawn.Exit), ShellEnded: true}, commands.EndShell(c.Owner, line.Shell)
+		return oneshot.Result{Exit: new(spawn.Exit), ShellEnded: true}, c.endShell(line.Shell)
 	case in.Session != "":
-		return commands.Keep(ctx, c.Owner, cmd, line)
+		return c.keep(ctx, cmd, line)
 	}
 	return commands.Run(ctx, c.Owner, cmd)
 }
@@ -276,6 +277,9 @@ func (ci *commandInfo) toRan(result oneshot.Result, timeout time.Duration) api.R
 	}
 	if result.Survivors != "" {
 		ran.Notes = append(ran.Notes, "what the command left running could not be ended: "+result.Survivors)
+	}
+	if result.ShellNote != "" {
+		ran.Notes = append(ran.Notes, result.ShellNote)
 	}
 	if result.OutputOpen {
 		ran.Notes = append(ran.Notes, outputOpen)

@@ -55,6 +55,7 @@ type Host struct {
 	commands    oneshot.Registry
 	records     sessionRecords
 	connections sshsess.Pool
+	lost        lostCommands
 	attachments attachments
 	starts      startGate
 
@@ -166,7 +167,7 @@ func (h *Host) call(ctx context.Context, req Request, configure func(*presets.Co
 // can still be read.
 func (h *Host) Usage() (live, held int) {
 	live, held = h.commands.Usage()
-	return live + h.sessions.Live(), held + h.sessions.Len()
+	return live + h.sessions.Live(), held + h.sessions.Len() + len(h.lost.list())
 }
 
 // CloseOwner ends an owner's sessions, commands, jobs and kept shells, and
@@ -178,7 +179,7 @@ func (h *Host) CloseOwner(owner string) error {
 		defer h.connections.CloseOwner(owner)
 		commands := make(chan error) // in parallel, so that the two grace periods do not add up
 		go func() {
-			_, err := h.commands.EndOwner(owner)
+			_, err := h.endCommands(owner)
 			commands <- err
 		}()
 		return errors.Join(h.sessions.CloseOwner(owner), <-commands)
@@ -193,7 +194,7 @@ func (h *Host) Close() error {
 	return h.records.closeAndCleanUp(func(string) bool { return true }, func() error {
 		defer h.connections.Close()
 		commands := make(chan error)
-		go func() { commands <- h.commands.End() }()
+		go func() { commands <- h.endAllCommands() }()
 		return errors.Join(h.sessions.Close(), <-commands)
 	})
 }

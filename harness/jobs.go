@@ -127,6 +127,9 @@ func listJobs(_ context.Context, c call, _ struct{}) (api.Jobs, error) {
 		info := job.Info()
 		ci := info.Tag.(*commandInfo)
 		row := api.Job{JobID: info.ID, Command: ci.command, Description: ci.description, Started: info.Started, Running: info.Running}
+		if info.Running {
+			row.Note = ci.remote.heldNote()
+		}
 		if info.Exit != nil {
 			row.ExitCode, row.Signal = &info.Exit.Code, info.Exit.Signal
 		}

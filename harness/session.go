@@ -132,7 +132,7 @@ func closeSession(_ context.Context, c call, in api.CloseInput) (api.Closed, err
 
 func closeAll(_ context.Context, c call, _ struct{}) (api.Closed, error) {
 	closed := api.Closed{Closed: len(c.host.sessions.List(c.Owner)) > 0}
-	found, err := c.host.commands.EndOwner(c.Owner)
+	found, err := c.host.endCommands(c.Owner)
 	closed.Closed = closed.Closed || found
 	return closed, errors.Join(err, c.host.CloseOwner(c.Owner))
 }

@@ -3,12 +3,10 @@ package harness
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -130,7 +128,7 @@ func (c call) remoteProcess(launch launchers.Launch, added []string) *sshsess.Pr
 }
 
 // useSSH changes a prepared command to run over ssh. added are ptyctl's own variables.
-func (c call) useSSH(pc *preparedCommand, launch launchers.Launch, added []string, grace time.Duration) {
+func (c call) useSSH(pc *preparedCommand, in api.ExecInput, launch launchers.Launch, added []string, grace time.Duration) {
 	if pc.answered != nil {
 		remote := c.remoteStart(launch, false)
 		remote.shell.OptionalEnv = []string{"PAGER=cat", "GIT_PAGER=cat"}
@@ -138,54 +136,16 @@ func (c call) useSSH(pc *preparedCommand, launch launchers.Launch, added []strin
 		pc.cmd.Process = remoteAnsweredCommand{pc.answered, remote}
 		return
 	}
-	process := c.remoteProcess(launch, added)
-	pc.cmd.Process, pc.remote = process, &remoteCommand{process: process, grace: grace}
+	pc.remote = &remoteCommand{Process: c.remoteProcess(launch, added), owner: c.Owner, grace: grace}
+	switch {
+	case in.Session != "":
+		pc.remote.lost, pc.remote.shell, pc.remote.name = &c.host.lost, pc.line.Shell, "the kept shell "+pc.line.Shell
+		pc.remote.EndStrays(grace)
+	case in.Background || in.Promote:
+		pc.remote.lost, pc.remote.name = &c.host.lost, fmt.Sprintf("the job %.60q on %s", in.Command, launch.Remote.Host)
+	}
+	pc.cmd.Process = pc.remote
 	pc.line.Terms += fmt.Sprintf(" and the ssh settings %+v", launch.Remote.SSH)
-}
-
-// A remoteCommand is what a job over ssh needs beyond package oneshot.
-type remoteCommand struct {
-	process *sshsess.Process
-	grace   time.Duration
-	kills   atomic.Int32 // that are under way or have arrived
-}
-
-func (r *remoteCommand) kill() error {
-	r.kills.Add(1) // A reader may see the end before Kill returns.
-	err := r.process.Kill(r.grace)
-	if err != nil {
-		r.kills.Add(-1)
-	}
-	return err
-}
-
-// withEnding adds what only the connection knows to a read of a job that has ended. r may be nil.
-func (r *remoteCommand) withEnding(ran api.Ran) api.Ran {
-	if r != nil && ran.ExitCode != nil {
-		ran.Notes = append(r.process.Notes(), ran.Notes...)
-		ran.Cancelled = ran.Cancelled || r.kills.Load() > 0
-	}
-	return ran
-}
-
-// killRemoteFirst calls killAndRead, but for a job over ssh only once its processes are known
-// to be gone. So a job whose kill did not arrive runs on, and can be killed again.
-func killRemoteFirst(job *oneshot.Job, killAndRead func() (api.Ran, error)) (api.Ran, error) {
-	info := job.Info()
-	ci := info.Tag.(*commandInfo)
-	if ci.remote == nil || info.Exit != nil {
-		return killAndRead()
-	}
-	if err := ci.remote.kill(); err != nil {
-		return api.Ran{}, fmt.Errorf("%w; kill %s again when the host can be reached", err, info.ID)
-	}
-	ran, err := killAndRead()
-	if errors.Is(err, sshsess.ErrConnectionLost) {
-		note := "no process of the job is left, but how it ended is unknown. Before this: " + err.Error()
-		ran, err = api.Ran{JobID: info.ID, Shell: ci.shell, Sandbox: ci.sandbox, Notes: []string{note}}, nil
-	}
-	ran.Cancelled = true
-	return ran, err
 }
 
 // A remoteAnsweredCommand is an answeredCommand on another machine.

@@ -43,6 +43,15 @@ func TestTheSSHEntryIsEnoughToDriveASession(t *testing.T) {
 	a.want("ssh_close", `{"id": "p"}`, "[closed]")
 }
 
+func TestAModelCanGiveAHostToItsShellTools(t *testing.T) {
+	a, server := withHost(t)
+	a.call("shell_open", `{"preset": "ssh:prod", "name": "p"}`)
+	if got := a.call("pty_send", `{"id": "p", "data": "echo $HOME"}`); !strings.HasPrefix(got, server.Home+"\n") {
+		t.Errorf("the session is in %q", got)
+	}
+	a.want("shell", `{"shell": "ssh:prod", "command": "echo $AI_AGENT"}`, "ptyctl\n[exit code: 0]")
+}
+
 func TestAModelCanOpenAServerThatTakesNoVariables(t *testing.T) {
 	a, _ := withHost(t)
 	a.call("ssh_start", `{"host": "prod", "shell": "none"}`)

@@ -115,6 +115,10 @@ type Result struct {
 	// Fresh says that a kept shell was started for this command, and ShellEnded
 	// that it did not outlive it.
 	Fresh, ShellEnded bool
+
+	// ShellNote is what a kept shell that was not Fresh had to say as it ended, if its
+	// Process has a method Notes() []string.
+	ShellNote string
 }
 
 // An Output is what a command wrote to one stream.

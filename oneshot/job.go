@@ -92,6 +92,7 @@ func (j *Job) await(process Process) {
 		j.result.Strays, j.result.OutputOpen = p.strays && !j.result.Cancelled, p.outputOpen
 	case *shellCommand:
 		j.result.Fresh, j.result.ShellEnded = p.fresh, p.shellEnded || j.result.Cancelled
+		j.result.ShellNote = p.shellNote
 	}
 	j.finish(endErr, err)
 }

@@ -86,6 +86,7 @@ func (r *Registry) EndShell(owner, shell string) error {
 type keptShell struct {
 	owner, name, terms string
 
+	process        Process
 	delimiter      delimiter
 	stdout, stderr *splitter
 	input          *io.PipeWriter
@@ -134,7 +135,7 @@ func (r *Registry) shell(owner string, line Line) (s *keptShell, isNew bool, err
 // startShell starts a new shell, and forgets it when it ends.
 func (r *Registry) startShell(ctx context.Context, s *keptShell, cmd Command, startup string) error {
 	commands, input := io.Pipe()
-	s.input = input
+	s.process, s.input = cmd.Process, input
 	context.AfterFunc(s.life, func() { input.Close() })
 	var released sync.Once
 	release := func(endErr error) {
@@ -177,6 +178,14 @@ func (s *keptShell) awaitDelimiter() (status int) {
 		}
 	}
 	return status
+}
+
+// notes returns all that the shell's process has had to say.
+func (s *keptShell) notes() []string {
+	if process, ok := s.process.(interface{ Notes() []string }); ok {
+		return process.Notes()
+	}
+	return nil
 }
 
 func (s *keptShell) close() error {

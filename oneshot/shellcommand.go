@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/charset"
@@ -27,6 +28,7 @@ type shellCommand struct {
 	request           string
 	stdout, stderr    io.Writer
 	fresh, shellEnded bool
+	shellNote         string
 }
 
 func (c *shellCommand) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.Writer) error {
@@ -86,6 +88,7 @@ func (c *shellCommand) acquire(ctx context.Context) (err error) {
 
 func (c *shellCommand) Wait() (exit spawn.Exit, _ error) {
 	s := c.shell
+	oldNotes := len(s.notes())
 	// A new shell would take a request that came early for more of its start-up script.
 	if c.fresh {
 		if s.awaitDelimiter(); s.life.Err() == nil {
@@ -99,6 +102,9 @@ func (c *shellCommand) Wait() (exit spawn.Exit, _ error) {
 	if s.life.Err() != nil { // even with a delimiter, which a dying shell may print
 		<-s.done
 		c.shellEnded = true
+		if !c.fresh { // The caller has a fresh shell's process.
+			c.shellNote = strings.Join(s.notes()[oldNotes:], "; ")
+		}
 		if s.exit != nil {
 			exit = *s.exit
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"log"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,12 +31,15 @@ type lifeCycle struct {
 	ending  context.Context // done when the session is to end
 	end     context.CancelCauseFunc
 	exited  chan struct{} // all output is in the log; exit and endedAt are set
-	gone    chan struct{} // so are its processes; err is set
+	gone    chan struct{} // so are its processes; the errors are set
 
 	exit    spawn.Exit
 	endedAt time.Time
 	err     error
 	expiry  atomic.Pointer[time.Timer] // discards an exited session
+
+	retrying  sync.Mutex // guards hangupErr, once gone is closed
+	hangupErr error
 }
 
 func newLifeCycle() lifeCycle {
@@ -98,7 +102,7 @@ func (s *Session) finish(hungUp <-chan error) {
 	// What the program left behind goes now, while its process id still means it.
 	life.end(nil)
 	s.registry.prune(s.identity.owner)
-	life.err = errors.Join(<-hungUp, recordErr)
+	life.hangupErr, life.err = <-hungUp, recordErr
 	s.keeper.wait()
 	close(life.gone)
 	if s.registry.OnExit != nil && !s.identity.unlisted {
@@ -127,6 +131,33 @@ func (s *Session) endWhenIdle(timeout time.Duration) {
 		}
 	}
 	s.life.end(errIdle)
+}
+
+// A retryableError is from a Hangup that could not reach the program.
+type retryableError interface {
+	error
+	Retry() error
+}
+
+// hangUp ends the session, and says why something of it may still run. If an earlier
+// attempt has failed, it makes another.
+func (s *Session) hangUp() (err error) {
+	life := &s.life
+	attempted := !s.live() || life.ending.Err() != nil
+	life.end(nil)
+	<-life.gone
+	life.retrying.Lock()
+	defer life.retrying.Unlock()
+	if failed, ok := errors.AsType[retryableError](life.hangupErr); ok && attempted {
+		s.contain(func() { life.hangupErr = failed.Retry() })
+	}
+	return life.hangupErr
+}
+
+// free discards a session after hangUp, and adds the errors of its files to that one's.
+func (s *Session) free(hangupErr error) error {
+	s.discard()
+	return errors.Join(hangupErr, s.life.err, s.keeper.close())
 }
 
 // abandon undoes the admission of a session that failed to start.

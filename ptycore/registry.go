@@ -219,12 +219,13 @@ func describe(sessions []*Session) string {
 	return strings.Join(words, ", ")
 }
 
-// closeAll closes sessions side by side, so that their graces do not add up.
+// closeAll closes sessions side by side, so that their graces do not add up. It frees
+// even those whose machine cannot be reached, since their owner is leaving.
 func closeAll(sessions []*Session) error {
 	errs := make([]error, len(sessions))
 	var closing sync.WaitGroup
 	for i, s := range sessions {
-		closing.Go(func() { errs[i] = s.Close() })
+		closing.Go(func() { errs[i] = s.free(s.hangUp()) })
 	}
 	closing.Wait()
 	return errors.Join(errs...)

@@ -149,12 +149,14 @@ func (s *Session) Signal(name string) (err error) {
 
 // Close hangs up, kills whatever of the session outlasts the grace period, and
 // frees the log. It returns when that is done, and may be called again. A call that
-// was waiting still gets its output.
+// was waiting still gets its output. A session whose machine cannot be reached
+// stays in the registry, as exited, so that it can be closed again.
 func (s *Session) Close() error {
-	s.life.end(nil)
-	<-s.life.gone
-	s.discard()
-	return errors.Join(s.life.err, s.keeper.close())
+	err := s.hangUp()
+	if _, ok := errors.AsType[retryableError](err); ok && !s.identity.unlisted {
+		return fmt.Errorf("%w; close %s again when the host can be reached", err, s.ID())
+	}
+	return s.free(err)
 }
 
 // view returns a way to read the log.

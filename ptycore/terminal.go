@@ -33,7 +33,8 @@ type Terminal interface {
 
 	// Hangup ends the program and everything it started, by force after grace,
 	// and returns when they are gone. A session calls it exactly once, perhaps
-	// after the program has ended by itself, and keeps reading meanwhile.
+	// after the program has ended by itself, and keeps reading meanwhile. If the
+	// error has a method Retry() error, a later Close calls that, under the same rule.
 	Hangup(grace time.Duration) error
 }
 

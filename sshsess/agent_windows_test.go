@@ -7,6 +7,7 @@ import (
 	"github.com/Microsoft/go-winio"
 	"golang.org/x/crypto/ssh/agent"
 
+	"github.com/ptyctl/ptyctl/internal/sshconfig"
 	"github.com/ptyctl/ptyctl/internal/wine"
 )
 
@@ -33,4 +34,15 @@ func TestAnAgentOnANamedPipeLogsIn(t *testing.T) {
 	}()
 	r.target.Options[0] = "IdentityAgent=" + pipe
 	equal(t, r.run("true").exit.Code, 7)
+}
+
+func TestTheDefaultAgentIsOpenSSHsPipe(t *testing.T) {
+	r := newClient(t)
+	r.setenv("PATH=")
+	r.target.ConfigFile = ""
+	settings, err := sshconfig.Resolve(t.Context(), sshconfig.Request(r.target))
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, settings.Agent, `\\.\pipe\openssh-ssh-agent`)
 }

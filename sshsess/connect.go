@@ -186,6 +186,9 @@ func (t *Terminal) startScript(conn *sshconn.Conn, kind presets.Hook) (*startedS
 		return nil, errNoScripts
 	case isClosed(started.copied):
 		t.printNote(noReportNote(t.target.Host, t.shell))
+	case t.shell.needsScript(): // In the output, this would hide the prompt.
+		t.note(t.target.Host + " has not run ptyctl's start-up command, so the folder, variables or clean start may not be set; " +
+			"it has a forced command, or a start-up file that is slow or asks something")
 	}
 	t.print(hook.Unhooked(t.nonce))
 	return started, nil

@@ -3,6 +3,8 @@ package sshsess_test
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -84,9 +86,7 @@ func TestAnEndThatDoesNotArriveGivesNoExit(t *testing.T) {
 
 func TestALostCommandCanBeKilledOverANewConnection(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux tells when a process started")
-	}
+	needStartTimes(t)
 	r := newRig(t, sshd())
 	running, pid := r.started("echo $$; exec sleep 300")
 	leaderless, orphan := r.started(afterExit(`exec sh -c 'echo $$; exec sleep 300'`))
@@ -98,7 +98,7 @@ func TestALostCommandCanBeKilledOverANewConnection(t *testing.T) {
 	equal(t, running.Kill(time.Second), nil)
 	equal(t, alive(t, pid), false)
 
-	isError(t, leaderless.Kill(time.Second), sshsess.ErrConnectionLost, "may belong to something else")
+	isError(t, leaderless.Kill(time.Second), sshsess.ErrConnectionLost, "may belong to something else", orphan)
 	kill(t, orphan)
 	eventually(t, "it has ended", func() bool { return !alive(t, orphan) })
 	equal(t, leaderless.Kill(time.Second), nil)
@@ -151,6 +151,9 @@ func TestSignalAndCloseFailOnAStalledLink(t *testing.T) {
 			if c.signal == "" {
 				link.Stalled(func() { isError(t, s.Close(), sshsess.ErrConnectionLost, "may still be running") })
 				equal(t, s.Info().Status.Reason, "connection-lost")
+				if c.shell == sshsess.NoShell { // Nothing can tell what is left of it.
+					isError(t, s.Close(), sshsess.ErrConnectionLost, "may still be running")
+				}
 				return
 			}
 			link.Stalled(func() { contains(t, fmt.Sprint(s.Signal(c.signal)), "not known to have arrived") })
@@ -183,4 +186,144 @@ func TestCloseNeedsNoSecondLoginWithMaxSessionsOfOne(t *testing.T) {
 	contains(t, fmt.Sprint(s.Signal("TERM")), "no second connection")
 	equal(t, s.Close(), nil)
 	equal(t, alive(t, pid), false)
+}
+
+func needStartTimes(t *testing.T) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells when a process started")
+	}
+}
+
+// lose breaks a session's link, and waits until that is known.
+func (r *rig) lose(s session) {
+	r.Helper()
+	r.server.Drop()
+	equal(r, s.wait(ptycore.WaitOptions{Exit: true}, ptycore.Exited).Status.Reason, "connection-lost")
+}
+
+// keptAfterClose checks that Close fails with these words, and reports whether the session is still there.
+func (s session) keptAfterClose(words ...string) bool {
+	s.Helper()
+	err := s.Close()
+	isError(s, err, sshsess.ErrConnectionLost, append(words, "may still be running")...)
+	kept := s.registry.Len() == 1
+	equal(s, strings.Contains(err.Error(), "close "+s.ID()+" again"), kept)
+	return kept
+}
+
+func TestClosingALostSessionEndsItOverANewConnectionAndCanBeRetried(t *testing.T) {
+	t.Parallel()
+	needStartTimes(t)
+	r := newRig(t, sshd(), "ConnectTimeout 30")
+	r.shell.Program = testenv.Need(t, "bash")
+	down := r.client.Home + "/down"
+	sshtest.Append(t, r.client.Config, `Match exec "test -e `+down+`"`, "ProxyCommand true")
+	s := r.open(ptycore.Prompt)
+	pid := strings.TrimSpace(s.send("echo $$", ptycore.Prompt).Output)
+	up := ptycore.WaitOptions{Until: regexp.MustCompile("up\n")}
+	reply, err := s.Send(t.Context(), "trap '' HUP; exec sh -c 'echo up; exec sleep 300'", ptycore.SendOptions{WaitOptions: up})
+	s.check(reply, err, ptycore.Running)
+	r.lose(s)
+
+	sshtest.Append(t, down)
+	equal(t, s.keptAfterClose("cannot reach prod"), true)
+	equal(t, alive(t, pid), true)
+	contains(t, s.transcript(), "up\n")
+	equal(t, os.Remove(down), nil)
+	equal(t, s.Close(), nil)
+	equal(t, fmt.Sprint(alive(t, pid), s.registry.Len()), "false 0")
+}
+
+func TestClosingALostSessionSaysWhatItCannotEnd(t *testing.T) {
+	t.Parallel()
+	needStartTimes(t)
+	t.Run("the shell has ended", func(t *testing.T) {
+		t.Parallel()
+		r := withBash(t)
+		s := r.open(ptycore.Prompt)
+		shell, pid := strings.TrimSpace(s.send("echo $$", ptycore.Prompt).Output), s.stubborn()
+		r.lose(s)
+		eventually(t, "the shell is reaped", func() bool { _, err := os.Stat("/proc/" + shell); return err != nil })
+		equal(t, s.keptAfterClose("something else", pid), false)
+		equal(t, alive(t, pid), true)
+	})
+	t.Run("a login needs a secret", func(t *testing.T) {
+		t.Parallel()
+		r := passwordOnly(t)
+		s := r.open(ptycore.Secret)
+		s.send(sshtest.Password, ptycore.Prompt)
+		r.lose(s)
+		equal(t, s.keptAfterClose("needs a password"), false)
+	})
+	t.Run("no script runs there", func(t *testing.T) {
+		t.Parallel()
+		r := newRig(t, sshd())
+		r.shell.Program = sshsess.NoShell
+		s := r.open(ptycore.Prompt)
+		r.lose(s)
+		equal(t, s.keptAfterClose("was lost"), false)
+	})
+}
+
+func TestClosingAnOwnerFreesASessionWhoseHostIsAway(t *testing.T) {
+	t.Parallel()
+	r := withBash(t)
+	s := r.open(ptycore.Prompt)
+	r.lose(s)
+	sshtest.Append(t, r.client.Config, "ProxyCommand true")
+	isError(t, s.registry.CloseOwner("owner"), sshsess.ErrConnectionLost, "may still be running on prod")
+	equal(t, s.registry.Len(), 0)
+}
+
+func TestSetsidAndTmuxOutliveAClose(t *testing.T) {
+	t.Parallel()
+	r := withBash(t)
+	s := r.open(ptycore.Prompt)
+	var pids []string
+	for i, start := range []string{testenv.Need(t, "setsid") + " -f", testenv.Need(t, "tmux") + " -f /dev/null -S socket new -d"} {
+		s.send(fmt.Sprintf("%s sh -c 'echo $$ >pid%d; exec sleep 300'; until [ -s pid%[2]d ]; do sleep 0.01; done", start, i), ptycore.Prompt)
+		pids = append(pids, strings.TrimSpace(read(t, fmt.Sprint(r.server.Home, "/pid", i))))
+	}
+	equal(t, s.Close(), nil)
+	for _, pid := range pids {
+		equal(t, alive(t, pid), true)
+		kill(t, pid) // tmux ends with its last program.
+	}
+}
+
+func TestEndingStraysLosesNoneOfASlowReadersOutput(t *testing.T) {
+	t.Parallel()
+	p := newRig(t, sshd()).command("sleep 300 & echo $! >&2; head -c 1000000 /dev/zero; exit 3")
+	p.EndStrays(time.Second)
+	var stdout slowWriter
+	var pid strings.Builder
+	equal(t, p.Start(t.Context(), nil, &stdout, &pid), nil)
+	exit, err := p.Wait()
+	equal(t, fmt.Sprint(exit.Code, err, stdout.Len(), alive(t, strings.TrimSpace(pid.String()))), "3 <nil> 1000000 false")
+	equal(t, strings.Contains(strings.Join(p.Notes(), "\n"), "cut off"), false)
+}
+
+func TestAStrayThatEscapesDoesNotHoldUpTheEnd(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd())
+	p := r.command(testenv.Need(t, "perl") + ` -MPOSIX -e 'pipe R, W; if (fork) { close W; <R>; exit 3 } setsid; $| = 1; print $$; close W; sleep 300'`)
+	p.EndStrays(time.Second)
+	var pid strings.Builder
+	equal(t, p.Start(t.Context(), nil, &pid, nil), nil)
+	exit, err := p.Wait()
+	kill(t, pid.String())
+	equal(t, fmt.Sprint(exit.Code, err), "3 <nil>")
+	contains(t, strings.Join(p.Notes(), "\n"), "cut off")
+}
+
+func TestASlowFarSideDoesNotStretchTheGrace(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{Shell: testenv.Need(t, "bash")})
+	sleep := testenv.Need(t, "sleep")
+	sshtest.Append(t, r.server.Home+"/.bashrc", "PATH="+filepath.Dir(script(t, "sleep", "exec "+sleep+" 0.1"))+":$PATH")
+	p, pid := r.started("trap '' TERM; echo $$; exec " + sleep + " 60")
+	equal(t, p.End(time.Second), nil)
+	exit, _ := p.Wait()
+	equal(t, fmt.Sprint(exit.Signal, alive(t, pid)), "SIGKILLfalse")
 }

@@ -3,6 +3,7 @@ package sshsess
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
@@ -30,6 +31,29 @@ var (
 	// ErrConnectionLost means that a command was sent, and its end was not seen.
 	ErrConnectionLost = errors.New("ssh connection lost")
 )
+
+// errHelperFailed means that a helper script ran, and could not do its job.
+var errHelperFailed = errors.New("the helper script failed")
+
+// A retryableError is a failure to end something, which may pass when the link is back.
+type retryableError struct {
+	error
+	retry func() error
+}
+
+func (e retryableError) Unwrap() error { return e.error }
+func (e retryableError) Retry() error  { return e.retry() }
+
+// notEnded returns the error for processes that may be left because of cause. It offers
+// retry, unless that is nil, or the far side has given its answer.
+func notEnded(text string, cause error, retry func() error) error {
+	err := sshconn.Errorf(ErrConnectionLost, "%s: %v", text, cause)
+	answered := func(kind error) bool { return errors.Is(cause, kind) }
+	if retry == nil || slices.ContainsFunc([]error{errHelperFailed, ErrAuth, ErrHostKey, ErrInvalid}, answered) {
+		return err
+	}
+	return retryableError{err, retry}
+}
 
 func refusesCommands(host string) error {
 	return sshconn.Errorf(ErrUnreachable, "%s does not run commands; open a session instead", host)

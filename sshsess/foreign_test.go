@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 
@@ -56,6 +57,9 @@ func withMock(t *testing.T, software string) (*rig, ed25519.PrivateKey) {
 	return r, key
 }
 
+// untilSignalled is a command that the mock ends only when it is asked to.
+const untilSignalled = "wait"
+
 func serveMock(conn net.Conn, config *ssh.ServerConfig) {
 	_, offers, requests, err := ssh.NewServerConn(conn, config)
 	if err != nil {
@@ -71,8 +75,13 @@ func serveMock(conn net.Conn, config *ssh.ServerConfig) {
 				if strings.Contains(config.ServerVersion, "dropbear") && len(request.Payload[4:]) > 9000 {
 					conn.Close()
 				}
-				_, _ = channel.Write(request.Payload[4:])
+				if _, _ = channel.Write(request.Payload[4:]); string(request.Payload[4:]) == untilSignalled {
+					continue
+				}
 				_, _ = channel.SendRequest("exit-status", false, []byte{0, 0, 0, 7})
+				channel.Close()
+			case "signal":
+				_, _ = channel.SendRequest("exit-signal", false, request.Payload)
 				channel.Close()
 			case "shell":
 				_, _ = io.WriteString(channel, `C:\Users\me>`)
@@ -158,4 +167,46 @@ func TestAProxyCommandIsStartedAsThePlatformsSSHStartsIt(t *testing.T) {
 	r.target.Port = sshtest.Port(sshtest.Listen(t)) // which never speaks
 	r.target.Options = append(r.target.Options, `ProxyCommand="`+self+`" %h %p`)
 	equal(t, r.run("true").exit.Code, 7)
+}
+
+func TestACommandSentAsItIsIsEndedByASignalRequest(t *testing.T) {
+	t.Parallel()
+	r, key := withMock(t, "OpenSSH_for_Windows_9.5")
+	r.useKeyFile(key)
+	p, _ := r.started(untilSignalled)
+	equal(t, p.End(time.Minute), nil)
+	exit, err := p.Wait()
+	equal(t, fmt.Sprint(exit.Signal, err), "SIGTERM<nil>")
+}
+
+func TestAPlainSessionRefusesAFolderVariablesAndACleanStart(t *testing.T) {
+	t.Parallel()
+	for software, program := range map[string]string{"OpenSSH_for_Windows_9.5": "", "Router": "", "OpenSSH_9.2": sshsess.NoShell} {
+		r, key := withMock(t, software)
+		r.useKeyFile(key)
+		for _, r.shell = range []sshsess.Shell{{Dir: "/usr"}, {Env: []string{"A=1"}}, {Clean: true}} {
+			r.shell.Program = program
+			_, err := r.tryOpen()
+			isError(t, err, sshsess.ErrInvalid, "a folder, variables")
+		}
+	}
+}
+
+func TestTheConnectDeadlineCoversTheLogin(t *testing.T) {
+	t.Parallel()
+	r, key := withMock(t, "Router")
+	signer, _ := ssh.NewSignerFromKey(key)
+	config := &ssh.ServerConfig{NoClientAuth: true, NoClientAuthCallback: func(ssh.ConnMetadata) (*ssh.Permissions, error) {
+		<-t.Context().Done()
+		return nil, errors.New("too late")
+	}}
+	config.AddHostKey(signer)
+	listener := sshtest.Listen(t)
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			serveMock(conn, config)
+		}
+	}()
+	r.target.Port, r.target.Options = sshtest.Port(listener), append(r.target.Options, "ConnectTimeout=1")
+	r.refuses(sshsess.ErrUnreachable, "no answer within 1s")
 }

@@ -135,3 +135,10 @@ func TestANewHostIsReportedEvenIfTheCommandCannotRun(t *testing.T) {
 	r.shell.Dir = "/missing"
 	r.refuses(sshsess.ErrInvalid, "/missing", "new host")
 }
+
+func TestARevokedKeyIsRefusedByALaxConfigToo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd(), "StrictHostKeyChecking no", "HostKeyAlgorithms ssh-ed25519")
+	r.knows("@revoked * " + r.server.Ed25519.Public)
+	r.refuses(sshsess.ErrHostKey, "revoked", r.client.KnownHosts+":1")
+}

@@ -1,9 +1,13 @@
 package sshsess_test
 
 import (
+	"encoding/base64"
+	"encoding/pem"
 	"os"
 	"strings"
 	"testing"
+
+	"golang.org/x/crypto/ssh"
 
 	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
 	"github.com/ptyctl/ptyctl/ptycore"
@@ -23,6 +27,7 @@ func TestEachKindOfKeyFileLogsIn(t *testing.T) {
 	for _, key := range []sshtest.Key{
 		sshtest.NewKey(t, "ed25519", ""),
 		sshtest.NewKey(t, "ecdsa", ""),
+		sshtest.NewKey(t, "ecdsa", "", "-m", "PKCS8"),
 		sshtest.NewKey(t, "rsa", "", "-b", "1024", "-m", "PEM"),
 	} {
 		r := withKey(t, key)
@@ -218,4 +223,34 @@ func TestAKeyFileWithAnUnknownCipherIsNotBlamedOnThePassphrase(t *testing.T) {
 	r := withKey(t, key)
 	r.target.Identities = []string{key.File}
 	contains(t, r.open(ptycore.Secret).send("right", ptycore.Exited).Output, "a cipher that ptyctl lacks")
+}
+
+// The file is written here, since ssh-keygen would need the device.
+func TestASecurityKeysFileIsPassedOverWithAdvice(t *testing.T) {
+	t.Parallel()
+	public := ssh.Marshal(struct{ Type, Key, Application string }{ssh.KeyAlgoSKED25519, strings.Repeat("k", 32), "ssh:"})
+	body := ssh.Marshal(struct {
+		Cipher, KDF, Options string
+		Keys                 uint32
+		Public, Private      []byte
+	}{Cipher: "none", KDF: "none", Keys: 1, Public: public, Private: append(make([]byte, 8), public...)})
+	r := newRig(t, sshd(), "IdentityFile none")
+	file := r.client.Home + "/id_sk"
+	sshtest.Append(t, file, string(pem.EncodeToMemory(&pem.Block{Type: "OPENSSH PRIVATE KEY", Bytes: append([]byte("openssh-key-v1\x00"), body...)})))
+	sshtest.Append(t, file+".pub", ssh.KeyAlgoSKED25519+" "+base64.StdEncoding.EncodeToString(public))
+	r.target.Identities = []string{file}
+	r.refuses(sshsess.ErrAuth, "security key", "ssh-add")
+}
+
+func TestAnUnrestrictedKeyLogsInFromAForwardedAgent(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd(), "ForwardAgent yes")
+	next := sshtest.Start(t, sshd())
+	r.client.Add(t, "next", next, "IdentityFile none")
+	r.setenv("SSH_AUTH_SOCK=" + sshtest.Agent(t, next.Key))
+	p, socket := r.started("echo $SSH_AUTH_SOCK; exec sleep 300")
+	defer func() { _ = p.End(0); _, _ = p.Wait() }()
+	r.setenv("SSH_AUTH_SOCK=" + socket)
+	r.target.Host = "next"
+	equal(t, r.run("echo $HOME").stdout, next.Home+"\n")
 }

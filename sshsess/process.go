@@ -25,9 +25,13 @@ type Process struct {
 	shell  Shell
 	line   string
 
+	strayGrace *time.Duration // see EndStrays
+
 	pooledChannel
 	output       output
 	disconnected atomic.Bool   // the connection had ended when stdout did
+	sent         atomic.Bool   // Start has succeeded
+	ending       atomic.Bool   // End has been called
 	refused      bool          // set before copied is closed
 	copied       chan struct{} // the channel has no more output
 
@@ -50,6 +54,18 @@ func (p *Pool) Command(owner string, target Target, shell Shell, line string) *P
 		pool: p, key: target.key(owner), target: target, shell: shell, line: line,
 		copied: make(chan struct{}), over: over, setOver: setOver,
 	}
+}
+
+// EndStrays makes Wait end what the command leaves behind, as [Process.Kill] does, and not
+// wait for it. Call it before Wait.
+func (p *Process) EndStrays(grace time.Duration) { p.strayGrace = &grace }
+
+// OutputHeld reports whether the command has exited while its output is still open, and how.
+func (p *Process) OutputHeld() (_ spawn.Exit, held bool) {
+	if !p.sent.Load() || !p.hasExited() || isClosed(p.copied) {
+		return spawn.Exit{}, false
+	}
+	return *p.exit, true
 }
 
 // Notes returns what the user should know so far, such as that a new host key was
@@ -84,6 +100,7 @@ func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.
 		p.release()
 		return err
 	}
+	p.sent.Store(true)
 	go p.run(command, nonce, stdin, stdout, stderr)
 	return nil
 }
@@ -128,6 +145,9 @@ func (p *Process) Wait() (_ spawn.Exit, err error) {
 	defer p.release()
 	defer p.output.stop()
 	defer func() { go p.channel.Close() }()
+	if p.strayGrace != nil {
+		p.endStrays(*p.strayGrace)
+	}
 	for _, event := range []<-chan struct{}{p.copied, p.exited} {
 		select {
 		case <-event:
@@ -165,6 +185,29 @@ func (p *Process) Wait() (_ spawn.Exit, err error) {
 	return *p.exit, nil
 }
 
+// endStrays waits for the command's exit, and ends its other processes. Unlike End, it
+// sets no limit on the time that the caller takes to read what they wrote.
+func (p *Process) endStrays(grace time.Duration) {
+	select {
+	case <-p.exited:
+	case <-p.over.Done():
+	}
+	if !p.hasExited() || p.ending.Load() {
+		return
+	}
+	select {
+	case <-p.copied:
+	case <-time.After(drainRound):
+		p.note(fmt.Sprintf("the shell exited with status %d while its output was still open; the processes that it left were told to end", p.exit.Code))
+	}
+	if err := p.kill(grace); err != nil {
+		p.setOver(notEnded(fmt.Sprintf("the shell exited with status %d, and what it started may still be running", p.exit.Code), err, nil))
+		return
+	}
+	p.output.drain(p.over, p.copied, p.roundTrip)
+	p.setOver(errEnded)
+}
+
 func (p *Process) sentScript() bool {
 	noScript, _ := p.shell.sendsNoScript(p.conn)
 	return !noScript
@@ -183,6 +226,7 @@ func (p *Process) awaitRest() {
 
 // End is [Process.Kill], but makes Wait return even if that fails.
 func (p *Process) End(grace time.Duration) error {
+	p.ending.Store(true)
 	err := p.Kill(grace)
 	if err != nil {
 		p.setOver(err)
@@ -192,17 +236,22 @@ func (p *Process) End(grace time.Duration) error {
 
 // Kill sends SIGTERM to the command and all that it started, kills what is left after
 // grace, and returns when they are gone. An error means that they may not be. Wait then
-// goes on, and Kill can be called again, even after the connection has been lost.
+// goes on, and Kill can be called again, even after the connection has been lost. If that
+// could help, the error has a method Retry() error, which does so.
 func (p *Process) Kill(grace time.Duration) error {
 	if errors.Is(context.Cause(p.over), errEnded) {
 		return nil
 	}
-	if p.hasExited() && !isClosed(p.copied) {
+	if exit, held := p.OutputHeld(); held && p.over.Err() == nil {
 		p.note(fmt.Sprintf("the command itself had exited with status %d, but its output was still open, as when it leaves "+
-			"a process in the background; redirect that one's output to have it run on", p.exit.Code))
+			"a process in the background; redirect that one's output to have it run on", exit.Code))
 	}
 	if err := p.kill(grace); err != nil {
-		return sshconn.Errorf(ErrConnectionLost, "the command could not be ended, and may still be running: %v", err)
+		var retry func() error
+		if _, ok := p.leaderReport(); ok {
+			retry = func() error { return p.Kill(grace) }
+		}
+		return notEnded("the command could not be ended, and may still be running", err, retry)
 	}
 	p.setOver(errEnded)
 	return nil

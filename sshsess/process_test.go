@@ -167,6 +167,8 @@ func TestNoShellSendsTheCommandAsItIs(t *testing.T) {
 	equal(t, r.run("show version").stdout, "show version\n")
 	r.shell.Dir = "/tmp"
 	r.refuses(sshsess.ErrInvalid, "folder")
+	r.shell.Dir, r.shell.Env = "", []string{"A=1"}
+	r.refuses(sshsess.ErrInvalid, "variables")
 }
 
 func TestCommandsShareOneConnectionPerOwner(t *testing.T) {
@@ -240,4 +242,35 @@ func TestThirtyCommandsRunAtOnceDespiteMaxSessions(t *testing.T) {
 func TestAServerThatGivesNoSessionIsAnError(t *testing.T) {
 	t.Parallel()
 	newRig(t, sshd("MaxSessions 0")).refuses(sshsess.ErrUnreachable, "gives no session")
+}
+
+func TestVariablesCountThreeTimesTowardsACommandsLength(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd())
+	r.shell.Env = []string{"A=" + strings.Repeat("x", 42<<10)}
+	equal(t, r.run("echo ${#A}").stdout, fmt.Sprintln(42<<10))
+	r.shell.Env[0] += strings.Repeat("x", 1<<10)
+	r.refuses(sshsess.ErrInvalid, "its variables come to")
+}
+
+func TestEachDestinationHasItsOwnConnection(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd())
+	r.client.Add(t, "alias", r.server)
+	for _, r.target.Host = range []string{"prod", "alias", "prod", "alias"} {
+		r.run("true")
+	}
+	equal(t, accepted(r.server), 2)
+}
+
+func TestACommandSentAsItIsMayRunOnWhereSignalRequestsAreIgnored(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd("ForceCommand echo $$; exec sleep 300")) // OpenSSH signals no forced command.
+	r.shell.Program = sshsess.NoShell
+	p, pid := r.started("true")
+	defer kill(t, pid)
+	isError(t, p.End(0), sshsess.ErrConnectionLost, "may still be running", "has not acted")
+	_, err := p.Wait()
+	isError(t, err, sshsess.ErrConnectionLost)
+	equal(t, alive(t, pid), true)
 }

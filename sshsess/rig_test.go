@@ -126,7 +126,8 @@ func (w chanWriter) Write(p []byte) (int, error) {
 type session struct {
 	testing.TB
 	*ptycore.Session
-	opened ptycore.Reply
+	opened   ptycore.Reply
+	registry *ptycore.Registry
 }
 
 func (r *rig) tryOpen() (session, error) {
@@ -138,7 +139,7 @@ func (r *rig) tryOpen() (session, error) {
 			return sshsess.Open(ctx, r.target, r.shell, size)
 		},
 	})
-	return session{r.TB, s, reply}, err
+	return session{r.TB, s, reply, registry}, err
 }
 
 func (r *rig) open(want ptycore.Kind) session {

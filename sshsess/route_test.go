@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/sshsess"
 )
@@ -158,7 +159,7 @@ func TestASilentLinkEndsASessionAsConnectionLost(t *testing.T) {
 	equal(t, reply.Status.Reason, "connection-lost")
 	equal(t, code(reply), -1)
 	contains(t, s.transcript(), "before42", "no answer for 2s")
-	equal(t, s.Close(), nil)
+	<-s.Done()
 	equal(t, accepted(r.server), 2) // the jump and the host, and no more
 }
 
@@ -202,4 +203,21 @@ func TestAlgorithmsThatCannotBeHadAreNamed(t *testing.T) {
 	r.refuses(sshsess.ErrInvalid, "none of the Ciphers", "aes256-cbc")
 	r.target.Options = []string{"Ciphers=+aes128-cbc", "KexAlgorithms=curve25519-sha256@libssh.org"}
 	r.connects()
+}
+
+func TestAProxyCommandLeadsASessionWithNoTerminal(t *testing.T) {
+	t.Parallel()
+	perl := testenv.Need(t, "perl")
+	r := newRig(t, sshd(), "ProxyCommand "+perl+` -e 'warn getpgrp == $$ && !-t 0 && !open(T, "/dev/tty") ? "alone\n" : "attached\n"'`)
+	r.refuses(sshsess.ErrUnreachable, "alone")
+}
+
+func TestAJumpCanAskForAPassword(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd(), "ProxyJump jump")
+	r.client.Add(t, "jump", passwordOnly(t).server)
+	s := r.open(ptycore.Secret)
+	contains(t, s.opened.Status.Prompt, "tester@jump")
+	s.send(sshtest.Password, ptycore.Prompt)
+	equal(t, s.send("echo $HOME", ptycore.Prompt).Output, r.server.Home+"\n")
 }

@@ -68,3 +68,28 @@ func TestAPKCS8KeyThatCannotBeReadIsNotBlamedOnThePassphrase(t *testing.T) {
 		contains(t, r.open(ptycore.Secret).send("right", ptycore.Exited).Output, want)
 	}
 }
+
+func TestSettingsThatAreNotHonouredHaveNoEffect(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd("X11Forwarding yes"))
+	control, forward := r.client.Home+"/control", r.client.Home+"/forward"
+	sshtest.Append(t, r.client.Config, "LocalForward "+forward+" "+r.client.Home+"/nothing", "ForwardX11 yes", "Compression yes",
+		"ControlMaster yes", "ControlPath "+control, "GSSAPIAuthentication yes", "PKCS11Provider /missing", "ProxyUseFdpass yes",
+		"CheckHostIP yes", "UpdateHostKeys yes", "AddKeysToAgent yes", "ForwardAgent yes")
+	r.knows(r.server.Name() + " " + r.server.Ed25519.Public)
+	known := read(t, r.client.KnownHosts)
+	r.setenv("SSH_AUTH_SOCK=" + sshtest.Agent(t, sshtest.NewKey(t, "ecdsa", "")))
+	got := r.run(`echo "display $DISPLAY"; ssh-add -L | cut -c 1-5; ls ` + r.client.Home)
+	equal(t, got.stdout, "display \necdsa\n")
+	contains(t, got.notes, "LocalForward")
+	equal(t, read(t, r.client.KnownHosts), known)
+}
+
+func TestRemoteCommandYieldsToAShellFolderOrVariables(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd(), "RemoteCommand exit 9")
+	equal(t, r.run("echo mine").stdout, "mine\n")
+	for _, r.shell = range []sshsess.Shell{{Program: "sh"}, {Dir: "/usr"}, {Env: []string{"A=1"}}} {
+		equal(t, r.open(ptycore.Prompt).Close(), nil)
+	}
+}

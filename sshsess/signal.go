@@ -47,13 +47,18 @@ func (r startReport) onSameMachine() string {
 }
 
 // sameProcess starts a script for a session that has been out of sight, so that its id
-// may be another's by now. It succeeds at once if nothing of the session is left.
+// may be another's by now. It ends the script with success if nothing of the session is left,
+// and waits a moment for that, since the server's own hangup may be under way.
 func (r startReport) sameProcess() string {
 	return r.onSameMachine() + fmt.Sprintf(`[ -n %[2]s ] || { echo nothing there tells whether process %[1]d is still the command; exit 1; }
 set -- $(sed 's/.*) //' /proc/%[1]d/stat 2>/dev/null)
 if [ $# = 0 ]; then
-	cat /proc/[0-9]*/stat 2>/dev/null | sed 's/.*) //' | grep -q '^[^Z] [0-9]* [0-9]* %[1]d ' || exit 0
-	echo process %[1]d has ended, and the processes in a session of that id may belong to something else; exit 1
+	for pause in 0 0.1 0.4; do
+		sleep $pause 2>/dev/null
+		left=$(cat /proc/[0-9]*/stat 2>/dev/null | LC_ALL=C sed -n 's/ (.*) [^Z] [0-9]* [0-9]* %[1]d .*//p')
+		[ -n "$left" ] || exit 0
+	done
+	echo process %[1]d has ended, and the processes in a session of that id may belong to something else: $left; exit 1
 fi
 [ "${20}" = %[2]s ] || exit 0
 `, r.pid, quote(r.started))
@@ -73,7 +78,7 @@ fi
 // endScript signals every process of the session and their descendants, and kills
 // those that outlast grace. Parents go first, or one could see its child end and
 // carry on. Dropbear gives a command no session of its own, and ps has no portable
-// way to show one.
+// way to show one. On a busy machine ticks are long, so the clock bounds the grace too.
 func (r startReport) endScript(name string, grace time.Duration) string {
 	const tick = 20 * time.Millisecond
 	return r.onSameMachine() + fmt.Sprintf(`exec 2>/dev/null
@@ -100,14 +105,15 @@ members() {
 		}'
 }
 left=
-left=$(members) ticks=%[3]d
+left=$(members) ticks=%[3]d began=$(date +%%s)
 kill -%[2]s $left; kill -CONT $left
 while [ -n "$left" ] && left=$(members) && [ -n "$left" ]; do
+	[ $ticks -gt 0 ] && [ $(($(date +%%s) - began)) -gt %[4]d ] && ticks=0
 	[ $ticks -gt 0 ] || kill -KILL $left
 	[ $ticks -gt -25 ] || { echo these processes cannot be killed: $left; exit 1; }
 	if sleep 0.02; then ticks=$((ticks - 1)); else sleep 1; ticks=$((ticks > 50 ? ticks - 50 : ticks > 0 ? 0 : -25)); fi
 done
-exit 0`, r.pid, name[len("SIG"):], grace/tick)
+exit 0`, r.pid, name[len("SIG"):], grace/tick, (grace+time.Second-1)/time.Second)
 }
 
 // runHelper runs a helper script on p's channel, which must be unused. If the
@@ -125,7 +131,7 @@ func (p *program) runHelper(script string, timeout time.Duration) error {
 		if p.exit == nil {
 			done <- p.lostError()
 		} else if p.exit.Code != 0 {
-			done <- sshconn.Errorf(nil, "it failed on %s: %s", p.conn.Settings.Alias, bytes.TrimSpace(output))
+			done <- sshconn.Errorf(errHelperFailed, "it failed on %s: %s", p.conn.Settings.Alias, bytes.TrimSpace(output))
 		}
 		close(done)
 	}()

@@ -199,3 +199,55 @@ func TestAForcedCommandThatRejectsThePrefixIsExplained(t *testing.T) {
 	r.shell = sshsess.Shell{Program: sshsess.NoShell}
 	equal(t, r.run("backup"), result{stdout: "saved\n"})
 }
+
+func TestASessionWithNoShellReadsEachStartUpFileOnce(t *testing.T) {
+	r, runs := withMeddlingStartup(t, "zsh")
+	r.shell = sshsess.Shell{Program: sshsess.NoShell}
+	r.open(ptycore.Prompt)
+	equal(t, runs(), ".zshenv .zlogin")
+}
+
+func TestASessionOfAnotherShellSaysThatItsFolderMayNotHold(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd())
+	r.shell = sshsess.Shell{Program: script(t, "odd", "exec sh -i"), Dir: "/usr"}
+	contains(t, r.open(ptycore.Prompt).transcript(), "can change the folder and variables")
+}
+
+func TestCshRefusesALoginCommand(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{Shell: testenv.Need(t, "tcsh")})
+	r.shell.Login = true
+	got := r.run("echo ran")
+	equal(t, got.stdout, "")
+	equal(t, got.exit.Code, 1)
+	contains(t, got.stderr, "-l")
+}
+
+func TestAShellOfNoDialectNeedsAVariableForAFolderAndTakesHalfALine(t *testing.T) {
+	t.Parallel()
+	for _, login := range []string{"nu", "elvish"} {
+		t.Run(login, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, sshtest.Options{Shell: testenv.Need(t, login)})
+			fails := func(line string) {
+				got := r.run(line)
+				equal(t, got.stdout, "")
+				equal(t, got.exit.Code != 0, true)
+				contains(t, got.notes, "were not set")
+			}
+			r.shell.Dir = "/usr"
+			fails("echo ran")
+			r.shell.Env = []string{"A=1"}
+			equal(t, r.run("echo ran #"+strings.Repeat("x", 60<<10)).stdout, "ran\n")
+			fails("echo ran #" + strings.Repeat("x", 64<<10))
+		})
+	}
+}
+
+func TestARestrictedShellsCommandTakesOrdinaryVariables(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{Shell: testenv.Need(t, "rbash")})
+	r.shell.Env = []string{"A=1"}
+	equal(t, r.run("echo $A").stdout, "1\n")
+}

@@ -13,8 +13,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/crypto/ssh"
-
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/spawn"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
@@ -259,15 +257,25 @@ func (t *Terminal) runHelper(p *program, script string, timeout time.Duration) e
 	if firstErr == nil {
 		return second.runHelper(script, timeout)
 	}
-	conn, err := t.target.dial(ctx, sshconn.Dialog{Note: t.note})
-	if err == nil {
-		defer conn.Close()
-		second, err = openFirstProgram(ctx, conn)
-	}
+	second, err := t.logInAgain(ctx)
 	if err != nil {
 		return fmt.Errorf("no second channel (%w), and no second connection (%s)", firstErr, err.Error())
 	}
+	defer second.conn.Close()
 	return second.runHelper(script, timeout)
+}
+
+// logInAgain returns a channel on a new connection, which the caller must close.
+func (t *Terminal) logInAgain(ctx context.Context) (*program, error) {
+	conn, err := t.target.dial(ctx, sshconn.Dialog{Note: t.note})
+	if err != nil {
+		return nil, err
+	}
+	p, err := openFirstProgram(ctx, conn)
+	if err != nil {
+		conn.Close()
+	}
+	return p, err
 }
 
 func (t *Terminal) running() *program {
@@ -280,63 +288,4 @@ func (t *Terminal) running() *program {
 func (t *Terminal) Wait() spawn.Exit {
 	<-t.ended
 	return t.exit
-}
-
-// Hangup sends SIGHUP to every process of the remote session, kills those that
-// outlast grace, and disconnects. A server that runs no scripts is left to hang up on
-// them itself. An error means that they may still be running.
-func (t *Terminal) Hangup(grace time.Duration) error {
-	defer func() { <-t.ended }()
-	defer t.cancel()
-	p := t.running()
-	if p == nil {
-		return nil
-	}
-	defer p.conn.Close()
-	if isClosed(p.conn.Done()) { // The terminal's exit says so.
-		return nil
-	}
-	if err := t.endSession(p, grace); err != nil {
-		return sshconn.Errorf(ErrConnectionLost, "the session is closed here, but its processes may still be running on %s: %v", t.target.Host, err)
-	}
-	t.hungUp.Store(true)
-	select {
-	case <-t.ended: // with the last of its output
-	case <-time.After(drainRound):
-	}
-	return nil
-}
-
-func (t *Terminal) endSession(p *program, grace time.Duration) error {
-	leader, ok := p.leaderReport()
-	if !ok {
-		return t.closeChannel(p)
-	}
-	script, timeout := leader.endScript("SIGHUP", grace), grace+helperTimeout
-	err := t.runHelper(p, script, timeout)
-	if _, full := errors.AsType[*ssh.OpenChannelError](err); full && t.closeChannel(p) == nil { // which makes room
-		return t.runHelper(p, script, timeout)
-	}
-	return err
-}
-
-// closeChannel has the server hang up on the shell. OpenSSH confirms that once the shell has ended.
-func (t *Terminal) closeChannel(p *program) error {
-	if p.hasExited() && isClosed(p.closed) {
-		return nil
-	}
-	ctx, cancel := context.WithTimeout(t.life, helperTimeout)
-	defer cancel()
-	if err := p.roundTrip(ctx); err != nil && !p.hasExited() {
-		return err
-	}
-	t.hungUp.Store(true)
-	go p.channel.Close()
-	select {
-	case <-p.closed:
-		return nil
-	case <-ctx.Done():
-		t.hungUp.Store(false)
-		return errors.New("its shell has not ended at the hangup")
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -228,4 +229,75 @@ func TestAHangupIsNotALostConnection(t *testing.T) {
 	equal(t, terminal.Wait(), spawn.Exit{Code: 129, Signal: "SIGHUP"})
 	output, _ := io.ReadAll(terminal)
 	equal(t, string(output), "") // not even the note on the new host
+}
+
+func TestALocaleIsGivenOnlyWhereItFits(t *testing.T) {
+	t.Parallel()
+	r := withBash(t)
+	lacking := filepath.Dir(script(t, "locale", "echo ANSI_X3.4-1968"))
+	for _, shell := range []sshsess.Shell{{Encoding: "gbk"}, {Env: []string{"PATH=" + lacking + ":/usr/bin:/bin"}}} {
+		r.shell.Encoding, r.shell.Env, r.shell.Clean = shell.Encoding, append(shell.Env, "LANG="), true
+		equal(t, r.open(ptycore.Prompt).send(`echo "<$LC_CTYPE>"`, ptycore.Prompt).Output, "<>\n")
+	}
+}
+
+// script writes a program of this name.
+func script(t *testing.T, name, line string) string {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), name)
+	sshtest.Append(t, file, "#!/bin/sh", line)
+	equal(t, os.Chmod(file, 0o700), nil)
+	return file
+}
+
+func TestAShellsOwnFilesAreInAPrivateFolderUnderTMPDIR(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd())
+	r.shell.Dir = "/usr"
+	for name, want := range map[string]string{"bash": "", "zsh": "", "sh": "arguments <>", "ksh": "arguments <>", "tcsh": "arguments <> in " + r.server.Temp} {
+		r.shell.Program = script(t, name, `ls -ld "$__ptyctl_dir"; echo "arguments <$*> in $HOME"`)
+		s, err := r.tryOpen()
+		equal(t, err, nil)
+		s.wait(ptycore.WaitOptions{Exit: true}, ptycore.Exited)
+		contains(t, s.transcript(), "drwx------", r.server.Temp+"/ptyctl-hook-", want)
+	}
+}
+
+func TestAPlainSessionTakesTheThreeTypedSignals(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd())
+	r.shell.Program = sshsess.NoShell
+	s := plain(t, r)
+	until := func(text string) ptycore.WaitOptions {
+		return ptycore.WaitOptions{Until: regexp.MustCompile(text + "\n")}
+	}
+	line := testenv.Need(t, "perl") + ` -e '$SIG{$_} = sub { print "got $_[0]\n" } for qw(INT QUIT TSTP); print "up\n"; select $a, $a, $a, 0.05 while 1'`
+	_, err := s.Send(t.Context(), line, ptycore.SendOptions{WaitOptions: until("up")})
+	equal(t, err, nil)
+	for _, name := range []string{"INT", "QUIT", "TSTP"} {
+		equal(t, s.Signal(name), nil)
+		eventually(t, name+" has arrived", func() bool { return strings.Contains(s.transcript(), "got "+name) })
+	}
+	isError(t, s.Signal("TERM"), ptycore.ErrInvalid, "only INT")
+}
+
+func TestASessionSaysThatAForcedCommandTookNoFolder(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshd("ForceCommand sh -i"))
+	terminal, err := sshsess.Open(t.Context(), r.target, sshsess.Shell{Dir: "/usr"}, spawn.Size{Cols: 80, Rows: 24})
+	if err != nil {
+		t.Fatal(err)
+	}
+	contains(t, strings.Join(terminal.Notes(), "\n"), "may not be set", "forced command")
+	equal(t, terminal.Hangup(0), nil)
+}
+
+func TestASilentForcedCommandGivesASessionToo(t *testing.T) {
+	t.Parallel()
+	terminal, err := sshsess.Open(t.Context(), newRig(t, sshd("ForceCommand exec cat")).target, sshsess.Shell{}, spawn.Size{Cols: 80, Rows: 24})
+	if err != nil {
+		t.Fatal(err)
+	}
+	isError(t, terminal.Signal("SIGTERM"), errors.ErrUnsupported, "only INT")
+	equal(t, terminal.Hangup(0), nil)
 }

@@ -96,6 +96,9 @@ func (c *cli) listJobs() error {
 			first += " ..."
 		}
 		rows = append(rows, []string{job.JobID, jobState(job.Running, job.ExitCode, job.Signal), time.Since(job.Started).Round(time.Second).String(), first})
+		if job.Note != "" {
+			c.note("%s: %s", job.JobID, job.Note)
+		}
 	}
 	return c.print(list, table(rows))
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -72,6 +73,9 @@ func TestARemoteSessionIsAnOrdinarySession(t *testing.T) {
 	stdout, _, status := u.try("--json", "wait", "p", "--exit")
 	if !strings.Contains(stdout, "connection-lost") || status == 0 || status == 255 {
 		t.Errorf("after the link broke: status %d, %s", status, stdout)
+	}
+	if _, notes, status := u.try("close", "p"); (status == 0) != (runtime.GOOS == "linux") { // Only Linux tells that nothing is left.
+		t.Errorf("close gave %d, %s", status, notes)
 	}
 }
 
@@ -220,4 +224,15 @@ func TestHookGivesExitCodesBehindATypedSSH(t *testing.T) {
 	testenv.Need(t, "python3")
 	u.run("send", "s", ssh+"python3 -q")
 	u.expectError("NOT_A_SHELL", "nothing was typed", "hook", "s")
+}
+
+func TestAPasswordIsAnsweredWithAttach(t *testing.T) {
+	u := newSSHUser(t, sshtest.Options{Password: true, Config: []string{"PubkeyAuthentication no", "PasswordAuthentication yes", "UsePAM yes"}})
+	u.run("open", "ssh:prod", "--name", "p")
+	seat := u.sit(100, 30, "attach", "p").attached()
+	seat.press(sshtest.Password + "\r")
+	seat.sees(sshtest.LoginMessage)
+	if log := u.run("tail", "p", "--since", "0"); !strings.Contains(log, "password:") || strings.Contains(log, sshtest.Password) {
+		t.Errorf("the log is %q", log)
+	}
 }

@@ -155,4 +155,5 @@ type Job struct {
 	Running     bool      `json:"running"`
 	ExitCode    *int      `json:"exitCode"`
 	Signal      string    `json:"signal,omitempty"`
+	Note        string    `json:"note,omitempty"` // as that its command has exited, though it runs
 }
