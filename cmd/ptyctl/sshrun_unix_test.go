@@ -148,3 +148,11 @@ func TestARemoteKeptShellThatDiesEndsWhatItLeftAtOnce(t *testing.T) {
 	u.expect(kept("kill -9 $$"), 137, "")
 	u.wantRunning(pid, false)
 }
+
+func TestClosingAnOwnerLeavesWhatARemoteJobHasRedirected(t *testing.T) {
+	u := newSSHUser(t, sshtest.Options{})
+	pid := u.run("jobs", "wait", u.run(onProd("--background", "sleep 60 >/dev/null 2>&1 & echo $!")...))
+	u.run("close", "--all")
+	u.wantRunning(pid, true)
+	u.run(onProd("kill " + pid)...)
+}
