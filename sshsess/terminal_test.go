@@ -235,8 +235,8 @@ func TestALocaleIsGivenOnlyWhereItFits(t *testing.T) {
 	t.Parallel()
 	r := withBash(t)
 	lacking := filepath.Dir(script(t, "locale", "echo ANSI_X3.4-1968"))
-	for _, shell := range []sshsess.Shell{{Encoding: "gbk"}, {Env: []string{"PATH=" + lacking + ":/usr/bin:/bin"}}} {
-		r.shell.Encoding, r.shell.Env, r.shell.Clean = shell.Encoding, append(shell.Env, "LANG="), true
+	for _, shell := range []sshsess.Shell{{Encoding: "gbk", Env: []string{"LANG="}}, {Env: []string{"LANG=", "PATH=" + lacking + ":/usr/bin:/bin"}}} {
+		r.shell.Encoding, r.shell.Env, r.shell.Clean = shell.Encoding, shell.Env, true
 		equal(t, r.open(ptycore.Prompt).send(`echo "<$LC_CTYPE>"`, ptycore.Prompt).Output, "<>\n")
 	}
 }
