@@ -105,7 +105,7 @@ type Result struct {
 	Strays bool
 
 	// Survivors, if it is not empty, says why what the command left behind may still run. That
-	// includes a kept shell that was ended with it, or reset for it.
+	// includes a kept shell that was ended with it, was reset for it, or had expired or died before it.
 	Survivors string
 
 	// OutputOpen says that a process which was not ended still held the command's output.

@@ -20,9 +20,10 @@ const (
 // A forgottenJob is what is left of a job that prune has dropped.
 type forgottenJob struct{ id, owner, reason string }
 
-// prune drops the finished jobs that are too many or too old. A job counts from when it
-// was last read to its end, or else from when it ended: never from when it started.
+// prune drops the finished jobs that are too many or too old, and old reports. A job counts
+// from when it was last read to its end, or else from when it ended: never from when it started.
 func (r *Registry) prune() {
+	r.unreported = slices.DeleteFunc(r.unreported, func(u unreportedEnd) bool { return time.Since(u.ended) > maxFinishedAge })
 	type group struct {
 		owner string
 		read  bool

@@ -38,7 +38,8 @@ type Registry struct {
 	shells []*keptShell
 	closed bool
 
-	forgotten []forgottenJob // oldest first
+	forgotten  []forgottenJob // oldest first
+	unreported []unreportedEnd
 
 	shellIdle time.Duration // zero means defaultShellIdle
 }
@@ -176,7 +177,8 @@ func (r *Registry) Job(owner, id string) (*Job, error) {
 }
 
 // Usage counts the commands and kept shells of every owner: those that live, and
-// those that are held, which includes finished jobs that can still be read.
+// those that are held, which includes finished jobs that can still be read, and shells
+// whose failure to end is yet to be reported.
 func (r *Registry) Usage() (live, held int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -186,7 +188,7 @@ func (r *Registry) Usage() (live, held int) {
 			live++
 		}
 	}
-	return live + len(r.shells), len(r.jobs) + len(r.shells)
+	return live + len(r.shells), len(r.jobs) + len(r.shells) + len(r.unreported)
 }
 
 // CloseOwner is [Registry.EndOwner] without its error.
@@ -237,9 +239,10 @@ func (r *Registry) closeOwners(chosen func(owner string) bool) (found bool, err 
 		}
 	}
 	for _, s := range shells {
-		err = errors.Join(err, s.close())
+		s.close()
 	}
-	return len(jobs)+len(shells) > 0, err
+	err = errors.Join(err, r.reportEnd(shells...), r.report(func(s *keptShell) bool { return chosen(s.owner) }))
+	return len(jobs)+len(shells) > 0 || err != nil, err
 }
 
 func newID() string {

@@ -3,6 +3,7 @@ package oneshot
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -69,17 +70,18 @@ func (r *Registry) Keep(ctx context.Context, owner string, cmd Command, line Lin
 func (r *Registry) Drop(owner, shell string) { _ = r.EndShell(owner, shell) }
 
 // EndShell ends one of an owner's kept shells, if it is there, and returns when it is gone.
-// The error says why something of it may still run.
+// The error says why something of it may still run, also if it ended earlier and unnoticed.
 func (r *Registry) EndShell(owner, shell string) error {
 	r.mu.Lock()
 	shells := slices.Clone(r.shells)
 	r.mu.Unlock()
 	for _, s := range shells {
 		if s.owner == owner && s.name == shell {
-			return s.close()
+			s.close()
+			return errors.Join(r.reportEnd(s), r.reportEarlier(owner, shell))
 		}
 	}
-	return nil
+	return r.reportEarlier(owner, shell)
 }
 
 // A keptShell is a shell that runs one command after another.
@@ -146,6 +148,9 @@ func (r *Registry) startShell(ctx context.Context, s *keptShell, cmd Command, st
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.shells = slices.DeleteFunc(r.shells, func(other *keptShell) bool { return other == s })
+			if s.survivors != nil {
+				r.unreported = append(r.unreported, unreportedEnd{s, time.Now()})
+			}
 			close(s.gone)
 		})
 	}
@@ -188,8 +193,7 @@ func (s *keptShell) notes() []string {
 	return nil
 }
 
-func (s *keptShell) close() error {
+func (s *keptShell) close() {
 	s.stop()
 	<-s.gone
-	return s.survivors
 }

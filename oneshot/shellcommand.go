@@ -24,7 +24,8 @@ type shellCommand struct {
 	newShell Command // starts the shell, if there is none
 
 	shell             *keptShell
-	replaced          error // why something may still run of the shells that ended before it
+	started           bool
+	replaced          []*keptShell // those that ended while it waited for them
 	request           string
 	stdout, stderr    io.Writer
 	fresh, shellEnded bool
@@ -54,9 +55,10 @@ func (c *shellCommand) Start(ctx context.Context, stdin io.Reader, stdout, stder
 	c.request, _ = cs.Encode(dialect.request(c.shell.delimiter, script))
 	c.stdout, c.stderr = stdout, stderr
 	if c.fresh {
-		return c.registry.startShell(ctx, c.shell, c.newShell, c.line.Preamble+dialect.startup(c.shell.delimiter))
+		err = c.registry.startShell(ctx, c.shell, c.newShell, c.line.Preamble+dialect.startup(c.shell.delimiter))
 	}
-	return nil
+	c.started = err == nil
+	return err
 }
 
 // acquire waits until the line's shell is free, or finds that a new one is due.
@@ -79,7 +81,7 @@ func (c *shellCommand) acquire(ctx context.Context) (err error) {
 			}
 			s.stop()
 		case <-s.gone:
-			c.replaced = errors.Join(c.replaced, s.survivors)
+			c.replaced = append(c.replaced, s)
 		case <-ctx.Done():
 			return errBusy
 		}
@@ -116,18 +118,20 @@ func (c *shellCommand) Wait() (exit spawn.Exit, _ error) {
 }
 
 func (c *shellCommand) End(time.Duration) error {
-	_ = c.shell.close() // survivors reports it
+	c.shell.close() // survivors reports a failure
 	return nil
 }
 
 // survivors says why something may still run of the shells that ended before or with the line.
 func (c *shellCommand) survivors() error {
-	if c.shell != nil {
-		select {
-		case <-c.shell.gone:
-			return errors.Join(c.replaced, c.shell.survivors)
-		default:
-		}
+	if !c.started { // No result could carry it, so it is left for a later call.
+		return nil
 	}
-	return c.replaced
+	ended := c.replaced
+	select {
+	case <-c.shell.gone:
+		ended = append(ended, c.shell)
+	default:
+	}
+	return errors.Join(c.registry.reportEnd(ended...), c.registry.reportEarlier(c.owner, c.line.Shell))
 }
