@@ -10,6 +10,7 @@ import (
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/internal/inherit"
 	"github.com/ptyctl/ptyctl/internal/leftover"
+	"github.com/ptyctl/ptyctl/internal/proc"
 	"github.com/ptyctl/ptyctl/launchers"
 )
 
@@ -21,8 +22,7 @@ const cleanupTimeout = 30 * time.Second
 type approvedLaunch struct {
 	launchers.Launch
 	sandbox api.Sandbox
-	temp    string // the sandbox's private temporary folder, if any
-	journal leftover.Journal
+	release func()   // removes its files, once its process has ended or cannot start
 	notes   []string // for the result
 }
 
@@ -35,17 +35,22 @@ func (p *sandboxPolicy) resolve(ctx context.Context, request launchers.Request, 
 	if err != nil {
 		return approvedLaunch{}, err
 	}
-	l := approvedLaunch{Launch: launch, sandbox: p.sandbox, journal: p.call.journal()}
+	l := approvedLaunch{Launch: launch, sandbox: p.sandbox}
 	question.Preset, question.Cwd = launch.Preset, launch.Cwd
 	question.Command = cmp.Or(question.Command, strings.Join(append([]string{launch.Spec.Executable}, launch.Spec.Args...), " "))
+	var removeTemp func()
 	if err = p.approve(ctx, question); err == nil {
-		l.temp, err = p.confine(&l.Spec)
+		removeTemp, err = p.confine(&l.Spec)
 	}
 	if err != nil {
 		launch.Release()
 		return approvedLaunch{}, err
 	}
-	l.journal.Note(l.TempFile)
+	removeFile := p.call.trackTemp(l.TempFile)
+	l.release = func() {
+		removeFile()
+		removeTemp()
+	}
 	var lowered []string
 	if l.Spec.Limits, lowered = inherit.Clamp(p.call.Limits); len(lowered) > 0 && l.Remote == nil {
 		l.notes = []string{"it has lower limits than you, because the daemon was started with them: " + strings.Join(lowered, "; ") +
@@ -54,12 +59,17 @@ func (p *sandboxPolicy) resolve(ctx context.Context, request launchers.Request, 
 	return l, nil
 }
 
-func (c call) journal() leftover.Journal { return leftover.Journal(c.host.Journal) }
-
-// release removes the launch's files, once its process has ended or cannot start.
-func (l approvedLaunch) release() {
-	l.journal.Remove(l.TempFile)
-	l.journal.Remove(l.temp)
+// trackTemp returns a function that removes a temporary path, which may be empty. If this
+// process is killed first, that falls to the journal's next reader, or else to the reaper.
+func (c call) trackTemp(path string) (remove func()) {
+	journal, unwatch := leftover.Journal(c.host.Journal), func() {}
+	if journal.Note(path); journal == "" && path != "" {
+		unwatch = proc.WatchPath(path)
+	}
+	return func() {
+		journal.Remove(path)
+		unwatch()
+	}
 }
 
 // removeContainer removes the launch's container, if it has one, once its process has ended.

@@ -88,22 +88,22 @@ func (p *sandboxPolicy) checkWorkspace() error {
 	return nil
 }
 
-// confine puts an admitted Spec in its sandbox, and returns the private
-// temporary folder that it gets, if any, for the caller to remove.
-func (p *sandboxPolicy) confine(spec *spawn.Spec) (temp string, err error) {
+// confine puts an admitted Spec in its sandbox, and returns a function that removes
+// the private temporary folder that it gets, if any.
+func (p *sandboxPolicy) confine(spec *spawn.Spec) (removeTemp func(), _ error) {
 	if p.sandbox.Enforcement == spawn.Unenforced {
-		return "", nil
+		return func() {}, nil
 	}
-	if temp, err = os.MkdirTemp(p.call.tempDir(), "ptyctl-tmp-"); err != nil {
-		return "", unavailable("the sandbox has no temporary folder: %v; set TMPDIR to one that can be written to", err)
+	temp, err := os.MkdirTemp(p.call.tempDir(), "ptyctl-tmp-")
+	if err != nil {
+		return nil, unavailable("the sandbox has no temporary folder: %v; set TMPDIR to one that can be written to", err)
 	}
-	p.call.journal().Note(temp)
 	spec.Sandbox = &spawn.Sandbox{Confiner: p.confiner(), Writable: []string{temp}}
 	if p.sandbox.Mode == spawn.WorkspaceWrite {
 		spec.Sandbox.Writable = append(spec.Sandbox.Writable, p.call.machine().Dir)
 	}
 	spec.Env = append(slices.Clip(spec.Env), "TMPDIR="+temp, "TMP="+temp, "TEMP="+temp, "TMPPREFIX="+temp+"/zsh")
-	return temp, nil
+	return p.call.trackTemp(temp), nil
 }
 
 // summary says what a process may write to. A kept shell is reused only by a call
@@ -131,11 +131,11 @@ func (c call) confinedMachine(config presets.Config, preset string, confinable b
 		if err != nil {
 			return nil, nil, err
 		}
-		temp, err := p.confine(&spec)
+		removeTemp, err := p.confine(&spec)
 		if err != nil {
 			return nil, nil, err
 		}
-		defer c.journal().Remove(temp)
+		defer removeTemp()
 		return probe(ctx, spec, stdin)
 	}
 	return machine, err

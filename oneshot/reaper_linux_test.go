@@ -23,14 +23,15 @@ func TestCommandThatCannotStartUnderOtherLimitsLeavesTheReapersList(t *testing.T
 	if _, err := oneshot.Run(t.Context(), oneshot.Command{Spec: spec}); err == nil {
 		t.Fatal("it started")
 	}
+	var lists []byte
 	descriptors, _ := filepath.Glob("/proc/self/fd/*")
 	for _, path := range descriptors {
 		if target, _ := os.Readlink(path); strings.Contains(target, "memfd:ptyctl-reaper") {
-			if list, err := os.ReadFile(path); err != nil || len(list) == 0 || len(bytes.Trim(list, "\x00")) > 0 {
-				t.Errorf("the list is %q: %v", bytes.Trim(list, "\x00"), err)
-			}
-			return
+			list, _ := os.ReadFile(path)
+			lists = append(lists, list...)
 		}
 	}
-	t.Error("there is no list")
+	if entries := bytes.Trim(lists, "\x00"); len(lists) == 0 || len(entries) > 0 {
+		t.Errorf("the lists have %d bytes: %q", len(lists), entries)
+	}
 }

@@ -21,6 +21,7 @@ ptyctl doctor podman:alpine
 ptyctl doctor --turns msys2`,
 		maxArgs: 1,
 		define: withTurnsFlags(func(c *cli, args []string) error {
+			defer c.startReaper()()
 			c.host = localHost()
 			defer c.host.Close()
 			diagnosis, err := call(c, api.Doctor, api.DoctorInput{Preset: cmp.Or(args...)})

@@ -46,6 +46,7 @@ func withTurnsFlags(plain action) func(*pflag.FlagSet) action {
 }
 
 func (c *cli) checkTurns(in api.CheckTurnsInput) error {
+	defer c.startReaper()()
 	c.host = localHost()
 	defer c.host.Close()
 	var release func()

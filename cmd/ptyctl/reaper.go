@@ -5,7 +5,7 @@ import (
 	"github.com/ptyctl/ptyctl/internal/proc"
 )
 
-// The reaper that the daemon and exec start has no command line to parse.
+// The reaper that the daemon, exec and doctor start has no command line to parse.
 func init() { proc.ReapIfAsked() }
 
 // startReaper makes what this process starts end with it. If it cannot, the work goes on.

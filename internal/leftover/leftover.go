@@ -54,11 +54,17 @@ func (j Journal) Sweep() {
 			continue
 		}
 		note, _ := os.ReadFile(filepath.Join(string(j), entry.Name()))
-		if path, whole := strings.CutSuffix(string(note), noteEnd); whole && filepath.IsAbs(path) && strings.HasPrefix(filepath.Base(path), ownPrefix) {
-			removeAll(path)
-		}
+		RemoveNoted(note)
 	}
 	removeAll(string(j))
+}
+
+// RemoveNoted removes the path in a note, which is an absolute path and then a zero byte.
+// Any other note, or a path that ptyctl cannot have made, is ignored.
+func RemoveNoted(note []byte) {
+	if path, _, whole := strings.Cut(string(note), noteEnd); whole && filepath.IsAbs(path) && strings.HasPrefix(filepath.Base(path), ownPrefix) {
+		removeAll(path)
+	}
 }
 
 // removeAll also removes read-only folders, such as those of Go's module cache. At worst

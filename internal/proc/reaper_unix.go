@@ -14,11 +14,14 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/leftover"
 )
 
 // The reaper is a second copy of this program, which ends the watched trees when this one
 // is gone. It sleeps in a read of a pipe that only this process holds open, and then finds
 // the trees in a nameless file. So a command costs a few writes to that file, and wakes nobody.
+// A second file has the temporary paths that it removes afterwards.
 
 const (
 	// reaperName is the reaper's argv[0], by which it knows itself.
@@ -33,14 +36,20 @@ const (
 	// slotBytes is the size of a tree's entry in the file: its leader's pid and start time
 	// as text, or 0 and the name of its pipe, and then zeros. An entry never spans two pages, so a kill cannot tear it.
 	slotBytes = 128
+
+	// pathSlotBytes is the size of a path's entry: the path, and then zeros.
+	pathSlotBytes = 4096
 )
 
-// watched is the list of the reaper, while there is one.
-var watched atomic.Pointer[watchList]
+// watched has the lists of the reaper, while there is one.
+var watched atomic.Pointer[watchLists]
 
-// A watchList is the file of trees.
+type watchLists struct{ trees, paths watchList }
+
+// A watchList is a file of entries of one size.
 type watchList struct {
-	file *os.File
+	file      *os.File
+	slotBytes int
 
 	mu   sync.Mutex
 	used []bool // by slot
@@ -53,7 +62,7 @@ func Watch(leader int) (unwatch func()) {
 	if list == nil {
 		return func() {}
 	}
-	return list.add(formatEntry(leader, startedOf(leader)))
+	return list.trees.add(formatEntry(leader, startedOf(leader)))
 }
 
 // WatchStart covers the time until Watch, which on a busy machine is long enough for the
@@ -63,7 +72,17 @@ func WatchStart(output *os.File) (unwatch func()) {
 	if list == nil {
 		return func() {}
 	}
-	return list.add(formatEntry(0, pipeName(output)))
+	return list.trees.add(formatEntry(0, pipeName(output)))
+}
+
+// WatchPath has the reaper, if there is one, remove a temporary file or folder once it has
+// ended the trees. The path is one that [leftover.RemoveNoted] accepts.
+func WatchPath(path string) (unwatch func()) {
+	list := watched.Load()
+	if list == nil {
+		return func() {}
+	}
+	return list.paths.add(path)
 }
 
 func (l *watchList) add(entry string) (remove func()) {
@@ -91,9 +110,9 @@ func (l *watchList) reserve() int {
 }
 
 func (l *watchList) write(slot int, entry string) {
-	var padded [slotBytes]byte
-	copy(padded[:], entry)
-	_, _ = l.file.WriteAt(padded[:], int64(slot)*slotBytes) // A command that cannot be watched still runs.
+	padded := make([]byte, l.slotBytes)
+	copy(padded, entry)
+	_, _ = l.file.WriteAt(padded, int64(slot*l.slotBytes)) // A command that cannot be watched still runs.
 }
 
 func (l *watchList) empty() bool {
@@ -111,6 +130,10 @@ func ReapIfAsked() {
 	if _, err := io.Copy(io.Discard, os.Stdin); err == nil {
 		entries, _ := io.ReadAll(os.NewFile(3, "trees"))
 		reap(entries)
+		paths, _ := io.ReadAll(os.NewFile(4, "paths"))
+		for note := range slices.Chunk(paths, pathSlotBytes) {
+			leftover.RemoveNoted(note)
+		}
 	}
 	os.Exit(0)
 }
@@ -146,18 +169,21 @@ func leadersOf(entry string) []int {
 // StartReaper starts the reaper, and another whenever that dies. The program must call
 // ReapIfAsked as it starts. stop ends what is still watched, and then the reaper.
 func StartReaper() (stop func(), err error) {
-	file, err := namelessFile()
-	if err != nil {
-		return nil, err
+	trees, treesErr := namelessFile()
+	paths, pathsErr := namelessFile()
+	list := &watchLists{watchList{file: trees, slotBytes: slotBytes}, watchList{file: paths, slotBytes: pathSlotBytes}}
+	var reaper *reaper
+	if err = errors.Join(treesErr, pathsErr); err == nil {
+		reaper, err = list.startReaper()
 	}
-	list := &watchList{file: file}
-	reaper, err := startReaper(file)
 	if err != nil {
-		return nil, errors.Join(err, file.Close())
+		list.close()
+		return nil, err
 	}
 	if !watched.CompareAndSwap(nil, list) {
 		reaper.stop(true)
-		return nil, errors.Join(errors.New("there is one already"), file.Close())
+		list.close()
+		return nil, errors.New("there is one already")
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var keeping sync.WaitGroup
@@ -166,23 +192,25 @@ func StartReaper() (stop func(), err error) {
 		watched.Store(nil)
 		cancel()
 		keeping.Wait()
-		_ = file.Close()
+		list.close()
 	}), nil
 }
 
+func (l *watchLists) close() { _, _ = l.trees.file.Close(), l.paths.file.Close() }
+
 // keepReaper replaces a reaper that has died, until ctx is done.
-func (l *watchList) keepReaper(ctx context.Context, r *reaper) {
+func (l *watchLists) keepReaper(ctx context.Context, r *reaper) {
 	for {
 		if r != nil {
 			select {
 			case <-r.exited:
 			case <-ctx.Done():
 			}
-			r.stop(l.empty())
+			r.stop(l.trees.empty() && l.paths.empty())
 		}
 		select {
 		case <-time.After(reaperRestartDelay):
-			r, _ = startReaper(l.file) // It is tried again.
+			r, _ = l.startReaper() // It is tried again.
 		case <-ctx.Done():
 			return
 		}
@@ -196,7 +224,7 @@ type reaper struct {
 	exited  chan struct{}
 }
 
-func startReaper(list *os.File) (*reaper, error) {
+func (l *watchLists) startReaper() (*reaper, error) {
 	program, err := ownProgram()
 	if err != nil {
 		return nil, err
@@ -204,7 +232,7 @@ func startReaper(list *os.File) (*reaper, error) {
 	// In a session of its own, it is spared a signal to this process's group.
 	cmd := &exec.Cmd{
 		Path: program, Args: []string{reaperName}, Dir: "/",
-		ExtraFiles: []*os.File{list}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		ExtraFiles: []*os.File{l.trees.file, l.paths.file}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	pipe, err := cmd.StdinPipe()
 	if err == nil {
