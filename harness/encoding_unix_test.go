@@ -103,3 +103,27 @@ func TestPowerShellIsNotDecodedTwice(t *testing.T) {
 		t.Errorf("got %+v", ran)
 	}
 }
+
+func TestLimitsCountDecodedBytes(t *testing.T) {
+	a := withBash(t)
+	a.write("config.toml", "max_output_bytes = 1024")
+	if ran := a.exec(`{"encoding": "gbk", "command": "printf 你%.0s $(seq 500)"}`); ran.Stdout != strings.Repeat("你", 341) || ran.Omitted != 3*159 {
+		t.Errorf("got %d bytes, with %d omitted", len(ran.Stdout), ran.Omitted)
+	}
+}
+
+func TestFolderAndVariablesAreEncodedOnlyOverSSHAndInAKeptShell(t *testing.T) {
+	a, _ := withHost(t)
+	for name, content := range map[string]string{"\xc4\xe3": "gbk", "你": "utf-8"} {
+		if err := os.Mkdir(filepath.Join(a.Dir, name), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		a.write(filepath.Join(name, "which"), content)
+	}
+	for start, want := range map[string]string{`"sh"`: "utf-8e4bda0", `"sh", "session": "k"`: "gbkc4e3", `"ssh:prod"`: "gbkc4e3"} {
+		ran := a.exec(`{"shell": ` + start + `, "encoding": "gbk", "workdir": "` + a.Dir + `/你", "env": {"V": "你"}, "command": "cat which; printf $V | od -An -tx1"}`)
+		if got := strings.Join(strings.Fields(ran.Stdout), ""); got != want {
+			t.Errorf("%s: got %+v", start, ran)
+		}
+	}
+}

@@ -8,9 +8,11 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
+	"github.com/ptyctl/ptyctl/presets"
 )
 
 func withBash(t *testing.T) agent {
@@ -206,5 +208,13 @@ func TestConstrainedPowerShellIsNotKept(t *testing.T) {
 	ran := a.shell(api.ShellToolInput{Shell: "pwsh", Session: "k", Command: "'it ran'", TimeoutMs: 15000})
 	if !strings.Contains(ran.Stderr, "needs FullLanguage") || strings.Contains(ran.Stdout, "it ran") {
 		t.Errorf("got %+v", ran)
+	}
+}
+
+func TestCommandsLimitsAreThoseOfTheManual(t *testing.T) {
+	t.Parallel()
+	c, err := presets.LoadConfig(filepath.Join(t.TempDir(), "config.toml"))
+	if err != nil || c.Timeout != 2*time.Minute || c.MaxTimeout != 10*time.Minute || c.Grace != 3*time.Second || c.MaxOutputBytes != 64<<10 || c.MaxSpillBytes != 64<<20 {
+		t.Errorf("got %+v and %v", c, err)
 	}
 }

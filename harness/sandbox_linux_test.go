@@ -156,3 +156,119 @@ func TestTemporaryFolderGoesEvenWithReadOnlyFoldersInIt(t *testing.T) {
 		t.Errorf("got %+v", ran)
 	}
 }
+
+func TestTemporaryFolderIsPrivateAndCanHoldACache(t *testing.T) {
+	a, _ := inWorkspace(t)
+	testenv.Need(t, "go")
+	a.write("go.mod", "module m")
+	a.write("m.go", "package m")
+	for command, works := range map[api.Text]bool{`[ "$(stat -c %a "$TMPDIR")" = 700 ]`: true, "go build": false, "GOCACHE=$TMPDIR/go go build": true} {
+		if ran := a.shell(api.ShellToolInput{Command: command}); (*ran.ExitCode == 0) != works {
+			t.Errorf("%s: got %+v", command, ran)
+		}
+	}
+}
+
+func TestConfinedSessionWritesToItsOwnTerminalOnly(t *testing.T) {
+	a, _ := inWorkspace(t)
+	a.Sandbox = spawn.ReadOnly
+	a.call("shell_open", `{"name": "s"}`)
+	a.call("shell_open", `{"name": "other"}`)
+	a.want("pty_send", `{"id": "s", "data": "echo a >/dev/tty; echo b >$(tty)"}`, "a\nb\n[exit code: 0]")
+	others, _, _ := strings.Cut(a.call("pty_send", `{"id": "other", "data": "tty"}`), "\n")
+	if text := a.call("pty_send", `{"id": "s", "data": "echo c >`+others+`"}`); !strings.Contains(text, others+": Permission denied") {
+		t.Errorf("got %q", text)
+	}
+}
+
+func TestDenialIsGuessedFromASandboxAFailureAndItsWords(t *testing.T) {
+	a, _ := inWorkspace(t)
+	for command, want := range map[api.Text]bool{
+		"echo Permission denied; false": true, "echo 权限不够 >&2; false": true, "echo Permission denied": false, "touch ~/out 2>&-": false,
+	} {
+		if ran := a.shell(api.ShellToolInput{Command: command}); ran.Sandbox.Denied != want {
+			t.Errorf("%s: got %+v", command, ran)
+		}
+	}
+	a.Sandbox = spawn.FullAccess
+	if ran := a.shell(api.ShellToolInput{Command: "echo Permission denied; false"}); ran.Sandbox.Denied {
+		t.Errorf("with no sandbox: %+v", ran)
+	}
+}
+
+func TestResultSaysHowWellTheSandboxHeld(t *testing.T) {
+	a, _ := inWorkspace(t)
+	a.write("config.toml", "sandbox = 'read-only'\nallow_unconfined = true")
+	a.Env = append(a.Env, "PTYCTL_HOME="+a.Dir)
+	best, _ := sandbox.Landlock{}.Check()
+	for abi, want := range map[int]spawn.Enforcement{0: best, 8: spawn.Partial, 3: spawn.Partial, 2: spawn.Unenforced} {
+		a.host.Confiner = sandbox.Landlock{MaxABI: abi}
+		if ran := a.shell(api.ShellToolInput{Command: ": >out"}); ran.Sandbox.Enforcement != want || (*ran.ExitCode == 0) != (want == spawn.Unenforced) {
+			t.Errorf("ABI %d: got %+v", abi, ran)
+		}
+	}
+}
+
+func TestSandboxRefusesSSH(t *testing.T) {
+	a, _ := withHost(t)
+	a.Sandbox = spawn.ReadOnly
+	a.wantRefusal("shell", `{"shell": "ssh:prod", "command": "touch `+a.Dir+`/ran"}`, "SANDBOX_UNAVAILABLE", "reach")
+	a.wantRefusal("ssh_start", `{"host": "prod"}`, "SANDBOX_UNAVAILABLE", "reach")
+	if exists(a.Dir, "ran") {
+		t.Error("it ran")
+	}
+}
+
+func TestKeptShellIsRefusedFromAnotherWorkspace(t *testing.T) {
+	a, _ := inWorkspace(t)
+	a.inKept("bash", "true")
+	a.Dir = t.TempDir()
+	a.wantRefusal("shell", `{"shell": "bash", "command": "touch in", "session": "k"}`, "INVALID_ARGS", "reset it")
+	if a.call("shell", `{"shell": "bash", "command": "touch in", "session": "k", "session_reset": true}`); !exists(a.Dir, "in") {
+		t.Error("the fresh shell cannot write in its workspace")
+	}
+}
+
+func TestHomeIsNoWorkspaceWhileTheConfigIsInIt(t *testing.T) {
+	a, home := inWorkspace(t)
+	a.Env, a.Dir, a.Sandbox = append(a.Env, "PTYCTL_HOME="), home, spawn.WorkspaceWrite
+	a.wantRefusal("shell", `{"command": "true"}`, "SANDBOX_UNAVAILABLE", home+"/.config/")
+	a.Env = append(a.Env, "PTYCTL_HOME="+t.TempDir())
+	a.want("shell", `{"command": "true"}`, "[exit code: 0]")
+}
+
+func TestSandboxBindsNeitherWhatRunsLaterNorAWiderSessionNorResources(t *testing.T) {
+	a, home := inWorkspace(t)
+	approved := a
+	approved.Approved = spawn.FullAccess
+	approved.call("open", `{"preset": "bash", "name": "wide", "sandbox": "danger-full-access"}`)
+	a.shell(api.ShellToolInput{Command: "echo 'touch ~/out' >left; chmod +x left"})
+	if a.call("pty_send", `{"id": "wide", "data": "./left"}`); !exists(home, "out") {
+		t.Error("the session was confined")
+	}
+	const limits = "cat /proc/self/limits /proc/self/cgroup"
+	confined := a.shell(api.ShellToolInput{Command: limits}).Stdout
+	a.Sandbox = spawn.FullAccess
+	if free := a.shell(api.ShellToolInput{Command: limits}).Stdout; confined != free || free == "" {
+		t.Errorf("confined:\n%s\nfree:\n%s", confined, free)
+	}
+}
+
+func TestKshAndXonshWriteOutsideTheTemporaryFolder(t *testing.T) {
+	t.Parallel()
+	for preset, command := range map[string]api.Text{"ksh": "cat <<E\nok\nE", "xonsh": "print('ok')"} {
+		t.Run(preset, func(t *testing.T) {
+			a, _ := inWorkspace(t)
+			works := func(mode spawn.Mode) bool {
+				a.Sandbox = mode
+				return a.shell(api.ShellToolInput{Shell: preset, Command: command}).Stdout == "ok\n"
+			}
+			if free, confined := works(spawn.FullAccess), works(spawn.WorkspaceWrite); !free || confined {
+				t.Errorf("it works free: %v; then confined: %v", free, confined)
+			}
+			if a.Env = append(a.Env, "XDG_DATA_HOME="+a.Dir); preset == "xonsh" && !works(spawn.WorkspaceWrite) {
+				t.Error("it fails even with its cache in the workspace")
+			}
+		})
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 )
@@ -55,6 +56,22 @@ func TestContainerThatCannotBeRemovedIsReported(t *testing.T) {
 					}
 				}
 			})
+		}
+	}
+}
+
+func TestContainerOfAKeptShellThatEndedUnnoticedIsReported(t *testing.T) {
+	a := withEngine(t, "the engine is down")
+	pid := a.inKept("podman:alpine", "echo $$").Stdout
+	a.shell(api.ShellToolInput{Shell: "sh", Command: api.Text("kill -9 " + pid)})
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if live, _ := a.host.Usage(); live == 0 {
+			break
+		}
+	}
+	for _, want := range []bool{true, false} {
+		if ran := a.inKept("podman:alpine", "true"); strings.Contains(fmt.Sprint(ran.Notes), "container may still be running") != want {
+			t.Errorf("got %+v", ran)
 		}
 	}
 }

@@ -146,3 +146,13 @@ func TestShellIsKeptInWSL(t *testing.T) {
 		t.Errorf("got %+v", ran)
 	}
 }
+
+func TestCommandInWSLTakesAUserAndNeitherAnswersNorASandbox(t *testing.T) {
+	a := withWSL(t, "bash")
+	a.write("wsl.exe", "#!/bin/sh\necho \"$@\"\n")
+	if ran := a.exec(`{"shell": "wsl", "distro": "Debian", "user": "me", "command": "true"}`); !strings.HasPrefix(ran.Stdout, "-d Debian -u me ") {
+		t.Errorf("got %+v", ran)
+	}
+	a.wantRefusal("shell", `{"shell": "wsl", "command": "true", "send": ["y"]}`, "INVALID_ARGS", "open a session")
+	a.wantRefusal("shell", `{"shell": "wsl", "command": "true", "sandbox_permissions": "read-only"}`, "SANDBOX_UNAVAILABLE", "reach")
+}

@@ -61,6 +61,12 @@ func play(verb, arg string, _ bool) {
 		if cmd.Start() == nil {
 			fmt.Println(cmd.Process.Pid)
 		}
+	case "detach": // one that has left all that it can
+		self, _ := os.Executable()
+		cmd := exec.Command(self, childFlag, "hang")
+		if cmd.SysProcAttr = detached(); cmd.Start() == nil {
+			fmt.Println(cmd.Process.Pid)
+		}
 	case "hang":
 		time.Sleep(time.Hour)
 	case "exit":

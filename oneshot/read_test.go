@@ -173,3 +173,17 @@ func TestSpillFileThatIsGoneIsNotCalledTheFullOutput(t *testing.T) {
 		}
 	}
 }
+
+func TestLostReadComesAgainWithWhatAnotherReaderHasHadSince(t *testing.T) {
+	t.Parallel()
+	job, stdout, _ := startScripted(t, newRegistry(t), oneshot.Command{})
+	r := new(receipt)
+	_, _ = io.WriteString(stdout, "first")
+	stream(t, job, oneshot.ReadOptions{Receipt: r})
+	_, _ = io.WriteString(stdout, " second")
+	others, _, _ := stream(t, job, oneshot.ReadOptions{})
+	r.giveBack(2)
+	if again, _, _ := stream(t, job, oneshot.ReadOptions{}); others != " second" || again != "rst second" {
+		t.Errorf("got %q, and then %q", others, again)
+	}
+}

@@ -25,6 +25,8 @@ func alive(pid int) bool {
 	return len(state) > 0 && !strings.Contains(string(state), "Z")
 }
 
+func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
 func bash(t *testing.T, command string) oneshot.Command {
 	t.Helper()
 	return oneshot.Command{Spec: spawn.Spec{Executable: testenv.Need(t, "bash"), Args: []string{"-c", command}, Env: testenv.Env(t.TempDir())}}
@@ -180,5 +182,25 @@ func TestCommandThatHasEndedByItselfIsNotSaidToBeEnded(t *testing.T) {
 	}()
 	if got, err := oneshot.Run(ctx, cmd); err != nil || got.Cancelled || got.Exit.Code != 3 || !got.Strays || got.OutputOpen {
 		t.Errorf("got %+v and %v", got, err)
+	}
+}
+
+func TestStrayHasAQuarterOfASecondToFinish(t *testing.T) {
+	t.Parallel()
+	began := time.Now()
+	if got, took := run(t, bash(t, "sleep 300 &")), time.Since(began); !got.Strays || took < 250*time.Millisecond {
+		t.Errorf("after %v: %+v", took, got)
+	}
+}
+
+func TestProcessThatLeftTheGroupAndThePipesIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	got := run(t, bash(t, `set -m; exec 3>&1 >/dev/null 2>&1; sleep 300 3>&- & echo $! >&3`))
+	pid, err := strconv.Atoi(strings.TrimSpace(got.Stdout.Text))
+	if err != nil || !alive(pid) {
+		t.Fatalf("the process is gone: %+v", got)
+	}
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil || got.Strays || got.OutputOpen {
+		t.Errorf("kill: %v; got %+v", err, got)
 	}
 }

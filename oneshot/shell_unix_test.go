@@ -186,6 +186,20 @@ func TestStalledReaderHoldsUpOnlyItsOwnCall(t *testing.T) {
 	}
 }
 
+func TestCancellingResetsAKeptShell(t *testing.T) {
+	k := newKept(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	busy := k
+	busy.cmd.Stdout = &watcher{want: "busy", seen: cancel}
+	if got, err := busy.try(ctx, "x=1; echo busy; sleep 300"); err != nil || !got.Cancelled || !got.ShellEnded {
+		t.Errorf("got %+v and %v", got, err)
+	}
+	if got := k.run("echo [$x]"); got.Stdout.Text != "[]\n" || !got.Fresh {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestOwnerKeepsSixteenShells(t *testing.T) {
 	k := newKept(t)
 	for i := range 16 {

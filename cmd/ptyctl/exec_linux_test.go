@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
@@ -70,6 +71,9 @@ func TestTimeoutLeavesNoContainer(t *testing.T) {
 	u.run("exec", shell, "--keep=k", "x=7")
 	if got := u.run("exec", shell, "--keep=k", "echo $x"); got != "7" {
 		t.Errorf("the kept shell printed %q", got)
+	}
+	if got := u.shell().run("-c", `printf 'a\na\n' | ptyctl exec -i "$0" 'busybox uniq -c'`, shell); got != "2 a" {
+		t.Errorf("with --stdin it printed %q", got)
 	}
 	for _, keep := range []string{"", "k"} {
 		if _, notes, status := u.try("exec", shell, "--keep="+keep, "--timeout=2s", "trap '' TERM; busybox sleep 600"); status != statusTimedOut {
@@ -161,17 +165,77 @@ func TestWiderSandboxIsAskedForOnTheTerminalOnly(t *testing.T) {
 			t.Errorf("the terminal showed %q", output)
 		}
 	}
+	for _, redirection := range []string{"</dev/null", "2>&1 | cat"} {
+		output, _, _ := person.try("exec", "--shell=sh", "--env=PTYCTL_HOME="+home, "--answer=y",
+			"ptyctl exec --sandbox=danger-full-access 'touch "+home+"/unasked' "+redirection)
+		if !strings.Contains(output, "nobody has approved it") {
+			t.Errorf("with %s the terminal showed %q", redirection, output)
+		}
+	}
 	wantFiles(t, home, map[string]bool{"unasked": false, "n": false, "y": true})
+
+	// A caller that is not itself confined needs nobody's yes.
+	u.run("config", "set", "sandbox", "danger-full-access")
+	u.run("exec", "touch ~/free")
+}
+
+func TestWorkspaceOverMCPIsTheServersFolder(t *testing.T) {
+	u, home := confinedUser(t)
+	first := u
+	first.dir = t.TempDir()
+	first.run("list") // The daemon starts elsewhere.
+	u.run("config", "set", "sandbox", "workspace-write")
+	u.agent().call("shell", `{"workdir": "`+first.dir+`", "command": "touch out ~/out `+u.dir+`/in"}`, "denied by workspace-write")
+	wantFiles(t, u.dir, map[string]bool{"in": true})
+	wantFiles(t, first.dir, map[string]bool{"out": false})
+	wantFiles(t, home, map[string]bool{"out": false})
+}
+
+func TestKeysAndWaitNoteADenialToo(t *testing.T) {
+	u, _ := confinedUser(t)
+	id := u.run("open", "bash", "--clean", "--sandbox=read-only")
+	u.run("send", id, "read; touch out")
+	_, afterKeys, _ := u.try("keys", id, "Enter")
+	u.shell().run("-c", "mkfifo gate")
+	u.run("send", id, "echo $((6 * 7))x; cat gate; touch out", "--until=42x")
+	u.shell().run("-c", ": >gate")
+	_, afterWait, _ := u.try("wait", id)
+	if want := "denied by the read-only sandbox"; !strings.Contains(afterKeys, want) || !strings.Contains(afterWait, want) {
+		t.Errorf("keys said %q, and wait %q", afterKeys, afterWait)
+	}
+}
+
+func TestExecSaysWhatBecameOfAQuestionAndOfADetachedProcess(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "setsid")
+	u := newUser(t)
+	began := time.Now()
+	output, notes, status := u.try("exec", "--json", "--shell=sh", "--answer=y", "read a; read b")
+	if status != statusTimedOut || !strings.Contains(output, `"unanswered":true`) || time.Since(began) < time.Second {
+		t.Errorf("after %v: status %d, %s%s", time.Since(began), status, output, notes)
+	}
+	_, notes, status = u.try("exec", "--shell=sh", `mkfifo ready; (setsid sh -c 'echo $$ >pid; echo >ready; exec sleep 300' &); read x <ready`)
+	if !isAlive(u.pidIn("pid")) || status != 0 || !strings.Contains(notes, "still holds the command's output") {
+		t.Errorf("status %d: %s", status, notes)
+	}
+}
+
+// needUnkillable returns setpriv, if that can start a process that its parent may not signal.
+func needUnkillable(t *testing.T) (setpriv string) {
+	t.Helper()
+	setpriv = testenv.Need(t, "setpriv")
+	if exec.Command(setpriv, "--bounding-set=-kill", setpriv, "--reuid=65534", "true").Run() != nil {
+		t.Skip("only root can start a process that it may not signal")
+	}
+	return setpriv
 }
 
 func TestCommandThatCannotBeKilledIsGivenUpAndNamed(t *testing.T) {
 	t.Parallel()
-	setpriv := testenv.Need(t, "setpriv")
-	if exec.Command(setpriv, "--bounding-set=-kill", setpriv, "--reuid=65534", "true").Run() != nil {
-		t.Skip("only root can start a process that it may not signal")
-	}
+	setpriv := needUnkillable(t)
 	for name, script := range map[string]string{
 		"timeout":     `ptyctl exec --shell sh --timeout 2s "$COMMAND"`,
+		"stray":       `ptyctl exec --shell sh "($COMMAND) & read x <ready; exit 125"`,
 		"close --all": `ptyctl exec --shell sh --background "$COMMAND" && read x <ready && ptyctl close --all`,
 		"daemon stop": `ptyctl exec --shell sh --background "$COMMAND" && read x <ready && ptyctl daemon stop --force`,
 		"reset":       `ptyctl exec --shell sh --keep k "($COMMAND) &" && read x <ready && ptyctl exec --shell sh --keep k --reset`,

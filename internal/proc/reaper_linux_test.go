@@ -19,14 +19,17 @@ func TestReaperKnowsAStartingCommandByItsPipe(t *testing.T) {
 	defer w.Close()
 	entry := formatEntry(0, pipeName(w))
 	var want []int
-	for _, leads := range []bool{false, true} { // A mere writer may be of any session.
+	// A mere writer may be of any session, and a leader with another stdout is not known.
+	for _, test := range []struct{ leads, writes bool }{{false, true}, {true, false}, {true, true}} {
 		cmd := exec.Command(testenv.Need(t, "sleep"), "300")
-		cmd.Stdout, cmd.SysProcAttr = w, &syscall.SysProcAttr{Setsid: leads}
+		if cmd.Stderr, cmd.SysProcAttr = w, (&syscall.SysProcAttr{Setsid: test.leads}); test.writes {
+			cmd.Stdout = w
+		}
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
 		defer func() { _, _ = cmd.Process.Kill(), cmd.Wait() }()
-		if leads {
+		if test.leads && test.writes {
 			want = []int{cmd.Process.Pid}
 		}
 		if got := leadersOf(entry); !slices.Equal(got, want) {

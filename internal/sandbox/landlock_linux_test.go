@@ -76,6 +76,9 @@ func TestEnforcementIsPartialExactlyWhereSocketsAreInReach(t *testing.T) {
 		if err := confined(abi, t.TempDir(), connect); (err == nil) != (enforcement == spawn.Partial) || abi == 8 && err != nil {
 			t.Errorf("ABI %d is %s, and connecting gave %v", abi, enforcement, err)
 		}
+		if err := confined(abi, filepath.Dir(socket), connect); err != nil {
+			t.Errorf("ABI %d, in the workspace: %v", abi, err)
+		}
 	}
 }
 
@@ -117,6 +120,20 @@ func TestWhatTheManualSaysIsNotStopped(t *testing.T) {
 				t.Errorf("%s: %v", script, err)
 			}
 		})
+	}
+}
+
+func TestLowLimitFromInsideEndsAProcessOutside(t *testing.T) {
+	needLandlock(t)
+	testenv.Need(t, "prlimit")
+	other := exec.CommandContext(t.Context(), "sh", "-c", "read go; echo x >file")
+	input, _ := other.StdinPipe()
+	if other.Dir = t.TempDir(); other.Start() != nil {
+		t.Fatal("it did not start")
+	}
+	err := errors.Join(confined(0, t.TempDir(), fmt.Sprint("prlimit --core=0 --fsize=0 --pid ", other.Process.Pid)), input.Close())
+	if ended := other.Wait(); err != nil || !strings.Contains(fmt.Sprint(ended), "file size limit exceeded") {
+		t.Errorf("prlimit: %v; the process: %v", err, ended)
 	}
 }
 
