@@ -83,9 +83,9 @@ func (fakeShell) Start(_ context.Context, stdin io.Reader, stdout, stderr io.Wri
 }
 
 // keepFake runs a line in ann's shell, which is a fakeShell.
-func keepFake(t *testing.T, r *oneshot.Registry, cmd oneshot.Command, endErr error) oneshot.Result {
+func keepFake(t *testing.T, r *oneshot.Registry, endErr error) oneshot.Result {
 	t.Helper()
-	cmd.Process = fakeShell{make(idle), endErr}
+	cmd := oneshot.Command{Process: fakeShell{make(idle), endErr}}
 	result, err := r.Keep(t.Context(), "ann", cmd, oneshot.Line{Shell: "k", Dialect: presets.POSIX, Text: "line"})
 	if err != nil {
 		t.Error(err)
@@ -96,7 +96,8 @@ func keepFake(t *testing.T, r *oneshot.Registry, cmd oneshot.Command, endErr err
 func TestExpiredShellThatSurvivedIsReportedOnceToItsOwner(t *testing.T) {
 	for name, next := range map[string]func(*testing.T, *oneshot.Registry) string{
 		"next line": func(t *testing.T, r *oneshot.Registry) string {
-			return keepFake(t, r, oneshot.Command{}, nil).Survivors
+			t.Helper()
+			return keepFake(t, r, nil).Survivors
 		},
 		"EndShell": func(_ *testing.T, r *oneshot.Registry) string { return fmt.Sprint(r.EndShell("ann", "k")) },
 		"EndOwner": func(_ *testing.T, r *oneshot.Registry) string { return fmt.Sprint(r.EndOwner("ann")) },
@@ -105,7 +106,7 @@ func TestExpiredShellThatSurvivedIsReportedOnceToItsOwner(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := newRegistry(t)
-				keepFake(t, r, oneshot.Command{}, errSurvived)
+				keepFake(t, r, errSurvived)
 				time.Sleep(time.Hour)
 				_, strangers := r.EndOwner("bob")
 				if err := errors.Join(strangers, r.EndShell("ann", "other")); err != nil {
@@ -137,7 +138,7 @@ func TestShellThatDiesBetweenLinesHasItsFailedCleanupReported(t *testing.T) {
 		}
 		close(shell.idle)
 		time.Sleep(time.Hour)
-		if got := keepFake(t, r, oneshot.Command{}, nil); !got.Fresh || strings.Count(got.Survivors, "it survived") != 1 {
+		if got := keepFake(t, r, nil); !got.Fresh || strings.Count(got.Survivors, "it survived") != 1 {
 			t.Errorf("got %+v", got)
 		}
 	})
@@ -146,15 +147,15 @@ func TestShellThatDiesBetweenLinesHasItsFailedCleanupReported(t *testing.T) {
 func TestKeptShellExpiresAfterThirtyIdleMinutesAndItsReportAfterADay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRegistry(t)
-		keepFake(t, r, oneshot.Command{}, errSurvived)
+		keepFake(t, r, errSurvived)
 		for range 2 {
 			time.Sleep(30*time.Minute - time.Second)
-			if got := keepFake(t, r, oneshot.Command{}, nil); got.Fresh {
+			if got := keepFake(t, r, nil); got.Fresh {
 				t.Errorf("got %+v", got)
 			}
 		}
 		time.Sleep(30*time.Minute + time.Second) // It is being ended, and the line waits for that.
-		if got := keepFake(t, r, oneshot.Command{}, errSurvived); !got.Fresh || strings.Count(got.Survivors, "it survived") != 1 {
+		if got := keepFake(t, r, errSurvived); !got.Fresh || strings.Count(got.Survivors, "it survived") != 1 {
 			t.Errorf("got %+v", got)
 		}
 		for _, step := range []struct {

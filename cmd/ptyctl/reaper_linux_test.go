@@ -163,6 +163,19 @@ func TestKeptShellThatEndsBeforeTheReaperLooksLeavesItsSetsidChild(t *testing.T)
 	}
 }
 
+func TestKilledDaemonThatMayWriteNoFileLeavesItsProcesses(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "ps")
+	u := newUser(t)
+	u.shell().run("-c", `pid=$(ulimit -f 0; ptyctl exec --shell=sh --keep=k 'sleep 300 & echo $!') && echo $pid >left`)
+	pid, daemon := u.pidIn("left"), u.daemon().PID
+	reaper := reaperOf(t, daemon, 0)
+	u.signalDaemon(daemon, syscall.SIGKILL)
+	if eventually(t, "the reaper has ended", func() bool { return !isAlive(reaper) }); !isAlive(pid) {
+		t.Error("it was ended")
+	}
+}
+
 func TestKilledExecLeavesARemoteCommand(t *testing.T) {
 	u := newSSHUser(t, sshtest.Options{})
 	client, reaper := u.startWatched(onProd("--cwd", u.dir, `echo $$ >left; echo; exec sleep 300`)...)
