@@ -7,6 +7,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/harness/internal/wsl"
+	"github.com/ptyctl/ptyctl/internal/ipc"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/presets"
@@ -81,6 +82,9 @@ type Error struct {
 func Classify(err error) *Error {
 	if coded, ok := errors.AsType[*Error](err); ok {
 		return &Error{coded.Code, err.Error(), coded.Approval, err}
+	}
+	if sent, ok := errors.AsType[*ipc.Failure](err); ok {
+		return &Error{sent.Code, err.Error(), (*Approval)(sent.Approval), err}
 	}
 	for _, c := range codes() {
 		if errors.Is(err, c.sentinel) {

@@ -1,201 +1,60 @@
+// Package daemon serves a harness.Host to other processes of the same user, so
+// that a session outlives the command that opened it. It knows no operation by
+// name. The protocol and the client are package ipc's.
+//
+// A Client starts the daemon when it finds none, by running this program as
+// "daemon run HOME". The program must answer that by calling Run.
 package daemon
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
-	"net"
-	"time"
 
 	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/ipc"
 )
 
-const (
-	// admitTimeout bounds the wait for a daemon that is frozen.
-	admitTimeout = 10 * time.Second
-
-	// shutdownTimeout bounds the wait for one that is shutting down. It no longer listens, so
-	// a frozen one cannot be told from one whose sessions are slow to end.
-	shutdownTimeout = time.Minute
-
-	// maxAttempts bounds how often a request is sent to a daemon that turns out to be
-	// shutting down.
-	maxAttempts = 5
+// These are package ipc's.
+type (
+	Home    = ipc.Home
+	Receipt = ipc.Receipt
+	Status  = ipc.Status
 )
 
-var (
-	errNotRunning  = errors.New("no daemon is running")
-	errNotAdmitted = errors.New("the daemon hung up before it took the request")
-)
-
-// A Client talks to the daemon of one Home. Each call has a connection of its
-// own, so any number may run at once, and cancelling one disturbs no other.
-type Client struct {
-	Home Home
-
-	// Linger, if set, is how long a cancelled call still waits for its result, so
-	// that none is lost on the way. Otherwise the client hangs up at once.
-	Linger time.Duration
-
-	// Receipt, if set, is that of the one call that is made. Output counts as read only
-	// as far as it says.
-	Receipt *Receipt
-
-	// Warn, if set, is given the daemon's Status.Warning, if it has one, before a call
-	// that has succeeded returns.
-	Warn func(string)
-
-	timeout, stopWait time.Duration // for tests, in place of admitTimeout and shutdownTimeout
+// FindHome is ipc.FindHome.
+func FindHome() (Home, error) {
+	home, err := ipc.FindHome()
+	return home, restore(err)
 }
 
-// A Status describes a daemon.
-type Status struct {
-	Running  bool      `json:"running"`
-	PID      int       `json:"pid,omitempty"`
-	Version  string    `json:"version,omitempty"`
-	Started  time.Time `json:"started,omitzero"`
-	Sessions int       `json:"sessions"` // live ones, of every owner
-	Socket   string    `json:"socket,omitempty"`
-	Log      string    `json:"log,omitempty"`
-
-	// Warning says why the daemon may not outlive the program that started it, and what to do.
-	Warning string `json:"warning,omitempty"`
-}
+// A Client is an ipc.Client that speaks in package harness's types, as a Host does.
+type Client ipc.Client
 
 // Call is harness.Host.Call in the daemon, which it starts if none is running.
 // The result's Value is a json.RawMessage.
 func (c Client) Call(ctx context.Context, req harness.Request) (harness.Result, error) {
-	message := newCallMessage(req)
-	message.Receipt = c.Receipt != nil
-	result, err := c.roundTrip(ctx, c.connect, kindCall, message, outputs{kindOutput: req.Output, kindStderr: req.Stderr})
-	if c.Warn != nil && result.Warning != "" {
-		c.Warn(result.Warning)
-	}
-	return harness.Result{Value: result.Value, Text: result.Text, Markers: result.Markers}, err
+	result, err := ipc.Client(c).Call(ctx, ipc.Request{
+		Caller: ipc.Caller(req.Caller), Operation: req.Operation, Input: req.Input, Output: req.Output, Stderr: req.Stderr,
+	})
+	return harness.Result(result), restore(err)
 }
 
-// Status describes the daemon. It never starts one.
+// Status is ipc.Client.Status.
 func (c Client) Status(ctx context.Context) (Status, error) {
-	var status Status
-	result, err := c.roundTrip(ctx, c.Home.dial, kindStatus, nil, nil)
-	if errors.Is(err, errNotRunning) {
-		return status, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(result.Value, &status)
-	}
-	return status, err
+	status, err := ipc.Client(c).Status(ctx)
+	return status, restore(err)
 }
 
-// Stop ends the daemon, returns when its sessions are gone, and reports whether
-// there was one. Unless forced, it is refused while sessions live.
+// Stop is ipc.Client.Stop.
 func (c Client) Stop(ctx context.Context, force bool) (stopped bool, err error) {
-	_, err = c.roundTrip(ctx, c.Home.dial, kindStop, stopMessage{force}, nil)
-	if errors.Is(err, errNotRunning) {
-		return false, nil
-	}
-	return err == nil, err
+	stopped, err = ipc.Client(c).Stop(ctx, force)
+	return stopped, restore(err)
 }
 
-// outputs says where the messages of each kind of output go.
-type outputs map[kind]io.Writer
-
-// roundTrip sends a request and returns its result. It sends it again only if it is
-// sure to have had no effect.
-func (c Client) roundTrip(ctx context.Context, connect func(context.Context) (net.Conn, error),
-	k kind, request any, output outputs,
-) (result resultMessage, err error) {
-	payload, err := encode(request)
-	if err != nil {
-		return result, err
+// restore turns a failure into the *harness.Error that it was.
+func restore(err error) error {
+	if _, ok := errors.AsType[*ipc.Failure](err); ok {
+		return harness.Classify(err)
 	}
-	for range maxAttempts {
-		var conn net.Conn
-		if conn, err = connect(ctx); err != nil {
-			break
-		}
-		result, err = c.exchange(ctx, conn, k, payload, output)
-		if err == nil || !errors.Is(err, errNotAdmitted) && ctx.Err() == nil {
-			return result, err
-		}
-	}
-	switch {
-	case ctx.Err() != nil:
-		return result, ctx.Err()
-	case errors.Is(err, errNotRunning):
-		return result, err
-	}
-	return result, failure(codeUnavailable, "cannot reach the daemon: %v", err)
-}
-
-// exchange makes the one exchange of a connection, and closes it.
-func (c Client) exchange(ctx context.Context, conn net.Conn, k kind, request []byte, output outputs) (result resultMessage, err error) {
-	defer func() {
-		if err != nil || c.Receipt == nil || c.Receipt.conn == nil { // Otherwise Confirm does.
-			conn.Close()
-		}
-	}()
-	if c.Linger == 0 {
-		defer context.AfterFunc(ctx, func() { conn.Close() })()
-	}
-
-	var payload bytes.Buffer
-	watched := &watchedReader{conn: conn, since: time.Now()}
-	r := bufio.NewReader(watched)
-	stopTimer := afterAwake(c.answerTimeout(), func() { conn.Close() })
-	_ = writeMessage(conn, k, request) // if this fails, so does the read
-	_, err = readMessage(r, &payload, kindAdmitted)
-	if !stopTimer() {
-		return result, failure(codeUnavailable, "the daemon has not answered in %v; its process id is in %s", c.answerTimeout(), c.Home.logPath())
-	}
-	if err != nil {
-		return result, errNotAdmitted
-	}
-	if c.Receipt != nil && payload.String() == takesReceipts {
-		c.Receipt.conn = conn
-	}
-	if c.Linger > 0 {
-		defer context.AfterFunc(ctx, func() { // these fail only once the exchange is over
-			_ = conn.SetDeadline(time.Now().Add(c.Linger))
-			_, _ = conn.Write([]byte{byte(kindCancel)})
-		})()
-	}
-
-	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopWatching()
-	go c.watch(watching, watched)
-
-	wanted := []kind{kindResult, kindFailure}
-	for k, w := range output {
-		if w != nil {
-			wanted = append(wanted, k)
-		}
-	}
-	for {
-		k, err := readMessage(r, &payload, wanted...)
-		switch {
-		case errors.Is(err, errSilent):
-			return result, failure(codeUnavailable, "%v for %v, so what became of this call is unknown; it may be suspended, "+
-				"and its process id is in %s", err, c.answerTimeout(), c.Home.logPath())
-		case errors.Is(err, errStopping):
-			return result, failure(codeUnavailable, "%v for %v, so what became of this call is unknown; it may be suspended, "+
-				"or still closing its sessions, and its process id is in %s", err, c.stopTimeout(), c.Home.logPath())
-		case err != nil:
-			return result, failure(codeUnavailable, "the daemon went away, and its sessions with it (%v); see %s", err, c.Home.logPath())
-		case k == kindResult:
-			return result, json.Unmarshal(payload.Bytes(), &result)
-		case k == kindFailure:
-			failed := new(harness.Error)
-			if err := json.Unmarshal(payload.Bytes(), failed); err != nil {
-				return result, err
-			}
-			return result, failed
-		}
-		if _, err := payload.WriteTo(output[k]); err != nil {
-			return result, err
-		}
-	}
+	return err
 }

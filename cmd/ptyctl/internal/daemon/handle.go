@@ -14,19 +14,17 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/ipc"
 )
-
-// requestTimeout bounds the wait for a client that connects and falls silent.
-const requestTimeout = 5 * time.Second
 
 // handle serves the one exchange of a connection, and closes it.
 func (s *server) handle(conn net.Conn) {
 	defer conn.Close()
-	if err := s.home.checkClient(conn); err != nil {
+	if err := s.home.CheckClient(conn); err != nil {
 		s.log.Printf("refused a client: %v", err)
 		return
 	}
-	if writeMessage(conn, kindAdmitted, []byte(takesReceipts)) != nil {
+	if ipc.WriteMessage(conn, ipc.KindAdmitted, []byte(ipc.TakesReceipts)) != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -35,14 +33,14 @@ func (s *server) handle(conn net.Conn) {
 
 	output := &delivery{heard: make(chan struct{})}
 	defer output.finish()
-	k := kindResult
+	k := ipc.KindResult
 	payload, err := s.encodeResult(s.serveRequest(ctx, conn, output))
 	if err != nil {
-		k = kindFailure
+		k = ipc.KindFailure
 		payload, _ = json.Marshal(harness.Classify(err)) // two strings always encode
 	}
 	_ = conn.SetWriteDeadline(time.Time{}) // the shutdown deadline may have passed while the sessions closed
-	_ = writeMessage(conn, k, payload)     // there is nobody to tell if the client has gone
+	_ = ipc.WriteMessage(conn, k, payload) // there is nobody to tell if the client has gone
 }
 
 // disconnectOnShutdown keeps a client from delaying the daemon's shutdown. One
@@ -69,7 +67,7 @@ func (s *server) encodeResult(result harness.Result, err error) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	return encode(resultMessage{Value: value, Text: result.Text, Markers: result.Markers, Warning: s.warning, Uptime: time.Since(s.started)})
+	return ipc.Encode(ipc.ResultMessage{Value: value, Text: result.Text, Markers: result.Markers, Warning: s.warning, Uptime: time.Since(s.started)})
 }
 
 // serveRequest reads a request and carries it out.
@@ -79,29 +77,29 @@ func (s *server) serveRequest(ctx context.Context, conn net.Conn, output *delive
 		// could quote the request, so only its type is logged.
 		if cause := recover(); cause != nil {
 			s.log.Printf("panic: %T\n%s", cause, debug.Stack())
-			err = fmt.Errorf("the daemon hit a bug; please report it with %s", s.home.logPath())
+			err = fmt.Errorf("the daemon hit a bug; please report it with %s", s.home.LogPath())
 		}
 	}()
 
 	var payload bytes.Buffer
 	r := bufio.NewReader(conn)
-	_ = conn.SetReadDeadline(time.Now().Add(requestTimeout)) // fails only once conn is closed
-	k, err := readMessage(r, &payload, kindCall, kindStatus, kindStop)
+	_ = conn.SetReadDeadline(time.Now().Add(ipc.RequestTimeout)) // fails only once conn is closed
+	k, err := ipc.ReadMessage(r, &payload, ipc.KindCall, ipc.KindStatus, ipc.KindStop)
 	if err != nil {
 		return result, badRequest(err)
 	}
 	_ = conn.SetReadDeadline(time.Time{})
 
 	switch k {
-	case kindStatus:
+	case ipc.KindStatus:
 		return harness.Result{Value: s.status()}, nil
-	case kindStop:
+	case ipc.KindStop:
 		return result, s.stop(payload.Bytes())
 	default:
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		go func() {
-			output.listen(r)
+			output.Listen(r)
 			cancel()
 		}()
 		return s.call(ctx, payload.Bytes(), conn, output)
@@ -109,18 +107,18 @@ func (s *server) serveRequest(ctx context.Context, conn net.Conn, output *delive
 }
 
 func (s *server) call(ctx context.Context, payload []byte, conn net.Conn, output *delivery) (harness.Result, error) {
-	var message callMessage
+	var message ipc.CallMessage
 	err := json.Unmarshal(payload, &message) // the version is read even if another field has the wrong type
-	if message.Protocol != 0 && message.Protocol != protocol {
-		return harness.Result{}, failure(codeVersion,
+	if message.Protocol != 0 && message.Protocol != ipc.Protocol {
+		return harness.Result{}, failure(ipc.CodeVersion,
 			"the running daemon (ptyctl %s) speaks protocol %d and this client %d; "+
-				"finish its sessions with that version, then run: ptyctl daemon stop", s.version, protocol, message.Protocol)
+				"finish its sessions with that version, then run: ptyctl daemon stop", s.version, ipc.Protocol, message.Protocol)
 	}
 	if err != nil || message.Protocol == 0 {
-		return harness.Result{}, badRequest(errMalformed)
+		return harness.Result{}, badRequest(ipc.ErrMalformed)
 	}
 	_ = s.temp.create() // a call that needs it reports the failure
-	req := message.request(conn)
+	req := request(message, conn)
 	if message.Receipt && message.Stream {
 		output.Writer, req.Output = req.Output, output
 	}
@@ -131,17 +129,17 @@ func (s *server) status() Status {
 	live, _ := s.host.Usage()
 	return Status{
 		Running: true, PID: os.Getpid(), Version: s.version, Started: s.started, Sessions: live,
-		Socket: s.home.address(), Log: s.home.logPath(), Warning: s.warning,
+		Socket: s.home.Address(), Log: s.home.LogPath(), Warning: s.warning,
 	}
 }
 
 func (s *server) stop(payload []byte) error {
-	var message stopMessage
+	var message ipc.StopMessage
 	if json.Unmarshal(payload, &message) != nil {
-		return badRequest(errMalformed)
+		return badRequest(ipc.ErrMalformed)
 	}
 	if live := s.host.Retire(); live > 0 && !message.Force {
-		return failure(codeBusy, "the daemon has live sessions, jobs or kept shells (%d): see `ptyctl list --all` and `ptyctl jobs`, "+
+		return failure(ipc.CodeBusy, "the daemon has live sessions, jobs or kept shells (%d): see `ptyctl list --all` and `ptyctl jobs`, "+
 			"or end them with `ptyctl daemon stop --force`", live)
 	}
 	s.shutDown(errors.New("asked to stop"))

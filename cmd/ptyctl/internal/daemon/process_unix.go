@@ -5,21 +5,9 @@ package daemon
 import (
 	"context"
 	"os"
-	"os/exec"
 	"os/signal"
 	"syscall"
-
-	"github.com/ptyctl/ptyctl/internal/inherit"
 )
-
-// startDetached starts a command in a session of its own, with none of the
-// descriptors that this process inherited.
-func startDetached(command func() *exec.Cmd) (*os.Process, error) {
-	cmd := command()
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	err := inherit.Start(cmd, nil, (*exec.Cmd).Start)
-	return cmd.Process, err
-}
 
 // lifeWarning is empty: a session of its own is enough to outlive the starter.
 func lifeWarning() string { return "" }

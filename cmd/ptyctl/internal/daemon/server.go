@@ -13,6 +13,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/internal/inherit"
+	"github.com/ptyctl/ptyctl/internal/ipc"
 )
 
 const (
@@ -50,8 +51,8 @@ func Run(home Home, version string, stdout, stderr io.Writer) error {
 		idleLimit: idleLimit, checkInterval: checkInterval, warning: lifeWarning(),
 	}
 	switch err := s.open(ctx); {
-	case errors.Is(err, errRunning):
-		fmt.Fprintln(stdout, readyLine)
+	case errors.Is(err, ipc.ErrRunning):
+		fmt.Fprintln(stdout, ipc.ReadyLine)
 		return nil
 	case err != nil:
 		fmt.Fprintln(stdout, err)
@@ -59,7 +60,7 @@ func Run(home Home, version string, stdout, stderr io.Writer) error {
 	}
 	host.Journal = s.temp.path
 	s.temp.makeDefault()
-	fmt.Fprintln(stdout, readyLine)
+	fmt.Fprintln(stdout, ipc.ReadyLine)
 	return s.serve()
 }
 
@@ -73,7 +74,7 @@ type server struct {
 	checkInterval time.Duration
 
 	started  time.Time
-	listener *listener
+	listener *ipc.Listener
 	temp     tempFolder
 	stopping context.Context // done once shutdown has begun
 	shutDown context.CancelCauseFunc
@@ -89,13 +90,13 @@ type server struct {
 // open starts to listen. The daemon shuts down when ctx is done.
 func (s *server) open(ctx context.Context) (err error) {
 	s.started, s.lastUsed = time.Now(), time.Now() // before any client can connect
-	if err := s.home.prepare(); err != nil {
+	if err := s.home.Prepare(); err != nil {
 		return err
 	}
-	if s.listener, err = s.home.takeSocket(ctx); err != nil {
+	if s.listener, err = s.home.TakeSocket(ctx); err != nil {
 		return err
 	}
-	if s.temp, err = s.home.newTempFolder(); err != nil {
+	if s.temp, err = newTempFolder(s.home); err != nil {
 		s.listener.Close()
 		return err
 	}
@@ -109,7 +110,7 @@ func (s *server) open(ctx context.Context) (err error) {
 func (s *server) serve() error {
 	go s.accept(s.listener)
 	var sweep sync.WaitGroup // beside the first calls, since a folder may be large
-	sweep.Go(s.home.removeAbandoned)
+	sweep.Go(func() { removeAbandoned(s.home) })
 	checks := time.NewTicker(s.checkInterval)
 	defer checks.Stop()
 	for s.stopping.Err() == nil {
@@ -183,10 +184,10 @@ func (s *server) stopIfIdle() {
 // restoreSocket puts back a socket that was deleted. If its folder is gone too,
 // or another daemon has taken its place, nobody can reach this one again.
 func (s *server) restoreSocket() {
-	if s.listener.reachable() {
+	if s.listener.Reachable() {
 		return
 	}
-	replacement, err := s.home.listen()
+	replacement, err := s.home.Listen()
 	if err != nil {
 		s.shutDown(fmt.Errorf("the socket is lost: %w", err))
 		return

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/ipc"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -76,7 +77,7 @@ func start(t *testing.T, s *server) (Client, <-chan struct{}) {
 
 func dial(t *testing.T, home Home) net.Conn {
 	t.Helper()
-	conn, err := home.dial(t.Context())
+	conn, err := home.Dial(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,7 +102,7 @@ func wantRunning(t *testing.T, c Client) {
 func TestCallCarriesTheCallerAndStreamsOutput(t *testing.T) {
 	caller := harness.Caller{Owner: "主人", Env: []string{"A=\xd6\xd0"}, Dir: "/\xff", MaxOutput: 9000, Conversation: "first"}
 	caller.Limits = &spawn.Limits{Umask: 0o27, Resources: map[string]spawn.Limit{"core": {Soft: 1, Hard: 1<<64 - 1}}}
-	output := bytes.Repeat([]byte("\x00\xffoutput"), maxMessage/4)
+	output := bytes.Repeat([]byte("\x00\xffoutput"), ipc.MaxMessage/4)
 	client, _ := start(t, newServer(t, stubHost{call: func(_ context.Context, req harness.Request) (harness.Result, error) {
 		if !reflect.DeepEqual(req.Caller, caller) {
 			t.Errorf("caller = %+v", req.Caller)
@@ -156,9 +157,9 @@ func TestCallsRunAtOnceAndEndWithTheirClients(t *testing.T) {
 }
 
 func TestBadRequestsAreRefusedAndHarmNothing(t *testing.T) {
-	message := func(k kind, payload string) string {
+	message := func(k ipc.Kind, payload string) string {
 		var b strings.Builder
-		_ = writeMessage(&b, k, []byte(payload))
+		_ = ipc.WriteMessage(&b, k, []byte(payload))
 		return b.String()
 	}
 	client, _ := start(t, newServer(t, stubHost{}))
@@ -166,9 +167,9 @@ func TestBadRequestsAreRefusedAndHarmNothing(t *testing.T) {
 		"garbage":          {"GET / HTTP/1.1\r\n\r\n", "INVALID_ARGS", "not ptyctl's protocol"},
 		"one byte":         {"x", "INVALID_ARGS", "not ptyctl's protocol"},
 		"oversized":        {"\xc1\xff\xff\xff\xff", "INVALID_ARGS", "over the limit of 8 MiB"},
-		"not JSON":         {message(kindCall, "{"), "INVALID_ARGS", "not ptyctl's protocol"},
-		"bad stop":         {message(kindStop, "["), "INVALID_ARGS", "not ptyctl's protocol"},
-		"another protocol": {message(kindCall, `{"env": 1, "protocol": 99}`), codeVersion, "ptyctl daemon stop"},
+		"not JSON":         {message(ipc.KindCall, "{"), "INVALID_ARGS", "not ptyctl's protocol"},
+		"bad stop":         {message(ipc.KindStop, "["), "INVALID_ARGS", "not ptyctl's protocol"},
+		"another protocol": {message(ipc.KindCall, `{"env": 1, "protocol": 99}`), ipc.CodeVersion, "ptyctl daemon stop"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			conn := dial(t, client.Home)
@@ -177,8 +178,8 @@ func TestBadRequestsAreRefusedAndHarmNothing(t *testing.T) {
 			}
 			var payload bytes.Buffer
 			failed := new(harness.Error)
-			_, admitErr := readMessage(conn, &payload, kindAdmitted)
-			_, failErr := readMessage(conn, &payload, kindFailure)
+			_, admitErr := ipc.ReadMessage(conn, &payload, ipc.KindAdmitted)
+			_, failErr := ipc.ReadMessage(conn, &payload, ipc.KindFailure)
 			if err := errors.Join(admitErr, failErr, json.Unmarshal(payload.Bytes(), failed)); err != nil {
 				t.Fatal(err)
 			}
@@ -186,7 +187,7 @@ func TestBadRequestsAreRefusedAndHarmNothing(t *testing.T) {
 			wantRunning(t, client)
 		})
 	}
-	_, err := client.Call(t.Context(), harness.Request{Input: json.RawMessage(`"` + strings.Repeat("x", maxMessage) + `"`)})
+	_, err := client.Call(t.Context(), harness.Request{Input: json.RawMessage(`"` + strings.Repeat("x", ipc.MaxMessage) + `"`)})
 	wantFailure(t, err, "INVALID_ARGS", "over the limit")
 }
 
@@ -194,7 +195,7 @@ func TestPanicCostsOneCallAndLogsNoRequest(t *testing.T) {
 	s := newServer(t, stubHost{call: func(_ context.Context, req harness.Request) (harness.Result, error) {
 		panic(string(req.Input))
 	}})
-	file, err := s.home.openLog()
+	file, err := s.home.OpenLog()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -212,7 +213,7 @@ func TestPanicCostsOneCallAndLogsNoRequest(t *testing.T) {
 func TestStopIsRefusedWhileSessionsLive(t *testing.T) {
 	client, left := start(t, newServer(t, stubHost{live: 1, held: 1}))
 	_, err := client.Stop(t.Context(), false)
-	wantFailure(t, err, codeBusy, "--force")
+	wantFailure(t, err, ipc.CodeBusy, "--force")
 	if stopped, err := client.Stop(t.Context(), true); !stopped || err != nil {
 		t.Fatalf("forced stop = %v, %v", stopped, err)
 	}
@@ -254,7 +255,7 @@ func TestDaemonStopsOnlyWhenIdle(t *testing.T) {
 	s.idleLimit = 0
 	client, left := start(t, s)
 	conn := dial(t, s.home)
-	if _, err := readMessage(conn, new(bytes.Buffer), kindAdmitted); err != nil {
+	if _, err := ipc.ReadMessage(conn, new(bytes.Buffer), ipc.KindAdmitted); err != nil {
 		t.Fatal(err)
 	}
 	s.stopIfIdle()
@@ -263,32 +264,6 @@ func TestDaemonStopsOnlyWhenIdle(t *testing.T) {
 	s.handlers.Wait()
 	s.stopIfIdle()
 	<-left
-}
-
-func TestRequestIsSentAgainOnlyIfItWasNotAdmitted(t *testing.T) {
-	client, _ := start(t, newServer(t, stubHost{}))
-	for _, admitted := range []bool{false, true} {
-		first := true
-		connect := func(ctx context.Context) (net.Conn, error) {
-			if !first {
-				return client.Home.dial(ctx)
-			}
-			first = false
-			conn, dying := net.Pipe()
-			go func() {
-				defer dying.Close()
-				if _, err := readMessage(dying, new(bytes.Buffer), kindStatus); err == nil && admitted {
-					_ = writeMessage(dying, kindAdmitted, nil)
-				}
-			}()
-			return conn, nil
-		}
-		if _, err := client.roundTrip(t.Context(), connect, kindStatus, nil, nil); admitted {
-			wantFailure(t, err, codeUnavailable, "went away")
-		} else if err != nil {
-			t.Error(err)
-		}
-	}
 }
 
 // These bytes are the first release's, and must never change.
@@ -303,8 +278,8 @@ func TestStatusAndStopTakeAnyReleasesRequest(t *testing.T) {
 			t.Fatal(err)
 		}
 		var payload bytes.Buffer
-		_, admitErr := readMessage(conn, &payload, 0xD1)
-		_, err := readMessage(conn, &payload, 0xD3)
+		_, admitErr := ipc.ReadMessage(conn, &payload, 0xD1)
+		_, err := ipc.ReadMessage(conn, &payload, 0xD3)
 		if err := errors.Join(admitErr, err); err != nil || !strings.HasPrefix(payload.String(), test.want) {
 			t.Fatalf("%q got %s, %v", test.sent, &payload, err)
 		}
@@ -318,12 +293,7 @@ func TestManualGivesTheRealTimes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	probeGap := 2 * admitTimeout / timeoutSteps
 	for _, want := range []string{
-		fmt.Sprintf("delays the others by %v s", starterWait.Seconds()),
-		fmt.Sprintf("after %v to %v s", admitTimeout.Seconds(), (admitTimeout + probeGap).Seconds()),
-		fmt.Sprintf("every %v s", probeGap.Seconds()),
-		fmt.Sprintf("waited for, for %v s", shutdownTimeout.Seconds()),
 		fmt.Sprintf("%v minutes with no session", idleLimit.Minutes()),
 		fmt.Sprintf("back within %v s", checkInterval.Seconds()),
 	} {

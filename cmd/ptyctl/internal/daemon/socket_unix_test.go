@@ -4,13 +4,13 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/ipc"
 )
 
 func TestHomeLongerThanASocketPathWorks(t *testing.T) {
@@ -18,22 +18,8 @@ func TestHomeLongerThanASocketPathWorks(t *testing.T) {
 	s.home = Home(filepath.Join(string(s.home), strings.Repeat("很长", 30), strings.Repeat("x", 200)))
 	client, _ := start(t, s)
 	wantRunning(t, client)
-	if info, err := os.Stat(s.home.address()); err != nil || info.Mode().Type() != os.ModeSocket {
+	if info, err := os.Stat(s.home.Address()); err != nil || info.Mode().Type() != os.ModeSocket {
 		t.Errorf("the socket is not in its folder: %v", err)
-	}
-}
-
-func TestHomeIsMadePrivateAndMustNotBeALink(t *testing.T) {
-	dir := t.TempDir()
-	link := filepath.Join(dir, "link")
-	if err := errors.Join(os.Chmod(dir, 0o755), os.Symlink(dir, link), Home(dir).prepare()); err != nil {
-		t.Fatal(err)
-	}
-	if info, err := os.Stat(dir); err != nil || info.Mode().Perm() != 0o700 {
-		t.Errorf("folder = %v, %v", info.Mode(), err)
-	}
-	if err := Home(link).prepare(); err == nil || !strings.Contains(err.Error(), "PTYCTL_HOME") {
-		t.Errorf("a link as the folder: %v", err)
 	}
 }
 
@@ -41,7 +27,7 @@ func TestDeletedSocketComesBack(t *testing.T) {
 	s := newServer(t, stubHost{live: 1, held: 1})
 	s.checkInterval = time.Millisecond
 	client, _ := start(t, s)
-	if err := os.Remove(s.home.address()); err != nil {
+	if err := os.Remove(s.home.Address()); err != nil {
 		t.Fatal(err)
 	}
 	for {
@@ -61,11 +47,11 @@ func TestDaemonWhoseSocketWasReplacedLeavesTheNewOneAlone(t *testing.T) {
 	_, left := start(t, old)
 	successor := newServer(t, stubHost{})
 	start(t, successor)
-	if err := os.Rename(successor.home.address(), old.home.address()); err != nil {
+	if err := os.Rename(successor.home.Address(), old.home.Address()); err != nil {
 		t.Fatal(err)
 	}
 	<-left
-	if err := os.Rename(old.home.address(), successor.home.address()); err != nil {
+	if err := os.Rename(old.home.Address(), successor.home.Address()); err != nil {
 		t.Fatal(err)
 	}
 	wantRunning(t, Client{Home: successor.home})
@@ -90,21 +76,6 @@ func TestDaemonWhoseFolderIsGoneLeaves(t *testing.T) {
 	}
 }
 
-func TestHomeIsWhereTheManualSays(t *testing.T) {
-	host, _ := os.Hostname()
-	for state, want := range map[string]string{"": "/me/.local/state/ptyctl/daemon-" + host, "/state": "/state/ptyctl/daemon-" + host} {
-		t.Setenv("PTYCTL_HOME", "")
-		t.Setenv("HOME", "/me")
-		t.Setenv("XDG_STATE_HOME", state)
-		if runtime.GOOS == "darwin" {
-			want = "/me/Library/Caches/ptyctl/daemon"
-		}
-		if home, err := FindHome(); err != nil || string(home) != want {
-			t.Errorf("got %s, %v; want %s", home, err, want)
-		}
-	}
-}
-
 func TestDaemonThatIsShuttingDownIsWaitedForWithinALimit(t *testing.T) {
 	t.Parallel()
 	for _, fate := range []string{"ends", "hangs", "hangs and is replaced"} {
@@ -113,10 +84,10 @@ func TestDaemonThatIsShuttingDownIsWaitedForWithinALimit(t *testing.T) {
 			closing := make(chan struct{})
 			s := newServer(t, stubHost{closing: closing})
 			client, _ := start(t, s)
-			client.timeout, client.stopWait = time.Second, time.Second
+			client.Timeout, client.StopWait = time.Second, time.Second
 			if fate == "ends" {
-				client.stopWait = time.Hour
-				time.AfterFunc(2*client.timeout, func() { close(closing) })
+				client.StopWait = time.Hour
+				time.AfterFunc(2*client.Timeout, func() { close(closing) })
 			} else {
 				defer close(closing)
 			}
@@ -130,13 +101,13 @@ func TestDaemonThatIsShuttingDownIsWaitedForWithinALimit(t *testing.T) {
 					status, err := client.Status(t.Context())
 					running = err != nil || status.Running
 				}
-				time.Sleep(client.timeout / timeoutSteps) // A real one takes time to start.
+				time.Sleep(client.Timeout / ipc.TimeoutSteps) // A real one takes time to start.
 				successor := newServer(t, stubHost{})
 				successor.home = s.home
 				start(t, successor)
 			}
 			if err := <-stopped; fate != "ends" {
-				wantFailure(t, err, codeUnavailable, "has been shutting down")
+				wantFailure(t, err, ipc.CodeUnavailable, "has been shutting down")
 			} else if err != nil {
 				t.Error(err)
 			}

@@ -21,11 +21,11 @@ type tempFolder struct {
 
 func tempFolderAt(path string) tempFolder { return tempFolder{path, flock.New(path + ".lock")} }
 
-func (h Home) tempPath() string { return filepath.Join(string(h), "tmp") }
+func tempPath(h Home) string { return filepath.Join(string(h), "tmp") }
 
-func (h Home) newTempFolder() (tempFolder, error) {
-	t := tempFolderAt(filepath.Join(h.tempPath(), rand.Text()[:8]))
-	if err := os.MkdirAll(h.tempPath(), 0o700); err != nil {
+func newTempFolder(h Home) (tempFolder, error) {
+	t := tempFolderAt(filepath.Join(tempPath(h), rand.Text()[:8]))
+	if err := os.MkdirAll(tempPath(h), 0o700); err != nil {
 		return t, err
 	}
 	if err := t.lock.Lock(); err != nil { // first, or another daemon could take the folder for abandoned
@@ -54,13 +54,13 @@ func (t tempFolder) remove() {
 }
 
 // removeAbandoned removes what killed daemons have left.
-func (h Home) removeAbandoned() {
-	entries, _ := os.ReadDir(h.tempPath())
+func removeAbandoned(h Home) {
+	entries, _ := os.ReadDir(tempPath(h))
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue
 		}
-		t := tempFolderAt(filepath.Join(h.tempPath(), entry.Name()))
+		t := tempFolderAt(filepath.Join(tempPath(h), entry.Name()))
 		if abandoned, _ := t.lock.TryLock(); abandoned {
 			t.remove()
 		}

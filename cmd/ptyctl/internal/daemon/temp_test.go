@@ -11,8 +11,8 @@ import (
 
 func TestOnlyADeadDaemonsFilesAreRemoved(t *testing.T) {
 	home, elsewhere := Home(t.TempDir()), t.TempDir()
-	live, liveErr := home.newTempFolder()
-	dead, deadErr := home.newTempFolder()
+	live, liveErr := newTempFolder(home)
+	dead, deadErr := newTempFolder(home)
 	if err := errors.Join(liveErr, deadErr, dead.lock.Close()); err != nil {
 		t.Fatal(err)
 	}
@@ -26,7 +26,7 @@ func TestOnlyADeadDaemonsFilesAreRemoved(t *testing.T) {
 		leftover.Journal(noter.path).Note(path)
 		stays[path] = name != "ptyctl-dead"
 	}
-	home.removeAbandoned()
+	removeAbandoned(home)
 	for path, want := range stays {
 		if _, err := os.Stat(path); (err == nil) != want {
 			t.Errorf("%s: should stay: %v; stat: %v", path, want, err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/internal/ipc"
 )
 
 // admitWhile serves a Home as a daemon whose first call is silent until release is closed,
@@ -28,7 +29,7 @@ func admitWhile(t *testing.T, admits func() bool, release <-chan struct{}) Clien
 	left := make(chan error)
 	go func() { left <- s.serve() }()
 	t.Cleanup(func() { <-left })
-	return Client{Home: s.home, timeout: time.Second, stopWait: time.Millisecond}
+	return Client{Home: s.home, Timeout: time.Second, StopWait: time.Millisecond}
 }
 
 // A pickyListener leaves some connections unanswered, but never the first.
@@ -51,7 +52,7 @@ func (l *pickyListener) Accept() (conn net.Conn, err error) {
 func TestClientGivesUpOnADaemonThatFallsSilent(t *testing.T) {
 	t.Parallel()
 	_, err := admitWhile(t, func() bool { return false }, nil).Call(t.Context(), harness.Request{})
-	wantFailure(t, err, codeUnavailable, "stopped answering")
+	wantFailure(t, err, ipc.CodeUnavailable, "stopped answering")
 }
 
 func TestCallMayBeSilentForLongerThanTheTimeout(t *testing.T) {
@@ -59,7 +60,7 @@ func TestCallMayBeSilentForLongerThanTheTimeout(t *testing.T) {
 	var checks atomic.Int32
 	release := make(chan struct{})
 	client := admitWhile(t, func() bool {
-		if checks.Add(1) == timeoutSteps { // two steps apart, so twice the timeout
+		if checks.Add(1) == ipc.TimeoutSteps { // two steps apart, so twice the timeout
 			close(release)
 		}
 		return true

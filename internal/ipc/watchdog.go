@@ -1,4 +1,4 @@
-package daemon
+package ipc
 
 import (
 	"bytes"
@@ -14,8 +14,8 @@ import (
 // A call may rightly be silent for hours. So a client whose call is silent asks on a second
 // connection whether the daemon still answers, which a daemon of any release does.
 
-// timeoutSteps is the number of parts in which a timeout is counted.
-const timeoutSteps = 10
+// TimeoutSteps is the number of parts in which a timeout is counted.
+const TimeoutSteps = 10
 
 // What a read returns once the client has given up on the daemon.
 var (
@@ -28,8 +28,8 @@ var (
 func withAwakeTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
-		for range timeoutSteps {
-			if !sleep(ctx, timeout/timeoutSteps) {
+		for range TimeoutSteps {
+			if !sleep(ctx, timeout/TimeoutSteps) {
 				return
 			}
 		}
@@ -78,7 +78,7 @@ func (r *watchedReader) Read(p []byte) (int, error) {
 
 // watch ends a read that waits for a daemon which does not answer. It returns when ctx is done.
 func (c Client) watch(ctx context.Context, r *watchedReader) {
-	step := c.answerTimeout() / timeoutSteps
+	step := c.answerTimeout() / TimeoutSteps
 	var stopping time.Duration // counted in steps, which a suspension does not lengthen
 	for sleep(ctx, step) {
 		read := r.reads.Load()
@@ -105,18 +105,18 @@ func (c Client) watch(ctx context.Context, r *watchedReader) {
 func (c Client) probe(ctx context.Context, callAge time.Duration) error {
 	ctx, cancel := withAwakeTimeout(ctx, c.answerTimeout())
 	defer cancel()
-	conn, err := c.Home.dial(ctx)
-	for isTimeout(err) && sleep(ctx, c.answerTimeout()/timeoutSteps) { // its queue of connections is full
-		conn, err = c.Home.dial(ctx)
+	conn, err := c.Home.Dial(ctx)
+	for isTimeout(err) && sleep(ctx, c.answerTimeout()/TimeoutSteps) { // its queue of connections is full
+		conn, err = c.Home.Dial(ctx)
 	}
-	var result resultMessage
+	var result ResultMessage
 	if err == nil {
 		defer conn.Close()
 		defer context.AfterFunc(ctx, func() { conn.Close() })()
 		var payload bytes.Buffer
-		_ = writeMessage(conn, kindStatus, nil) // if this fails, so does the read
-		if _, err = readMessage(conn, &payload, kindAdmitted); err == nil {
-			_, _ = readMessage(conn, &payload, kindResult)
+		_ = WriteMessage(conn, KindStatus, nil) // if this fails, so does the read
+		if _, err = ReadMessage(conn, &payload, KindAdmitted); err == nil {
+			_, _ = ReadMessage(conn, &payload, KindResult)
 			_ = json.Unmarshal(payload.Bytes(), &result) // without it, the uptime is unknown
 		}
 	}
@@ -135,5 +135,5 @@ func isTimeout(err error) bool {
 	return ok && failed.Timeout()
 }
 
-func (c Client) answerTimeout() time.Duration { return cmp.Or(c.timeout, admitTimeout) }
-func (c Client) stopTimeout() time.Duration   { return cmp.Or(c.stopWait, shutdownTimeout) }
+func (c Client) answerTimeout() time.Duration { return cmp.Or(c.Timeout, admitTimeout) }
+func (c Client) stopTimeout() time.Duration   { return cmp.Or(c.StopWait, shutdownTimeout) }

@@ -1,4 +1,4 @@
-package daemon
+package ipc
 
 import (
 	"bufio"
@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	// readyLine is the line with which a new daemon says that it, or another, listens.
+	// ReadyLine is the line with which a new daemon says that it, or another, listens.
 	// Any other line is the reason why none does.
-	readyLine = "ready"
+	ReadyLine = "ready"
 
 	// startTimeout allows for a virus scanner's first look at the program.
 	startTimeout = 30 * time.Second
@@ -37,11 +37,11 @@ const (
 // clients that race, the first to get the lock starts it and the rest find it. The lock only
 // saves work, so nobody waits long for a holder that may be suspended.
 func (c Client) connect(ctx context.Context) (net.Conn, error) {
-	conn, err := c.Home.dial(ctx)
+	conn, err := c.Home.Dial(ctx)
 	if !errors.Is(err, errNotRunning) {
 		return conn, err
 	}
-	if err := c.Home.prepare(); err != nil {
+	if err := c.Home.Prepare(); err != nil {
 		return nil, err
 	}
 	lock := flock.New(c.Home.startLockPath())
@@ -50,11 +50,11 @@ func (c Client) connect(ctx context.Context) (net.Conn, error) {
 	defer cancel()
 	_, _ = lock.TryLockContext(waiting, lockRetry) // without it, at worst a second daemon starts and leaves
 
-	if conn, err = c.Home.dial(ctx); !errors.Is(err, errNotRunning) {
+	if conn, err = c.Home.Dial(ctx); !errors.Is(err, errNotRunning) {
 		return conn, err
 	}
 	startErr := c.start() // it also fails if a live daemon has just put its socket back
-	if conn, err = c.Home.dial(ctx); err != nil {
+	if conn, err = c.Home.Dial(ctx); err != nil {
 		return nil, fmt.Errorf("it did not start: %s", cmp.Or(startErr, err).Error())
 	}
 	return conn, nil
@@ -62,11 +62,14 @@ func (c Client) connect(ctx context.Context) (net.Conn, error) {
 
 // start runs a daemon and returns when it listens.
 func (c Client) start() error {
-	program, err := os.Executable()
-	if err != nil {
-		return err
+	program := c.Program
+	if program == "" {
+		var err error
+		if program, err = os.Executable(); err != nil {
+			return err
+		}
 	}
-	log, err := c.Home.openLog()
+	log, err := c.Home.OpenLog()
 	if err != nil {
 		return err
 	}
@@ -94,39 +97,40 @@ func (c Client) start() error {
 	if err != nil {
 		return fmt.Errorf("see %s", log.Name())
 	}
-	if line = strings.TrimSpace(line); line != readyLine {
+	if line = strings.TrimSpace(line); line != ReadyLine {
 		return errors.New(line)
 	}
 	return nil
 }
 
-// errRunning says that a new daemon is not needed.
-var errRunning = errors.New("another daemon is running")
+// ErrRunning says that a new daemon is not needed.
+var ErrRunning = errors.New("another daemon is running")
 
-// takeSocket listens in place of any dead daemon. Of daemons that race, all but one get errRunning.
-func (h Home) takeSocket(ctx context.Context) (*listener, error) {
+// TakeSocket listens in place of any dead daemon. Of daemons that race, all but one get ErrRunning.
+func (h Home) TakeSocket(ctx context.Context) (*Listener, error) {
 	lock := flock.New(h.socketLockPath())
 	if err := lock.Lock(); err != nil {
 		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}
 	defer lock.Close()
-	switch conn, err := h.dial(ctx); {
+	switch conn, err := h.Dial(ctx); {
 	case err == nil:
 		conn.Close()
-		return nil, errRunning
+		return nil, ErrRunning
 	case !errors.Is(err, errNotRunning):
 		return nil, err
 	}
 	if err := h.clearStale(); err != nil {
 		return nil, err
 	}
-	return h.listen()
+	return h.Listen()
 }
 
-func (h Home) openLog() (*os.File, error) {
+// OpenLog opens the log to add to it.
+func (h Home) OpenLog() (*os.File, error) {
 	flags := os.O_WRONLY | os.O_CREATE | os.O_APPEND
-	if info, err := os.Stat(h.logPath()); err == nil && info.Size() > maxLog {
+	if info, err := os.Stat(h.LogPath()); err == nil && info.Size() > maxLog {
 		flags |= os.O_TRUNC
 	}
-	return os.OpenFile(h.logPath(), flags, 0o600)
+	return os.OpenFile(h.LogPath(), flags, 0o600)
 }

@@ -1,7 +1,6 @@
-package daemon
+package ipc
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/binary"
 	"io"
@@ -33,14 +32,14 @@ func (r *Receipt) Printer(w io.Writer) io.Writer { return &printer{receipt: r, w
 // Confirm says that all the output has arrived, and ends the call.
 func (r *Receipt) Confirm() {
 	if r.conn != nil {
-		_, _ = r.conn.Write([]byte{byte(kindReceived)}) // A daemon that has gone keeps no output.
+		_, _ = r.conn.Write([]byte{byte(KindReceived)}) // A daemon that has gone keeps no output.
 		r.conn.Close()
 	}
 }
 
 func (r *Receipt) report() {
 	if r.unsaid > 0 && r.conn != nil { // The next read tells of a failure.
-		_, _ = r.conn.Write(binary.BigEndian.AppendUint16([]byte{byte(kindPrinted)}, uint16(r.unsaid)))
+		_, _ = r.conn.Write(binary.BigEndian.AppendUint16([]byte{byte(KindPrinted)}, uint16(r.unsaid)))
 	}
 	r.unsaid = 0
 }
@@ -66,41 +65,4 @@ func (p *printer) Write(text []byte) (written int, err error) {
 		}
 	}
 	return written, err
-}
-
-// A delivery is the daemon's side of a Receipt, and the Output of its call.
-type delivery struct {
-	io.Writer
-	giveBack func(arrived int64)
-
-	heard     chan struct{} // closed when the client has said its last, and these are set:
-	printed   int64
-	confirmed bool
-}
-
-// OnLoss is as ptycore.WaitOptions describes it.
-func (d *delivery) OnLoss(giveBack func(arrived int64)) { d.giveBack = giveBack }
-
-// listen returns when the client confirms, cancels or hangs up.
-func (d *delivery) listen(r *bufio.Reader) {
-	defer close(d.heard)
-	for {
-		var n uint16
-		k, _ := r.ReadByte()
-		if kind(k) != kindPrinted || binary.Read(r, binary.BigEndian, &n) != nil {
-			d.confirmed = kind(k) == kindReceived
-			return
-		}
-		d.printed += int64(n)
-	}
-}
-
-// finish waits for the client's last word, and gives back what it did not print.
-func (d *delivery) finish() {
-	if d.giveBack == nil {
-		return
-	}
-	if <-d.heard; !d.confirmed {
-		d.giveBack(d.printed)
-	}
 }

@@ -1,4 +1,4 @@
-package daemon
+package ipc
 
 import "golang.org/x/sys/unix"
 

@@ -1,4 +1,4 @@
-package daemon
+package ipc
 
 import (
 	"context"
@@ -18,10 +18,10 @@ import (
 // pipeBuffer lets a request or a short reply be written before it is read.
 const pipeBuffer = 64 << 10
 
-// address names the pipe. Elevated processes get a daemon of their own, so that
+// Address names the pipe. Elevated processes get a daemon of their own, so that
 // a session has the rights of the command that opened it. The logon session is left
 // out on purpose: each ssh login is a new one, and must find the sessions of the last.
-func (h Home) address() string {
+func (h Home) Address() string {
 	user, _ := currentUser() // dial and listen report the error
 	return h.pipeName(user, windows.GetCurrentProcessToken().IsElevated())
 }
@@ -44,11 +44,11 @@ func currentUser() (sid string, err error) {
 func (Home) makePrivate() error { return nil }
 func (Home) clearStale() error  { return nil }
 
-// dial connects to this user's daemon, or returns errNotRunning.
-func (h Home) dial(ctx context.Context) (net.Conn, error) {
+// Dial connects to this user's daemon, or returns errNotRunning.
+func (h Home) Dial(ctx context.Context) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, admitTimeout)
 	defer cancel()
-	conn, err := winio.DialPipeContext(ctx, h.address())
+	conn, err := winio.DialPipeContext(ctx, h.Address())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, errNotRunning
 	}
@@ -57,7 +57,7 @@ func (h Home) dial(ctx context.Context) (net.Conn, error) {
 	}
 	if err := checkOwner(conn); err != nil {
 		conn.Close()
-		return nil, fmt.Errorf("%s: %w", h.address(), err)
+		return nil, fmt.Errorf("%s: %w", h.Address(), err)
 	}
 	return conn, nil
 }
@@ -87,16 +87,17 @@ func securityOf(conn net.Conn, what windows.SECURITY_INFORMATION) (*windows.SECU
 	return windows.GetSecurityInfo(handle, windows.SE_KERNEL_OBJECT, what)
 }
 
-// checkClient has nothing to add to the pipe's access list.
-func (Home) checkClient(net.Conn) error { return nil }
+// CheckClient has nothing to add to the pipe's access list.
+func (Home) CheckClient(net.Conn) error { return nil }
 
-// A listener is a named pipe, which, unlike a socket file, cannot be deleted.
-type listener struct{ net.Listener }
+// A Listener is a named pipe, which, unlike a socket file, cannot be deleted.
+type Listener struct{ net.Listener }
 
-func (*listener) reachable() bool { return true }
+// Reachable reports whether clients can still find the listener.
+func (*Listener) Reachable() bool { return true }
 
-// listen fails if the pipe exists.
-func (h Home) listen() (*listener, error) {
+// Listen fails if the pipe exists.
+func (h Home) Listen() (*Listener, error) {
 	user, err := currentUser()
 	if err != nil {
 		return nil, err
@@ -105,7 +106,7 @@ func (h Home) listen() (*listener, error) {
 	if windows.GetCurrentProcessToken().IsElevated() {
 		access += "S:(ML;;NW;;;HI)" // no writing from below high integrity
 	}
-	l, err := winio.ListenPipe(h.address(), &winio.PipeConfig{
+	l, err := winio.ListenPipe(h.Address(), &winio.PipeConfig{
 		SecurityDescriptor: access, InputBufferSize: pipeBuffer, OutputBufferSize: pipeBuffer,
 	})
 	if err != nil {
@@ -114,9 +115,9 @@ func (h Home) listen() (*listener, error) {
 	if wine.Running() {
 		// Wine connects the first client to the instance that go-winio keeps
 		// only to hold the name, where it would wait for ever.
-		if conn, err := winio.DialPipe(h.address(), nil); err == nil {
+		if conn, err := winio.DialPipe(h.Address(), nil); err == nil {
 			conn.Close()
 		}
 	}
-	return &listener{l}, nil
+	return &Listener{l}, nil
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package daemon
+package ipc
 
 import (
 	"context"
@@ -16,7 +16,8 @@ import (
 // maxSocketPath is the longest path that fits every platform's sockaddr_un.
 const maxSocketPath = 103
 
-func (h Home) address() string { return filepath.Join(string(h), "socket") }
+// Address is the socket's path.
+func (h Home) Address() string { return filepath.Join(string(h), "socket") }
 
 func (h Home) makePrivate() error {
 	info, err := os.Lstat(string(h))
@@ -32,7 +33,7 @@ func (h Home) makePrivate() error {
 // shortAddress returns a path to the socket that bind and connect can take,
 // which leads through a temporary link if the real one is too long.
 func (h Home) shortAddress() (path string, release func(), err error) {
-	if path = h.address(); len(path) <= maxSocketPath {
+	if path = h.Address(); len(path) <= maxSocketPath {
 		return path, func() {}, nil
 	}
 	dir, err := os.MkdirTemp("/tmp", "ptyctl-") // TMPDIR may be the long path
@@ -45,11 +46,11 @@ func (h Home) shortAddress() (path string, release func(), err error) {
 		release()
 		return "", nil, err
 	}
-	return link.address(), release, nil
+	return link.Address(), release, nil
 }
 
-// dial connects to this user's daemon, or returns errNotRunning.
-func (h Home) dial(ctx context.Context) (net.Conn, error) {
+// Dial connects to this user's daemon, or returns errNotRunning.
+func (h Home) Dial(ctx context.Context) (net.Conn, error) {
 	path, release, err := h.shortAddress()
 	if err != nil {
 		return nil, err
@@ -76,21 +77,21 @@ func (h Home) dial(ctx context.Context) (net.Conn, error) {
 
 // clearStale removes a dead daemon's socket. The caller holds the lock.
 func (h Home) clearStale() error {
-	if err := os.Remove(h.address()); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(h.Address()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-// A listener is a socket that knows whether its path still leads to it.
-type listener struct {
+// A Listener is a socket that knows whether its path still leads to it.
+type Listener struct {
 	net.Listener
 	path string
 	file fs.FileInfo
 }
 
-// listen fails if the socket exists.
-func (h Home) listen() (*listener, error) {
+// Listen fails if the socket exists.
+func (h Home) Listen() (*Listener, error) {
 	path, release, err := h.shortAddress()
 	if err != nil {
 		return nil, err
@@ -106,23 +107,25 @@ func (h Home) listen() (*listener, error) {
 		return nil, err
 	}
 	l.SetUnlinkOnClose(false)
-	return &listener{l, h.address(), file}, nil
+	return &Listener{l, h.Address(), file}, nil
 }
 
-func (l *listener) reachable() bool {
+// Reachable reports whether clients can still find the listener.
+func (l *Listener) Reachable() bool {
 	file, err := os.Stat(l.path)
 	return err == nil && os.SameFile(file, l.file)
 }
 
 // Close removes the socket too, unless it is another daemon's by now.
-func (l *listener) Close() error {
-	if l.reachable() {
+func (l *Listener) Close() error {
+	if l.Reachable() {
 		_ = os.Remove(l.path) // the next daemon copes with a stale socket
 	}
 	return l.Listener.Close()
 }
 
-func (h Home) checkClient(conn net.Conn) error {
+// CheckClient refuses a client that is another user's, or in a sandbox.
+func (h Home) CheckClient(conn net.Conn) error {
 	if err := checkPeer(conn); err != nil {
 		return err
 	}

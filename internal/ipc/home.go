@@ -1,10 +1,4 @@
-// Package daemon serves a harness.Host to other processes of the same user, so
-// that a session outlives the command that opened it. It knows no operation by
-// name.
-//
-// A Client starts the daemon when it finds none, by running this program as
-// "daemon run HOME". The program must answer that by calling Run.
-package daemon
+package ipc
 
 import (
 	"fmt"
@@ -25,7 +19,7 @@ func FindHome() (Home, error) {
 		dir, err = filepath.Abs(dir)
 	}
 	if err != nil {
-		return "", failure(codeUnavailable, "no folder for the daemon: %v; set PTYCTL_HOME", err)
+		return "", failure(CodeUnavailable, "no folder for the daemon: %v; set PTYCTL_HOME", err)
 	}
 	return Home(dir), nil
 }
@@ -53,15 +47,16 @@ func findHome() (string, error) {
 	return filepath.Join(state, "ptyctl", "daemon-"+host), err
 }
 
-func (h Home) logPath() string { return filepath.Join(string(h), "log") }
+// LogPath is the daemon's log file.
+func (h Home) LogPath() string { return filepath.Join(string(h), "log") }
 
 // A client holds the first lock while it starts a daemon, and a daemon the second while it
 // takes the socket. They differ because an older client starts an upgraded program with the first held.
 func (h Home) startLockPath() string  { return filepath.Join(string(h), "lock") }
 func (h Home) socketLockPath() string { return filepath.Join(string(h), "socket.lock") }
 
-// prepare creates the folder if need be, and makes sure that it is private.
-func (h Home) prepare() error {
+// Prepare creates the folder if need be, and makes sure that it is private.
+func (h Home) Prepare() error {
 	if err := os.MkdirAll(string(h), 0o700); err != nil {
 		return fmt.Errorf("%w; set PTYCTL_HOME to a folder that you can write to", err)
 	}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package daemon
+package ipc
 
 import (
 	"errors"
@@ -33,7 +33,7 @@ func (h Home) sendWriteProof(conn net.Conn) error {
 
 // checkWriteProof reads a client's first message, and checks the descriptor in it.
 func (h Home) checkWriteProof(conn net.Conn) error {
-	_ = conn.SetReadDeadline(time.Now().Add(requestTimeout)) // fails only once conn is closed
+	_ = conn.SetReadDeadline(time.Now().Add(RequestTimeout)) // fails only once conn is closed
 	control := make([]byte, unix.CmsgSpace(4))
 	_, n, _, _, err := conn.(*net.UnixConn).ReadMsgUnix(make([]byte, 1), control)
 	if err != nil {

@@ -1,0 +1,46 @@
+package daemon
+
+import (
+	"bufio"
+	"encoding/binary"
+	"io"
+
+	"github.com/ptyctl/ptyctl/internal/ipc"
+)
+
+// A delivery is the daemon's side of a Receipt, and the Output of its call.
+type delivery struct {
+	io.Writer
+	giveBack func(arrived int64)
+
+	heard     chan struct{} // closed when the client has said its last, and these are set:
+	printed   int64
+	confirmed bool
+}
+
+// OnLoss is as ptycore.WaitOptions describes it.
+func (d *delivery) OnLoss(giveBack func(arrived int64)) { d.giveBack = giveBack }
+
+// listen returns when the client confirms, cancels or hangs up.
+func (d *delivery) Listen(r *bufio.Reader) {
+	defer close(d.heard)
+	for {
+		var n uint16
+		k, _ := r.ReadByte()
+		if ipc.Kind(k) != ipc.KindPrinted || binary.Read(r, binary.BigEndian, &n) != nil {
+			d.confirmed = ipc.Kind(k) == ipc.KindReceived
+			return
+		}
+		d.printed += int64(n)
+	}
+}
+
+// finish waits for the client's last word, and gives back what it did not print.
+func (d *delivery) finish() {
+	if d.giveBack == nil {
+		return
+	}
+	if <-d.heard; !d.confirmed {
+		d.giveBack(d.printed)
+	}
+}
