@@ -3,14 +3,13 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/rig/boxtest"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
@@ -60,48 +59,11 @@ func TestEveryPresetKeepsStateBetweenTurns(t *testing.T) {
 // is no shell.
 func podmanUser(t *testing.T) (u, podman user) {
 	t.Helper()
-	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
-		t.Skip("a podman with its own storage needs root on Linux")
-	}
-	for _, program := range []string{"podman", "runc", "busybox", "tar"} {
-		testenv.Need(t, program)
-	}
-	dir, err := os.MkdirTemp("/tmp", "ptyctl-") //nolint:usetesting // podman's sockets need a short path
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	engine := boxtest.NewPodman(t)
 	u = newUser(t)
-	for variable, content := range map[string]string{
-		"CONTAINERS_STORAGE_CONF": `[storage]
-driver = "vfs"
-graphroot = "%[1]s/graph"
-runroot = "%[1]s/run"`,
-		"CONTAINERS_CONF": `[containers]
-netns = "none"
-default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
-[network]
-network_config_dir = "%[1]s/net"
-[engine]
-cgroup_manager = "cgroupfs"
-runtime = "runc"
-events_logger = "none"
-lock_type = "file"
-tmp_dir = "%[1]s/tmp"`,
-	} {
-		path := filepath.Join(dir, variable)
-		if err := os.WriteFile(path, fmt.Appendf(nil, content, dir), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		u.env = append(u.env, variable+"="+path)
-	}
-	// A scan also asks docker, which must not reach the machine's own daemon.
-	u.env = append(u.env, "DOCKER_HOST=unix://"+filepath.Join(dir, "no-docker"))
+	u.env = append(u.env, engine.Env...)
 	podman = u
 	podman.program = "podman"
-	t.Cleanup(func() { podman.run("rm", "--all", "--force", "--time=0") })
-	u.shell().run("-ec", `mkdir -p root/bin; cp "$(command -v busybox)" root/bin; ln -s busybox root/bin/sh
-tar -C root -cf image.tar .; podman import --change 'ENTRYPOINT ["/bin/busybox", "echo", "entry point got"]' image.tar localhost/tiny`)
 	return u, podman
 }
 

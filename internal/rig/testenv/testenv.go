@@ -53,6 +53,7 @@ func Env(home string) []string {
 		"POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off",
 		// Programs that talk to a daemon of the user's, as docker and elvish do, must not find it.
 		"XDG_RUNTIME_DIR=" + home, "DOCKER_HOST=unix://" + home + "/no-docker",
+		"KUBECONFIG=" + filepath.Join(home, "no-kubeconfig"),
 		"SQLITE_HISTORY=" + filepath.Join(home, ".sqlite_history"), // It takes the home folder from the user database.
 	}
 	for _, key := range []string{
