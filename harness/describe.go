@@ -61,6 +61,10 @@ func presetName(f launchers.Finding) string {
 	switch {
 	case !f.Usable || f.Group == "terminal" || f.Group == "reported" || f.Name == presets.Auto:
 		return ""
+	case f.Name == "kube":
+		return "kube:[NAMESPACE/]POD"
+	case f.Group == "container" && strings.HasSuffix(f.Name, "-exec"):
+		return f.Name + ":NAME"
 	case f.Group == "container":
 		return f.Name + ":IMAGE"
 	case f.Group == "wsl":

@@ -165,7 +165,7 @@ func launchRequest(in api.OpenInput) (launchers.Request, error) {
 		Cwd: string(in.Cwd), Env: env, Clean: in.Clean, Login: in.Login, User: in.User, SSH: in.SSH, Encoding: in.Encoding,
 	}
 	if in.Line != "" {
-		request.Mode, request.OnTerminal = launchers.OneShot, true
+		request.Mode, request.OnTerminal, request.AsSession = launchers.OneShot, true, true
 	}
 	return request, err
 }

@@ -22,7 +22,7 @@ type plan struct {
 	custom   presets.Custom // the custom presets on the way, merged
 	replaces string         // the built-in name that a custom preset took
 
-	target       string              // an image, or a distribution
+	target       string              // an image, a container, a pod or a distribution
 	subsystem    string              // of MSYS2
 	inner        *presets.Descriptor // the shell that was asked for inside MSYS2 or WSL
 	loginShell   string              // the caller's $SHELL, if that is what runs
@@ -31,19 +31,16 @@ type plan struct {
 
 // shell returns the descriptor whose arguments apply.
 func (p *plan) shell() presets.Descriptor {
-	var name string
 	switch {
 	case p.inner != nil:
 		return *p.inner
 	case p.Dialect == presets.WSL:
-		name = "bash"
+		bash, _ := presets.Lookup("bash")
+		return bash
 	case p.Dialect == presets.Container:
-		name = "sh"
-	default:
-		return p.Descriptor
+		return p.containerShell()
 	}
-	d, _ := presets.Lookup(name)
-	return d
+	return p.Descriptor
 }
 
 // configName is what an error calls the config.
@@ -130,6 +127,8 @@ func (p *plan) inherit(base presets.Custom) {
 	p.inheritSSH(base)
 	c.Cwd = cmp.Or(c.Cwd, base.Cwd)
 	c.Encoding = cmp.Or(c.Encoding, base.Encoding)
+	c.Shell = cmp.Or(c.Shell, base.Shell)
+	c.RemoteDaemon = c.RemoteDaemon || base.RemoteDaemon
 	c.Login = c.Login || base.Login
 	c.PathPrefix = slices.Concat(c.PathPrefix, base.PathPrefix)
 	env := map[string]string{}
@@ -189,8 +188,8 @@ func (p *plan) unknownPresetError(name string) error {
 	names := []string{presets.Auto}
 	for _, f := range p.m.builtinFindings(p.cfg) {
 		if _, replaced := p.cfg.Presets[f.Name]; f.Usable && !replaced {
-			if f.Group == "container" {
-				f.Name += ":IMAGE"
+			if d, _ := presets.Lookup(f.Name); d.Dialect == presets.Container {
+				f.Name += ":" + targetOf(d).placeholder
 			}
 			names = append(names, f.Name)
 		}

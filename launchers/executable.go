@@ -44,7 +44,7 @@ func (m Machine) presetForExecutable(executable string) (best presets.Descriptor
 	for _, d := range presets.Builtin() {
 		fit := 2
 		switch {
-		case !hasExecutableName(d, executable):
+		case !hasExecutableName(d, executable), enters(d): // kubectl by itself is a program like any other
 			continue
 		case len(d.On(m.OS)) == 0:
 			fit = 1

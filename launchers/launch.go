@@ -32,6 +32,13 @@ type Launch struct {
 	// Remote, if not nil, is what runs, and Spec only describes it.
 	Remote *Remote
 
+	// Daemon, if not nil, is the session that a daemon on the far side is to hold, in Cwd.
+	// Spec, or Remote, then only reaches that side: Spec starts a sh there that reads a pipe.
+	Daemon *Daemon
+
+	// Container, if not nil, tells more about the container in which Spec works.
+	Container *Container
+
 	// Stdin must be written to the process before any other input.
 	Stdin string
 	// Cleanup, if not nil, must be run once the process has ended or been

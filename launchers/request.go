@@ -22,6 +22,12 @@ type Request struct {
 
 	// OnTerminal says that a OneShot command will get a terminal in place of pipes.
 	OnTerminal bool
+	// AsSession says that a OneShot command is opened as a session, as Interactive always is.
+	AsSession bool
+
+	// RemoteDaemon asks that a daemon on the far side hold the session: see Launch.Daemon.
+	// It has no effect on what is not a session.
+	RemoteDaemon bool
 
 	Cwd   string   // relative to the caller's folder
 	Env   []string // KEY=VALUE, over the caller's and the preset's
@@ -34,7 +40,7 @@ type Request struct {
 
 	Distro string // for wsl
 	User   string // for wsl
-	SSH    SSH    // for ssh:HOST
+	SSH    SSH    // for ssh:HOST; its Shell is for containers too
 
 	// Admit, if set, may refuse the request, and its error is returned as it is.
 	// It is the place for a sandbox's check: after the options, and before the

@@ -53,7 +53,7 @@ func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 		Dialect: p.Dialect, Preset: p.name, Cwd: cwd, Probed: hit.probed,
 		Source: p.source, Overrode: p.overrode(), Confinable: !p.Unconfinable, Encoding: p.encoding(),
 	}
-	if req.Mode == Interactive {
+	if req.Mode == Interactive && !p.usesDaemon() {
 		l.Hook = p.Hook
 	}
 	if req.Mode == Pipe {
@@ -62,10 +62,12 @@ func (m Machine) Resolve(cfg presets.Config, req Request) (Launch, error) {
 	if req.Mode == Pipe && l.Dialect == presets.CShell {
 		l.Stdin = cshLiteral
 	}
-	switch p.Dialect {
-	case presets.WSL:
+	switch {
+	case p.usesDaemon():
+		p.buildDaemon(&l)
+	case p.Dialect == presets.WSL:
 		err = p.buildWSL(&l)
-	case presets.Container:
+	case p.Dialect == presets.Container:
 		err = p.buildContainer(&l)
 	default:
 		err = p.buildLocal(&l)
@@ -90,11 +92,11 @@ func (p *plan) checkOptions() error {
 			return invalid("%q is not a variable; write it as KEY=VALUE", entry)
 		}
 	}
-	texts := slices.Concat(req.Env, req.Program, []string{req.Command, req.Cwd, p.target})
+	texts := slices.Concat(req.Env, req.Program, []string{req.Command, req.Cwd, req.SSH.Shell, p.target})
 	if slices.ContainsFunc(texts, func(s string) bool { return strings.ContainsRune(s, 0) }) {
 		return invalid("a command, folder or variable cannot contain a NUL character")
 	}
-	if err := p.checkSSH(); err != nil {
+	if err := cmp.Or(p.checkSSH(), p.checkDaemon(), p.checkContainerShell()); err != nil {
 		return err
 	}
 	name := p.label()

@@ -202,7 +202,7 @@ func TestRefusalsNameTheCauseAndTheWayOut(t *testing.T) {
 		kind    error
 		says    string
 	}{
-		{unix, none, request{Preset: "bsh"}, unknown, "these work here: auto, bash, tcsh, pwsh, podman:IMAGE;"},
+		{unix, none, request{Preset: "bsh"}, unknown, "these work here: auto, bash, tcsh, pwsh, podman:IMAGE, podman-exec:NAME;"},
 		{unix, none, request{Preset: "python3"}, unknown, "did you mean python?"},
 		{unix, custom("bash", presets.Custom{Cwd: "/gone"}), request{Preset: "bash"}, invalid, "the cwd of bash in config.toml"},
 		{unix, none, request{Preset: "xterm"}, unknown, "--terminal xterm"},
@@ -343,7 +343,7 @@ func TestContainerCanBeRemovedAndKeepsItsVariablesToItself(t *testing.T) {
 	l := resolve(t, m, cfg, request{Preset: "dev", Cwd: "/src", Env: []string{"TOKEN=secret", "CONTAINER_HOST=inner", "LINES2=a\nb"}})
 	defer l.Release()
 	name := l.Cleanup.Args[len(l.Cleanup.Args)-1]
-	want := "run --rm --name " + name + " --entrypoint= -i -t --detach-keys= -w /src -e LINES2=a\nb --env-file " + l.TempFile + " --network=none host:5000/dev:1 sh -i"
+	want := "run --rm --name " + name + " --entrypoint= -i -t --detach-keys= -w /src -e LINES2=a\nb --env-file " + l.TempFile + " --network=none host:5000/dev:1 sh -c " + l.Container.Setup + `exec "$@"`
 	if args(l) != want {
 		t.Errorf("got  %s\nwant %s", args(l), want)
 	}

@@ -93,7 +93,7 @@ func (m Machine) find(cfg presets.Config, name string) Finding {
 	case p.NoOpen != "":
 		f.Note = p.NoOpen
 	case p.Dialect == presets.Container && p.target == "":
-		f.Note = "needs an image, as in " + name + ":alpine"
+		f.Note = targetOf(p.Descriptor).needed(name)
 	case p.name != name:
 		f.Note = "runs " + p.name
 	}
@@ -101,8 +101,8 @@ func (m Machine) find(cfg presets.Config, name string) Finding {
 }
 
 // Scan returns what Find does, and adds what only a probe can tell: the WSL
-// distributions with their shells, and the container images. Each probe has a
-// deadline, and one that fails leaves a note.
+// distributions with their shells, the images and the running containers. Each
+// probe has a deadline, and one that fails leaves a note.
 func (m Machine) Scan(ctx context.Context, cfg presets.Config) []Finding {
 	found := m.Find(cfg)
 	groups := make([][]Finding, len(found))
@@ -116,8 +116,8 @@ func (m Machine) Scan(ctx context.Context, cfg presets.Config) []Finding {
 		case err != nil || p.Name != f.Name || p.target != "": // only a family, such as wsl or podman, has targets to list
 		case p.Dialect == presets.WSL:
 			wg.Go(func() { groups[i] = m.scanWSL(ctx, p.Descriptor, f) })
-		case p.Dialect == presets.Container:
-			wg.Go(func() { groups[i] = m.scanImages(ctx, p.Descriptor, f) })
+		case p.Dialect == presets.Container && targetOf(p.Descriptor).list != nil:
+			wg.Go(func() { groups[i] = m.scanEngine(ctx, p.Descriptor, f) })
 		}
 	}
 	wg.Wait()
@@ -130,16 +130,18 @@ func (f Finding) forTarget(d presets.Descriptor, target, foundIn string) Finding
 	return f
 }
 
-func (m Machine) scanImages(ctx context.Context, d presets.Descriptor, engine Finding) []Finding {
-	images, err := m.runScanProbe(ctx, d, engine.Executable, "", "images", "--format", "{{.Repository}}:{{.Tag}}")
+// scanEngine lists an engine's images, or its running containers.
+func (m Machine) scanEngine(ctx context.Context, d presets.Descriptor, engine Finding) []Finding {
+	kind := targetOf(d)
+	targets, err := m.runScanProbe(ctx, d, engine.Executable, "", kind.list...)
 	if err != nil {
-		engine.Note = "cannot list its images: " + err.Error()
+		engine.Note = "cannot list its " + kind.plural + ": " + err.Error()
 	}
 	found := []Finding{engine}
-	slices.Sort(images)
-	for _, image := range slices.Compact(images) {
-		if !strings.Contains(image, "<none>") {
-			found = append(found, engine.forTarget(d, ":"+image, d.Name+" images"))
+	slices.Sort(targets)
+	for _, target := range slices.Compact(targets) {
+		if !strings.Contains(target, "<none>") {
+			found = append(found, engine.forTarget(d, ":"+target, d.Unix[0]+" "+kind.list[0]))
 		}
 	}
 	return found

@@ -91,12 +91,15 @@ func TestScanDoesNotTakeWSLsErrorForDistributions(t *testing.T) {
 	}
 }
 
-func TestScanListsImages(t *testing.T) {
+func TestScanListsImagesAndRunningContainers(t *testing.T) {
 	m := linux("/bin/podman")
-	m.Probe = func(context.Context, spawn.Spec, string) ([]byte, []byte, error) {
+	m.Probe = func(_ context.Context, spec spawn.Spec, _ string) ([]byte, []byte, error) {
+		if spec.Args[0] == "ps" {
+			return []byte("web\n"), nil, nil
+		}
 		return []byte("localhost/dev:1\n<none>:<none>\n"), []byte("a warning\n"), nil
 	}
-	if got, want := usable(m.Scan(t.Context(), presets.Config{})), "podman podman:localhost/dev:1"; got != want {
+	if got, want := usable(m.Scan(t.Context(), presets.Config{})), "podman podman:localhost/dev:1 podman-exec podman-exec:web"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

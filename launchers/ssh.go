@@ -28,8 +28,9 @@ type SSH struct {
 	Shell      string   `json:"shell,omitempty"`      // on the far side, in place of the login shell
 }
 
-func (s SSH) isZero() bool {
-	return s.Port == 0 && s.Jump+s.ConfigFile+s.Shell == "" && len(s.Identities)+len(s.Options) == 0
+// onlyShell reports whether s has nothing but, perhaps, a Shell.
+func (s SSH) onlyShell() bool {
+	return s.Port == 0 && s.Jump+s.ConfigFile == "" && len(s.Identities)+len(s.Options) == 0
 }
 
 // A Remote is a launch that package sshsess carries out. Its folder is Launch.Cwd.
@@ -79,8 +80,10 @@ func (p *plan) useSSH(target string) error {
 func (p *plan) checkSSH() error {
 	c := p.custom
 	switch {
-	case !p.isSSH() && !p.req.SSH.isZero():
-		return invalid("a port, jump, identity, remote shell or ssh option applies only to ssh:HOST, not to %s", p.label())
+	case !p.isSSH() && !p.req.SSH.onlyShell():
+		return invalid("a port, jump, identity or ssh option applies only to ssh:HOST, not to %s", p.label())
+	case !p.isSSH() && p.Dialect != presets.Container && p.req.SSH.Shell != "":
+		return invalid("a remote shell applies only to ssh:HOST and containers, not to %s", p.label())
 	case !p.isSSH() && (c.Host+c.Jump != "" || c.Port+len(c.Options) > 0):
 		return fault.Errorf(presets.ErrInvalidConfig, `%s: %s has settings for ssh, but another base; remove them, or set base = "ssh"`, p.configName(), p.name)
 	case !p.isSSH():
@@ -114,6 +117,10 @@ func (p *plan) remote() (Launch, error) {
 		Encoding: p.encoding(),
 	}
 	l.Spec.Dir = l.Cwd
+	if p.usesDaemon() {
+		l.Daemon = p.daemon(r.Shell, req.Mode == Interactive)
+		return l, nil
+	}
 	switch req.Mode {
 	case Interactive:
 		l.Hook = p.Hook

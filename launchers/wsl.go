@@ -77,15 +77,25 @@ func (p *plan) wslFolder(cwd string) (string, error) {
 	return rest, nil
 }
 
-func (p *plan) buildWSL(l *Launch) error {
-	var args []string
+// wslOptions returns the options that choose the distribution and the user.
+func (p *plan) wslOptions() (args []string) {
 	if p.target != "" {
 		args = append(args, "-d", p.target)
 	}
 	if p.req.User != "" {
 		args = append(args, "-u", p.req.User)
 	}
-	args = append(args, "--cd", l.Cwd)
+	return args
+}
+
+// startsOwnWSLShell reports whether wsl.exe gets no command, and so starts the user's own
+// shell as a login shell.
+func (p *plan) startsOwnWSLShell() bool {
+	return p.req.Mode == Interactive && p.inner == nil && !p.req.Clean && p.custom.Args == nil
+}
+
+func (p *plan) buildWSL(l *Launch) error {
+	args := append(p.wslOptions(), "--cd", l.Cwd)
 
 	shell := p.shell()
 	command := append([]string{shell.Name}, p.arguments(shell, p.req.Login)...)
@@ -99,8 +109,7 @@ func (p *plan) buildWSL(l *Launch) error {
 		} else {
 			args = append(args, "-e", "bash")
 		}
-	case p.req.Mode == Interactive && p.inner == nil && !p.req.Clean && p.custom.Args == nil:
-		// With no command, wsl.exe starts the user's own shell as a login shell.
+	case p.startsOwnWSLShell():
 	default:
 		args = append(append(args, "-e"), command...)
 	}

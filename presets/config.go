@@ -50,12 +50,15 @@ type Custom struct {
 	// executable's name belongs to.
 	Base       string
 	Executable []string          // candidates, as in Places
-	Args       []string          // replace Descriptor.Open unless nil; for a container, options of "run"
+	Args       []string          // replace Descriptor.Open unless nil; for a container, options of "run" or "exec"
 	Env        map[string]string // over the caller's variables
 	PathPrefix []string          // folders for the front of PATH, written as in Places
 	Cwd        string            // unless the request names a folder
 	Login      bool              // open it as a login shell
 	Encoding   string            // what its programs read and write, unless the request names another
+
+	Shell        string // for a container: the shell inside it, by name or path
+	RemoteDaemon bool   // have a daemon on the far side hold its sessions
 
 	// For ssh, as on its command line. A zero field leaves the ssh config's setting.
 	Host    string

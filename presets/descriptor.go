@@ -59,7 +59,7 @@ type Descriptor struct {
 	Run     []string `toml:"run"`     // followed by one command
 	Pipe    []string `toml:"pipe"`    // reads commands from a pipe
 	Version []string `toml:"version"` // the whole command line that prints its version
-	Remove  []string `toml:"remove"`  // followed by a container's name
+	Remove  []string `toml:"remove"`  // followed by a container's name; nil for a preset that enters a running one
 
 	// LoginAlone is set where Login works only as the sole argument.
 	LoginAlone bool `toml:"login_alone"`

@@ -58,6 +58,8 @@ func (c *Custom) fields() []field {
 			_, err := charset.Lookup(name)
 			return err
 		}),
+		textField("shell", &c.Shell, notEmpty),
+		boolField("remote_daemon", &c.RemoteDaemon),
 		textField("host", &c.Host, notEmpty),
 		intField("port", &c.Port, math.MaxUint16),
 		textField("jump", &c.Jump, nil),

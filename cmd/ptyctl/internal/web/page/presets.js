@@ -15,6 +15,8 @@ export const presetKeys = {
   cwd: { label: "Folder", example: "the caller’s" },
   path_prefix: { label: "Front of PATH", help: "A folder, or a list of them" },
   encoding: { label: "Encoding", help: "What its programs read and write, such as gbk", example: "utf-8" },
+  shell: { label: "Shell inside", help: "For a container or a pod: a name or a path there", example: "bash, or else sh" },
+  remote_daemon: { label: "Remote daemon", help: "Have a daemon on the far side hold its sessions", flag: true },
 };
 
 /** @type {Record<string, Look>} */
