@@ -35,6 +35,8 @@ func layer(pkg string) (depth int, peers bool) {
 	switch pkg {
 	case "cmd/ptyctl":
 		return 0, false
+	case "harness/client":
+		return 1, false
 	case "harness":
 		return 2, false
 	case "harness/api":
@@ -44,7 +46,7 @@ func layer(pkg string) (depth int, peers bool) {
 	case "spawn":
 		return 7, false
 	}
-	return 6, true // presets, and the top-level internal
+	return 6, true // presets, and the top-level internal, such as the daemon's protocol in ipc
 }
 
 func TestImportsPointOneWay(t *testing.T) {

@@ -1,6 +1,10 @@
 // Package api defines the name, input and result of each of ptyctl's operations.
 // Package harness carries them out, and front ends such as the command line call them.
 //
+// A program needs only the types that packages harness and harness/client name, such as
+// [Opened], [Ran], [Job] and [Event], and the types and constants of their fields. Those are
+// kept in later releases. The rest is for ptyctl's own front ends, and may change.
+//
 // Some operations are tools, which a model may call. A tool's input holds
 // everything that a model may ask for, and its jsonschema tags describe it to the
 // model. Choices that only a person may make, such as recording a session or

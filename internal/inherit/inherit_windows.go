@@ -16,5 +16,8 @@ func KeepOwnerAccess() (original func() *spawn.Limits) { return func() *spawn.Li
 // RaiseOwnLimits does nothing.
 func RaiseOwnLimits() {}
 
+// Own returns nil.
+func Own() *spawn.Limits { return nil }
+
 // Clamp returns nothing.
 func Clamp(*spawn.Limits) (clamped *spawn.Limits, lowered []string) { return nil, nil }

@@ -69,11 +69,19 @@ func formatLimit(n uint64) string {
 
 // current returns the limits that a child gets if nothing is done.
 func current() *spawn.Limits {
+	limits := Own()
+	limits.Resources["nofile"] = childFileLimit()
+	return limits
+}
+
+// Own returns this process's umask and limits, less the one on open files. Go has raised that,
+// and learning the original takes changing it or running this program again.
+func Own() *spawn.Limits {
 	limits := &spawn.Limits{Umask: ownUmask(), Resources: make(map[string]spawn.Limit, len(resources))}
 	for name, resource := range resources {
 		limits.Resources[name] = getLimit(resource)
 	}
-	limits.Resources["nofile"] = childFileLimit()
+	delete(limits.Resources, "nofile")
 	return limits
 }
 

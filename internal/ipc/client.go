@@ -188,6 +188,9 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k Kind, request []b
 		case k == KindResult:
 			return result, json.Unmarshal(payload.Bytes(), &result)
 		case k == KindFailure:
+			if c.Receipt != nil && c.Linger > 0 { // A call that fails may still have output to take back.
+				c.Receipt.Decline(c.Linger)
+			}
 			failed := new(Failure)
 			if err := json.Unmarshal(payload.Bytes(), failed); err != nil {
 				return result, err

@@ -24,11 +24,14 @@ func FindHome() (Home, error) {
 	return Home(dir), nil
 }
 
+// HomeIn returns the Home for a value of PTYCTL_HOME.
+func HomeIn(dir string) Home { return Home(filepath.Join(dir, "daemon")) }
+
 // findHome avoids XDG_RUNTIME_DIR, which is emptied at logout and which cron
 // and MCP clients do not pass on: they would each get a daemon of their own.
 func findHome() (string, error) {
 	if dir := os.Getenv("PTYCTL_HOME"); dir != "" {
-		return filepath.Join(dir, "daemon"), nil
+		return string(HomeIn(dir)), nil
 	}
 	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
 		cache, err := os.UserCacheDir()

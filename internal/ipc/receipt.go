@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"io"
 	"net"
+	"time"
 )
 
 // Output that the daemon has sent may still be lost: in the socket, or in a client that
@@ -33,6 +34,17 @@ func (r *Receipt) Printer(w io.Writer) io.Writer { return &printer{receipt: r, w
 func (r *Receipt) Confirm() {
 	if r.conn != nil {
 		_, _ = r.conn.Write([]byte{byte(KindReceived)}) // A daemon that has gone keeps no output.
+		r.conn.Close()
+	}
+}
+
+// Decline ends the call without confirming it. It returns when the daemon has taken back
+// the output, so that the next call finds that unread, or else after timeout.
+func (r *Receipt) Decline(timeout time.Duration) {
+	if r.conn != nil { // If any of this fails, hanging up says the same.
+		_ = r.conn.SetDeadline(time.Now().Add(timeout))
+		_, _ = r.conn.Write([]byte{byte(KindCancel)})
+		_, _ = io.Copy(io.Discard, r.conn)
 		r.conn.Close()
 	}
 }
