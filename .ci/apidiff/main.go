@@ -15,6 +15,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/exp/apidiff"
 )
@@ -22,7 +24,11 @@ import (
 const module = "github.com/ptyctl/ptyctl"
 
 var (
-	publicPackages = []string{"spawn", "presets", "launchers", "ptycore", "oneshot", "sshsess", "harness"}
+	publicPackages = []string{"spawn", "presets", "launchers", "ptycore", "oneshot", "sshsess", "harness", "harness/client"}
+
+	// unreleased are the public packages that have no stored stub yet. Any other that lacks
+	// one is an error, and a stub that exists is always compared.
+	unreleased = []string{"harness/client"}
 
 	// A system has a stub of its own only where it differs from the first.
 	systems = []string{"linux", "darwin", "windows"}
@@ -60,7 +66,7 @@ func store(moduleDir, stubDir string) error {
 			if common != nil {
 				name += "_" + goos
 			}
-			if err := os.WriteFile(filepath.Join(stubDir, name+".txt"), []byte(source), 0o644); err != nil {
+			if err := os.WriteFile(stubPath(stubDir, name), []byte(source), 0o644); err != nil {
 				return err
 			}
 		}
@@ -71,12 +77,19 @@ func store(moduleDir, stubDir string) error {
 	return nil
 }
 
+func stubPath(stubDir, name string) string {
+	return filepath.Join(stubDir, strings.ReplaceAll(name, "/", "-")+".txt")
+}
+
 func readStubs(stubDir, goos string) (stubs, error) {
 	stored := stubs{}
 	for _, name := range publicPackages {
-		source, err := os.ReadFile(filepath.Join(stubDir, name+"_"+goos+".txt"))
+		source, err := os.ReadFile(stubPath(stubDir, name+"_"+goos))
 		if errors.Is(err, fs.ErrNotExist) {
-			source, err = os.ReadFile(filepath.Join(stubDir, name+".txt"))
+			source, err = os.ReadFile(stubPath(stubDir, name))
+		}
+		if errors.Is(err, fs.ErrNotExist) && slices.Contains(unreleased, name) {
+			continue
 		}
 		if err != nil {
 			return nil, err
