@@ -14,7 +14,8 @@ func TestGuidesCodeIsThatOfTheExamples(t *testing.T) {
 		}
 		return strings.Join(strings.Fields(string(content)), " ")
 	}
-	examples, blocks := words("example_unix_test.go"), strings.Split(words("../docs/embedding.md"), "```go ")[1:]
+	examples := words("example_unix_test.go") + words("client/example_unix_test.go")
+	blocks := strings.Split(words("../docs/embedding.md"), "```go ")[1:]
 	if len(blocks) == 0 {
 		t.Error("the guide has no code")
 	}
