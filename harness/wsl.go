@@ -16,12 +16,12 @@ import (
 )
 
 func winListTool() operation {
-	return defineTool(api.WinList, tool[api.WinListInput, api.WinListing]{
+	return defineTool(wsl.WinList, tool[wsl.WinListInput, wsl.WinListing]{
 		entry:       WSL,
 		description: `List a Windows folder, such as C:\Users.`,
 		readOnly:    true,
 		handle:      bridged(wsl.Bridge.List),
-		text: func(_ call, _ api.WinListInput, list api.WinListing) toolText {
+		text: func(_ call, _ wsl.WinListInput, list wsl.WinListing) toolText {
 			var text strings.Builder
 			for _, entry := range list.Entries {
 				if entry.Dir {
@@ -36,36 +36,36 @@ func winListTool() operation {
 }
 
 func winReadTool() operation {
-	return defineTool(api.WinRead, tool[api.WinReadInput, api.WinText]{
+	return defineTool(wsl.WinRead, tool[wsl.WinReadInput, wsl.WinText]{
 		entry:       WSL,
 		description: "Read a Windows text file.",
 		readOnly:    true,
 		handle:      bridged(wsl.Bridge.ReadFile),
-		text:        func(_ call, _ api.WinReadInput, page api.WinText) toolText { return paged(page.Content, page.Next) },
+		text:        func(_ call, _ wsl.WinReadInput, page wsl.WinText) toolText { return paged(page.Content, page.Next) },
 	})
 }
 
 func winWriteTool() operation {
-	return defineTool(api.WinWrite, tool[api.WinWriteInput, api.WinWritten]{
+	return defineTool(wsl.WinWrite, tool[wsl.WinWriteInput, wsl.WinWritten]{
 		entry:       WSL,
 		description: "Write a Windows file as UTF-8, creating its folders.",
 		adapt:       hideEscalation,
 		handle:      bridged(wsl.Bridge.WriteFile),
-		text: func(_ call, _ api.WinWriteInput, done api.WinWritten) toolText {
+		text: func(_ call, _ wsl.WinWriteInput, done wsl.WinWritten) toolText {
 			return only("wrote %d bytes to %s", done.Bytes, wsl.DisplayPath(done.Path))
 		},
 	})
 }
 
 func winRunTool() operation {
-	return defineTool(api.WinRun, tool[api.WinRunInput, api.Ran]{
+	return defineTool(wsl.WinRun, tool[wsl.WinRunInput, api.Ran]{
 		entry:       WSL,
 		description: "Run a command on the Windows host of this WSL, to its end.",
 		adapt: func(d *toolDescription, machine machineInfo) {
 			d.input.field("shell").Enum = wsl.Shells()
 			hideEscalation(d, machine)
 		},
-		handle: func(ctx context.Context, c call, in api.WinRunInput) (api.Ran, error) {
+		handle: func(ctx context.Context, c call, in wsl.WinRunInput) (api.Ran, error) {
 			config, configErr := c.config()
 			timeout, timeoutErr := duration("timeoutMs", in.TimeoutMs)
 			if err := cmp.Or(configErr, timeoutErr); err != nil {
@@ -74,41 +74,41 @@ func winRunTool() operation {
 			in.Shell, in.Workdir = blankToEmpty(in.Shell), blankToEmpty(in.Workdir)
 			return c.bridge(config).Run(ctx, in, cmp.Or(timeout, c.withinPatience(config.Timeout)))
 		},
-		text: briefRanText[api.WinRunInput],
+		text: briefRanText[wsl.WinRunInput],
 	})
 }
 
 func winOpenTool() operation {
-	return defineTool(api.WinOpen, tool[api.WinOpenInput, api.Ran]{
+	return defineTool(wsl.WinOpen, tool[wsl.WinOpenInput, api.Ran]{
 		entry:       WSL,
 		description: "Open a file, folder or URL on the user's Windows desktop.",
 		adapt:       hideEscalation,
 		handle:      bridged(wsl.Bridge.Open),
-		text:        briefRanText[api.WinOpenInput],
+		text:        briefRanText[wsl.WinOpenInput],
 	})
 }
 
 func winPathTool() operation {
-	return defineTool(api.WinPath, tool[api.WinPathInput, wslpath.Path]{
+	return defineTool(wsl.WinPath, tool[wsl.WinPathInput, wslpath.Path]{
 		entry:       WSL,
 		description: "Convert a path between its Windows and WSL forms. Every win_ tool takes both.",
 		readOnly:    true,
 		handle:      bridged(wsl.Bridge.Path),
-		text: func(_ call, _ api.WinPathInput, p wslpath.Path) toolText {
+		text: func(_ call, _ wsl.WinPathInput, p wslpath.Path) toolText {
 			return toolText{output: "Windows: " + p.Windows + "\nWSL: " + p.Linux}
 		},
 	})
 }
 
 func winDrivesTool() operation {
-	return defineTool(api.WinDrives, tool[struct{}, api.Drives]{
+	return defineTool(wsl.WinDrives, tool[struct{}, wsl.Drives]{
 		entry:       WSL,
 		description: "List the Windows drives.",
 		readOnly:    true,
-		handle: bridged(func(b wsl.Bridge, _ context.Context, _ struct{}) (api.Drives, error) {
-			return api.Drives{Drives: b.Drives()}, nil
+		handle: bridged(func(b wsl.Bridge, _ context.Context, _ struct{}) (wsl.Drives, error) {
+			return wsl.Drives{Drives: b.Drives()}, nil
 		}),
-		text: func(_ call, _ struct{}, list api.Drives) toolText {
+		text: func(_ call, _ struct{}, list wsl.Drives) toolText {
 			var lines []string
 			for _, drive := range list.Drives {
 				lines = append(lines, drive.Windows+" "+drive.Linux)

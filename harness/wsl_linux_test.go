@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/ptyctl/ptyctl/harness"
-	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/harness/internal/wsl"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -96,11 +96,11 @@ func TestWindowsReadsAreBoundedAndPagesJoinUp(t *testing.T) {
 	}
 	read, listed := "", 0
 	for next := 0; next > 0 || read == ""; {
-		p := page("win_read", "D:/big.txt", next).(api.WinText)
+		p := page("win_read", "D:/big.txt", next).(wsl.WinText)
 		read, next = read+p.Content, p.Next
 	}
 	for next := 0; next > 0 || listed == 0; {
-		p := page("win_ls", "C:/Users/小明", next).(api.WinListing)
+		p := page("win_ls", "C:/Users/小明", next).(wsl.WinListing)
 		listed, next = listed+len(p.Entries), p.Next
 	}
 	if read != text || listed != 1000 {

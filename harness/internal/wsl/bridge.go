@@ -93,7 +93,7 @@ func (b Bridge) Drives() []wslpath.Path {
 
 // Path returns both names of a path, which need not exist. It is an error if the
 // path has no Windows name.
-func (b Bridge) Path(_ context.Context, in api.WinPathInput) (wslpath.Path, error) {
+func (b Bridge) Path(_ context.Context, in WinPathInput) (wslpath.Path, error) {
 	p, err := b.convert(in.Path)
 	return p, cmp.Or(err, needsWindowsName(p))
 }

@@ -17,7 +17,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/harness/internal/wslpath"
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -32,18 +31,18 @@ const (
 )
 
 // List returns a page of a folder's entries.
-func (b Bridge) List(_ context.Context, in api.WinListInput) (api.WinListing, error) {
+func (b Bridge) List(_ context.Context, in WinListInput) (WinListing, error) {
 	p, info, err := b.stat(in.Path)
 	if err := cmp.Or(err, checkOffset(in.Offset)); err != nil {
-		return api.WinListing{}, err
+		return WinListing{}, err
 	}
 	if !info.IsDir() {
-		return api.WinListing{}, invalid("%s is not a folder; win_read reads a file", DisplayPath(p))
+		return WinListing{}, invalid("%s is not a folder; win_read reads a file", DisplayPath(p))
 	}
 	entries, err := os.ReadDir(p.Linux)
-	list, room := api.WinListing{Path: p, Entries: []api.WinEntry{}}, b.Config.MaxOutputBytes
+	list, room := WinListing{Path: p, Entries: []WinEntry{}}, b.Config.MaxOutputBytes
 	for i := in.Offset; i < len(entries); i++ {
-		entry := api.WinEntry{Name: entries[i].Name(), Dir: entries[i].IsDir()}
+		entry := WinEntry{Name: entries[i].Name(), Dir: entries[i].IsDir()}
 		if room -= len(entry.Name) + entryBytes; room < 0 && i > in.Offset {
 			list.Next = i
 			break
@@ -57,27 +56,27 @@ func (b Bridge) List(_ context.Context, in api.WinListInput) (api.WinListing, er
 }
 
 // ReadFile returns a page of a UTF-8 or UTF-16 file, as UTF-8.
-func (b Bridge) ReadFile(_ context.Context, in api.WinReadInput) (api.WinText, error) {
+func (b Bridge) ReadFile(_ context.Context, in WinReadInput) (WinText, error) {
 	p, info, err := b.stat(in.Path)
 	if err := cmp.Or(err, checkOffset(in.Offset)); err != nil {
-		return api.WinText{}, err
+		return WinText{}, err
 	}
 	if !info.Mode().IsRegular() {
-		return api.WinText{}, invalid("%s is not a file; win_ls lists a folder", DisplayPath(p))
+		return WinText{}, invalid("%s is not a file; win_ls lists a folder", DisplayPath(p))
 	}
 	file, err := os.Open(p.Linux)
 	if err != nil {
-		return api.WinText{}, err
+		return WinText{}, err
 	}
 	defer file.Close()
 
 	text := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 	if _, err := io.CopyN(io.Discard, text, int64(in.Offset)); err != nil && !errors.Is(err, io.EOF) {
-		return api.WinText{}, err
+		return WinText{}, err
 	}
 	limit := max(b.Config.MaxOutputBytes, utf8.UTFMax)
 	content, err := io.ReadAll(io.LimitReader(text, int64(limit)+1))
-	page := api.WinText{Path: p}
+	page := WinText{Path: p}
 	if len(content) > limit {
 		end := limit
 		for end > limit-utf8.UTFMax+1 && !utf8.RuneStart(content[end]) {
@@ -94,23 +93,23 @@ func (b Bridge) ReadFile(_ context.Context, in api.WinReadInput) (api.WinText, e
 }
 
 // WriteFile writes or appends to a file, and creates its folders.
-func (b Bridge) WriteFile(ctx context.Context, in api.WinWriteInput) (api.WinWritten, error) {
+func (b Bridge) WriteFile(ctx context.Context, in WinWriteInput) (WinWritten, error) {
 	p, err := b.locate(in.Path)
 	if err != nil {
-		return api.WinWritten{}, err
+		return WinWritten{}, err
 	}
 	if in.Content == nil {
-		return api.WinWritten{}, invalid(`content is missing; to empty the file, give ""`)
+		return WinWritten{}, invalid(`content is missing; to empty the file, give ""`)
 	}
 	if info, err := os.Stat(p.Linux); err == nil && !info.Mode().IsRegular() || strings.ContainsAny(in.Path[len(in.Path)-1:], `/\`) {
-		return api.WinWritten{}, invalid("%s is not a file; add the file's name", DisplayPath(p))
+		return WinWritten{}, invalid("%s is not a file; add the file's name", DisplayPath(p))
 	}
 	if in.Append && isUTF16(p.Linux) {
-		return api.WinWritten{}, invalid("%s is UTF-16, and appending UTF-8 would garble it; write it whole", DisplayPath(p))
+		return WinWritten{}, invalid("%s is UTF-16, and appending UTF-8 would garble it; write it whole", DisplayPath(p))
 	}
 	policy, err := b.Policy(in.Sandbox)
 	if err != nil {
-		return api.WinWritten{}, err
+		return WinWritten{}, err
 	}
 	flag, verb := os.O_TRUNC, "write"
 	if in.Append {
@@ -119,18 +118,18 @@ func (b Bridge) WriteFile(ctx context.Context, in api.WinWriteInput) (api.WinWri
 	create, err := b.opener(policy, p)
 	if err == nil {
 		command := fmt.Sprintf("%s %d bytes to %s, starting:\n%.*s", verb, len(*in.Content), DisplayPath(p), previewRunes, *in.Content)
-		err = policy.Approve(ctx, string(api.WinWrite), b.Machine.Dir, command, in.Justification)
+		err = policy.Approve(ctx, string(WinWrite), b.Machine.Dir, command, in.Justification)
 	}
 	if err != nil {
-		return api.WinWritten{}, err
+		return WinWritten{}, err
 	}
 
 	file, err := create(os.O_WRONLY | os.O_CREATE | flag)
 	if err != nil {
-		return api.WinWritten{}, err
+		return WinWritten{}, err
 	}
 	n, err := file.WriteString(*in.Content)
-	return api.WinWritten{Path: p, Bytes: n}, errors.Join(err, file.Close())
+	return WinWritten{Path: p, Bytes: n}, errors.Join(err, file.Close())
 }
 
 // opener returns a function that opens a file and makes its folders, within the

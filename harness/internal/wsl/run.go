@@ -30,7 +30,7 @@ const (
 	helperTimeout = 20 * time.Second
 )
 
-// Shells returns the values that [api.WinRunInput] takes for Shell.
+// Shells returns the values that [WinRunInput] takes for Shell.
 func Shells() []string { return []string{"cmd", "powershell", "pwsh", "direct"} }
 
 // A windowsCommand is a Windows program that its policy has admitted and approved.
@@ -45,7 +45,7 @@ func (c windowsCommand) run(ctx context.Context, timeout time.Duration) (api.Ran
 }
 
 // Run runs a command on Windows, for timeout at most. It ignores in.TimeoutMs.
-func (b Bridge) Run(ctx context.Context, in api.WinRunInput, timeout time.Duration) (api.Ran, error) {
+func (b Bridge) Run(ctx context.Context, in WinRunInput, timeout time.Duration) (api.Ran, error) {
 	shell := in.Shell
 	if shell == "" && len(in.Args) > 0 {
 		shell = "direct"
@@ -90,7 +90,7 @@ func (b Bridge) Run(ctx context.Context, in api.WinRunInput, timeout time.Durati
 }
 
 // Open opens a file, a folder or a URL on the Windows desktop.
-func (b Bridge) Open(ctx context.Context, in api.WinOpenInput) (api.Ran, error) {
+func (b Bridge) Open(ctx context.Context, in WinOpenInput) (api.Ran, error) {
 	target := strings.ReplaceAll(in.Path, `"`, "%22")
 	if u, err := url.Parse(in.Path); err != nil || len(u.Scheme) < 2 { // one letter is a drive
 		p, _, err := b.stat(in.Path)
@@ -112,7 +112,7 @@ func (b Bridge) Open(ctx context.Context, in api.WinOpenInput) (api.Ran, error) 
 
 // prepare takes a command through every step that may refuse it, and asks a person
 // last. No Linux sandbox can confine a Windows program.
-func (b Bridge) prepare(ctx context.Context, shell, program, workdir, line string, asked api.Escalation) (cmd windowsCommand, err error) {
+func (b Bridge) prepare(ctx context.Context, shell, program, workdir, line string, asked Escalation) (cmd windowsCommand, err error) {
 	policy, err := b.Policy(asked.Sandbox)
 	if err == nil {
 		err = policy.AdmitUnconfinable("a Windows program")

@@ -1,20 +1,21 @@
-package api
+package wsl
 
 import (
 	"time"
 
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/harness/internal/wslpath"
 )
 
 // The operations with which an agent inside WSL reaches the Windows host.
 const (
-	WinList   Op[WinListInput, WinListing]   = "win_ls"
-	WinRead   Op[WinReadInput, WinText]      = "win_read"
-	WinWrite  Op[WinWriteInput, WinWritten]  = "win_write"
-	WinRun    Op[WinRunInput, Ran]           = "win_run"
-	WinOpen   Op[WinOpenInput, Ran]          = "win_open"
-	WinPath   Op[WinPathInput, wslpath.Path] = "win_path"
-	WinDrives Op[struct{}, Drives]           = "win_drives"
+	WinList   api.Op[WinListInput, WinListing]   = "win_ls"
+	WinRead   api.Op[WinReadInput, WinText]      = "win_read"
+	WinWrite  api.Op[WinWriteInput, WinWritten]  = "win_write"
+	WinRun    api.Op[WinRunInput, api.Ran]       = "win_run"
+	WinOpen   api.Op[WinOpenInput, api.Ran]      = "win_open"
+	WinPath   api.Op[WinPathInput, wslpath.Path] = "win_path"
+	WinDrives api.Op[struct{}, Drives]           = "win_drives"
 )
 
 // WinPathInput is a path in either form.
