@@ -115,6 +115,19 @@ func TestClosingAnOwnerEndsALostJobOrSaysThatItCannot(t *testing.T) {
 	}
 }
 
+func TestStoppingTheDaemonEndsALostJobOrSaysThatItCannot(t *testing.T) {
+	needStartTimes(t)
+	u := newSSHUser(t, sshtest.Options{})
+	pid := u.loseJob()
+	u.run("daemon", "stop")
+	u.wantRunning(pid, false)
+
+	pid = u.loseJob()
+	u.away(func() { u.expectError("SSH_CONNECTION_LOST", "the daemon has stopped, but", "daemon", "stop") })
+	u.wantRunning(pid, true)
+	u.run(onProd("kill " + pid)...)
+}
+
 // loseKeptShell returns the process id of a kept shell that was lost in the middle of a command.
 func (u sshUser) loseKeptShell() (pid string) {
 	u.t.Helper()
