@@ -46,7 +46,7 @@ type Result struct {
 }
 
 // A Failure is a harness.Error as it travels. harness.Classify turns it back.
-type Failure struct {
+type Failure struct { //nolint:errname // It is named for its kind of message.
 	Code     string    `json:"code"`
 	Message  string    `json:"message"`
 	Approval *Approval `json:"approval,omitempty"`
