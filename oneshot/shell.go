@@ -66,6 +66,13 @@ func (r *Registry) Keep(ctx context.Context, owner string, cmd Command, line Lin
 	return r.Run(ctx, owner, cmd)
 }
 
+// HasShell reports whether an owner has a kept shell of that name.
+func (r *Registry) HasShell(owner, shell string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.ContainsFunc(r.shells, func(s *keptShell) bool { return s.owner == owner && s.name == shell })
+}
+
 // Drop is [Registry.EndShell] without its error.
 func (r *Registry) Drop(owner, shell string) { _ = r.EndShell(owner, shell) }
 

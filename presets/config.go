@@ -30,6 +30,7 @@ type Config struct {
 	MaxSpillBytes    int           // of a one-shot command's output, kept in a file
 	Grace            time.Duration // for processes to end before they are killed
 	KeepTranscripts  time.Duration // after a session's end; zero means that none is kept
+	RemoteDaemonKeep time.Duration // how long a remote daemon keeps its sessions with no link
 	Sandbox          string        // read-only, workspace-write or danger-full-access
 	AllowUnconfined  bool          // run anyway where the sandbox cannot be enforced
 	AllowShellChoice bool          // a model may choose a one-shot command's shell
@@ -85,6 +86,7 @@ func DefaultConfig() Config {
 		MaxOutputBytes:   64 << 10,
 		MaxSpillBytes:    64 << 20,
 		Grace:            3 * time.Second,
+		RemoteDaemonKeep: 7 * 24 * time.Hour,
 		Sandbox:          "danger-full-access",
 		AllowShellChoice: true,
 		AllowBackground:  true,

@@ -25,6 +25,7 @@ func (c *Config) fields() []field {
 		intField("max_spill_bytes", &c.MaxSpillBytes, math.MaxInt),
 		durationField("grace", &c.Grace),
 		optionalDurationField("keep_transcripts", &c.KeepTranscripts),
+		durationField("remote_daemon_keep", &c.RemoteDaemonKeep),
 		choiceField("sandbox", &c.Sandbox, func() []string {
 			return []string{"read-only", "workspace-write", "danger-full-access"}
 		}),

@@ -36,6 +36,7 @@ const (
 	startupBytes = 16 << 10
 
 	idPrefix      = "pty-"
+	idBytes       = 5
 	maxNameLength = 64
 )
 
@@ -48,6 +49,9 @@ type Options struct {
 	// Hook names the kind of shell that Spec runs. With it, replies tell exactly
 	// where each command ends, and give its exit code.
 	Hook presets.Hook
+
+	// ID, if set, is the session's id, for a caller that must know it beforehand. [NewID] makes one.
+	ID string
 
 	// Name, if set, stands for the id in Get. It is unique among the owner's sessions.
 	Name string
@@ -169,6 +173,8 @@ func (o Options) check() error {
 		return fault.Errorf(ErrInvalid, "the idle timeout, grace and session limit cannot be negative")
 	case o.Start == nil && o.Spec.Executable == "":
 		return fault.Errorf(ErrInvalid, "there is no program to run")
+	case o.ID != "" && !isID(o.ID):
+		return fault.Errorf(ErrInvalid, "%.40q is not a session's id", o.ID)
 	case len(o.Name) > maxNameLength:
 		return fault.Errorf(ErrInvalid, "the name is %d bytes long; the limit is %d", len(o.Name), maxNameLength)
 	case strings.HasPrefix(o.Name, idPrefix) || strings.HasPrefix(o.Name, "-"):
@@ -285,10 +291,16 @@ func complete(spec spawn.Spec, id string) (_ spawn.Spec, err error) {
 	return spec, nil
 }
 
-// newID returns an id so unlikely to come twice that an old one never finds a
+func isID(text string) bool {
+	digits, ok := strings.CutPrefix(text, idPrefix)
+	random, err := hex.DecodeString(digits)
+	return ok && err == nil && len(random) == idBytes
+}
+
+// NewID returns a session id so unlikely to come twice that an old one never finds a
 // new session, even after a restart.
-func newID() string {
-	var random [5]byte
+func NewID() string {
+	var random [idBytes]byte
 	rand.Read(random[:])
 	return idPrefix + hex.EncodeToString(random[:])
 }

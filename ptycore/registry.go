@@ -118,6 +118,9 @@ func (r *Registry) admit(s *Session, limit int) error {
 	if s.identity.unlisted {
 		return nil
 	}
+	if r.sessions[s.identity.id] != nil {
+		return fault.Errorf(ErrInvalid, "there is a session %s already", s.identity.id)
+	}
 	var live []*Session
 	for _, other := range r.sessions {
 		if other.identity.owner != s.identity.owner {

@@ -56,7 +56,7 @@ type identity struct {
 }
 
 func newSession(r *Registry, id identity, opts Options) *Session {
-	id.id, id.name, id.label, id.dir, id.openedAt = newID(), opts.Name, opts.Label, opts.Spec.Dir, time.Now()
+	id.id, id.name, id.label, id.dir, id.openedAt = cmp.Or(opts.ID, NewID()), opts.Name, opts.Label, opts.Spec.Dir, time.Now()
 	id.command = slices.Concat([]string{opts.Spec.Executable}, opts.Spec.Args)
 	s := &Session{
 		registry: r,

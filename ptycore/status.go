@@ -196,4 +196,7 @@ type Info struct {
 	Started   time.Time  `json:"started"`
 	Cursor    int64      `json:"cursor"` // the end of the log
 	Status    Status     `json:"status"`
+
+	// Unreachable says that the daemon which holds the session has not answered, so the rest may be out of date.
+	Unreachable bool `json:"unreachable,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 )
@@ -14,11 +15,34 @@ import (
 //
 // When the time runs out, or all have exited and said so, the reply is the first session's.
 func WaitAny(ctx context.Context, sessions []*Session, opts WaitOptions) (reply Reply, err error) {
+	err = awaitFirst(ctx, sessions, opts, 0, func(first *call, deadline time.Time, o outcome) (err error) {
+		defer first.session.recoverAsError(&err)
+		reply, err = first.conclude(ctx, deadline, o)
+		return err
+	})
+	return reply, err
+}
+
+// AwaitNews is WaitAny that reads nothing, for a caller that waits elsewhere too. It returns
+// the session that has news, or nil when the time runs out.
+func AwaitNews(ctx context.Context, sessions []*Session, opts WaitOptions) (found *Session, err error) {
+	err = awaitFirst(ctx, sessions, opts, 1, func(first *call, _ time.Time, o outcome) error {
+		if !o.timedOut {
+			found = first.session
+		}
+		return ctx.Err()
+	})
+	return found, err
+}
+
+// awaitFirst waits for news, and calls then while the call that has it is still open.
+// The caller waits for so many other things besides.
+func awaitFirst(ctx context.Context, sessions []*Session, opts WaitOptions, others int, then func(*call, time.Time, outcome) error) error {
 	if len(sessions) == 0 || opts.NoWait {
-		return Reply{}, fault.Errorf(ErrInvalid, "there is no session to wait for")
+		return fault.Errorf(ErrInvalid, "there is no session to wait for")
 	}
 	if err := opts.check(); err != nil {
-		return Reply{}, err
+		return err
 	}
 	deadline := opts.deadline()
 	waitCtx, cancel := context.WithDeadline(ctx, deadline)
@@ -38,7 +62,7 @@ func WaitAny(ctx context.Context, sessions []*Session, opts WaitOptions) (reply 
 		defer s.log.Hold()()
 		c := &candidate{call: s.begin(opts)}
 		defer c.end()
-		c.peers, candidates = len(sessions)-1, append(candidates, c)
+		c.peers, candidates = len(sessions)-1+others, append(candidates, c)
 		waiting.Go(func() {
 			defer func() {
 				if !c.outcome.timedOut {
@@ -55,12 +79,11 @@ func WaitAny(ctx context.Context, sessions []*Session, opts WaitOptions) (reply 
 	for _, c := range candidates {
 		switch {
 		case c.err != nil:
-			return Reply{}, c.err
+			return c.err
 		case !c.outcome.timedOut && (first.outcome.timedOut || c.outcome.LastOutput.Before(first.outcome.LastOutput)):
 			first = c
 		}
 	}
 	first.outcome.timedOut = first.outcome.timedOut && waitCtx.Err() != nil
-	defer first.session.recoverAsError(&err)
-	return first.conclude(ctx, deadline, first.outcome)
+	return then(first.call, deadline, first.outcome)
 }

@@ -19,6 +19,7 @@ export const groups = {
     max_timeout: { label: "Longest timeout", help: "That a caller may ask for" },
     grace: { label: "Grace period", help: "Before processes are killed" },
     keep_transcripts: { label: "Keep transcripts", help: "After a session ends, such as 168h. Output can hold secrets", example: "off" },
+    remote_daemon_keep: { label: "Keep remote sessions", help: "While a remote daemon has no link to this one" },
   },
   "One-shot commands": {
     sandbox: { label: "Sandbox", choices: ["read-only", "workspace-write", "danger-full-access"] },
