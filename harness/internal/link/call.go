@@ -87,8 +87,8 @@ type outgoing struct {
 // Do makes a call, and returns its answer, which must be settled even after an error: that is
 // what cancels the call. An error is ctx's, a writer's, an [*Error], or the client's own end.
 func (c *Client) Do(ctx context.Context, call Call) (Answer, error) {
-	if len(call.Body)+8 > maxPayload {
-		return Answer{}, fmt.Errorf("a call of %d bytes is over the limit of %d MiB", len(call.Body), maxPayload>>20)
+	if len(call.Body) > MaxBody {
+		return Answer{}, fmt.Errorf("a call of %d bytes is over the limit of %d MiB", len(call.Body), MaxBody>>20)
 	}
 	if err := cmp.Or(ctx.Err(), context.Cause(c.life)); err != nil {
 		return Answer{}, err

@@ -17,12 +17,15 @@ import (
 	"io"
 )
 
-// Protocol is raised when two builds would misread each other's frames or calls.
+// Protocol is raised when two builds would misread each other's frames or calls. A new build
+// must still speak the old one, to the daemons that were running before it.
 const Protocol = 1
 
 const (
-	// maxPayload has room for the largest message that a daemon takes from its clients.
-	maxPayload = 9 << 20
+	// MaxBody bounds a call and a result. It has room for the largest message that a daemon
+	// takes from its clients.
+	MaxBody    = 9 << 20
+	maxPayload = MaxBody + 8
 
 	// maxChunk bounds a frame of output, and so how long it holds up other calls.
 	maxChunk = 32 << 10
