@@ -58,6 +58,17 @@ func (as *attachments) add(a attachment) error {
 	return nil
 }
 
+// admit is check if the call attaches, and add if it mirrors. The call ends with done.
+func (as *attachments) admit(a attachment, attaches, mirrors bool) (done func(), _ error) {
+	switch {
+	case mirrors:
+		return func() { as.remove(a) }, as.add(a)
+	case attaches:
+		return func() {}, as.check(a)
+	}
+	return func() {}, nil
+}
+
 func (as *attachments) remove(a attachment) {
 	as.mu.Lock()
 	defer as.mu.Unlock()

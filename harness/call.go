@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ptyctl/ptyctl/harness/internal/link"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
@@ -24,6 +25,12 @@ type call struct {
 	inbox  *inbox // nil unless a model calls
 
 	configure func(*presets.Config) // Settings.Configure of the tool's mount, or nil
+
+	// These are for a call that has come over a link, or goes to one.
+	forwarded *link.Incoming
+	settings  *farSettings  // in place of the config
+	waited    time.Duration // the part of its timeout that has passed
+	onlyNews  bool          // it is what is left of a wait for several sessions
 }
 
 // session returns the caller's own session.
@@ -85,6 +92,9 @@ func (c call) totalLimit(asked int) int {
 // config reads the caller's config. With an error it still returns the settings
 // that were good, over the defaults.
 func (c call) config() (presets.Config, error) {
+	if c.settings != nil {
+		return c.settings.config(), nil
+	}
 	config, err := presets.LoadConfig(c.configPath())
 	if c.configure != nil {
 		c.configure(&config)

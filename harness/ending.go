@@ -35,7 +35,7 @@ func (c call) notifyJobEnd(jobID string) {
 				status.Reason, status.ExitCode, status.Signal = "exit", new(exit.Code), exit.Signal
 			}
 		}
-		c.host.publishJob(Event{Event: ptycore.Event{Time: time.Now(), Type: api.EventJob, Owner: c.Owner, Status: status}, JobID: jobID})
+		c.host.publish(Event{Event: ptycore.Event{Time: time.Now(), Type: api.EventJob, Owner: c.Owner, Status: status}, JobID: jobID})
 		if c.host.OnEnd != nil {
 			text := "[job " + jobID + " ended]\n" + ranText(ran).String()
 			if ran.ExitCode == nil {

@@ -54,6 +54,8 @@ func codes() []errorCode {
 		{sshsess.ErrInvalid, api.CodeInvalidArgs},
 		{sshsess.ErrHostKey, "SSH_HOST_KEY"},
 		{sshsess.ErrAuth, "SSH_AUTH"},
+		{ErrRemoteUnreachable, "REMOTE_UNREACHABLE"},
+		{errHandedOver, ipc.CodeUpgraded},
 		{sshsess.ErrUnreachable, "SSH_UNREACHABLE"},
 		{sshsess.ErrConnectionLost, "SSH_CONNECTION_LOST"},
 		{wsl.ErrInvalid, api.CodeInvalidArgs},

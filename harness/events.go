@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"iter"
@@ -47,24 +48,25 @@ func (h *Host) Events(ctx context.Context, filter ptycore.EventFilter) iter.Seq[
 	}
 }
 
-// subscribe is [ptycore.Registry.Subscribe] for jobs too, whose events may come at the
-// same time as a session's.
+// subscribe is [ptycore.Registry.Subscribe] for jobs and other daemons' sessions too, whose
+// events may come at the same time as the registry's.
 func (h *Host) subscribe(filter ptycore.EventFilter, hear func(Event)) (stop func()) {
 	stopSessions := h.sessions.Subscribe(filter, func(event ptycore.Event) { hear(Event{Event: event}) })
-	hearJob := func(event Event) {
-		if (filter.Owner == "" || filter.Owner == event.Owner) && (len(filter.IDs) == 0 || slices.Contains(filter.IDs, event.JobID)) {
+	hearOther := func(event Event) {
+		id := cmp.Or(event.SessionID, event.JobID)
+		if (filter.Owner == "" || filter.Owner == event.Owner) && (len(filter.IDs) == 0 || slices.Contains(filter.IDs, id)) {
 			hear(event)
 		}
 	}
-	h.jobSubscribers.Store(&hearJob, hearJob)
+	h.subscribers.Store(&hearOther, hearOther)
 	return func() {
-		h.jobSubscribers.Delete(&hearJob)
+		h.subscribers.Delete(&hearOther)
 		stopSessions()
 	}
 }
 
-func (h *Host) publishJob(event Event) {
-	for _, hear := range h.jobSubscribers.Range {
+func (h *Host) publish(event Event) {
+	for _, hear := range h.subscribers.Range {
 		hear.(func(Event))(event)
 	}
 }
@@ -105,25 +107,25 @@ func events(ctx context.Context, c call, in api.EventsInput) (none struct{}, err
 	if c.output == nil {
 		return none, invalid("events needs a request with an Output")
 	}
-	find, filter := c.session, ptycore.EventFilter{Owner: c.Owner}
+	filter := ptycore.EventFilter{Owner: c.Owner}
 	if in.All {
-		find, filter.Owner = func(id string) (*ptycore.Session, error) { return c.host.sessions.Find(c.Owner, id) }, ""
+		filter.Owner = ""
 	}
 	unclosed := map[string]bool{}
 	for _, id := range in.IDs {
-		session, err := find(id)
+		id, err := c.sessionID(ctx, id, in.All)
 		if err != nil {
 			return none, err
 		}
-		unclosed[session.ID()] = true
+		unclosed[id] = true
 	}
 	filter.IDs = slices.Collect(maps.Keys(unclosed))
 
-	watching, cancel := context.WithCancel(ctx)
+	watching, cancel := until(ctx, c.host.handedOver)
 	defer cancel()
 	stream := c.host.Events(watching, filter)
 	for _, id := range filter.IDs {
-		if _, err := find(id); err != nil { // It was closed too early for an event.
+		if _, err := c.sessionID(ctx, id, in.All); err != nil { // It was closed too early for an event.
 			return none, err
 		}
 	}
@@ -139,5 +141,23 @@ func events(ctx context.Context, c call, in api.EventsInput) (none struct{}, err
 			return none, err
 		}
 	}
-	return none, ctx.Err()
+	return none, cmp.Or(ctx.Err(), c.host.checkCurrent())
+}
+
+// sessionID returns the id of the session that an id or a name means, wherever that is.
+func (c call) sessionID(ctx context.Context, id string, anyOwner bool) (string, error) {
+	switch held, err := c.heldElsewhere(ctx, id, anyOwner); {
+	case err != nil:
+		return "", err
+	case held != nil:
+		return held.Info.SessionID, nil
+	}
+	session, err := c.session(id)
+	if anyOwner {
+		session, err = c.host.sessions.Find(c.Owner, id)
+	}
+	if err != nil {
+		return "", c.explainMiss(id, err)
+	}
+	return session.ID(), nil
 }

@@ -11,8 +11,8 @@ func TestSlowSubscriberIsToldWhatItLost(t *testing.T) {
 	var host Host
 	events := host.Events(t.Context(), ptycore.EventFilter{Owner: "mine"})
 	for range maxQueuedEvents + 5 {
-		host.publishJob(Event{Event: ptycore.Event{Owner: "mine"}})
-		host.publishJob(Event{Event: ptycore.Event{Owner: "another's"}})
+		host.publish(Event{Event: ptycore.Event{Owner: "mine"}})
+		host.publish(Event{Event: ptycore.Event{Owner: "another's"}})
 	}
 	if err := host.Close(); err != nil {
 		t.Fatal(err)

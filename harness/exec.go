@@ -50,10 +50,12 @@ type commandInfo struct {
 }
 
 func (c call) execute(ctx context.Context, config presets.Config, in api.ExecInput) (api.Ran, error) {
-	if err := c.host.starts.enter(); err != nil {
-		return api.Ran{}, err
+	if c.forwarded == nil { // A successor's command is only for a kept shell that is there.
+		if err := c.host.starts.enter(); err != nil {
+			return api.Ran{}, err
+		}
+		defer c.host.starts.leave()
 	}
-	defer c.host.starts.leave()
 	timeout, err := duration("timeoutMs", in.TimeoutMs)
 	if err := cmp.Or(err, notNegative("maxBytes", in.MaxBytes), c.checkExec(config, in)); err != nil {
 		return api.Ran{}, err
@@ -214,6 +216,9 @@ func (c call) streams() bool { return c.output != nil && c.stderr != nil }
 func (c call) dispatch(ctx context.Context, in api.ExecInput, cmd oneshot.Command, line oneshot.Line) (oneshot.Result, error) {
 	commands := &c.host.commands
 	switch {
+	case c.forwarded != nil && !commands.HasShell(c.Owner, line.Shell):
+		cmd.Release()
+		return oneshot.Result{}, oneshot.ErrNoJob
 	case in.Background:
 		job, err := commands.Start(ctx, c.Owner, cmd)
 		if err != nil {

@@ -13,10 +13,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/relay"
 	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
@@ -43,13 +43,18 @@ type Host struct {
 	// makes for callers, so that ptyctl's next daemon can remove those of a killed one.
 	Journal string
 
+	// State, if set, is a private folder where the host notes the sessions that it opens in
+	// remote daemons. They then outlast Close, and the next Host with that State has them.
+	State string
+
 	// OnEnd, if set, hears of each session and job that has ended, for whatever
 	// reason, in a goroutine of its own. Set it before the first call.
 	OnEnd func(Ending)
 
-	initOnce           sync.Once
-	closed, gone       chan struct{} // when Close has begun, and when it has ended
-	setClosed, setGone func()
+	initOnce                          sync.Once
+	closed, gone                      chan struct{} // when Close has begun, and when it has ended
+	handedOver                        chan struct{}
+	setClosed, setGone, setHandedOver func()
 
 	sessions    ptycore.Registry
 	commands    oneshot.Registry
@@ -59,19 +64,25 @@ type Host struct {
 	attachments attachments
 	starts      startGate
 
-	jobSubscribers sync.Map // of func(Event)
-	inboxes        inboxes
+	holds   ownerHolds
+	holders holders
+	links   links
+
+	subscribers sync.Map // of func(Event), for the events that are not the registry's
+	inboxes     inboxes
 }
 
 // init connects the parts of a zero Host, at its first use.
 func (h *Host) init() {
 	h.initOnce.Do(func() {
-		h.closed, h.gone = make(chan struct{}), make(chan struct{})
+		h.closed, h.gone, h.handedOver = make(chan struct{}), make(chan struct{}), make(chan struct{})
+		h.setHandedOver = sync.OnceFunc(func() { close(h.handedOver) })
 		h.setGone = sync.OnceFunc(func() { close(h.gone) })
 		h.setClosed = sync.OnceFunc(func() { close(h.closed) })
 		if h.OnEnd != nil {
 			h.sessions.OnExit = h.notifySessionEnd
 		}
+		h.adoptRecords()
 	})
 }
 
@@ -141,20 +152,22 @@ func (h *Host) Call(ctx context.Context, req Request) (Result, error) {
 
 func (h *Host) call(ctx context.Context, req Request, configure func(*presets.Config)) (Result, error) {
 	h.init()
-	table := operations()
-	i := slices.IndexFunc(table, func(op operation) bool { return op.name == req.Operation })
-	if i < 0 {
-		return Result{}, invalid("unknown operation %.40q; if ptyctl was upgraded, run: ptyctl daemon stop", req.Operation)
+	op, err := findOperation(operations(), req.Operation)
+	if err == nil && op.name != relay.Operation {
+		err = h.checkCurrent()
+	}
+	if err != nil {
+		return Result{}, Classify(err)
 	}
 	req.Caller.Owner = cmp.Or(req.Caller.Owner, defaultOwner)
 	c := call{Caller: req.Caller, host: h, configure: configure}
-	if table[i].entry == "" {
+	if op.entry == "" {
 		c.output, c.stderr, c.stdin = req.Output, req.Stderr, req.Stdin
 	} else if c.Conversation != "" {
 		c.inbox = h.inboxOf(c.Owner)
 	}
 	began := time.Now()
-	value, text, err := table[i].run(ctx, c, req.Input)
+	value, text, err := op.run(ctx, c, req.Input)
 	if err != nil {
 		return Result{}, Classify(err)
 	}
@@ -164,39 +177,65 @@ func (h *Host) call(ctx context.Context, req Request, configure func(*presets.Co
 
 // Usage counts the sessions, commands and kept shells of every owner: those that
 // live, and those that are held, which includes the ones that have exited and
-// can still be read.
+// can still be read. A remote daemon's session is live only if Close would end it.
 func (h *Host) Usage() (live, held int) {
+	h.init()
 	live, held = h.commands.Usage()
+	for _, s := range h.holders.sessions(heldSession.isFar) {
+		if held++; h.State == "" && s.listed() && !hasExited(s.Info) {
+			live++
+		}
+	}
 	return live + h.sessions.Live(), held + h.sessions.Len() + len(h.lost.list())
 }
 
 // CloseOwner ends an owner's sessions, commands, jobs and kept shells, and
 // returns when they are gone. The error names those of which something may still run.
 func (h *Host) CloseOwner(owner string) error {
-	owner = cmp.Or(owner, defaultOwner)
-	h.inboxes.remove(owner)
-	return h.records.closeAndCleanUp(func(o string) bool { return o == owner }, func() error {
-		defer h.connections.CloseOwner(owner)
-		commands := make(chan error) // in parallel, so that the two grace periods do not add up
-		go func() {
-			_, err := h.endCommands(owner)
-			commands <- err
-		}()
-		return errors.Join(h.sessions.CloseOwner(owner), <-commands)
-	})
+	_, err := h.closeOwner(cmp.Or(owner, defaultOwner))
+	return err
 }
 
-// Close is CloseOwner for every owner. After it, nothing new can be started.
+// closeOwner also reports whether the owner had anything.
+func (h *Host) closeOwner(owner string) (found bool, err error) {
+	h.init()
+	h.inboxes.remove(owner)
+	hadSessions, hadCommands, hadElsewhere := len(h.sessions.List(owner)) > 0, false, false
+	err = h.records.closeAndCleanUp(func(o string) bool { return o == owner }, func() error {
+		defer h.connections.CloseOwner(owner)
+		return together(
+			func() error { return h.sessions.CloseOwner(owner) },
+			func() (err error) { hadCommands, err = h.endCommands(owner); return err },
+			func() (err error) { hadElsewhere, err = h.closeOwnerElsewhere(owner); return err },
+		)
+	})
+	return hadSessions || hadCommands || hadElsewhere, err
+}
+
+// Close is CloseOwner for every owner, but see [Host.State]. After it, nothing new can be started.
 func (h *Host) Close() error {
 	h.init()
 	h.setClosed()
 	defer h.setGone()
 	return h.records.closeAndCleanUp(func(string) bool { return true }, func() error {
 		defer h.connections.Close()
-		commands := make(chan error)
-		go func() { commands <- h.endAllCommands() }()
-		return errors.Join(h.sessions.Close(), <-commands)
+		return together(h.sessions.Close, h.endAllCommands, h.leaveHolders)
 	})
+}
+
+// together runs steps side by side, so that their grace periods do not add up.
+func together(steps ...func() error) error {
+	return inParallel(steps, func(step func() error) error { return step() })
+}
+
+func inParallel[T any](all []T, do func(T) error) error {
+	errs := make([]error, len(all))
+	var running sync.WaitGroup
+	for i, one := range all {
+		running.Go(func() { errs[i] = do(one) })
+	}
+	running.Wait()
+	return errors.Join(errs...)
 }
 
 const defaultOwner = "default"

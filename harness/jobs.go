@@ -40,7 +40,10 @@ func (c call) job(id string) (*oneshot.Job, error) {
 // hasReadEnd reports whether a result has said how a job ended, or none can any more.
 func (c call) hasReadEnd(jobID string) bool {
 	job, err := c.job(jobID)
-	return err != nil || job.Info().Tag.(*commandInfo).endRead.Load()
+	if err != nil { // Only a predecessor knows what it has said.
+		return len(c.host.holders.predecessors()) == 0
+	}
+	return job.Info().Tag.(*commandInfo).endRead.Load()
 }
 
 func readJob(ctx context.Context, c call, in api.JobReadInput) (api.Ran, error) {
@@ -121,8 +124,9 @@ func (w *tailWriter) Write(p []byte) (int, error) {
 	return w.Writer.Write(p)
 }
 
-func listJobs(_ context.Context, c call, _ struct{}) (api.Jobs, error) {
-	list := api.Jobs{Jobs: []api.Job{}}
+func listJobs(ctx context.Context, c call, _ struct{}) (api.Jobs, error) {
+	earlier, err := c.predecessorJobs(ctx)
+	list := api.Jobs{Jobs: append([]api.Job{}, earlier...)}
 	for _, job := range c.host.commands.Jobs(c.Owner) {
 		info := job.Info()
 		ci := info.Tag.(*commandInfo)
@@ -135,5 +139,5 @@ func listJobs(_ context.Context, c call, _ struct{}) (api.Jobs, error) {
 		}
 		list.Jobs = append(list.Jobs, row)
 	}
-	return list, nil
+	return list, err
 }

@@ -54,7 +54,7 @@ func (p *sandboxPolicy) resolve(ctx context.Context, request launchers.Request, 
 	var lowered []string
 	if l.Spec.Limits, lowered = inherit.Clamp(p.call.Limits); len(lowered) > 0 && l.Remote == nil {
 		l.notes = []string{"it has lower limits than you, because the daemon was started with them: " + strings.Join(lowered, "; ") +
-			". To lift them, run `ptyctl daemon stop` and start it again from here"}
+			". To lift them, run `ptyctl daemon upgrade` from here"}
 	}
 	return l, nil
 }

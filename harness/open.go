@@ -109,8 +109,13 @@ func (c call) openedText(in api.Waiting, opened api.Opened) toolText {
 	return c.replyText(opened.Reply, true, m...)
 }
 
-// open reads the config once, resolves the input to one launch, and starts that.
 func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
+	return c.openAs(ctx, in, nil)
+}
+
+// openAs reads the config once, resolves the input to one launch, and starts that.
+// Only another daemon gives an identity.
+func (c call) openAs(ctx context.Context, in api.OpenInput, as *sessionIdentity) (api.Opened, error) {
 	if err := c.host.starts.enter(); err != nil {
 		return api.Opened{}, err
 	}
@@ -130,21 +135,31 @@ func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
 	if err != nil {
 		return api.Opened{}, err
 	}
-	if in.Unattended {
-		if err := disablePythonHistory(&launch.Launch); err != nil {
-			launch.release()
-			return api.Opened{}, err
-		}
+	_ = c.host.refresh(ctx, noSession) // At worst a name is given twice.
+	if launch.Daemon != nil {
+		defer launch.release()
+		return c.openFar(ctx, config, launch, in)
 	}
-	label := launch.Preset
-	if in.Line != "" {
+	room, err := c.roomFor(in.Name, config.MaxSessions, false)
+	if err == nil && in.Unattended {
+		err = disablePythonHistory(&launch.Launch)
+	}
+	if err != nil {
+		launch.release()
+		return api.Opened{}, err
+	}
+	if as == nil {
+		as = &sessionIdentity{Label: launch.Preset, Sandbox: launch.sandbox}
+	}
+	label := as.Label
+	if launch.sandbox = as.Sandbox; in.Line != "" {
 		label = "" // a listing then shows the line, not just the shell that runs it
 	}
 	remote := c.remoteStart(launch.Launch, in.Unattended)
 	session, reply, err := c.startSession(ctx, launch, string(in.Record), ptycore.Options{
 		Spec: withHookSettings(launch.Spec, request.Env), Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size, Encoding: launch.Encoding,
-		IdleTimeout: idleTimeout, MaxSessions: config.MaxSessions, Grace: config.Grace, Start: remote.start(), Wait: wait,
-		Transcripts: c.transcripts(config),
+		IdleTimeout: idleTimeout, MaxSessions: room, Grace: config.Grace, Start: remote.start(), Wait: wait,
+		Transcripts: c.transcripts(config), ID: as.ID,
 	})
 	if err != nil {
 		return api.Opened{}, err
@@ -163,6 +178,7 @@ func launchRequest(in api.OpenInput) (launchers.Request, error) {
 	request := launchers.Request{
 		Preset: in.Preset, Program: api.ConvertStrings[string](in.Program), Command: string(in.Line),
 		Cwd: string(in.Cwd), Env: env, Clean: in.Clean, Login: in.Login, User: in.User, SSH: in.SSH, Encoding: in.Encoding,
+		RemoteDaemon: in.RemoteDaemon,
 	}
 	if in.Line != "" {
 		request.Mode, request.OnTerminal, request.AsSession = launchers.OneShot, true, true

@@ -1,9 +1,11 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 )
@@ -13,24 +15,24 @@ import (
 func operations() []operation {
 	return []operation{
 		openTool(),
-		sendTool(),
-		waitTool(),
-		tailTool(),
-		historyTool(),
-		screenTool(),
-		resizeTool(),
-		signalTool(),
+		onSession(sendTool(), waits),
+		onSession(waitTool(), waits),
+		onSession(tailTool(), 0),
+		onSession(historyTool(), 0),
+		onSession(screenTool(), 0),
+		onSession(resizeTool(), 0),
+		onSession(signalTool(), 0),
 		listTool(),
-		closeTool(),
+		onSession(closeTool(), 0),
 		shellOpenTool(),
 		surfacesTool(),
-		shellTool(),
-		jobOutputTool(),
-		jobKillTool(),
+		onKeptShell(shellTool()),
+		onJob(jobOutputTool()),
+		onJob(jobKillTool()),
 		sshStartTool(),
-		forSSH(sendTool()),
-		forSSH(tailTool()),
-		forSSH(closeTool()),
+		onSession(forSSH(sendTool()), waits),
+		onSession(forSSH(tailTool()), 0),
+		onSession(forSSH(closeTool()), 0),
 		winListTool(),
 		winReadTool(),
 		winWriteTool(),
@@ -40,23 +42,23 @@ func operations() []operation {
 		winDrivesTool(),
 
 		define(api.Open, open),
-		define(api.Send, asTurn(send)),
-		define(api.Wait, asTurn(wait)),
-		define(api.Tail, tail),
-		define(api.History, history),
-		define(api.Screen, screen),
-		define(api.Watch, watch),
+		onSession(define(api.Send, asTurn(send)), waits),
+		onSession(define(api.Wait, asTurn(wait)), waits),
+		onSession(define(api.Tail, tail), 0),
+		onSession(define(api.History, history), 0),
+		onSession(define(api.Screen, screen), 0),
+		onSession(define(api.Watch, watch), endless),
 		define(api.Events, events),
-		define(api.Attach, attach),
-		define(api.Type, typeKeys),
+		onSession(define(api.Attach, attach), anyOwner),
+		onSession(define(api.Type, typeKeys), anyOwner|endless),
 		define(api.OpenWindow, openWindow),
 		define(api.ListAll, listAll),
 		define(api.ListClosed, listClosed),
 		define(api.CloseAll, closeAll),
 		define(api.Hold, hold),
-		define(api.Exec, execute),
-		define(api.JobRead, readJob),
-		define(api.JobEnd, killJob),
+		onKeptShell(define(api.Exec, execute)),
+		onJob(define(api.JobRead, readJob)),
+		onJob(define(api.JobEnd, killJob)),
 		define(api.JobList, listJobs),
 		define(api.CheckTurns, checkTurns),
 		define(api.Doctor, doctor),
@@ -64,16 +66,44 @@ func operations() []operation {
 		define(api.ConfigShow, configShow),
 		define(api.ConfigEdit, configEdit),
 		define(api.ConfigPreview, configPreview),
-		define(api.Strokes, strokes),
-		define(api.Transcript, transcript),
-		define(api.CloseAny, closeAny),
+		onSession(define(api.Strokes, strokes), anyOwner|endless),
+		onSession(define(api.Transcript, transcript), anyOwner),
+		onSession(define(api.CloseAny, closeAny), anyOwner),
+		define(opLink, serveLink),
 	}
+}
+
+func findOperation(table []operation, name string) (operation, error) {
+	i := slices.IndexFunc(table, func(op operation) bool { return op.name == name })
+	if i < 0 {
+		return operation{}, invalid("unknown operation %.40q", name)
+	}
+	return table[i], nil
+}
+
+// perform is one operation's call of another, through the table, so that it finds a session in any daemon.
+func perform[In, Out any](ctx context.Context, c call, name api.Op[In, Out], in In) (out Out, _ error) {
+	op, findErr := findOperation(operations(), string(name))
+	input, err := name.Encode(in)
+	if err := cmp.Or(findErr, err); err != nil {
+		return out, err
+	}
+	c.output, c.stderr = nil, nil
+	value, _, err := op.run(ctx, c, input)
+	if err != nil {
+		return out, err
+	}
+	return name.Decode(value)
 }
 
 // An operation is a row of the table, with its types hidden behind JSON.
 type operation struct {
 	name string
 	run  func(context.Context, call, json.RawMessage) (value any, _ toolText, _ error)
+
+	// These are for an operation that another daemon runs.
+	check  func(input json.RawMessage) error
+	decode func(result json.RawMessage) (any, error)
 
 	// Only tools have the rest.
 	entry       Entry
@@ -105,6 +135,11 @@ func defineTool[In, Out any](name api.Op[In, Out], t tool[In, Out]) operation {
 	return operation{
 		name: string(name), entry: t.entry, description: t.description, readOnly: t.readOnly,
 		input: reflect.TypeFor[In](), adapt: t.adapt,
+		check: func(input json.RawMessage) error {
+			_, err := decode[In](input)
+			return err
+		},
+		decode: func(result json.RawMessage) (any, error) { return name.Decode(result) },
 		run: func(ctx context.Context, c call, input json.RawMessage) (any, toolText, error) {
 			in, err := decode[In](input)
 			if err != nil {

@@ -18,10 +18,10 @@ func listTool() operation {
 		description: "List your sessions and jobs, and what each is doing.",
 		readOnly:    true,
 		handle: func(ctx context.Context, c call, none struct{}) (api.Sessions, error) {
-			list := sessionList(c.host.sessions.List(c.Owner))
-			jobs, err := listJobs(ctx, c, none)
+			list, err := c.listSessions(ctx, c.Owner)
+			jobs, jobsErr := listJobs(ctx, c, none)
 			list.Jobs = jobs.Jobs
-			return list, err
+			return list, cmp.Or(err, jobsErr)
 		},
 		text: listText,
 	})
@@ -33,6 +33,8 @@ func listText(_ call, _ struct{}, list api.Sessions) toolText {
 		state := string(s.Status.Kind) + questionText(s.Status)
 		if s.Status.Kind == ptycore.Exited {
 			state += endText(s.Status)
+		} else if s.Unreachable {
+			state = "unreachable for now"
 		} else if s.Status.Kind != ptycore.Running {
 			state = probably(s.Status) + state
 		}
@@ -46,9 +48,9 @@ func listText(_ call, _ struct{}, list api.Sessions) toolText {
 		lines = append(lines, fmt.Sprintf("%s: %s, %s", job.JobID, state, quote(job.Command, maxCommandText)))
 	}
 	if lines == nil {
-		return only("no sessions")
+		return toolText{markers: append(markers{"no sessions"}, list.Notes...)}
 	}
-	return toolText{output: strings.Join(lines, "\n")}
+	return toolText{strings.Join(lines, "\n"), list.Notes}
 }
 
 func sessionName(s ptycore.Info) string {
@@ -58,8 +60,8 @@ func sessionName(s ptycore.Info) string {
 	return s.SessionID + " (" + s.Name + ")"
 }
 
-func listAll(_ context.Context, c call, _ struct{}) (api.Sessions, error) {
-	return sessionList(c.host.sessions.ListAll()), nil
+func listAll(ctx context.Context, c call, _ struct{}) (api.Sessions, error) {
+	return c.listSessions(ctx, "")
 }
 
 // sessionList wraps sessions so that an empty list is [] in JSON, not null.
@@ -131,8 +133,6 @@ func closeSession(_ context.Context, c call, in api.CloseInput) (api.Closed, err
 }
 
 func closeAll(_ context.Context, c call, _ struct{}) (api.Closed, error) {
-	closed := api.Closed{Closed: len(c.host.sessions.List(c.Owner)) > 0}
-	found, err := c.host.endCommands(c.Owner)
-	closed.Closed = closed.Closed || found
-	return closed, errors.Join(err, c.host.CloseOwner(c.Owner))
+	found, err := c.host.closeOwner(c.Owner)
+	return api.Closed{Closed: found}, err
 }

@@ -15,6 +15,9 @@ import (
 
 // transcripts returns the caller's. They have no folder if its environment names no home.
 func (c call) transcripts(config presets.Config) ptycore.Transcripts {
+	if c.settings != nil {
+		return ptycore.Transcripts{Dir: c.host.transcriptsForLinks(), Keep: config.KeepTranscripts}
+	}
 	homes := [][2]string{{"PTYCTL_HOME", ""}, {"XDG_STATE_HOME", "ptyctl"}, {"HOME", ".local/state/ptyctl"}}
 	if runtime.GOOS == "windows" {
 		homes = [][2]string{{"PTYCTL_HOME", ""}, {"LOCALAPPDATA", "ptyctl"}, {"USERPROFILE", "AppData/Local/ptyctl"}}
@@ -50,10 +53,13 @@ func (c call) readable(id string) (_ *ptycore.Session, done func(), _ error) {
 // isGone reports whether no more than a kept transcript is left of a session, which remembers no position.
 func (c call) isGone(owner, id string) bool {
 	_, err := c.host.sessions.Get(owner, id)
-	return err != nil
+	return err != nil && len(c.host.holders.sessions(func(s heldSession) bool { return s.Info.SessionID == id })) == 0
 }
 
-func listClosed(_ context.Context, c call, in api.ListClosedInput) (api.ClosedSessions, error) {
+func listClosed(ctx context.Context, c call, in api.ListClosedInput) (api.ClosedSessions, error) {
+	if err := c.host.refresh(ctx, noSession); err != nil {
+		return api.ClosedSessions{}, err
+	}
 	config := c.configOrDefaults()
 	sessions, unreadable := c.transcripts(config).List()
 	list := api.ClosedSessions{Sessions: sessionList(slices.DeleteFunc(sessions, func(s ptycore.Info) bool {

@@ -3,9 +3,9 @@ package harness
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -126,16 +126,10 @@ func wait(ctx context.Context, c call, in api.WaitInput) (ptycore.Reply, error) 
 	switch {
 	case err != nil:
 		return ptycore.Reply{}, err
-	case len(sessions) > 1:
+	case len(sessions) > 1 || c.onlyNews:
 		return ptycore.WaitAny(ctx, sessions, opts)
 	}
 	return sessions[0].Wait(ctx, opts)
-}
-
-// A lossReceiver is an output that learns later whether it was delivered. See
-// [ptycore.WaitOptions].
-type lossReceiver interface {
-	OnLoss(giveBack func(arrived int64))
 }
 
 // asTurn wraps a handler so that its reply comes with the session's sandbox.
@@ -143,10 +137,7 @@ func asTurn[In any](handle handler[In, ptycore.Reply]) handler[In, api.Turn] {
 	return func(ctx context.Context, c call, in In) (turn api.Turn, err error) {
 		output := &tailWriter{Writer: c.output}
 		if receiver, ok := c.output.(lossReceiver); ok {
-			c.output = struct {
-				io.Writer
-				lossReceiver
-			}{output, receiver}
+			c.output = lossyWriter{output, receiver}
 		} else if c.output != nil {
 			c.output = output
 		}
@@ -161,6 +152,9 @@ func asTurn[In any](handle handler[In, ptycore.Reply]) handler[In, api.Turn] {
 func (c call) prepareWait(in api.WaitInput) (sessions []*ptycore.Session, opts ptycore.WaitOptions, err error) {
 	until, untilErr := pattern("until", in.Until)
 	timeout, timeoutErr := duration("timeoutMs", in.TimeoutMs)
+	if c.waited > 0 {
+		timeout = max(cmp.Or(timeout, defaultWait)-c.waited, time.Millisecond)
+	}
 	opts = ptycore.WaitOptions{
 		Timeout: timeout, Until: until, Recent: in.Recent, AnyOutput: in.Output, Answered: in.Answered, Exit: in.Exit, NoWait: in.NoWait,
 		MaxBytes: in.MaxBytes, Output: c.output,

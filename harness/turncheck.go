@@ -34,6 +34,9 @@ func checkTurns(ctx context.Context, c call, in api.CheckTurnsInput) (api.TurnCh
 	if err != nil {
 		return api.TurnCheck{}, err
 	}
+	if launch.Daemon != nil {
+		return api.TurnCheck{}, invalid("%s uses a remote daemon, whose turns are those of its own machine; check them there", launch.Preset)
+	}
 	if !turncheck.Knows(launch.Hook) && (launch.Confinable || launch.Dialect == presets.Container) {
 		return api.TurnCheck{}, invalid("%s is not a shell with a hook; turns can be checked in %s", launch.Preset, checkedShells)
 	}

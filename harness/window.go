@@ -50,7 +50,7 @@ func openWindow(ctx context.Context, c call, in api.WindowInput) (api.OpenedWind
 		result.Attached, err = c.showWindow(ctx, window, opened.SessionID)
 	}
 	if err != nil { // nobody would know the session's id
-		_, closeErr := closeSession(ctx, c, api.CloseInput{ID: opened.SessionID})
+		_, closeErr := perform(ctx, c, api.Close, api.CloseInput{ID: opened.SessionID})
 		return api.OpenedWindow{}, errors.Join(err, closeErr)
 	}
 	return result, nil
@@ -82,7 +82,7 @@ func (c call) showWindow(ctx context.Context, window launchers.Window, id string
 // runWindow runs a terminal program to its end. It writes to a file, because it
 // may outlive this process, and a broken pipe would kill it with all its tabs.
 func runWindow(spec spawn.Spec) error {
-	cmd, err := windowCommand(spec)
+	cmd, err := detachedCommand(spec)
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (c *cli) do(req harness.Request) (harness.Result, error) {
 	if c.host != nil {
 		return c.host.Call(c.ctx, req)
 	}
-	client := daemon.Client{Home: c.home, Linger: c.linger, Receipt: c.receipt, Warn: func(w string) { c.daemonWarning.Store(w) }}
+	client := daemon.Client{Home: c.home, Version: version(), Linger: c.linger, Receipt: c.receipt, Warn: func(w string) { c.daemonWarning.Store(w) }}
 	if client.Home == "" {
 		var err error
 		if client.Home, err = daemon.FindHome(); err != nil {

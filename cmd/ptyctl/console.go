@@ -34,10 +34,10 @@ func (c *cli) console() api.Console {
 	if used.Reason != "" {
 		c.note("sessions use the system's console, which can garble long lines: %s", used.Reason)
 		if own.Reason == "" {
-			c.note("this ptyctl has the better one; to use it, run: ptyctl daemon stop")
+			c.note("this ptyctl has the better one; to use it, run: ptyctl daemon upgrade")
 		} else if !wine.Running() { // There it cannot work.
 			c.note("for the better one, put conpty.dll and OpenConsole.exe from ptyctl's windows-%s archive "+
-				"beside ptyctl.exe, and run: ptyctl daemon stop", runtime.GOARCH)
+				"beside ptyctl.exe, and run: ptyctl daemon upgrade", runtime.GOARCH)
 		}
 	}
 	return used

@@ -37,7 +37,7 @@ func listCommand() command {
 				if err != nil {
 					return err
 				}
-				if len(list.Sessions) == 0 {
+				if c.noteAll(list.Notes); len(list.Sessions) == 0 {
 					c.note("no sessions; `ptyctl open` starts one")
 					return c.print(list, "")
 				}
@@ -67,6 +67,8 @@ func sessionTable(sessions []ptycore.Info, owners bool) string {
 		status := string(s.Status.Kind)
 		if s.Status.Kind == ptycore.Exited {
 			status += " (" + describeExit(s.Status) + ")"
+		} else if s.Unreachable {
+			status = "unreachable"
 		}
 		command := shorten(cmp.Or(s.Label, strings.Join(s.Command, " ")), commandWidth)
 		pid := "-"

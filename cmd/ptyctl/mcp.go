@@ -51,7 +51,7 @@ ptyctl mcp --entries pty,terminal --owner build-agent`,
 				defer func() { c.status = status() }()
 				return mcp.Serve(c.ctx, c.stdin, os.Stdout, mcp.Options{
 					Version: version(), Tools: tools, Caller: caller,
-					Backend: mcpBackend(daemon.Client{Home: home, Linger: cancelTimeout}, caller.Owner),
+					Backend: mcpBackend(daemon.Client{Home: home, Version: version(), Linger: cancelTimeout}, caller.Owner),
 				})
 			}
 		},

@@ -35,6 +35,7 @@ ptyctl open --name db -- psql -d shop`,
 		flags.BoolVar(&in.Login, "login", false, "start a login shell")
 		flags.StringVar(&in.User, "user", "", "for wsl: run as the user `NAME`")
 		sshFlags(flags, &in.SSH)
+		flags.BoolVar(&in.RemoteDaemon, "remote-daemon", false, "hold the session in a daemon on its own machine, so that it outlives the link")
 		sandboxFlag(flags, &in.Sandbox)
 		durationFlag(flags, &in.IdleTimeoutMs, "idle-timeout", "end the session after `DURATION` with no output")
 		textFlag(flags, &in.Record, "record", "record the output to a new `FILE`, as asciicast")

@@ -45,7 +45,7 @@ func (c *cli) serveWeb(port uint16) error {
 	caller := c.caller()
 	caller.Env = slices.DeleteFunc(caller.Env, func(entry string) bool { return strings.HasPrefix(entry, "PTYCTL_SESSION=") })
 
-	server, err := web.Listen(port, daemon.Client{Home: home}, caller)
+	server, err := web.Listen(port, daemon.Client{Home: home, Version: version()}, caller)
 	if err != nil {
 		return fmt.Errorf("%w; give another --port, or none", err)
 	}

@@ -54,6 +54,9 @@ type OpenInput struct {
 
 	SSH launchers.SSH `json:"ssh,omitzero"`
 
+	// RemoteDaemon has a daemon on the preset's machine hold the session, which then outlives the link.
+	RemoteDaemon bool `json:"remoteDaemon,omitempty"`
+
 	Unattended bool    `json:"-"` // for a model: no pagers, no history files, and bounded output
 	Waiting    Waiting `json:"-"` // likewise
 }

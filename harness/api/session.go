@@ -26,7 +26,8 @@ const (
 // Sessions is a list of sessions.
 type Sessions struct {
 	Sessions []ptycore.Info `json:"sessions"`
-	Jobs     []Job          `json:"jobs,omitempty"` // only from List
+	Jobs     []Job          `json:"jobs,omitempty"`  // only from List
+	Notes    []string       `json:"notes,omitempty"` // what the list may lack, and why
 }
 
 // ListClosedInput says whose sessions to list.

@@ -16,13 +16,14 @@ import (
 // The types in this file mirror those of package harness, which lies above this one and
 // describes their fields. Caller, Result and Approval convert to and from their namesakes.
 
-// A Request is a harness.Request, less its Stdin.
+// A Request is a harness.Request, except that the end of its Stdin ends the call.
 type Request struct {
 	Caller    Caller
 	Operation string
 	Input     json.RawMessage
 	Output    io.Writer
 	Stderr    io.Writer
+	Stdin     io.Reader
 }
 
 // A Caller is a harness.Caller, except that an empty Env is no environment.

@@ -20,14 +20,14 @@ const (
 	shutdownTimeout = time.Minute
 
 	// maxAttempts bounds how often a request is sent to a daemon that turns out to be
-	// shutting down.
+	// shutting down, or to have been upgraded.
 	maxAttempts = 5
 )
 
-var (
-	errNotRunning  = errors.New("no daemon is running")
-	errNotAdmitted = errors.New("the daemon hung up before it took the request")
-)
+// ErrNotRunning is the error of a request that starts no daemon, and finds none.
+var ErrNotRunning = errors.New("no daemon is running")
+
+var errNotAdmitted = errors.New("the daemon hung up before it took the request")
 
 // A Client talks to the daemon of one Home. Each call has a connection of its
 // own, so any number may run at once, and cancelling one disturbs no other.
@@ -36,6 +36,12 @@ type Client struct {
 
 	// Program is the absolute path of the ptyctl that is started as the daemon. Empty means this executable.
 	Program string
+
+	// Version is that of the client. An error says to upgrade only a daemon of another.
+	Version string
+
+	// Only has the client talk to the daemon that listens in Home itself, and start none.
+	Only bool
 
 	// Linger, if set, is how long a cancelled call still waits for its result, so
 	// that none is lost on the way. Otherwise the client hangs up at once.
@@ -52,61 +58,35 @@ type Client struct {
 	Timeout, StopWait time.Duration // for tests, in place of admitTimeout and shutdownTimeout
 }
 
-// A Status describes a daemon.
-type Status struct {
-	Running  bool      `json:"running"`
-	PID      int       `json:"pid,omitempty"`
-	Version  string    `json:"version,omitempty"`
-	Started  time.Time `json:"started,omitzero"`
-	Sessions int       `json:"sessions"` // live ones, of every owner
-	Socket   string    `json:"socket,omitempty"`
-	Log      string    `json:"log,omitempty"`
-
-	// Warning says why the daemon may not outlive the program that started it, and what to do.
-	Warning string `json:"warning,omitempty"`
-}
-
 // Call carries out an operation in the daemon, which it starts if none is running.
 func (c Client) Call(ctx context.Context, req Request) (Result, error) {
 	message := newCallMessage(req)
 	message.Receipt = c.Receipt != nil
-	result, err := c.roundTrip(ctx, c.connect, KindCall, message, outputs{KindOutput: req.Output, KindStderr: req.Stderr})
+	result, err := c.roundTrip(ctx, c.connect, KindCall, message, streams{req.Stdin, map[Kind]io.Writer{KindOutput: req.Output, KindStderr: req.Stderr}})
 	if c.Warn != nil && result.Warning != "" {
 		c.Warn(result.Warning)
 	}
-	return Result{Value: result.Value, Text: result.Text, Markers: result.Markers}, err
+	return Result{Value: result.Value, Text: result.Text, Markers: result.Markers}, c.explainAge(ctx, err)
 }
 
-// Status describes the daemon. It never starts one.
-func (c Client) Status(ctx context.Context) (Status, error) {
-	var status Status
-	result, err := c.roundTrip(ctx, c.Home.Dial, KindStatus, nil, nil)
-	if errors.Is(err, errNotRunning) {
-		return status, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(result.Value, &status)
-	}
-	return status, err
+// streams are those of a request.
+type streams struct {
+	stdin  io.Reader
+	output map[Kind]io.Writer // where the messages of each kind go
 }
 
-// Stop ends the daemon, returns when its sessions are gone, and reports whether
-// there was one. Unless forced, it is refused while sessions live.
-func (c Client) Stop(ctx context.Context, force bool) (stopped bool, err error) {
-	_, err = c.roundTrip(ctx, c.Home.Dial, KindStop, StopMessage{force}, nil)
-	if errors.Is(err, errNotRunning) {
-		return false, nil
+// dial connects to the daemon, and starts none.
+func (c Client) dial(ctx context.Context) (net.Conn, error) {
+	if c.Only {
+		return c.Home.Dial(ctx)
 	}
-	return err == nil, err
+	return c.Home.current().Dial(ctx)
 }
-
-// outputs says where the messages of each kind of output go.
-type outputs map[Kind]io.Writer
 
 // roundTrip sends a request and returns its result. It sends it again only if it is
 // sure to have had no effect.
 func (c Client) roundTrip(ctx context.Context, connect func(context.Context) (net.Conn, error),
-	k Kind, request any, output outputs,
+	k Kind, request any, s streams,
 ) (result ResultMessage, err error) {
 	payload, err := Encode(request)
 	if err != nil {
@@ -117,22 +97,24 @@ func (c Client) roundTrip(ctx context.Context, connect func(context.Context) (ne
 		if conn, err = connect(ctx); err != nil {
 			break
 		}
-		result, err = c.exchange(ctx, conn, k, payload, output)
-		if err == nil || !errors.Is(err, errNotAdmitted) && ctx.Err() == nil {
+		result, err = c.exchange(ctx, conn, k, payload, s)
+		failed, _ := errors.AsType[*Failure](err)
+		again := errors.Is(err, errNotAdmitted) || failed != nil && failed.Code == CodeUpgraded
+		if err == nil || !again && ctx.Err() == nil {
 			return result, err
 		}
 	}
 	switch {
 	case ctx.Err() != nil:
 		return result, ctx.Err()
-	case errors.Is(err, errNotRunning):
+	case errors.Is(err, ErrNotRunning):
 		return result, err
 	}
 	return result, failure(CodeUnavailable, "cannot reach the daemon: %v", err)
 }
 
 // exchange makes the one exchange of a connection, and closes it.
-func (c Client) exchange(ctx context.Context, conn net.Conn, k Kind, request []byte, output outputs) (result ResultMessage, err error) {
+func (c Client) exchange(ctx context.Context, conn net.Conn, k Kind, request []byte, s streams) (result ResultMessage, err error) {
 	defer func() {
 		if err != nil || c.Receipt == nil || c.Receipt.conn == nil { // Otherwise Confirm does.
 			conn.Close()
@@ -167,9 +149,15 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k Kind, request []b
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWatching()
 	go c.watch(watching, watched)
+	if s.stdin != nil {
+		go func() {
+			_, _ = io.Copy(conn, s.stdin) // However it ends, so does the call.
+			conn.Close()
+		}()
+	}
 
 	wanted := []Kind{KindResult, KindFailure}
-	for k, w := range output {
+	for k, w := range s.output {
 		if w != nil {
 			wanted = append(wanted, k)
 		}
@@ -197,7 +185,7 @@ func (c Client) exchange(ctx context.Context, conn net.Conn, k Kind, request []b
 			}
 			return result, failed
 		}
-		if _, err := payload.WriteTo(output[k]); err != nil {
+		if _, err := payload.WriteTo(s.output[k]); err != nil {
 			return result, err
 		}
 	}

@@ -29,7 +29,7 @@ func TestRequestIsSentAgainOnlyIfItWasNotAdmitted(t *testing.T) {
 			}()
 			return conn, nil
 		}
-		_, err := Client{Home: Home(t.TempDir())}.roundTrip(t.Context(), connect, KindStatus, nil, nil)
+		_, err := Client{Home: Home(t.TempDir())}.roundTrip(t.Context(), connect, KindStatus, nil, streams{})
 		failed, _ := errors.AsType[*Failure](err)
 		if admitted && (failed == nil || failed.Code != CodeUnavailable || !strings.Contains(failed.Message, "went away")) || !admitted && err != nil {
 			t.Errorf("admitted %v: got %v after %d attempts", admitted, err, attempts)

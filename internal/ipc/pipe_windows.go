@@ -26,6 +26,14 @@ func (h Home) Address() string {
 	return h.pipeName(user, windows.GetCurrentProcessToken().IsElevated())
 }
 
+// privilegeSuffix keeps the folders of an elevated daemon apart, as Address does its pipe.
+func privilegeSuffix() string {
+	if windows.GetCurrentProcessToken().IsElevated() {
+		return "-elevated"
+	}
+	return ""
+}
+
 func (h Home) pipeName(user string, elevated bool) string {
 	sum := sha256.Sum256(fmt.Append(nil, user, elevated, strings.ToLower(string(h))))
 	return fmt.Sprintf(`\\.\pipe\ptyctl-%x`, sum[:12])
@@ -44,13 +52,13 @@ func currentUser() (sid string, err error) {
 func (Home) makePrivate() error { return nil }
 func (Home) clearStale() error  { return nil }
 
-// Dial connects to this user's daemon, or returns errNotRunning.
+// Dial connects to this user's daemon, or returns ErrNotRunning.
 func (h Home) Dial(ctx context.Context) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, admitTimeout)
 	defer cancel()
 	conn, err := winio.DialPipeContext(ctx, h.Address())
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, errNotRunning
+		return nil, ErrNotRunning
 	}
 	if err != nil {
 		return nil, err

@@ -19,6 +19,8 @@ const maxSocketPath = 103
 // Address is the socket's path.
 func (h Home) Address() string { return filepath.Join(string(h), "socket") }
 
+func privilegeSuffix() string { return "" }
+
 func (h Home) makePrivate() error {
 	info, err := os.Lstat(string(h))
 	if err != nil {
@@ -49,7 +51,7 @@ func (h Home) shortAddress() (path string, release func(), err error) {
 	return link.Address(), release, nil
 }
 
-// Dial connects to this user's daemon, or returns errNotRunning.
+// Dial connects to this user's daemon, or returns ErrNotRunning.
 func (h Home) Dial(ctx context.Context) (net.Conn, error) {
 	path, release, err := h.shortAddress()
 	if err != nil {
@@ -59,7 +61,7 @@ func (h Home) Dial(ctx context.Context) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ECONNREFUSED), errors.Is(err, syscall.ENOTSOCK):
-		return nil, errNotRunning
+		return nil, ErrNotRunning
 	case err == nil:
 		if err = checkPeer(conn); err == nil {
 			err = h.sendWriteProof(conn)

@@ -37,27 +37,30 @@ const (
 // clients that race, the first to get the lock starts it and the rest find it. The lock only
 // saves work, so nobody waits long for a holder that may be suspended.
 func (c Client) connect(ctx context.Context) (net.Conn, error) {
-	conn, err := c.Home.Dial(ctx)
-	if !errors.Is(err, errNotRunning) {
+	conn, err := c.dial(ctx)
+	if !errors.Is(err, ErrNotRunning) || c.Only {
 		return conn, err
 	}
 	if err := c.Home.Prepare(); err != nil {
 		return nil, err
 	}
-	lock := flock.New(c.Home.startLockPath())
-	defer lock.Close()
-	waiting, cancel := context.WithTimeout(ctx, starterWait)
-	defer cancel()
-	_, _ = lock.TryLockContext(waiting, lockRetry) // without it, at worst a second daemon starts and leaves
-
-	if conn, err = c.Home.Dial(ctx); !errors.Is(err, errNotRunning) {
+	defer c.lockStart(ctx)()
+	if conn, err = c.dial(ctx); !errors.Is(err, ErrNotRunning) {
 		return conn, err
 	}
 	startErr := c.start() // it also fails if a live daemon has just put its socket back
-	if conn, err = c.Home.Dial(ctx); err != nil {
+	if conn, err = c.dial(ctx); err != nil {
 		return nil, fmt.Errorf("it did not start: %s", cmp.Or(startErr, err).Error())
 	}
 	return conn, nil
+}
+
+func (c Client) lockStart(ctx context.Context) (unlock func()) {
+	lock := flock.New(c.Home.startLockPath())
+	waiting, cancel := context.WithTimeout(ctx, starterWait)
+	defer cancel()
+	_, _ = lock.TryLockContext(waiting, lockRetry) // without it, at worst a second daemon starts and leaves
+	return func() { lock.Close() }
 }
 
 // start runs a daemon and returns when it listens.
@@ -101,29 +104,6 @@ func (c Client) start() error {
 		return errors.New(line)
 	}
 	return nil
-}
-
-// ErrRunning says that a new daemon is not needed.
-var ErrRunning = errors.New("another daemon is running")
-
-// TakeSocket listens in place of any dead daemon. Of daemons that race, all but one get ErrRunning.
-func (h Home) TakeSocket(ctx context.Context) (*Listener, error) {
-	lock := flock.New(h.socketLockPath())
-	if err := lock.Lock(); err != nil {
-		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
-	}
-	defer lock.Close()
-	switch conn, err := h.Dial(ctx); {
-	case err == nil:
-		conn.Close()
-		return nil, ErrRunning
-	case !errors.Is(err, errNotRunning):
-		return nil, err
-	}
-	if err := h.clearStale(); err != nil {
-		return nil, err
-	}
-	return h.Listen()
 }
 
 // OpenLog opens the log to add to it.

@@ -103,11 +103,21 @@ func (c Client) watch(ctx context.Context, r *watchedReader) {
 // probe asks after the daemon that took a call so long ago. It returns errSilent if that
 // listens and yet admits nobody, and errStopping if it listens no more.
 func (c Client) probe(ctx context.Context, callAge time.Duration) error {
+	err := c.probeOne(ctx, callAge)
+	for _, earlier := range c.predecessors() { // It may have been upgraded since.
+		if errors.Is(err, errStopping) {
+			err = earlier.probeOne(ctx, callAge)
+		}
+	}
+	return err
+}
+
+func (c Client) probeOne(ctx context.Context, callAge time.Duration) error {
 	ctx, cancel := withAwakeTimeout(ctx, c.answerTimeout())
 	defer cancel()
-	conn, err := c.Home.Dial(ctx)
+	conn, err := c.dial(ctx)
 	for isTimeout(err) && sleep(ctx, c.answerTimeout()/TimeoutSteps) { // its queue of connections is full
-		conn, err = c.Home.Dial(ctx)
+		conn, err = c.dial(ctx)
 	}
 	var result ResultMessage
 	if err == nil {
@@ -122,7 +132,7 @@ func (c Client) probe(ctx context.Context, callAge time.Duration) error {
 	}
 	replaced := result.Uptime > 0 && result.Uptime < callAge
 	switch {
-	case replaced, errors.Is(err, errNotRunning):
+	case replaced, errors.Is(err, ErrNotRunning):
 		return errStopping
 	case err != nil && errors.Is(context.Cause(ctx), errSilent):
 		return errSilent

@@ -14,8 +14,8 @@ import (
 )
 
 // Protocol is raised when a client and a daemon of different builds would
-// misread each other's calls. The framing, the error reply, status and stop
-// never change, so that any client can stop any daemon.
+// misread each other's calls. The framing, the error reply, status, stop and retire
+// never change, so that any client can stop or upgrade any daemon.
 const Protocol = 1
 
 // MaxMessage has room for the largest input, 1 MiB, when JSON writes each
@@ -35,6 +35,8 @@ const (
 	KindStatus Kind = 0xC2 // nothing; the result is a Status
 	KindStop   Kind = 0xC3 // a StopMessage
 	KindCancel Kind = 0xC4 // may follow a call, as one byte with no length
+
+	KindRetire Kind = 0xC7 // nothing; the daemon makes way for a new one
 
 	// These may follow a call with a receipt, and have no length either.
 	KindPrinted  Kind = 0xC5 // and two bytes, big-endian: so much more of the output has been printed
@@ -67,6 +69,7 @@ type CallMessage struct {
 	Stream    bool            `json:"stream,omitempty"`
 	Receipt   bool            `json:"receipt,omitempty"`
 	Stderr    bool            `json:"stderr,omitempty"`
+	Stdin     bool            `json:"stdin,omitempty"` // all that the client sends after this is input
 	Sandbox   spawn.Mode      `json:"sandbox,omitempty"`
 	Approved  spawn.Mode      `json:"approved,omitempty"`
 	Patience  time.Duration   `json:"patience,omitempty"`
@@ -98,7 +101,7 @@ func newCallMessage(req Request) CallMessage {
 	return CallMessage{
 		Protocol: Protocol, Operation: req.Operation, Input: req.Input, Stream: req.Output != nil,
 		Owner: req.Caller.Owner, Env: env, Dir: []byte(req.Caller.Dir),
-		Stderr: req.Stderr != nil, Sandbox: req.Caller.Sandbox, Approved: req.Caller.Approved, Patience: req.Caller.Patience,
+		Stdin: req.Stdin != nil, Stderr: req.Stderr != nil, Sandbox: req.Caller.Sandbox, Approved: req.Caller.Approved, Patience: req.Caller.Patience,
 		MaxOutput: req.Caller.MaxOutput, Conversation: req.Caller.Conversation, Limits: req.Caller.Limits,
 	}
 }
@@ -157,6 +160,7 @@ const (
 	CodeUnavailable = "DAEMON_UNAVAILABLE"
 	CodeVersion     = "DAEMON_VERSION"
 	CodeBusy        = "DAEMON_BUSY"
+	CodeUpgraded    = "DAEMON_UPGRADED" // the call is for the daemon's successor
 
 	codeInvalidArgs = "INVALID_ARGS"
 )

@@ -34,7 +34,7 @@ type Client ipc.Client
 // The result's Value is a json.RawMessage.
 func (c Client) Call(ctx context.Context, req harness.Request) (harness.Result, error) {
 	result, err := ipc.Client(c).Call(ctx, ipc.Request{
-		Caller: ipc.Caller(req.Caller), Operation: req.Operation, Input: req.Input, Output: req.Output, Stderr: req.Stderr,
+		Caller: ipc.Caller(req.Caller), Operation: req.Operation, Input: req.Input, Output: req.Output, Stderr: req.Stderr, Stdin: req.Stdin,
 	})
 	return harness.Result(result), restore(err)
 }
@@ -49,6 +49,12 @@ func (c Client) Status(ctx context.Context) (Status, error) {
 func (c Client) Stop(ctx context.Context, force bool) (stopped bool, err error) {
 	stopped, err = ipc.Client(c).Stop(ctx, force)
 	return stopped, restore(err)
+}
+
+// Upgrade is ipc.Client.Upgrade.
+func (c Client) Upgrade(ctx context.Context) (upgraded bool, err error) {
+	upgraded, err = ipc.Client(c).Upgrade(ctx)
+	return upgraded, restore(err)
 }
 
 // restore turns a failure into the *harness.Error that it was.

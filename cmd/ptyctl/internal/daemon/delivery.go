@@ -12,6 +12,7 @@ import (
 type delivery struct {
 	io.Writer
 	giveBack func(arrived int64)
+	arrive   func()
 
 	heard     chan struct{} // closed when the client has said its last, and these are set:
 	printed   int64
@@ -21,8 +22,11 @@ type delivery struct {
 // OnLoss is as ptycore.WaitOptions describes it.
 func (d *delivery) OnLoss(giveBack func(arrived int64)) { d.giveBack = giveBack }
 
+// OnArrival has arrive called in place of giveBack if nothing is lost.
+func (d *delivery) OnArrival(arrive func()) { d.arrive = arrive }
+
 // listen returns when the client confirms, cancels or hangs up.
-func (d *delivery) Listen(r *bufio.Reader) {
+func (d *delivery) listen(r *bufio.Reader) {
 	defer close(d.heard)
 	for {
 		var n uint16
@@ -42,5 +46,7 @@ func (d *delivery) finish() {
 	}
 	if <-d.heard; !d.confirmed {
 		d.giveBack(d.printed)
+	} else if d.arrive != nil {
+		d.arrive()
 	}
 }

@@ -18,9 +18,9 @@ import (
 )
 
 // handle serves the one exchange of a connection, and closes it.
-func (s *server) handle(conn net.Conn) {
+func (s *server) handle(conn net.Conn, place Home) {
 	defer conn.Close()
-	if err := s.home.CheckClient(conn); err != nil {
+	if err := place.CheckClient(conn); err != nil {
 		s.log.Printf("refused a client: %v", err)
 		return
 	}
@@ -67,7 +67,7 @@ func (s *server) encodeResult(result harness.Result, err error) ([]byte, error) 
 	if err != nil {
 		return nil, err
 	}
-	return ipc.Encode(ipc.ResultMessage{Value: value, Text: result.Text, Markers: result.Markers, Warning: s.warning, Uptime: time.Since(s.started)})
+	return ipc.Encode(ipc.ResultMessage{Value: value, Text: result.Text, Markers: result.Markers, Warning: s.warning, Uptime: max(time.Since(s.started), 1)})
 }
 
 // serveRequest reads a request and carries it out.
@@ -84,7 +84,7 @@ func (s *server) serveRequest(ctx context.Context, conn net.Conn, output *delive
 	var payload bytes.Buffer
 	r := bufio.NewReader(conn)
 	_ = conn.SetReadDeadline(time.Now().Add(ipc.RequestTimeout)) // fails only once conn is closed
-	k, err := ipc.ReadMessage(r, &payload, ipc.KindCall, ipc.KindStatus, ipc.KindStop)
+	k, err := ipc.ReadMessage(r, &payload, ipc.KindCall, ipc.KindStatus, ipc.KindStop, ipc.KindRetire)
 	if err != nil {
 		return result, badRequest(err)
 	}
@@ -95,41 +95,51 @@ func (s *server) serveRequest(ctx context.Context, conn net.Conn, output *delive
 		return harness.Result{Value: s.status()}, nil
 	case ipc.KindStop:
 		return result, s.stop(payload.Bytes())
+	case ipc.KindRetire:
+		return result, s.retire()
 	default:
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		go func() {
-			output.Listen(r)
-			cancel()
-		}()
-		return s.call(ctx, payload.Bytes(), conn, output)
+		return s.call(ctx, payload.Bytes(), conn, r, output)
 	}
 }
 
-func (s *server) call(ctx context.Context, payload []byte, conn net.Conn, output *delivery) (harness.Result, error) {
+// call carries out an operation. rest has what the client sends after it.
+func (s *server) call(ctx context.Context, payload []byte, conn net.Conn, rest *bufio.Reader, output *delivery) (harness.Result, error) {
 	var message ipc.CallMessage
 	err := json.Unmarshal(payload, &message) // the version is read even if another field has the wrong type
 	if message.Protocol != 0 && message.Protocol != ipc.Protocol {
 		return harness.Result{}, failure(ipc.CodeVersion,
 			"the running daemon (ptyctl %s) speaks protocol %d and this client %d; "+
-				"finish its sessions with that version, then run: ptyctl daemon stop", s.version, ipc.Protocol, message.Protocol)
+				"with the newer of the two, run: ptyctl daemon upgrade", s.version, ipc.Protocol, message.Protocol)
 	}
 	if err != nil || message.Protocol == 0 {
 		return harness.Result{}, badRequest(ipc.ErrMalformed)
 	}
 	_ = s.temp.create() // a call that needs it reports the failure
 	req := request(message, conn)
-	if message.Receipt && message.Stream {
+	if message.Receipt && message.Stream && !message.Stdin {
 		output.Writer, req.Output = req.Output, output
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if message.Stdin {
+		req.Stdin = rest
+		defer conn.Close() // A result could wait for ever behind output that is not read.
+	} else {
+		go func() {
+			output.listen(rest)
+			cancel()
+		}()
 	}
 	return s.host.Call(ctx, req)
 }
 
 func (s *server) status() Status {
 	live, _ := s.host.Usage()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return Status{
 		Running: true, PID: os.Getpid(), Version: s.version, Started: s.started, Sessions: live,
-		Socket: s.home.Address(), Log: s.home.LogPath(), Warning: s.warning,
+		Socket: s.place.Address(), Log: s.home.LogPath(), Warning: s.warning,
 	}
 }
 
@@ -139,8 +149,7 @@ func (s *server) stop(payload []byte) error {
 		return badRequest(ipc.ErrMalformed)
 	}
 	if live := s.host.Retire(); live > 0 && !message.Force {
-		return failure(ipc.CodeBusy, "the daemon has live sessions, jobs or kept shells (%d): see `ptyctl list --all` and `ptyctl jobs`, "+
-			"or end them with `ptyctl daemon stop --force`", live)
+		return ipc.Busy(live)
 	}
 	s.shutDown(errors.New("asked to stop"))
 	<-s.closed

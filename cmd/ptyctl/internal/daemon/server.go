@@ -21,7 +21,8 @@ const (
 	idleLimit = 10 * time.Minute
 
 	// checkInterval is how often it checks that it is needed and can be reached.
-	checkInterval = 20 * time.Second
+	checkInterval    = 20 * time.Second
+	farCheckInterval = time.Second // in one that is to leave nothing running on its machine
 
 	// shutdownGrace is how long clients get to read their results during shutdown.
 	shutdownGrace = 2 * time.Second
@@ -35,6 +36,7 @@ type service interface {
 	Call(ctx context.Context, req harness.Request) (harness.Result, error)
 	Usage() (live, held int)
 	Retire() (live int)
+	HandOver()
 	Close() error
 }
 
@@ -45,10 +47,13 @@ func Run(home Home, version string, stdout, stderr io.Writer) error {
 	ctx, release := handleSignals()
 	defer release()
 	inherit.RaiseOwnLimits()
-	host := &harness.Host{Protected: []string{string(home)}}
+	host := &harness.Host{Protected: []string{string(home)}, State: home.State()}
 	s := &server{
 		home: home, version: version, host: host, log: log.New(stderr, "", log.LstdFlags),
 		idleLimit: idleLimit, checkInterval: checkInterval, warning: lifeWarning(),
+	}
+	if home.IsFar() {
+		s.checkInterval = farCheckInterval
 	}
 	switch err := s.open(ctx); {
 	case errors.Is(err, ipc.ErrRunning):
@@ -60,6 +65,7 @@ func Run(home Home, version string, stdout, stderr io.Writer) error {
 	}
 	host.Journal = s.temp.path
 	s.temp.makeDefault()
+	succeed(ctx, host, home)
 	fmt.Fprintln(stdout, ipc.ReadyLine)
 	return s.serve()
 }
@@ -74,7 +80,6 @@ type server struct {
 	checkInterval time.Duration
 
 	started  time.Time
-	listener *ipc.Listener
 	temp     tempFolder
 	stopping context.Context // done once shutdown has begun
 	shutDown context.CancelCauseFunc
@@ -83,6 +88,9 @@ type server struct {
 	handlers sync.WaitGroup
 
 	mu       sync.Mutex
+	listener *ipc.Listener
+	place    Home // where that is
+	retired  bool
 	clients  int
 	lastUsed time.Time
 }
@@ -93,7 +101,7 @@ func (s *server) open(ctx context.Context) (err error) {
 	if err := s.home.Prepare(); err != nil {
 		return err
 	}
-	if s.listener, err = s.home.TakeSocket(ctx); err != nil {
+	if s.listener, s.place, err = s.home.TakeSocket(ctx); err != nil {
 		return err
 	}
 	if s.temp, err = newTempFolder(s.home); err != nil {
@@ -108,7 +116,7 @@ func (s *server) open(ctx context.Context) (err error) {
 
 // serve answers clients until shutdown begins, and then closes every session.
 func (s *server) serve() error {
-	go s.accept(s.listener)
+	go s.accept(s.listener, s.place)
 	var sweep sync.WaitGroup // beside the first calls, since a folder may be large
 	sweep.Go(func() { removeAbandoned(s.home) })
 	checks := time.NewTicker(s.checkInterval)
@@ -128,6 +136,9 @@ func (s *server) serve() error {
 	s.closeErr = s.host.Close()
 	sweep.Wait()
 	s.temp.remove()
+	if s.isPassing() {
+		_ = os.RemoveAll(string(s.place)) // At worst an idle folder stays.
+	}
 	s.log.Printf("stopped: pid %d: %v", os.Getpid(), context.Cause(s.stopping))
 	close(s.closed)
 	s.handlers.Wait()
@@ -137,7 +148,7 @@ func (s *server) serve() error {
 	return nil
 }
 
-func (s *server) accept(l net.Listener) {
+func (s *server) accept(l net.Listener, place Home) {
 	for {
 		conn, err := l.Accept()
 		switch {
@@ -146,14 +157,14 @@ func (s *server) accept(l net.Listener) {
 		case err != nil:
 			s.log.Print(err)
 			time.Sleep(acceptPause)
-		case !s.admit(conn):
+		case !s.admit(conn, place):
 			conn.Close()
 		}
 	}
 }
 
 // admit starts to serve a connection, unless the daemon is shutting down.
-func (s *server) admit(conn net.Conn) bool {
+func (s *server) admit(conn net.Conn, place Home) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.stopping.Err() != nil {
@@ -161,14 +172,21 @@ func (s *server) admit(conn net.Conn) bool {
 	}
 	s.clients++
 	s.handlers.Go(func() {
-		s.handle(conn)
+		s.handle(conn, place)
 		s.mu.Lock()
-		defer s.mu.Unlock()
 		s.clients--
 		s.lastUsed = time.Now()
+		passing := s.isPassing()
+		s.mu.Unlock()
+		if passing {
+			s.stopIfIdle()
+		}
 	})
 	return true
 }
+
+// isPassing reports whether the daemon's place is for its present sessions alone, so that it need not wait for more.
+func (s *server) isPassing() bool { return s.retired || s.home.IsFar() }
 
 func (s *server) stopIfIdle() {
 	_, held := s.host.Usage()
@@ -176,7 +194,7 @@ func (s *server) stopIfIdle() {
 	defer s.mu.Unlock()
 	if held > 0 || s.clients > 0 {
 		s.lastUsed = time.Now()
-	} else if time.Since(s.lastUsed) >= s.idleLimit {
+	} else if s.isPassing() || time.Since(s.lastUsed) >= s.idleLimit {
 		s.shutDown(errors.New("idle"))
 	}
 }
@@ -184,15 +202,27 @@ func (s *server) stopIfIdle() {
 // restoreSocket puts back a socket that was deleted. If its folder is gone too,
 // or another daemon has taken its place, nobody can reach this one again.
 func (s *server) restoreSocket() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.place != s.home && !s.retired {
+		if listener, err := s.home.MoveBack(s.stopping); err == nil { // The predecessor has left.
+			s.moveTo(listener, s.home)
+		}
+	}
 	if s.listener.Reachable() {
 		return
 	}
-	replacement, err := s.home.Listen()
+	replacement, err := s.place.Listen()
 	if err != nil {
 		s.shutDown(fmt.Errorf("the socket is lost: %w", err))
 		return
 	}
+	s.moveTo(replacement, s.place)
+}
+
+// moveTo changes the listener. The caller holds the lock.
+func (s *server) moveTo(listener *ipc.Listener, place Home) {
 	s.listener.Close()
-	s.listener = replacement
-	go s.accept(replacement)
+	s.listener, s.place = listener, place
+	go s.accept(listener, place)
 }

@@ -41,6 +41,8 @@ func (h stubHost) Usage() (live, held int) { return h.live, h.held }
 
 func (h stubHost) Retire() (live int) { return h.live }
 
+func (stubHost) HandOver() {}
+
 func (h stubHost) Close() error {
 	if h.closing != nil {
 		<-h.closing

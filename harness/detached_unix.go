@@ -9,8 +9,8 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// windowCommand runs spec where no signal for this process reaches it.
-func windowCommand(spec spawn.Spec) (*exec.Cmd, error) {
+// detachedCommand runs spec where no signal for this process reaches it.
+func detachedCommand(spec spawn.Spec) (*exec.Cmd, error) {
 	cmd := exec.Command(spec.Executable, spec.Args...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd, nil

@@ -10,8 +10,8 @@ import (
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-// windowCommand runs spec with no console, so that its window is the only new one.
-func windowCommand(spec spawn.Spec) (*exec.Cmd, error) {
+// detachedCommand runs spec with no console, so that no window appears but one of its own.
+func detachedCommand(spec spawn.Spec) (*exec.Cmd, error) {
 	program, line, err := proc.CommandLine(spec)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,36 @@
+package harness
+
+import (
+	"io"
+
+	"github.com/ptyctl/ptyctl/harness/internal/link"
+)
+
+// A lossReceiver is an output that learns later whether it was delivered. See
+// [ptycore.WaitOptions].
+type lossReceiver interface {
+	OnLoss(giveBack func(arrived int64))
+}
+
+// A lossyWriter joins a writer to whatever learns how much of its output has arrived.
+type lossyWriter struct {
+	io.Writer
+	lossReceiver
+}
+
+// An arrivalReceiver is a lossReceiver that also tells when nothing was lost. It calls one of the two.
+type arrivalReceiver interface {
+	lossReceiver
+	OnArrival(func())
+}
+
+// settle tells a holder how much has reached the caller, as soon as that is known.
+func settle(answer link.Answer, output io.Writer) {
+	receiver, ok := output.(arrivalReceiver)
+	if !ok {
+		answer.Arrived()
+		return
+	}
+	receiver.OnLoss(answer.Lost)
+	receiver.OnArrival(answer.Arrived)
+}
