@@ -5,13 +5,17 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 )
 
 // A Link passes connections on to a server. While it is stalled it holds back the bytes
 // of old and new ones alike, and loses none.
 type Link struct {
 	Port    int
+	Delay   atomic.Int64 // nanoseconds, in each direction
+	Bytes   atomic.Int64 // that it has passed on
 	stalled sync.RWMutex
 }
 
@@ -35,14 +39,27 @@ func NewLink(t testing.TB, port int) *Link {
 }
 
 func (l *Link) pass(from io.Reader, to io.WriteCloser) {
+	type packet struct {
+		data []byte
+		due  time.Time
+	}
+	onTheWay := make(chan packet, 64)
+	go func() {
+		defer close(onTheWay)
+		for err := error(nil); err == nil; {
+			buffer, n := make([]byte, 32<<10), 0
+			n, err = from.Read(buffer)
+			onTheWay <- packet{buffer[:n], time.Now().Add(time.Duration(l.Delay.Load()))}
+		}
+	}()
 	defer to.Close()
-	for buffer := make([]byte, 32<<10); ; {
-		n, err := from.Read(buffer)
+	for p := range onTheWay {
+		time.Sleep(time.Until(p.due))
 		l.stalled.RLock()
-		_, writeErr := to.Write(buffer[:n])
+		n, err := to.Write(p.data)
 		l.stalled.RUnlock()
-		if err != nil || writeErr != nil {
-			return
+		if l.Bytes.Add(int64(n)); err != nil {
+			to.Close() // which ends the other direction, and so this one's reads
 		}
 	}
 }
