@@ -48,7 +48,9 @@ func (k *Kube) Start(readOnly bool) string {
 		"nodeName": "localhost", "hostNetwork": true, "enableServiceLinks": false, "terminationGracePeriodSeconds": 1,
 		"containers": [{"name": "main", "image": %q, "imagePullPolicy": "Never", "securityContext": {"readOnlyRootFilesystem": %t}}]}}`, image, readOnly))
 	original := []string{"KUBECONFIG=" + os.Getenv("PTYCTL_TEST_KUBECONFIG")} // The test may have changed its own.
-	k.t.Cleanup(func() { run(k.t, k.dir, original, "kubectl", "delete", "pod", name, "--ignore-not-found", "--wait=false") })
+	k.t.Cleanup(func() {
+		run(k.t, k.dir, original, "kubectl", "delete", "pod", name, "--ignore-not-found", "--wait=false")
+	})
 	k.Run("wait", "--for=condition=Ready", "--timeout="+time.Minute.String(), "pod/"+name)
 	return name
 }
