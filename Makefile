@@ -48,6 +48,8 @@ bench:
 	go test ./internal/rig/trial -run '^$$' -bench BesideAFlood -benchtime 15x
 	go test ./internal/rig/trial -run '^$$' -bench '^BenchmarkFlood$$' -benchtime 15x
 	go test ./internal/rig/trial -run '^$$' -bench KeptFlood -benchtime 7x
+	go test ./internal/rig/trial -run '^$$' -bench RemoteSend -benchtime 30x
+	go test ./internal/rig/trial -run '^$$' -bench 'Remote(Flood|Daemons|Turns)' -benchtime 1x -timeout 0
 	go test -p 1 ./oneshot ./ptycore ./sshsess -run '^$$' -bench .
 
 soak:

@@ -92,6 +92,9 @@ func durationField(name string, p *time.Duration) field {
 		*p = d
 		return nil
 	}, func() value {
+		if *p >= 24*time.Hour && *p%time.Hour == 0 {
+			return text(fmt.Sprintf("%dh", *p/time.Hour))
+		}
 		if *p%time.Minute == 0 {
 			return text(fmt.Sprintf("%dm", *p/time.Minute))
 		}

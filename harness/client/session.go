@@ -29,6 +29,9 @@ type OpenOptions struct {
 	IdleTimeout time.Duration
 
 	SSH launchers.SSH // for an ssh preset
+
+	// RemoteDaemon has a daemon on the preset's machine hold the session, which then outlives the link.
+	RemoteDaemon bool
 }
 
 // Open starts a session and returns its first reply. The session lasts until it is
@@ -40,7 +43,7 @@ func (c *Client) Open(ctx context.Context, opts OpenOptions) (api.Opened, error)
 	opened, err := do(ctx, c, api.Open, api.OpenInput{
 		Preset: opts.Preset, Program: api.ConvertStrings[api.Text](opts.Program),
 		Setup: api.Setup{Name: opts.Name, Cwd: api.Text(opts.Dir), Env: variables(opts.Env), IdleTimeoutMs: milliseconds(opts.IdleTimeout)},
-		Size:  opts.Size, Clean: opts.Clean, Login: opts.Login, SSH: opts.SSH,
+		Size:  opts.Size, Clean: opts.Clean, Login: opts.Login, SSH: opts.SSH, RemoteDaemon: opts.RemoteDaemon,
 	}, exchange{linger: cancelWait, warn: func(w string) { warnings = append(warnings, w) }})
 	opened.Notes = append(opened.Notes, warnings...)
 	return opened, err
