@@ -31,11 +31,12 @@ func listText(_ call, _ struct{}, list api.Sessions) toolText {
 	var lines []string
 	for _, s := range list.Sessions {
 		state := string(s.Status.Kind) + questionText(s.Status)
-		if s.Status.Kind == ptycore.Exited {
+		switch {
+		case s.Status.Kind == ptycore.Exited:
 			state += endText(s.Status)
-		} else if s.Unreachable {
+		case s.Unreachable:
 			state = "unreachable for now"
-		} else if s.Status.Kind != ptycore.Running {
+		case s.Status.Kind != ptycore.Running:
 			state = probably(s.Status) + state
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s, %s", sessionName(s), state, quote(cmp.Or(s.Label, strings.Join(s.Command, " ")), maxCommandText)))

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"sync"
 	"testing"
 )
 
@@ -23,18 +22,6 @@ func buildIn(source, name string) (string, error) {
 		return "", fmt.Errorf("%w\n%s", err, output)
 	}
 	return program, nil
-}
-
-var buildStatic = sync.OnceValues(func() (string, error) { return buildIn("../..", "static") })
-
-// staticBuild returns a ptyctl as it is released. The tests' own is a test binary.
-func staticBuild(t testing.TB) string {
-	t.Helper()
-	program, err := buildStatic()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return program
 }
 
 // firstRelease is the commit whose daemon knows nothing of upgrades.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -259,6 +260,18 @@ func TestGarbageFromTheFarSideIsAClearError(t *testing.T) {
 			u.expect([]string{"send", near, "echo fine"}, 0, "fine\n")
 		})
 	}
+}
+
+var buildStatic = sync.OnceValues(func() (string, error) { return buildIn("../..", "static") })
+
+// staticBuild returns a ptyctl as it is released. The tests' own is a test binary.
+func staticBuild(t testing.TB) string {
+	t.Helper()
+	program, err := buildStatic()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
 }
 
 // withBuild returns a user who has a ptyctl that can be copied.

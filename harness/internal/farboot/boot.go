@@ -59,12 +59,12 @@ type Options struct {
 // reads the link from then on, in place of shell.
 func Connect(shell io.ReadWriter, opts Options) (io.Reader, error) {
 	b := boot{opts, shell, bufio.NewReader(shell)}
-	var exports string
+	var exports strings.Builder
 	for _, entry := range opts.Env {
-		exports += "export " + quote(entry) + "; "
+		fmt.Fprintf(&exports, "export %s; ", quote(entry))
 	}
 	// say prints an answer, and speaks prints the protocol of a ptyctl.
-	survey, err := b.ask(exports + `say() { printf '\n%s%s\n' ` + quote(relay.Prefix) + ` "$(printf %s "$*" | tr '\n' ' ')"; }; ` +
+	survey, err := b.ask(exports.String() + `say() { printf '\n%s%s\n' ` + quote(relay.Prefix) + ` "$(printf %s "$*" | tr '\n' ' ')"; }; ` +
 		`speaks() { "$1" daemon link </dev/null 2>&1 | head -c 300; }; ` +
 		`p=$(command -v ptyctl); say "$(uname -s)|$(uname -m)|${p:+$(speaks "$p")}"`)
 	if err != nil {

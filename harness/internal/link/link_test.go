@@ -198,9 +198,9 @@ func TestACallThatWasNeverSentNeverRuns(t *testing.T) {
 }
 
 // answerAfterACut makes a server whose first call takes the link down after three bytes have arrived.
-func answerAfterACut(t *testing.T) (n *network, givenBack *atomic.Int64) {
+func answerAfterACut(t *testing.T) (n *network) {
 	t.Helper()
-	givenBack = new(atomic.Int64)
+	givenBack := new(atomic.Int64)
 	n = newNetwork(t, func(_ context.Context, call *Incoming) []byte {
 		if len(call.Body) == 0 {
 			return fmt.Append(nil, givenBack.Load())
@@ -212,13 +212,13 @@ func answerAfterACut(t *testing.T) (n *network, givenBack *atomic.Int64) {
 		_, _ = io.WriteString(call.Output(), "two")
 		return nil
 	})
-	return n, givenBack
+	return n
 }
 
 func TestOutputThatDidNotArriveIsGivenBackBeforeTheNextCall(t *testing.T) {
 	for _, restart := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
-			n, _ := answerAfterACut(t)
+			n := answerAfterACut(t)
 			c := n.client(t)
 			_, err := do(t, c, Call{Body: []byte("read"), Output: io.Discard, Deadline: time.Now().Add(time.Second)})
 			if failed, ok := errors.AsType[*Error](err); !ok || !failed.Sent {
@@ -238,7 +238,7 @@ func TestOutputThatDidNotArriveIsGivenBackBeforeTheNextCall(t *testing.T) {
 
 func TestACallThatTheServerHasForgottenIsNotRunAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		n, _ := answerAfterACut(t)
+		n := answerAfterACut(t)
 		time.AfterFunc(time.Second, func() { n.server.Swap(new(Server)).Close(); n.down.Store(nil) })
 		var output strings.Builder
 		_, err := do(t, n.client(t), Call{Body: []byte("read"), Output: &output})

@@ -46,10 +46,12 @@ func (l *Link) pass(from io.Reader, to io.WriteCloser) {
 	onTheWay := make(chan packet, 64)
 	go func() {
 		defer close(onTheWay)
-		for err := error(nil); err == nil; {
-			buffer, n := make([]byte, 32<<10), 0
-			n, err = from.Read(buffer)
-			onTheWay <- packet{buffer[:n], time.Now().Add(time.Duration(l.Delay.Load()))}
+		for {
+			buffer := make([]byte, 32<<10)
+			n, err := from.Read(buffer)
+			if onTheWay <- (packet{buffer[:n], time.Now().Add(time.Duration(l.Delay.Load()))}); err != nil {
+				return
+			}
 		}
 	}()
 	defer to.Close()

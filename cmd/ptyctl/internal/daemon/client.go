@@ -14,12 +14,14 @@ import (
 	"github.com/ptyctl/ptyctl/internal/ipc"
 )
 
-// These are package ipc's.
-type (
-	Home    = ipc.Home
-	Receipt = ipc.Receipt
-	Status  = ipc.Status
-)
+// Home is ipc.Home.
+type Home = ipc.Home
+
+// Receipt is ipc.Receipt.
+type Receipt = ipc.Receipt
+
+// Status is ipc.Status.
+type Status = ipc.Status
 
 // FindHome is ipc.FindHome.
 func FindHome() (Home, error) {

@@ -171,7 +171,7 @@ func TestBadRequestsAreRefusedAndHarmNothing(t *testing.T) {
 		"oversized":        {"\xc1\xff\xff\xff\xff", "INVALID_ARGS", "over the limit of 8 MiB"},
 		"not JSON":         {message(ipc.KindCall, "{"), "INVALID_ARGS", "not ptyctl's protocol"},
 		"bad stop":         {message(ipc.KindStop, "["), "INVALID_ARGS", "not ptyctl's protocol"},
-		"another protocol": {message(ipc.KindCall, `{"env": 1, "protocol": 99}`), ipc.CodeVersion, "ptyctl daemon stop"},
+		"another protocol": {message(ipc.KindCall, `{"env": 1, "protocol": 99}`), ipc.CodeVersion, "ptyctl daemon upgrade"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			conn := dial(t, client.Home)
