@@ -31,6 +31,7 @@ type Config struct {
 	Grace            time.Duration // for processes to end before they are killed
 	KeepTranscripts  time.Duration // after a session's end; zero means that none is kept
 	RemoteDaemonKeep time.Duration // how long a remote daemon keeps its sessions with no link
+	NotifyCommand    []string      // a program and its arguments, run when a session comes to want input
 	Sandbox          string        // read-only, workspace-write or danger-full-access
 	AllowUnconfined  bool          // run anyway where the sandbox cannot be enforced
 	AllowShellChoice bool          // a model may choose a one-shot command's shell
@@ -42,6 +43,15 @@ type Config struct {
 
 	Presets   map[string]Custom         // by name; nil if there are none
 	Terminals map[string]CustomTerminal // likewise
+	Groups    map[string][]GroupMember  // likewise; the members are in the file's order
+}
+
+// A GroupMember is a session that is opened with its group.
+type GroupMember struct {
+	Name   string
+	Preset string // empty for the default shell
+	Cwd    string
+	Run    string // a command to send once it has opened
 }
 
 // A Custom is a preset from the config.

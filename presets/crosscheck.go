@@ -1,6 +1,7 @@
 package presets
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,8 +10,8 @@ import (
 
 // crossCheck reports what is wrong between keys, each of which is good alone.
 func (c *Config) crossCheck(report func(message string, key ...string)) {
-	if !strings.ContainsAny(family(c.DefaultShell), `/\`) && !isDrivePath(c.DefaultShell) && c.DefaultShell != "" {
-		if message := c.unknownPreset(c.DefaultShell); message != "" {
+	if shell := c.DefaultShell; !strings.ContainsAny(family(shell), `/\`) && !isDrivePath(shell) {
+		if message := c.unknownShell(shell); message != "" {
 			report(message, "default_shell")
 		}
 	}
@@ -28,6 +29,13 @@ func (c *Config) crossCheck(report func(message string, key ...string)) {
 			report(`a preset needs a base, such as base = "bash", or an executable`, "presets", name)
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(c.Groups)) {
+		for _, member := range c.Groups[name] {
+			if message := c.unknownShell(member.Preset); message != "" {
+				report(message, "groups", name, member.Name, "preset")
+			}
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Terminals)) {
 		isBuiltin := slices.ContainsFunc(builtin().Terminals, func(t Terminal) bool { return t.Name == name })
 		if !isBuiltin && len(c.Terminals[name].Executable) == 0 {
@@ -42,6 +50,9 @@ func family(preset string) string {
 }
 
 func isDrivePath(s string) bool { return len(s) > 2 && s[1] == ':' && (s[2] == '\\' || s[2] == '/') }
+
+// unknownShell is unknownPreset where nothing means the default shell.
+func (c *Config) unknownShell(preset string) string { return c.unknownPreset(cmp.Or(preset, Auto)) }
 
 // unknownPreset returns a message if no preset has this name.
 func (c *Config) unknownPreset(preset string) string {

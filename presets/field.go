@@ -43,6 +43,20 @@ func textField(name string, p *string, check func(string) error) field {
 	}, func() value { return text(*p) }}
 }
 
+// linesField holds text that may have several lines.
+func linesField(name string, p *string) field {
+	return field{name, unstable.String, func(v value) error {
+		s, err := scalarText(v)
+		if err == nil && v.kind != unstable.String {
+			err = fmt.Errorf("want text in quotes, not %s", v)
+		}
+		if err == nil {
+			*p = s
+		}
+		return err
+	}, func() value { return text(*p) }}
+}
+
 // choiceField holds one of a few words, in whichever case it is written.
 func choiceField(name string, p *string, choices func() []string) field {
 	return field{name, unstable.String, func(v value) error {

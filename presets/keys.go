@@ -26,6 +26,7 @@ func (c *Config) fields() []field {
 		durationField("grace", &c.Grace),
 		optionalDurationField("keep_transcripts", &c.KeepTranscripts),
 		durationField("remote_daemon_keep", &c.RemoteDaemonKeep),
+		argsField("notify_command", &c.NotifyCommand),
 		choiceField("sandbox", &c.Sandbox, func() []string {
 			return []string{"read-only", "workspace-write", "danger-full-access"}
 		}),
@@ -73,6 +74,10 @@ func (t *CustomTerminal) fields() []field {
 	return []field{pathsField("executable", &t.Executable), argsField("args", &t.Args)}
 }
 
+func (m *GroupMember) fields() []field {
+	return []field{textField("preset", &m.Preset, nil), textField("cwd", &m.Cwd, nil), linesField("run", &m.Run)}
+}
+
 // tableField only checks that a key is a table. Its members have fields of their own.
 func tableField(name, example string) field {
 	return field{name: name, kind: unstable.Table, set: func(v value) error {
@@ -85,13 +90,16 @@ func tableField(name, example string) field {
 
 // visit calls f with the field that a key names, and keeps what f sets.
 func (c *Config) visit(key []string, f func(field) error) error {
-	if key[0] != "presets" && key[0] != "terminals" || len(key) == 1 {
-		tables := []field{tableField("presets", "[presets.NAME]"), tableField("terminals", "[terminals.NAME]")}
+	tables := []field{tableField("presets", "[presets.NAME]"), tableField("terminals", "[terminals.NAME]"), tableField("groups", "[groups.NAME]")}
+	if len(key) == 1 || !slices.ContainsFunc(tables, func(table field) bool { return table.name == key[0] }) {
 		return visitIn(append(c.fields(), tables...), key, f)
 	}
 	name, rest := key[1], key[2:]
 	if name == "" || name[0] == '-' || strings.ContainsAny(name, `:/\`) || strings.ContainsFunc(name, unicode.IsControl) {
 		return errors.New(`a name cannot be empty, start with -, or contain : / or \`)
+	}
+	if key[0] == "groups" {
+		return c.visitGroup(name, rest, f)
 	}
 	preset, terminal := c.Presets[name], c.Terminals[name]
 	var err error
@@ -115,6 +123,27 @@ func (c *Config) visit(key []string, f func(field) error) error {
 		c.Terminals = withKey(c.Terminals, name, terminal)
 	default:
 		c.Presets = withKey(c.Presets, name, preset)
+	}
+	return err
+}
+
+func (c *Config) visitGroup(name string, rest []string, f func(field) error) (err error) {
+	group := slices.Clone(c.Groups[name])
+	if len(rest) == 0 {
+		err = f(tableField(name, "[groups."+joinKey([]string{name})+"]"))
+	} else {
+		i := slices.IndexFunc(group, func(m GroupMember) bool { return m.Name == rest[0] })
+		if i < 0 {
+			i, group = len(group), append(group, GroupMember{Name: rest[0]})
+		}
+		if len(rest) == 1 {
+			err = f(tableField(rest[0], `{ preset = "bash", cwd = "~/shop", run = "make" }`))
+		} else {
+			err = visitIn(group[i].fields(), rest[1:], f)
+		}
+	}
+	if err == nil {
+		c.Groups = withKey(c.Groups, name, group)
 	}
 	return err
 }
