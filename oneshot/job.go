@@ -38,7 +38,8 @@ type Job struct {
 // A JobInfo describes a job.
 type JobInfo struct {
 	ID      string // for [Registry.Job]
-	Tag     any    // the command's
+	Owner   string
+	Tag     any // the command's
 	Started time.Time
 	Running bool
 	Exit    *spawn.Exit // nil while it runs, and if it was lost
@@ -133,7 +134,7 @@ func (j *Job) readAt() (time.Time, bool) {
 
 // Info describes the job.
 func (j *Job) Info() JobInfo {
-	info := JobInfo{ID: j.id, Tag: j.cmd.Tag, Started: j.started, Running: j.running()}
+	info := JobInfo{ID: j.id, Owner: j.owner, Tag: j.cmd.Tag, Started: j.started, Running: j.running()}
 	if !info.Running {
 		info.Exit = j.result.Exit
 	}

@@ -152,10 +152,15 @@ func (r *Registry) remove(j *Job) {
 // Jobs returns an owner's jobs, oldest first: those that run, and of those that have
 // ended within a day, the last 64 that were read to their end and the last 256 that were not.
 func (r *Registry) Jobs(owner string) []*Job {
+	return slices.DeleteFunc(r.AllJobs(), func(j *Job) bool { return j.owner != owner })
+}
+
+// AllJobs is Jobs for every owner.
+func (r *Registry) AllJobs() []*Job {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.prune()
-	return slices.DeleteFunc(slices.Clone(r.jobs), func(j *Job) bool { return j.owner != owner || j.kind != background })
+	return slices.DeleteFunc(slices.Clone(r.jobs), func(j *Job) bool { return j.kind != background })
 }
 
 // Job returns one of an owner's jobs, or [ErrNoJob].

@@ -90,6 +90,14 @@ func (r *Registry) List(owner string) []Info { return infos(r.where(ownedBy(owne
 // ListAll describes every owner's sessions, oldest first.
 func (r *Registry) ListAll() []Info { return infos(r.where(anySession)) }
 
+// Names is ListAll with only each session's id, name, owner and start. It looks at none of them.
+func (r *Registry) Names() (names []Info) {
+	for _, s := range r.where(func(s *Session) bool { return isClosed(s.life.started) }) {
+		names = append(names, Info{SessionID: s.identity.id, Name: s.identity.name, Owner: s.identity.owner, Started: s.identity.openedAt})
+	}
+	return names
+}
+
 // Len returns the number of sessions held, exited ones included.
 func (r *Registry) Len() int { return len(r.where(anySession)) }
 

@@ -96,6 +96,9 @@ func (s *Session) Info() Info {
 	s.contain(func() {
 		now := s.look()
 		info.Cwd, info.Size, info.Cursor, info.Status = cmp.Or(now.Shell.Cwd, id.dir), now.Config.Size, now.Whole, s.checkedStatus(ctx, now)
+		if last := s.index.Commands(1); len(last) > 0 && last[0].Running() && info.Status.Kind != Prompt && info.Status.Kind != Exited {
+			info.Running = fmt.Sprintf("%.200s", last[0].Text)
+		}
 	})
 	return info
 }

@@ -197,6 +197,12 @@ type Info struct {
 	Cursor    int64      `json:"cursor"` // the end of the log
 	Status    Status     `json:"status"`
 
+	// Running is the start of the command that the shell runs now, if any.
+	Running string `json:"running,omitempty"`
+
+	// Attached says who shows the session, as far as its host tells.
+	Attached []string `json:"attached,omitempty"`
+
 	// Unreachable says that the daemon which holds the session has not answered, so the rest may be out of date.
 	Unreachable bool `json:"unreachable,omitempty"`
 }
