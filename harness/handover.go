@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -141,16 +142,23 @@ func (h *Host) detachHolders() []*holder {
 	return all
 }
 
-// predecessorJobs lists the caller's jobs in the predecessors.
-func (c call) predecessorJobs(ctx context.Context) (jobs []api.Job, _ error) {
+// predecessorJobs lists jobs in the predecessors. One with no links tells only the caller's.
+func (c call) predecessorJobs(ctx context.Context, op api.Op[struct{}, api.Jobs]) (jobs []api.Job, _ error) {
 	c.output = nil
 	for _, hd := range c.host.holders.predecessors() {
 		done := hd.use()
-		list, err := ask(ctx, hd, c, api.JobList, struct{}{}, forwarding{patience: listTimeout})
+		known := op
+		if hd.link == nil {
+			known = api.JobList
+		}
+		list, err := ask(ctx, hd, c, known, struct{}{}, forwarding{patience: listTimeout})
 		if done(); err != nil && !isOver(err) {
 			return nil, err
 		}
-		jobs = append(jobs, list.Jobs...)
+		for _, job := range list.Jobs {
+			job.Owner = cmp.Or(job.Owner, c.Owner)
+			jobs = append(jobs, job)
+		}
 	}
 	return jobs, nil
 }

@@ -237,6 +237,7 @@ func (hd *holder) noteInfo(info ptycore.Info) ptycore.Info {
 		switch {
 		case s != nil:
 			s.Info.Command, s.Info.Cwd, s.Info.Size, s.Info.Cursor, s.Info.Unreachable = info.Command, info.Cwd, info.Size, info.Cursor, false
+			s.Info.Running, s.Info.Attached = info.Running, info.Attached
 			info = s.Info
 		case hd.isLocal() && !hd.ending:
 			hd.sessions[info.SessionID] = &heldSession{Info: info, holder: hd}

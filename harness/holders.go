@@ -174,7 +174,13 @@ func (c call) listSessions(ctx context.Context, owner string) (api.Sessions, err
 	list := sessionList(withHeld(here, slices.DeleteFunc(held, func(s heldSession) bool { // Its stand-in has just come.
 		return slices.ContainsFunc(here, func(info ptycore.Info) bool { return info.SessionID == s.Info.SessionID })
 	})))
-	if list.Notes = c.host.unreadableRecords(); c.forwarded != nil {
+	for i, s := range list.Sessions {
+		list.Sessions[i].Attached = slices.Concat(s.Attached, c.host.viewers.of(s.SessionID))
+	}
+	if list.Notes = c.host.unreadableRecords(); c.Conversation == "" {
+		list.Notes = append(list.Notes, c.host.notifiers.failures()...)
+	}
+	if c.forwarded != nil {
 		return list, nil
 	}
 	return list, c.host.checkCurrent()

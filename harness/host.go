@@ -62,6 +62,8 @@ type Host struct {
 	connections sshsess.Pool
 	lost        lostCommands
 	attachments attachments
+	viewers     viewers
+	names       nameLocks
 	starts      startGate
 
 	holds   ownerHolds
@@ -70,6 +72,7 @@ type Host struct {
 
 	subscribers sync.Map // of func(Event), for the events that are not the registry's
 	inboxes     inboxes
+	notifiers   notifiers
 }
 
 // init connects the parts of a zero Host, at its first use.
@@ -147,6 +150,10 @@ type Request struct {
 // cross owners. For a name that a model chose, use [Tool.Call]. An error is an
 // [*Error]. Cancelling ctx ends the call and no session.
 func (h *Host) Call(ctx context.Context, req Request) (Result, error) {
+	if req.Operation != relay.Operation { // Its caller is another machine's, for which this one's config is not read.
+		req.Caller.Owner = cmp.Or(req.Caller.Owner, defaultOwner)
+		call{Caller: req.Caller, host: h}.updateNotifier()
+	}
 	return h.call(ctx, req, nil)
 }
 

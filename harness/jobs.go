@@ -125,12 +125,21 @@ func (w *tailWriter) Write(p []byte) (int, error) {
 }
 
 func listJobs(ctx context.Context, c call, _ struct{}) (api.Jobs, error) {
-	earlier, err := c.predecessorJobs(ctx)
+	return c.describeJobs(ctx, api.JobList, c.host.commands.Jobs(c.Owner))
+}
+
+func listAllJobs(ctx context.Context, c call, _ struct{}) (api.Jobs, error) {
+	return c.describeJobs(ctx, api.JobListAll, c.host.commands.AllJobs())
+}
+
+// describeJobs lists this host's jobs after those that op gives in its predecessors.
+func (c call) describeJobs(ctx context.Context, op api.Op[struct{}, api.Jobs], jobs []*oneshot.Job) (api.Jobs, error) {
+	earlier, err := c.predecessorJobs(ctx, op)
 	list := api.Jobs{Jobs: append([]api.Job{}, earlier...)}
-	for _, job := range c.host.commands.Jobs(c.Owner) {
+	for _, job := range jobs {
 		info := job.Info()
 		ci := info.Tag.(*commandInfo)
-		row := api.Job{JobID: info.ID, Command: ci.command, Description: ci.description, Started: info.Started, Running: info.Running}
+		row := api.Job{JobID: info.ID, Owner: info.Owner, Command: ci.command, Description: ci.description, Started: info.Started, Running: info.Running}
 		if info.Running {
 			row.Note = ci.remote.heldNote()
 		}

@@ -110,6 +110,9 @@ func (c call) openedText(in api.Waiting, opened api.Opened) toolText {
 }
 
 func open(ctx context.Context, c call, in api.OpenInput) (api.Opened, error) {
+	if in.Reuse {
+		return c.reuse(ctx, in)
+	}
 	return c.openAs(ctx, in, nil)
 }
 

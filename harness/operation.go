@@ -42,6 +42,7 @@ func operations() []operation {
 		winDrivesTool(),
 
 		define(api.Open, open),
+		define(api.OpenGroup, openGroup),
 		onSession(define(api.Send, asTurn(send)), waits),
 		onSession(define(api.Wait, asTurn(wait)), waits),
 		onSession(define(api.Tail, tail), 0),
@@ -60,6 +61,7 @@ func operations() []operation {
 		onJob(define(api.JobRead, readJob)),
 		onJob(define(api.JobEnd, killJob)),
 		define(api.JobList, listJobs),
+		define(api.JobListAll, listAllJobs),
 		define(api.CheckTurns, checkTurns),
 		define(api.Doctor, doctor),
 		define(api.WhichConsole, whichConsole),

@@ -41,6 +41,7 @@ type address struct {
 	TimeoutMs int64    `json:"timeoutMs"`
 	AnyOwner  bool     `json:"anyOwner"`
 	Mirror    bool     `json:"mirror"`
+	Frames    bool     `json:"frames"`
 }
 
 func (a address) ids() []string {
@@ -59,12 +60,8 @@ func (r route) patience(to address) time.Duration {
 
 // onSession makes an operation run where its session is.
 func onSession(op operation, r route) operation {
-	routed := op
-	routed.run = func(ctx context.Context, c call, input json.RawMessage) (any, toolText, error) {
-		var to address
-		if json.Unmarshal(input, &to) != nil || len(to.ids()) == 0 { // The operation says what is wrong.
-			return op.run(ctx, c, input)
-		}
+	return addressed(op, r, func(ctx context.Context, c call, input json.RawMessage, to address) (any, toolText, error) {
+		defer c.noteViewer(ctx, to)()
 		groups, err := c.locate(ctx, to.ids(), r&anyOwner != 0 || to.AnyOwner)
 		if err == nil && len(groups) > 1 && (op.name == string(api.Wait) || op.name == string(api.WaitTool)) {
 			c, input, groups, err = c.narrowWait(ctx, op, input, groups)
@@ -80,6 +77,23 @@ func onSession(op operation, r route) operation {
 			err = c.explainMiss(to.ids()[0], err)
 		}
 		return value, text, err
+	})
+}
+
+// addressed gives an operation a run that is told the whole ids in its input.
+func addressed(op operation, r route, run func(context.Context, call, json.RawMessage, address) (any, toolText, error)) operation {
+	routed := op
+	routed.run = func(ctx context.Context, c call, input json.RawMessage) (any, toolText, error) {
+		var to address
+		if json.Unmarshal(input, &to) != nil || len(to.ids()) == 0 { // The operation says what is wrong.
+			return op.run(ctx, c, input)
+		}
+		input, err := c.withWholeIDs(ctx, input, &to, r&anyOwner != 0 || to.AnyOwner)
+		if err != nil {
+			return nil, toolText{}, err
+		}
+		value, text, err := run(ctx, c, input, to)
+		return value, text, c.nameOwner(ctx, to.ids(), err)
 	}
 	return routed
 }
@@ -186,8 +200,7 @@ func (hd *holder) run(ctx context.Context, c call, op operation, f forwarding) (
 
 // onJob makes an operation look for its job in the predecessors too.
 func onJob(op operation) operation {
-	routed := op
-	routed.run = func(ctx context.Context, c call, input json.RawMessage) (any, toolText, error) {
+	return addressed(op, 0, func(ctx context.Context, c call, input json.RawMessage, _ address) (any, toolText, error) {
 		value, text, err := op.run(ctx, c, input)
 		if errors.Is(err, oneshot.ErrNoJob) {
 			if value, text, found, err := c.askPredecessors(ctx, op, input, c.host.holders.predecessors()); found {
@@ -195,8 +208,7 @@ func onJob(op operation) operation {
 			}
 		}
 		return value, text, err
-	}
-	return routed
+	})
 }
 
 // onKeptShell makes a command run in its kept shell even if a predecessor has that.

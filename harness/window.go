@@ -49,7 +49,9 @@ func openWindow(ctx context.Context, c call, in api.WindowInput) (api.OpenedWind
 	if err == nil {
 		result.Attached, err = c.showWindow(ctx, window, opened.SessionID)
 	}
-	if err != nil { // nobody would know the session's id
+	if err != nil && opened.Reused {
+		return api.OpenedWindow{}, err
+	} else if err != nil { // nobody would know the session's id
 		_, closeErr := perform(ctx, c, api.Close, api.CloseInput{ID: opened.SessionID})
 		return api.OpenedWindow{}, errors.Join(err, closeErr)
 	}

@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -133,6 +135,11 @@ func (c *cli) choicesFor(placeholder string) (choices []choice) {
 			if f.Usable && (f.Group == "terminal") == (placeholder == "HOST") {
 				choices = append(choices, choice{f.Name, f.Summary})
 			}
+		}
+	case "GROUP":
+		config, _ := presets.LoadConfig(path)
+		for _, name := range slices.Sorted(maps.Keys(config.Groups)) {
+			choices = append(choices, choice{value: name})
 		}
 	case "KEY":
 		if doc, err := presets.ReadDocument(path); err == nil {

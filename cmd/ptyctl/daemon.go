@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/internal/relay"
 )
 
@@ -87,6 +88,7 @@ func (c *cli) daemonUpgrade(client daemon.Client) error {
 		return err
 	}
 	if upgraded {
+		_, _ = call(c, api.JobList, struct{}{}) // Any call has it take up notify_command.
 		c.note("the daemon is now ptyctl %s", version())
 	} else {
 		c.note("no daemon was running; the next command starts this one's")

@@ -29,6 +29,7 @@ ptyctl jobs output $job --since 0`,
 	}
 	cmd.define = func(flags *pflag.FlagSet) action {
 		var in api.JobReadInput
+		all := flags.BoolP("all", "a", false, "list every owner's jobs")
 		durationFlag(flags, &in.TimeoutMs, "timeout", "stop waiting after `DURATION`, ending nothing (default: never)")
 		flags.StringVar(&in.Since, "since", "", "read from `CURSOR`, and mark nothing as read: 0, or STDOUT,STDERR in bytes")
 
@@ -42,8 +43,10 @@ ptyctl jobs output $job --since 0`,
 				return cmd.usageError("--timeout goes with wait", "")
 			case in.Since != "" && verb != "wait" && verb != "output":
 				return cmd.usageError("--since goes with output and wait", "")
+			case *all && verb != "list":
+				return cmd.usageError("--all goes with list", "for another owner's job, give --owner")
 			case verb == "list" && len(args) < 2:
-				return c.listJobs()
+				return c.listJobs(*all)
 			case len(args) < 2:
 			case verb == "output":
 				return showJob(c, api.JobRead, in, false)
@@ -80,8 +83,12 @@ func showJob[In any](c *cli, op api.Op[In, api.Ran], in In, passStatus bool) err
 	return c.printReply(ran)
 }
 
-func (c *cli) listJobs() error {
-	list, err := call(c, api.JobList, struct{}{})
+func (c *cli) listJobs(all bool) error {
+	op := api.JobList
+	if all {
+		op = api.JobListAll
+	}
+	list, err := call(c, op, struct{}{})
 	if err != nil {
 		return err
 	}
@@ -89,16 +96,19 @@ func (c *cli) listJobs() error {
 		c.note("no jobs; start one with `ptyctl exec --background COMMAND`")
 		return c.print(list, "")
 	}
-	rows := [][]string{{"JOB", "STATE", "AGE", "COMMAND"}}
+	rows := [][]string{{"JOB", "OWNER", "STATE", "AGE", "COMMAND"}}
 	for _, job := range list.Jobs {
 		first, _, more := strings.Cut(strings.TrimSpace(job.Command), "\n")
 		if more {
 			first += " ..."
 		}
-		rows = append(rows, []string{job.JobID, jobState(job.Running, job.ExitCode, job.Signal), time.Since(job.Started).Round(time.Second).String(), first})
+		rows = append(rows, []string{job.JobID, job.Owner, jobState(job.Running, job.ExitCode, job.Signal), time.Since(job.Started).Round(time.Second).String(), first})
 		if job.Note != "" {
 			c.note("%s: %s", job.JobID, job.Note)
 		}
+	}
+	if !all {
+		rows = withoutColumn(rows, "OWNER")
 	}
 	return c.print(list, table(rows))
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"reflect"
+
 	"github.com/spf13/pflag"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -17,13 +19,16 @@ func openCommand() command {
 or ssh:prod. With none, your default shell opens.
 After --, a program runs as it is, with no shell hooks.`,
 		example: `id=$(ptyctl open bash)
-ptyctl open --name db -- psql -d shop`,
+ptyctl open --name db --reuse -- psql -d shop
+ptyctl open --group shop`,
 		hint:    "put -- before a program and its arguments, as in: ptyctl open -- python3 -i",
 		maxArgs: unlimitedArgs,
 	}
 	cmd.define = func(flags *pflag.FlagSet) action {
 		var in api.OpenInput
 		flags.StringVar(&in.Name, "name", "", "a `NAME` to use in place of the id")
+		flags.BoolVar(&in.Reuse, "reuse", false, "if the session of that name lives, give it and start nothing")
+		group := flags.String("group", "", "open those sessions of the config's `GROUP` that are not open yet")
 		textFlag(flags, &in.Cwd, "cwd", "start in the folder `DIR` (default: this one)")
 		envFlag(flags, &in.Env)
 		encodingFlag(flags, &in.Encoding)
@@ -45,6 +50,10 @@ ptyctl open --name db -- psql -d shop`,
 
 		return func(c *cli, args []string) error {
 			switch dash := flags.ArgsLenAtDash(); {
+			case flags.Changed("group") && (len(args) > 0 || *attached || *window || *terminal != "" || !reflect.ValueOf(in).IsZero()):
+				return cmd.usageError("--group goes alone", "the config says how each of its sessions opens")
+			case flags.Changed("group"):
+				return c.openGroup(*group)
 			case dash == 0 && len(args) == 0:
 				return cmd.usageError("no program after --", "")
 			case dash == 0:
@@ -81,6 +90,19 @@ func (c *cli) open(in api.OpenInput) error {
 		c.note("%s", describeTurn(opened.Status))
 	}
 	return nil
+}
+
+func (c *cli) openGroup(name string) error {
+	group, err := call(c, api.OpenGroup, api.GroupInput{Group: name})
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	for _, opened := range group.Sessions {
+		c.noteOpened(opened)
+		rows = append(rows, []string{opened.SessionID, opened.Name, map[bool]string{false: "opened", true: "was open"}[opened.Reused]})
+	}
+	return c.print(group, table(rows))
 }
 
 // noteOpened prints the warnings that apply however the session is shown: that a

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -26,6 +27,15 @@ func table(rows [][]string) string {
 		text.WriteString(strings.TrimRight(line.String(), " ") + "\n")
 	}
 	return text.String()
+}
+
+// withoutColumn removes the column that has a heading.
+func withoutColumn(rows [][]string, heading string) [][]string {
+	column := slices.Index(rows[0], heading)
+	for i, row := range rows {
+		rows[i] = slices.Delete(row, column, column+1)
+	}
+	return rows
 }
 
 // printable spells out whatever a terminal would obey instead of showing.

@@ -17,6 +17,8 @@ const (
 	JobKill   Op[JobInput, Ran]       = "job_kill"
 	JobEnd    Op[JobInput, Ran]       = "job_end"
 	JobList   Op[struct{}, Jobs]      = "job_list"
+
+	JobListAll Op[struct{}, Jobs] = "job_list_all" // every owner's
 )
 
 // MaxStdin bounds the input that travels with a request.
@@ -149,6 +151,7 @@ type Jobs struct {
 // Job describes a job.
 type Job struct {
 	JobID       string    `json:"jobId"`
+	Owner       string    `json:"owner"`
 	Command     string    `json:"command"`
 	Description string    `json:"description,omitempty"`
 	Started     time.Time `json:"started"`

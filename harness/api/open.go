@@ -11,6 +11,7 @@ const (
 	Open          Op[OpenInput, Opened]          = "open"
 	OpenTool      Op[OpenToolInput, Opened]      = "pty_open"
 	ShellOpenTool Op[ShellOpenToolInput, Opened] = "shell_open"
+	OpenGroup     Op[GroupInput, OpenedGroup]    = "open_group"
 )
 
 // Setup is what any new session may be given.
@@ -54,6 +55,9 @@ type OpenInput struct {
 
 	SSH launchers.SSH `json:"ssh,omitzero"`
 
+	// Reuse returns the session that has the Name, if that lives, and then starts nothing.
+	Reuse bool `json:"reuse,omitempty"`
+
 	// RemoteDaemon has a daemon on the preset's machine hold the session, which then outlives the link.
 	RemoteDaemon bool `json:"remoteDaemon,omitempty"`
 
@@ -75,5 +79,16 @@ type Opened struct {
 	Source     string   `json:"source"`
 	Overrode   bool     `json:"overrode"`
 	Sandbox    Sandbox  `json:"sandbox"`
-	Notes      []string `json:"notes,omitempty"` // such as that a new host key was recorded
+	Reused     bool     `json:"reused,omitempty"` // it was open already, so there is no Output
+	Notes      []string `json:"notes,omitempty"`  // such as that a new host key was recorded
+}
+
+// GroupInput names a group of the config.
+type GroupInput struct {
+	Group string `json:"group"`
+}
+
+// OpenedGroup has all of a group's sessions, in the config's order.
+type OpenedGroup struct {
+	Sessions []Opened `json:"sessions"`
 }

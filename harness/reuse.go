@@ -1,0 +1,136 @@
+package harness
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore"
+	"github.com/ptyctl/ptyctl/spawn"
+)
+
+// This file opens a session only if it is not open yet: one by its name, or all of a group.
+
+// nameLocks keep two calls that reuse one name from both opening it. The zero value has none.
+type nameLocks struct {
+	held sync.Map // of a channel that is closed at the release, by owner and name
+}
+
+func (ls *nameLocks) lock(ctx context.Context, owner, name string) (unlock func(), _ error) {
+	key, released := [2]string{owner, name}, make(chan struct{})
+	for {
+		other, taken := ls.held.LoadOrStore(key, released)
+		if !taken {
+			return func() { ls.held.Delete(key); close(released) }, nil
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// reuse returns the live session of a name. One that has exited is closed, and a new one opened.
+func (c call) reuse(ctx context.Context, in api.OpenInput) (api.Opened, error) {
+	if in.Name == "" {
+		return api.Opened{}, invalid("--reuse finds a session by its name; add --name NAME")
+	}
+	unlock, err := c.host.names.lock(ctx, c.Owner, in.Name)
+	if err != nil {
+		return api.Opened{}, err
+	}
+	defer unlock()
+	list, err := c.listSessions(ctx, c.Owner)
+	if err != nil {
+		return api.Opened{}, err
+	}
+	i := slices.IndexFunc(list.Sessions, func(s ptycore.Info) bool { return s.Name == in.Name })
+	if i < 0 {
+		return c.openAs(ctx, in, nil)
+	}
+	old := list.Sessions[i]
+	if !hasExited(old) {
+		return c.reused(old, in)
+	}
+	if _, err := perform(ctx, c, api.Close, api.CloseInput{ID: old.SessionID}); err != nil {
+		return api.Opened{}, err
+	}
+	opened, err := c.openAs(ctx, in, nil)
+	opened.Notes = append(opened.Notes, fmt.Sprintf("%s had ended%s, and is closed", sessionName(old), endText(old.Status)))
+	return opened, err
+}
+
+// reused describes a session that was open already. It reads none of its output.
+func (c call) reused(s ptycore.Info, in api.OpenInput) (api.Opened, error) {
+	record, _ := c.host.records.get(s.SessionID)
+	if in.Sandbox != "" && spawn.Mode(in.Sandbox) != cmp.Or(record.sandbox.Mode, spawn.FullAccess) {
+		return api.Opened{}, invalid("%s is not known to have the sandbox %s; close it, or leave out --sandbox", sessionName(s), in.Sandbox)
+	}
+	opened := api.Opened{
+		Reply: ptycore.Reply{SessionID: s.SessionID, Status: s.Status}, Reused: true,
+		Name: s.Name, PID: s.PID, Preset: s.Label, Command: s.Command, Executable: cmp.Or(s.Command...), Probed: []string{},
+		Cwd: s.Cwd, Sandbox: record.sandbox,
+	}
+	if in.Preset != "" && in.Preset != s.Label {
+		opened.Notes = []string{fmt.Sprintf("%s was open already, and is %s", sessionName(s), quote(cmp.Or(s.Label, strings.Join(s.Command, " ")), maxCommandText))}
+	}
+	return opened, nil
+}
+
+// openGroup opens its sessions in the config's order. One that fails does not keep the others from opening.
+func openGroup(ctx context.Context, c call, in api.GroupInput) (result api.OpenedGroup, _ error) {
+	config, err := c.config()
+	if err != nil {
+		return result, err
+	}
+	group, ok := config.Groups[in.Group]
+	if !ok {
+		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(config.Groups)), ", "), "none")
+		return result, invalid("%s has no [groups.%s]; its groups are: %s", config.Path, oneLine(in.Group), known)
+	}
+	var failures []error
+	for _, member := range group {
+		opened, err := c.openMember(ctx, config, member)
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", member.Name, err))
+		} else {
+			result.Sessions = append(result.Sessions, opened)
+		}
+	}
+	if len(failures) > 0 && len(result.Sessions) > 0 {
+		failures = append(failures, fmt.Errorf("the other %d are open", len(result.Sessions)))
+	}
+	return result, errors.Join(failures...)
+}
+
+func (c call) openMember(ctx context.Context, config presets.Config, member presets.GroupMember) (api.Opened, error) {
+	opened, err := c.reuse(ctx, api.OpenInput{Preset: member.Preset, Setup: api.Setup{Name: member.Name, Cwd: api.Text(member.Cwd)}})
+	if err != nil || opened.Reused || member.Run == "" {
+		return opened, err
+	}
+	to := api.WaitInput{WaitToolInput: api.WaitToolInput{ID: opened.SessionID}}
+	if opened.Status.Kind == ptycore.Running {
+		turn, err := perform(ctx, c, api.Wait, to)
+		if opened.Status, opened.Output = turn.Reply.Status, turn.Reply.Output; err != nil {
+			return opened, err
+		}
+	}
+	// A shell that asks is still in its start-up files, or logging in. A REPL always asks.
+	launch, _ := c.resolveOnly(config, member.Preset)
+	isREPL := launch.Hook == "" && launch.Confinable
+	if kind := opened.Status.Kind; kind != ptycore.Prompt && (kind != ptycore.Input || !isREPL && !opened.Status.Hookable) {
+		opened.Notes = append(opened.Notes, fmt.Sprintf("%s has not come to its prompt (%s%s), so its command was not run", member.Name, kind, questionText(opened.Status)))
+		return opened, nil
+	}
+	to.NoWait = true
+	_, err = perform(ctx, c, api.Send, api.SendInput{WaitInput: to, Typing: api.Typing{Data: api.Text(member.Run)}})
+	return opened, err
+}
