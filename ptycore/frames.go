@@ -28,6 +28,13 @@ type Frame struct {
 
 	// Lines has each row from its first column, less the blanks at its end.
 	Lines [][]Cells `json:"lines"`
+
+	// Wrapped has the rows whose lines go on in the next.
+	Wrapped []int `json:"wrapped,omitempty"`
+
+	// Mouse is the tracking mode that the program has asked for: 9, 1000, 1002 or 1003, as
+	// xterm numbers them, or 0 for none. See [Session.Mouse].
+	Mouse int `json:"mouse,omitempty"`
 }
 
 // Cells is text to draw in exactly Width columns: ASCII, or one other character.
@@ -71,8 +78,11 @@ func (s *Session) Frames(ctx context.Context) iter.Seq[Frame] {
 
 func (s *Session) frame(ctx context.Context) (_ Frame, err error) {
 	defer s.recoverAsError(&err)
-	shot, err := s.screen.Snapshot(ctx, s.tracker.state().Whole)
-	return newFrame(shot), err
+	now := s.tracker.state()
+	drawn, err := s.screen.Frame(ctx, now.Whole)
+	frame := newFrame(drawn.Snapshot)
+	frame.Wrapped, frame.Mouse = drawn.Wrapped, int(now.Modes.Mouse)
+	return frame, err
 }
 
 func newFrame(shot vt.Snapshot) Frame {

@@ -53,6 +53,28 @@ func (s *Session) Press(ctx context.Context, key string) error {
 	return s.Type(ctx, code)
 }
 
+// A MouseEvent is what a person did with the mouse, at a cell that counts from 0.
+type MouseEvent struct {
+	Action string `json:"action"`           // press, release or move
+	Button string `json:"button,omitempty"` // left, middle, right, wheel-up or wheel-down; empty for a move with none held
+	Row    int    `json:"row"`
+	Col    int    `json:"col"`
+	Alt    bool   `json:"alt,omitempty"`
+	Ctrl   bool   `json:"ctrl,omitempty"`
+}
+
+// Mouse is Type for a person's mouse. It sends nothing unless the program has asked for such events.
+func (s *Session) Mouse(ctx context.Context, event MouseEvent) error {
+	report, err := vt.Mouse(vt.MouseEvent(event), s.tracker.state().Modes)
+	if err != nil {
+		return fault.Errorf(ErrInvalid, "%v", err)
+	}
+	if len(report) == 0 {
+		return nil
+	}
+	return s.Type(ctx, report)
+}
+
 // Paste is Type for a person's clipboard. A program that has asked for bracketed
 // paste takes the text literally; any other gets Enter for each line end.
 func (s *Session) Paste(ctx context.Context, text string) error {

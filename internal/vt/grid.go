@@ -18,6 +18,8 @@ const (
 	// wrapPending is the bit of vt10x.Cursor.State that says that the last
 	// column has been written.
 	wrapPending = 1 << 1
+	// wrapped is the bit of vt10x.Glyph.Mode that says that the line goes on in the next row.
+	wrapped = 1 << 6
 )
 
 // An ink is what a cell has besides its first character.
@@ -101,6 +103,11 @@ func (g *grid) setColumn(x int) {
 func (g *grid) cell(y, x int) (rune, ink) {
 	glyph := g.flush().Cell(x, y)
 	return glyph.Char, g.inks[glyph.FG]
+}
+
+func (g *grid) wraps(y int) bool {
+	cols, _ := g.term.Size()
+	return g.flush().Cell(cols-1, y).Mode&wrapped != 0
 }
 
 func (g *grid) use(k ink) {

@@ -186,7 +186,7 @@ func (s *Screen) print(r rune, width int) {
 	if width == 2 || s.insert {
 		if _, x := s.grid.cursor(); x+width > s.size.Cols && !s.noWrap {
 			s.erase('K', 0)
-			s.grid.send("\r\n")
+			s.wrap(x)
 		} else if x+width > s.size.Cols && width == 2 {
 			return
 		}
@@ -195,6 +195,17 @@ func (s *Screen) print(r rune, width int) {
 		s.erase('@', width)
 	}
 	s.put(r, ink{style: s.pen.style})
+}
+
+// wrap goes from column x to the next row. It prints blanks, since only then does vt10x
+// note that the line goes on, unless the last of them would replace a character.
+func (s *Screen) wrap(x int) {
+	if s.insert {
+		s.grid.send("\r\n")
+		return
+	}
+	s.useBackground()
+	s.grid.send(strings.Repeat(" ", s.size.Cols-x+1) + "\r")
 }
 
 func (s *Screen) put(r rune, k ink) {

@@ -30,6 +30,16 @@ func (s *Screen) Snapshot() Snapshot {
 	return Snapshot{Size: s.size, Cursor: cursor, CursorVisible: !s.hidden, Title: s.title, Lines: s.lines()}
 }
 
+// Wrapped returns the rows whose lines go on in the next.
+func (s *Screen) Wrapped() (rows []int) {
+	for y := range s.size.Rows - 1 {
+		if s.grid.wraps(y) {
+			rows = append(rows, y)
+		}
+	}
+	return rows
+}
+
 func (s *Screen) lines() [][]Run {
 	lines := make([][]Run, s.size.Rows)
 	for y := range lines {

@@ -79,6 +79,9 @@ func (s Style) Colors() (foreground, background string) {
 	if s.Attrs&Reverse != 0 {
 		fg, bg = bg, fg
 	}
+	if bg == defaultBackground && fg&0xe0e0e0 == 0 { // Black text was meant for a light terminal.
+		fg = paletteRGB(8)
+	}
 	if s.Attrs&Hidden != 0 {
 		fg = bg
 	} else if s.Attrs&Dim != 0 {

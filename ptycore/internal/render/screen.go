@@ -51,6 +51,20 @@ func (s *Screen) Snapshot(ctx context.Context, offset int64) (vt.Snapshot, error
 	return draw(ctx, s, func() vt.Snapshot { return s.advance(offset).Snapshot() })
 }
 
+// A Frame is a snapshot, and its rows whose lines go on in the next.
+type Frame struct {
+	vt.Snapshot
+	Wrapped []int
+}
+
+// Frame is Snapshot for one who lets a person copy from the screen.
+func (s *Screen) Frame(ctx context.Context, offset int64) (Frame, error) {
+	return draw(ctx, s, func() Frame {
+		screen := s.advance(offset)
+		return Frame{screen.Snapshot(), screen.Wrapped()}
+	})
+}
+
 // Cursor is Snapshot for the cursor alone, as a program that asks is told it.
 func (s *Screen) Cursor(ctx context.Context, offset int64) (vt.Cursor, error) {
 	return draw(ctx, s, func() vt.Cursor { return s.advance(offset).ReportedCursor() })
