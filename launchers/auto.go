@@ -42,7 +42,7 @@ func (p *plan) useFirstInstalled(names []string) {
 			continue
 		}
 		hit, err := p.locate(p.m.Dir)
-		if err == nil || p.source == "builtin" && len(p.cfg.Presets[family].Executable) > 0 {
+		if err == nil || p.picks && len(p.cfg.Presets[family].Executable) > 0 {
 			return
 		}
 		p.probedBefore = hit.probed
@@ -99,11 +99,11 @@ func (m Machine) loginShell() string {
 // than named, so that [presets.bash] also holds when auto means bash.
 func (p *plan) applyCustomSettings() {
 	custom, ok := p.cfg.Presets[p.Name]
-	if !ok || p.source == "custom" || custom.Base != "" && custom.Base != p.Name {
+	if !ok || !p.picks || custom.Base != "" && custom.Base != p.Name {
 		return
 	}
 	if p.inherit(custom); len(custom.Executable) > 0 {
 		p.loginShell = ""
 	}
-	p.source, p.replaces = "custom", p.Name
+	p.source, p.replaces = "custom", cmp.Or(p.replaces, p.Name)
 }

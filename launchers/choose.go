@@ -21,6 +21,7 @@ type plan struct {
 	source   string
 	custom   presets.Custom // the custom presets on the way, merged
 	replaces string         // the built-in name that a custom preset took
+	picks    bool           // no custom preset has named the built-in one, so that one's own settings are yet to apply
 
 	target       string              // an image, a container, a pod or a distribution
 	subsystem    string              // of MSYS2
@@ -70,6 +71,7 @@ func (m Machine) choose(cfg presets.Config, req Request) (*plan, error) {
 		p.custom.Executable, name = []string{name}, presets.Auto
 	}
 	family, target := p.followBases(name)
+	p.picks = p.source != "custom" || family == presets.Auto
 	if family == presets.Auto || family == "" && p.source == "custom" {
 		if target != "" {
 			return nil, fault.Errorf(ErrUnknownPreset, "%s takes no target: remove :%s", cmp.Or(p.name, family), target)

@@ -79,6 +79,9 @@ func (p *plan) buildLocal(l *Launch) error {
 	}
 	env.add(p.extraEnv())
 	env.prepend("PATH", p.m.listSeparator(), prefix)
+	if p.req.Login && l.Hook != "" && len(prefix) > 0 && !p.m.windows() { // Login files may reset PATH, so the hook puts it back.
+		env.set("PTYCTL_PATH_PREFIX", strings.Join(prefix, ":"))
+	}
 
 	spec.Args = p.arguments(shell, p.req.Login)
 	var err error

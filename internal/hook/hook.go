@@ -55,6 +55,9 @@ func Install(kind presets.Hook, spec spawn.Spec) (*Installed, spawn.Spec, error)
 	if install == nil {
 		return nil, spec, nil
 	}
+	if _, ok := getenv(spec.Env, "PTYCTL_PATH_PREFIX"); ok {
+		h.preamble = restorePathPrefix(kind)
+	}
 	ok, err := install(&hooked)
 	if err != nil {
 		h.Remove()
@@ -64,6 +67,18 @@ func Install(kind presets.Hook, spec spawn.Spec) (*Installed, spawn.Spec, error)
 		return nil, spec, nil
 	}
 	return h, hooked, nil
+}
+
+// restorePathPrefix returns commands that put PTYCTL_PATH_PREFIX at the front of PATH again
+// once the user's login files have run.
+func restorePathPrefix(kind presets.Hook) string {
+	const posix = `case $PATH: in "$PTYCTL_PATH_PREFIX":*) ;; *) PATH=$PTYCTL_PATH_PREFIX:$PATH ;; esac; unset PTYCTL_PATH_PREFIX`
+	return map[presets.Hook]string{
+		presets.HookBash: posix + "\n",
+		presets.HookSh:   posix + "\n",
+		presets.HookZsh:  "zmodload zsh/sched && sched +0 " + quotePOSIX(posix) + "\n", // Its hook loads before them.
+		presets.HookFish: "set -gx PATH (string split : -- $PTYCTL_PATH_PREFIX) $PATH; set -e PTYCTL_PATH_PREFIX\n",
+	}[kind]
 }
 
 // installer returns what changes a Spec for this kind of shell, or nil.
