@@ -68,6 +68,11 @@ func (m Machine) Check(ctx context.Context, cfg presets.Config, preset string) (
 		if _, err := p.folder(); err != nil {
 			return fail("it cannot start", err)
 		}
+		if kind := targetOf(p.Descriptor); p.Dialect == presets.Container && kind.list != nil { // A client has a version without its engine.
+			if _, err := m.runScanProbe(ctx, p.Descriptor, hit.found, "", kind.list...); err != nil {
+				return fail("it cannot list its "+kind.plural, err)
+			}
+		}
 	default:
 		printed, err := m.runRequest(ctx, cfg, Request{Preset: preset, Mode: OneShot, Command: cmp.Or(p.shell().Test, "echo "+want)})
 		if err == nil && !slices.Contains(printed, want) {

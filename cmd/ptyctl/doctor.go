@@ -11,7 +11,8 @@ func doctorCommand() command {
 		name:    "doctor",
 		usage:   "[PRESET]",
 		summary: "Check that a preset, or each one that is installed, really works",
-		details: `It asks for the version and runs a test command. The exit status is 125 if any preset fails.
+		details: `It asks for the version, runs a test command, and opens a session as open would, which it closes again.
+The exit status is 125 if any preset fails.
 
 With --turns it opens one shell, by default yours, and plays about twenty harmless steps in it: output,
 Chinese, exit codes, a question, a password, Ctrl-C, a resize. It prints a table for a bug report, and

@@ -146,7 +146,7 @@ func TestSSHFlagsAndPresetsAddToTheConfig(t *testing.T) {
 		`cwd = "/usr"`, `env.A = "1"`, `options.IdentityFile = "`+behind.Key.File+`"`)
 	u.expect([]string{"exec", "--shell", "db", "echo $HOME $PWD $A"}, 0, behind.Home+" /usr 1\n")
 	u.run("doctor", "db")
-	if jumps, _ := u.server.Connections(); jumps != 3 {
+	if jumps, _ := u.server.Connections(); jumps != 4 {
 		t.Errorf("the jump host was used %d times", jumps)
 	}
 }

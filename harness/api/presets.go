@@ -31,7 +31,8 @@ type DoctorInput struct {
 	Preset string `json:"preset,omitempty"`
 
 	// LocalOnly skips a named preset that does not run directly on this machine, so
-	// that no ssh host is dialled, and no container or WSL booted, unasked.
+	// that no ssh host is dialled, and no container or WSL booted, unasked. It also opens no
+	// session, which would run the user's start-up files.
 	LocalOnly bool `json:"localOnly,omitempty"`
 }
 
