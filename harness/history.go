@@ -50,7 +50,11 @@ func historyText(_ call, _ api.HistoryToolInput, history api.Commands) toolText 
 }
 
 func history(_ context.Context, c call, in api.HistoryInput) (api.Commands, error) {
-	session, done, err := c.readable(in.ID)
+	find := c.readable
+	if in.AnyOwner {
+		find = c.anyReadable
+	}
+	session, done, err := find(in.ID)
 	defer done()
 	last := 0
 	switch {

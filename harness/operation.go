@@ -70,6 +70,8 @@ func operations() []operation {
 		define(api.ConfigPreview, configPreview),
 		onSession(define(api.Strokes, strokes), anyOwner|endless),
 		onSession(define(api.Transcript, transcript), anyOwner),
+		onSession(define(api.Search, search), anyOwner),
+		define(api.FindPresets, findPresets),
 		onSession(define(api.CloseAny, closeAny), anyOwner),
 		define(opLink, serveLink),
 	}

@@ -26,11 +26,19 @@ func surfaces(ctx context.Context, c call, in api.SurfacesInput) (api.Findings, 
 	if err != nil {
 		return api.Findings{}, err
 	}
+	return c.scanPresets(ctx, config, in.All)
+}
+
+func findPresets(ctx context.Context, c call, _ struct{}) (api.Findings, error) {
+	return c.scanPresets(ctx, c.configOrDefaults(), false)
+}
+
+func (c call) scanPresets(ctx context.Context, config presets.Config, all bool) (api.Findings, error) {
 	machine := c.machineForScan(config)
 	out := api.Findings{Default: machine.Default(config), Presets: []launchers.Finding{}, Terminals: []launchers.Finding{}}
 	for _, f := range machine.Scan(ctx, config) {
 		switch {
-		case f.Executable == "" && f.Source != "custom" && !in.All:
+		case f.Executable == "" && f.Source != "custom" && !all:
 		case f.Group == "terminal":
 			out.Terminals = append(out.Terminals, f)
 		default:

@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -33,8 +34,13 @@ func configPreview(_ context.Context, c call, in api.ConfigEdits) (api.Preview, 
 		isOld := slices.ContainsFunc(old, func(o *presets.ConfigError) bool { return o.Key == p.Key && o.Message == p.Message })
 		out.Problems = append(out.Problems, api.Problem{Key: p.Key, Line: p.Line, Message: p.Message, Blocks: uneditable || !isOld})
 	}
-	if len(out.Problems) == 0 { // Otherwise a preset might fail only for a key that was left out.
+	if !slices.ContainsFunc(out.Problems, func(p api.Problem) bool { return p.Blocks }) { // Otherwise a preset might fail only for an edit that was left out.
 		out.Problems = append(out.Problems, d.brokenPresets()...)
+	}
+	if config.Timeout > config.MaxTimeout {
+		out.Problems = append(out.Problems, api.Problem{
+			Key: "timeout", Message: fmt.Sprintf("this is above the longest timeout, so commands get only %v", config.MaxTimeout),
+		})
 	}
 
 	out.Config = api.Config{Path: config.Path, Version: doc.Version(), Settings: doc.Settings()}

@@ -14,9 +14,13 @@ func watch(ctx context.Context, c call, in api.WatchInput) (none ptycore.Status,
 	if c.output == nil {
 		return none, invalid("watch needs a request with an Output")
 	}
-	session, done, err := c.readable(in.ID)
+	find := c.readable
+	if in.AnyOwner && in.Frames {
+		find = c.anyReadable
+	}
+	session, done, err := find(in.ID)
 	defer done()
-	if in.AnyOwner {
+	if in.AnyOwner && !in.Frames {
 		session, err = c.host.sessions.Find(c.Owner, in.ID)
 	}
 	if err != nil {

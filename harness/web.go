@@ -1,7 +1,11 @@
 package harness
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/ptyctl/ptyctl/harness/api"
@@ -14,6 +18,9 @@ const (
 
 	// bytesPerLine bounds an excerpt of a transcript that has few line ends.
 	bytesPerLine = 256
+
+	// A page of a search has so many lines, and of each about so many bytes around the match.
+	searchLines, matchMargin = 400, 100
 )
 
 func strokes(ctx context.Context, c call, in api.StrokesInput) (none struct{}, err error) {
@@ -26,6 +33,8 @@ func strokes(ctx context.Context, c call, in api.StrokesInput) (none struct{}, e
 			err = session.Press(ctx, stroke.Key)
 		case stroke.Paste != "":
 			err = session.Paste(ctx, stroke.Paste)
+		case stroke.Mouse != nil:
+			err = session.Mouse(ctx, *stroke.Mouse)
 		default:
 			err = session.Type(ctx, []byte(stroke.Text))
 		}
@@ -37,19 +46,81 @@ func transcript(_ context.Context, c call, in api.TranscriptInput) (api.Excerpt,
 	if in.Lines < 1 || in.Lines > maxExcerptLines {
 		return api.Excerpt{}, invalid("lines is %d, and must be from 1 to %d; `ptyctl tail --since 0` has no limit", in.Lines, maxExcerptLines)
 	}
-	session, err := c.host.sessions.Find(c.Owner, in.ID)
+	session, done, err := c.anyReadable(in.ID)
+	defer done()
 	if err != nil {
 		return api.Excerpt{}, err
 	}
-	// One line more than was asked for tells whether there are earlier ones.
-	since := max(0, session.Info().Cursor-int64(in.Lines)*bytesPerLine)
-	reply, err := session.Tail(ptycore.TailOptions{Since: &since, Last: in.Lines + 1})
-	excerpt := api.Excerpt{Text: reply.Output}
-	excerpt.Earlier = since > 0 || strings.Count(strings.TrimSuffix(excerpt.Text, "\n"), "\n") >= in.Lines
-	if _, rest, _ := strings.Cut(excerpt.Text, "\n"); excerpt.Earlier && rest != "" {
-		excerpt.Text = rest // drop the extra line, or the part of one
+	end := session.Info().Cursor
+	opts := ptycore.TailOptions{Command: in.Command, Before: cmp.Or(in.Before, &end)}
+	first, err := session.Rewind(opts)
+	from := first
+	if in.Since != nil {
+		from = max(from, *in.Since)
+	}
+	limited := opts
+	if limited.MaxLines, limited.MaxBytes = in.Lines, in.Lines*bytesPerLine; in.Since != nil {
+		opts = limited
+	} else if err == nil {
+		from, err = session.Rewind(limited)
+	}
+	if err != nil {
+		return api.Excerpt{}, err
+	}
+	opts.Since = &from
+	reply, err := session.Tail(opts)
+	excerpt := api.Excerpt{Text: reply.Output, From: from + reply.Dropped, To: reply.Cursor, Earlier: from > first, Dropped: reply.Dropped > 0}
+	if reply.More {
+		excerpt.Later = end - reply.Cursor
+	}
+	if err == nil && from == first { // Reading up to the first byte that is kept counts those that are not.
+		reply, err = session.Tail(ptycore.TailOptions{Command: in.Command, Since: new(int64), Before: &first})
+		excerpt.Dropped = excerpt.Dropped || reply.Dropped > 0
 	}
 	return excerpt, err
+}
+
+func search(_ context.Context, c call, in api.SearchInput) (api.Matches, error) {
+	grep, err := regexp.Compile("(?i)" + regexp.QuoteMeta(in.Text))
+	if err != nil || in.Text == "" {
+		return api.Matches{}, invalid("give some text to look for")
+	}
+	session, done, err := c.anyReadable(in.ID)
+	defer done()
+	if err != nil {
+		return api.Matches{}, err
+	}
+	found, err := session.Search(ptycore.TailOptions{Since: &in.Since, Grep: grep, MaxLines: searchLines, MaxBytes: ptycore.MaxInput})
+	out := api.Matches{Matches: []api.Match{}, Cursor: found.Cursor, More: found.More, Dropped: found.Dropped > 0}
+	rest := found.Output
+	for _, match := range found.Matches {
+		if strings.HasPrefix(rest, fmt.Sprint("[match at cursor ", match.Cursor)) { // the heading of a stretch of matches
+			_, rest, _ = strings.Cut(rest, "\n")
+		}
+		var line string
+		line, rest, _ = strings.Cut(rest, "\n")
+		if at := grep.FindStringIndex(line); at != nil {
+			line = strings.ToValidUTF8(line[max(0, at[0]-matchMargin):min(len(line), at[1]+matchMargin)], "")
+		}
+		out.Matches = append(out.Matches, api.Match{Match: match, Text: line})
+	}
+	return out, err
+}
+
+// anyReadable is readable for a person, who may read any owner's session.
+func (c call) anyReadable(id string) (_ *ptycore.Session, done func(), _ error) {
+	session, err := c.host.sessions.Find(c.Owner, id)
+	if !errors.Is(err, ptycore.ErrNoSession) {
+		return session, func() {}, err
+	}
+	kept, keptErr := c.transcripts(c.configOrDefaults()).Open("", id)
+	switch {
+	case errors.Is(keptErr, ptycore.ErrNoSession):
+		return nil, func() {}, err
+	case keptErr != nil:
+		return nil, func() {}, keptErr
+	}
+	return kept, func() { _ = kept.Close() }, nil // It has no process whose end could fail.
 }
 
 func closeAny(ctx context.Context, c call, in api.CloseInput) (api.Closed, error) {

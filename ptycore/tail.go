@@ -30,6 +30,9 @@ type TailOptions struct {
 	Last  int
 	Grep  *regexp.Regexp
 
+	// Before, with any of those or Command, leaves out what lies from this cursor on.
+	Before *int64
+
 	// Command reads the output of the command with that number, as a reply gives it,
 	// and with the status of its end. A negative number counts from the last, which
 	// is -1. It combines with those three, and moves no reader either.
@@ -69,6 +72,26 @@ func (s *Session) Tail(opts TailOptions) (reply Reply, err error) {
 		return Reply{}, err
 	}
 	return s.readPage(sel, sel.page(opts), opts.Output)
+}
+
+// Rewind returns the cursor from which Tail would read the last MaxLines and MaxBytes of
+// what opts select, for a caller that pages backwards. With neither limit, that is the
+// first of it that the log still has.
+func (s *Session) Rewind(opts TailOptions) (cursor int64, err error) {
+	defer s.recoverAsError(&err)
+	defer s.log.Hold()()
+	if err := opts.check(); err != nil {
+		return 0, err
+	}
+	sel, err := s.selectOutput(opts)
+	if err != nil {
+		return 0, err
+	}
+	sel.span.From = min(max(sel.span.From, s.log.Bounds().From, s.index.Start()), sel.span.To)
+	if opts.limit() == (render.Limit{}) {
+		return sel.span.From, nil
+	}
+	return sel.view.Last(context.Background(), sel.span, opts.limit()).From, nil
 }
 
 func (o TailOptions) check() error {
@@ -133,6 +156,9 @@ func (s *Session) selectOutput(opts TailOptions) (selection, error) {
 	}
 	if opts.Since != nil {
 		sel.span.From = max(sel.span.From, *opts.Since)
+	}
+	if opts.Before != nil {
+		sel.span.To = min(sel.span.To, *opts.Before)
 	}
 	sel.view.Grep, sel.span.To, sel.start = opts.Grep, max(sel.span.From, sel.span.To), sel.span.From
 	if opts.Last > 0 {

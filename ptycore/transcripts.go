@@ -70,18 +70,19 @@ func (t Transcripts) read(id string) (*transcript.Kept, error) {
 
 // Open returns an owner's session that is over, by its id. It has exited, and is in no registry:
 // its output, screen and history can be read until Close, which leaves the transcript as it is.
+// An empty owner means any.
 func (t Transcripts) Open(owner, id string) (*Session, error) {
 	kept, err := t.read(id)
 	if err != nil {
 		return nil, err
 	}
-	if kept.Owner != owner {
+	if owner != "" && kept.Owner != owner {
 		return nil, fault.Errorf(ErrOwned, "the transcript of %s belongs to the owner %q, not %q", id, kept.Owner, owner)
 	}
 	quirks := turn.Quirks{HardWraps: kept.HardWraps, NumbersRows: kept.NumbersRows}
 	s := &Session{
 		registry: &Registry{}, life: newLifeCycle(), prober: keptTerminal{quirks: quirks}, log: kept.OpenLog(), index: kept.Index,
-		identity: identity{id: id, name: kept.Name, owner: owner, label: kept.Label, command: kept.Command, dir: kept.Cwd, openedAt: kept.Started, unlisted: true},
+		identity: identity{id: id, name: kept.Name, owner: kept.Owner, label: kept.Label, command: kept.Command, dir: kept.Cwd, openedAt: kept.Started, unlisted: true},
 		input:    inputGates{typing: newGate(), writing: newGate()},
 		calls:    calls{sending: newGate()},
 	}

@@ -55,6 +55,8 @@ type TailInput struct {
 type HistoryInput struct {
 	ID   string `json:"id"`
 	Last *int   `json:"last,omitempty"` // how many; all if it is nil
+
+	AnyOwner bool `json:"anyOwner,omitempty"` // the session may belong to any owner
 }
 
 // HistoryToolInput is HistoryInput for a model.

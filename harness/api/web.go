@@ -3,6 +3,7 @@ package api
 import (
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/presets"
+	"github.com/ptyctl/ptyctl/ptycore"
 )
 
 // The operations that the web page uses. They reach the sessions of any owner.
@@ -11,8 +12,13 @@ const (
 	// terminal has taken them all.
 	Strokes Op[StrokesInput, struct{}] = "strokes"
 
-	// Transcript returns a session's last lines, and moves no reader's cursor.
+	// Transcript returns a page of a session's transcript, and Search its lines that have
+	// some text. They read kept transcripts too, and move no reader's cursor.
 	Transcript Op[TranscriptInput, Excerpt] = "transcript"
+	Search     Op[SearchInput, Matches]     = "transcript_search"
+
+	// FindPresets is Surfaces for a config that may have problems, whose good keys it uses.
+	FindPresets Op[struct{}, Findings] = "find_presets"
 
 	CloseAny Op[CloseInput, Closed] = "close_any"
 
@@ -27,23 +33,54 @@ type StrokesInput struct {
 	Strokes []Stroke `json:"strokes"`
 }
 
-// A Stroke is a key press, typed text or a paste. Only one field is set.
+// A Stroke is a key press, typed text, a paste or a use of the mouse. Only one field is set.
 type Stroke struct {
 	Key   string `json:"key,omitempty"` // as tmux names it
 	Text  string `json:"text,omitempty"`
 	Paste string `json:"paste,omitempty"`
+
+	Mouse *ptycore.MouseEvent `json:"mouse,omitempty"`
 }
 
-// TranscriptInput asks for a session's last lines.
+// TranscriptInput asks for so many lines: the first from Since, or else the last before
+// Before or the end.
 type TranscriptInput struct {
-	ID    string `json:"id"`
-	Lines int    `json:"lines"`
+	ID      string                `json:"id"`
+	Lines   int                   `json:"lines"`
+	Since   *int64                `json:"since,omitempty"`
+	Before  *int64                `json:"before,omitempty"`
+	Command ptycore.CommandNumber `json:"command,omitempty"` // if set, only its output
 }
 
-// An Excerpt is the end of a transcript.
+// An Excerpt is the text of a transcript between two cursors.
 type Excerpt struct {
 	Text    string `json:"text"`
-	Earlier bool   `json:"earlier"` // the transcript has earlier text
+	From    int64  `json:"from"`
+	To      int64  `json:"to"`
+	Earlier bool   `json:"earlier"`           // the transcript has earlier text
+	Later   int64  `json:"later,omitempty"`   // if Lines cut it short, the bytes of the log after To
+	Dropped bool   `json:"dropped,omitempty"` // what came just before From has left the log
+}
+
+// SearchInput is text to look for, in either case, from a cursor on.
+type SearchInput struct {
+	ID    string `json:"id"`
+	Text  string `json:"text"`
+	Since int64  `json:"since,omitempty"`
+}
+
+// Matches is a page of a search. If there is More, the search goes on from Cursor.
+type Matches struct {
+	Matches []Match `json:"matches"`
+	Cursor  int64   `json:"cursor"`
+	More    bool    `json:"more"`
+	Dropped bool    `json:"dropped,omitempty"` // some output had left the log
+}
+
+// A Match is a line that was found. Of a long one, Text is the part around the match.
+type Match struct {
+	ptycore.Match
+	Text string `json:"text"`
 }
 
 // A Preview is a config as it would be after edits. Its Version is the file's.
