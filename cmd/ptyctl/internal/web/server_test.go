@@ -5,12 +5,17 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net"
 	"net/http"
+	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/ptyctl/ptyctl/harness"
+	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
@@ -23,6 +28,41 @@ type site struct {
 	calls atomic.Int64 // that the page has made
 	busy  atomic.Int64 // those that have not returned
 	stop  context.CancelFunc
+
+	suspended sync.RWMutex              // while it is locked, the server neither reads nor writes
+	events    atomic.Pointer[io.Writer] // the page's latest stream of them
+	altered   sync.Map                  // of alteration, by operation
+}
+
+// An alteration changes an operation's result on its way to the page.
+type alteration func(harness.Result) (harness.Result, error)
+
+type suspendableListener struct {
+	net.Listener
+	suspended *sync.RWMutex
+}
+
+func (l suspendableListener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	return suspendableConn{conn, l.suspended}, err
+}
+
+type suspendableConn struct {
+	net.Conn
+	suspended *sync.RWMutex
+}
+
+func (c suspendableConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.suspended.RLock()
+	defer c.suspended.RUnlock()
+	return n, err
+}
+
+func (c suspendableConn) Write(p []byte) (int, error) {
+	c.suspended.RLock()
+	defer c.suspended.RUnlock()
+	return c.Conn.Write(p)
 }
 
 //nolint:unparam,nolintlint // Only the browser tests, on Linux, pass variables.
@@ -30,10 +70,13 @@ func newSite(t *testing.T, env ...string) *site {
 	t.Helper()
 	s := &site{t: t, home: t.TempDir()}
 	env = append(append(testenv.Env(s.home), "SHELL=/bin/bash"), env...)
+	// Without this folder, ssh would use the account's own.
+	sshtest.Append(t, filepath.Join(s.home, ".ssh", "config"), `UserKnownHostsFile "`+filepath.Join(s.home, ".ssh", "known_hosts")+`"`, "GlobalKnownHostsFile none")
 	var err error
 	if s.Server, err = Listen(0, s, harness.Caller{Env: env, Dir: s.home}); err != nil {
 		t.Fatal(err)
 	}
+	s.listener = suspendableListener{s.listener, &s.suspended}
 	ctx, stop := context.WithCancel(t.Context())
 	s.stop = stop
 	served := make(chan error)
@@ -50,7 +93,15 @@ func (s *site) Call(ctx context.Context, req harness.Request) (harness.Result, e
 	s.calls.Add(1)
 	s.busy.Add(1)
 	defer s.busy.Add(-1)
-	return s.host.Call(ctx, req)
+	if req.Operation == string(api.Events) {
+		s.events.Store(&req.Output)
+	}
+	result, err := s.host.Call(ctx, req)
+	stored, _ := s.altered.Load(req.Operation)
+	if alter, _ := stored.(alteration); alter != nil {
+		return alter(result)
+	}
+	return result, err
 }
 
 type response struct {
@@ -165,6 +216,10 @@ func TestBadInputGetsItsReason(t *testing.T) {
 		{"strokes", padded(maxInput + 1), "at most 8 MiB"},
 		{"strokes", padded(maxInput), "gone"},
 		{"transcript", `{"id": "gone", "lines": 50000}`, "gone"},
+		{"transcript_search", `{"id": "gone", "text": "("}`, "gone"},
+		{"transcript_search", `{"id": "gone", "text": ""}`, "some text"},
+		{"history", `{"id": "../gone", "anyOwner": true}`, "gone"},
+		{"open", `{"preset": "no-such-preset"}`, "as it is, run: ptyctl open --"},
 		{"transcript", `{"id": "gone", "lines": 0}`, "from 1 to 50000"},
 		{"transcript", `{"id": "gone", "lines": 50001}`, "from 1 to 50000"},
 	} {

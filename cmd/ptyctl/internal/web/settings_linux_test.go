@@ -181,11 +181,155 @@ func newPresetHasNoBase(p *tab) {
 
 func shellsAreTested(p *tab) {
 	p.settings("[presets.broken]\nbase = \"sh\"\nexecutable = \"false\"\n[presets.far]\nhost = \"127.0.0.1\"\nport = " + p.port + "\n")
-	bash, broken := ".shell:has([aria-label='Test bash'])", ".shell:has([aria-label='Test broken'])"
+	bash, broken := shellRow("bash"), shellRow("broken")
 	p.shows(bash+" code", "/bash")
 	p.shows(bash+" .version", "GNU bash")
-	p.click(bash + " button")
-	p.shows(bash, "Works")
+	p.test("bash", "Works")
 	p.shows(broken, "the test command failed")
 	p.shows(".shell:has([aria-label='Test far'])", "Test shows its version")
+}
+
+func shellRow(name string) string { return ".shell:has([aria-label$=' " + name + "'])" }
+
+// test presses a shell's Test, and waits for the verdict.
+func (p *tab) test(name, verdict string) {
+	p.t.Helper()
+	p.until(`$("#shells").ariaBusy === "false"`)
+	p.until(`($(%s).click(), true)`, shellRow(name)+" button") // rows move as versions and problems come in
+	p.shows(shellRow(name)+" [role=status]", verdict)
+}
+
+func (p *tab) conflictIs(key, theirs, mine string) {
+	p.t.Helper()
+	p.shows("#conflicts", key+theirs+mine)
+	p.shows("#save-state", "the file changed")
+}
+
+func secondClickOverwritesNothing(p *tab) {
+	p.settings("")
+	p.fill("max_sessions", "12")
+	p.fill("grace", "1s")
+	p.write(configName, "max_sessions = 5\n")
+	p.doubleClick("#save", func() { p.conflictIs("max_sessions", "5", "12") })
+	p.press("Ctrl+s")
+	p.conflictIs("max_sessions", "5", "12")
+	p.configIs("max_sessions = 5\n")
+	p.click("#keep-mine")
+	p.write(configName, "max_sessions = 6\n")
+	p.press("Ctrl+s")
+	p.conflictIs("max_sessions", "6", "12")
+	p.click("#take-theirs")
+	p.save()
+	p.configIs("max_sessions = 6\ngrace = \"1s\"\n")
+}
+
+func presetChangedElsewhereIsAConflict(p *tab) {
+	p.settings("[presets.work]\nbase = \"bash\"\n")
+	p.click("#presets summary")
+	p.fill("presets.work.cwd", "/")
+	p.write(configName, "")
+	p.press("Ctrl+s")
+	p.conflictIs("presets.work.base", "(not set)", "bash")
+	p.click("#keep-mine")
+	p.save()
+	p.configIs("[presets.work]\ncwd = \"/\"\nbase = \"bash\"\n")
+
+	p.click("#presets .danger")
+	p.write(configName, "[presets.work]\ncwd = \"/\"\nbase = \"bash\"\nlogin = true\n")
+	p.press("Ctrl+s")
+	p.conflictIs("presets.work.login", "true", "(not set)")
+	p.click("#keep-mine")
+	p.save()
+	p.configIs("")
+}
+
+func testOpensThePreset(p *tab) {
+	crash := p.writeProgram("crash", "kill -SEGV $$")
+	shell := p.writeProgram("myshell", `[ "$1" = -c ] && exec sh "$@"; echo no terminal for me; exit 7`)
+	p.settings("default_shell = '" + shell + "'\n[presets.odd]\nbase = 'bash'\nargs = ['--no-such-option']\n[presets.crash]\nexecutable = '" + crash + "'\n")
+	for name, problem := range map[string]string{"odd": "--no-such-option", "crash": "SIGSEGV", shell: "no terminal for me"} {
+		p.test(name, "Failed")
+		p.shows(shellRow(name)+" .problem", problem)
+	}
+	p.shows(shellRow(shell), "default")
+	if _, held := p.host.Usage(); held != 0 {
+		p.t.Errorf("%d sessions are left", held)
+	}
+}
+
+func hangingTestsLeaveSaveAlone(p *tab) {
+	hang, config := p.writeProgram("hang", "exec sleep 300"), ""
+	names := strings.Split("abcdefg", "")
+	for _, name := range names {
+		config += "[presets." + name + "]\nbase = 'bash'\nexecutable = '" + hang + "'\n"
+	}
+	p.settings(config)
+	for _, name := range names {
+		p.test(name, "Testing")
+	}
+	p.eval("$(%s).click()", shellRow("a")+" button")
+	p.shows(shellRow("a")+" button", "Test")
+	p.fill("grace", "1s")
+	p.save()
+	p.until(`!$("#shells .failed")`) // No test has had to time out first.
+}
+
+func defaultShellsFieldsAreItsOwn(p *tab) {
+	const login = "#default-preset-fields [type=checkbox]"
+	p.settings("[presets.bash]\nlogin = true\ncwd = \"/\"\n")
+	p.until("$(%s).checked", login)
+	p.click(login)
+	p.save()
+	p.configIs("[presets.bash]\ncwd = \"/\"\n")
+
+	p.until("$(%s).name === 'presets.auto.login'", login)
+	p.click(login)
+	p.fill("default_shell", "s")
+	p.refuses("default_shell", "no preset")
+	p.insert("h")
+	p.until("$(%s).checked && $(%[1]s).name === 'presets.sh.login'", login)
+	p.save()
+	p.configIs("default_shell = \"sh\"\n\n[presets.bash]\ncwd = \"/\"\n\n[presets.sh]\nlogin = true\n")
+}
+
+func misspeltKeyHidesNothing(p *tab) {
+	p.settings("tail_lnes = 5\n")
+	p.shows(shellRow("bash"), "/bash")
+	p.fill("presets.auto.executable", "/no/such/shell")
+	p.press("Ctrl+s")
+	p.refuses("presets.auto.executable", "/no/such/shell")
+	p.configIs("tail_lnes = 5\n")
+
+	p.fill("presets.auto.executable", "")
+	p.fill("timeout", "1h")
+	p.refuses("timeout", "above the longest")
+	p.write(configName, "")
+	p.eval(`dispatchEvent(new Event("focus"))`)
+	p.until(`$("#file-problems").hidden`)
+	p.shows(shellRow("bash"), "GNU bash")
+}
+
+func presetsKeepWhatWasNotMeantToGo(p *tab) {
+	p.settings("[presets.one]\nbase = \"sh\"\n[presets.two]\nbase = \"sh\"\nenv.A = \"x\\ny\"\n")
+	for name, refusal := range map[string]string{"a/b": "a name cannot", "one": "already"} {
+		p.click("#add-preset input")
+		p.press("Ctrl+a")
+		p.enter(name)
+		p.shows("#add-preset .problem", refusal)
+	}
+	p.press("Ctrl+a", "Backspace")
+	p.addPreset("blank")
+	p.click("#discard")
+	p.until(`$("#presets").children.length === 2`)
+
+	p.click("#presets summary")
+	p.fill("presets.one.base", "")
+	p.click("#presets details:last-child summary")
+	p.shows("#presets details > .problem", "press Remove preset")
+	p.fill("presets.one.base", "sh")
+	p.click(field("presets.two.env.A"))
+	p.eval("document.activeElement.setSelectionRange(3, 3)")
+	p.press("z")
+	p.save()
+	p.configIs("[presets.one]\nbase = \"sh\"\n[presets.two]\nbase = \"sh\"\nenv.A = \"x\\u000Ayz\"\n")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/rig/boxtest"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
@@ -22,12 +23,15 @@ type tab struct {
 	*site
 	browser *chromium
 	id      string
+	bin     string // the folder that is its PATH
 }
 
 // newTab opens the page of a new site.
-func newTab(t *testing.T, browser *chromium) *tab {
+func newTab(t *testing.T, browser *chromium, env ...string) *tab {
 	t.Helper()
-	p := newSite(t, "PATH="+fewPrograms(t)).open(browser)
+	bin := fewPrograms(t)
+	p := newSite(t, append(env, "PATH="+bin)...).open(browser)
+	p.bin = bin
 	p.shows("#empty", "No terminals")
 	return p
 }
@@ -159,18 +163,21 @@ func (p *tab) click(selector string) {
 	p.mouse("mouseReleased", at)
 }
 
-// press presses keys, named as a browser names them, with any of Ctrl+ and Shift+.
+// press presses keys, named as a browser names them, with any of Alt+, Ctrl+ and Shift+.
 func (p *tab) press(keys ...string) {
 	p.t.Helper()
 	for _, key := range keys {
 		modifiers := 0
-		for prefix, bit := range map[string]int{"Ctrl+": 2, "Shift+": 8} {
+		for prefix, bit := range map[string]int{"Alt+": 1, "Ctrl+": 2, "Shift+": 8} {
 			if strings.Contains(key, prefix) {
 				key, modifiers = strings.Replace(key, prefix, "", 1), modifiers|bit
 			}
 		}
 		code := map[string]int{"Backspace": 8, "Tab": 9, "Enter": 13, "Escape": 27, "a": 'A', "c": 'C', "v": 'V', "z": 'Z'}[key]
 		event := params{"type": "keyDown", "key": key, "modifiers": modifiers, "windowsVirtualKeyCode": code}
+		if key == "n" {
+			event["code"] = "KeyN"
+		}
 		if key == "Enter" {
 			event["text"] = "\r"
 		} else if len(key) == 1 && modifiers == 0 {
@@ -222,6 +229,32 @@ func TestPage(t *testing.T) {
 		"ABrokenConfigCanBeMended":             brokenConfigIsMended,
 		"EditsOutlastAFileThatIsNotTOML":       editsOutlastBadSyntax,
 		"ANewPresetIsGivenNoBase":              newPresetHasNoBase,
+		"PasswordReachesItsPrompt":             passwordReachesItsPrompt,
+		"CancelledOpenTakesNoKeys":             cancelledOpenTakesNoKeys,
+		"CtrlCCopiesOnceAndThenInterrupts":     ctrlCCopiesOnceAndThenInterrupts,
+		"WrappedLinesAreCopiedWhole":           wrappedLinesAreCopiedWhole,
+		"MouseReachesAProgramThatAsks":         mouseReachesAProgramThatAsks,
+		"DoubleClickClosesOne":                 doubleClickClosesOne,
+		"PageSaysWhichSession":                 pageSaysWhichSession,
+		"SuspendedServerIsNotLive":             suspendedServerIsNotLive,
+		"UnreachableSessionIsNotLive":          unreachableSessionIsNotLive,
+		"NewQuestionComesIntoView":             newQuestionComesIntoView,
+		"IdlePageMakesNoCalls":                 idlePageMakesNoCalls,
+		"QuestionRaisesANotification":          questionRaisesANotification,
+		"CommandsOpenTheirOutput":              commandsOpenTheirOutput,
+		"WholeTranscriptIsSearchedAndPaged":    wholeTranscriptIsSearchedAndPaged,
+		"LoadedLinesStay":                      loadedLinesStay,
+		"KeptTranscriptIsRead":                 keptTranscriptIsRead,
+		"SSHHostIsSetUpTestedAndUsed":          sshHostIsSetUpTestedAndUsed,
+		"SSHPasswordIsTypedInThePage":          sshPasswordIsTypedInThePage,
+		"EngineThatCannotConnectFails":         engineThatCannotConnectFails,
+		"SecondClickOverwritesNothing":         secondClickOverwritesNothing,
+		"PresetChangedElsewhereIsAConflict":    presetChangedElsewhereIsAConflict,
+		"TestOpensThePreset":                   testOpensThePreset,
+		"HangingTestsLeaveSaveAlone":           hangingTestsLeaveSaveAlone,
+		"DefaultShellsFieldsAreItsOwn":         defaultShellsFieldsAreItsOwn,
+		"MisspeltKeyHidesNothing":              misspeltKeyHidesNothing,
+		"PresetsKeepWhatWasNotMeantToGo":       presetsKeepWhatWasNotMeantToGo,
 		"ShellsHaveAVersionAndATest":           shellsAreTested,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -229,6 +262,13 @@ func TestPage(t *testing.T) {
 			test(newTab(t, browser))
 		})
 	}
+	t.Run("ContainerIsSetUpTestedAndUsed", func(t *testing.T) {
+		t.Parallel()
+		podman := boxtest.NewPodman(t)
+		p := newTab(t, browser, podman.Env...)
+		p.writeProgram("podman", "PATH='"+os.Getenv("PATH")+`' exec podman "$@"`)
+		containerIsSetUpTestedAndUsed(p, podman)
+	})
 }
 
 // agent carries out an operation as an owner other than the page's.
@@ -242,6 +282,11 @@ func agent[In, Out any](s *site, op api.Op[In, Out], in In) Out {
 		s.t.Fatalf("%s: %v", op, err)
 	}
 	return result.Value.(Out)
+}
+
+// alter has a function change an operation's results from now on, or with nil no longer.
+func (s *site) alter(operation string, change alteration) {
+	s.altered.Store(operation, change)
 }
 
 func (s *site) write(name, text string) {

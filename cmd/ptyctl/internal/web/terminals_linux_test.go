@@ -59,7 +59,7 @@ func (p *tab) paste(text string) {
 }
 
 func openTypeReadAndClose(p *tab) {
-	p.press("n")
+	p.press("Alt+n")
 	p.enter("bsah")
 	p.shows("#opener-problem", `unknown preset "bsah"`)
 	p.press("Ctrl+a")
@@ -72,11 +72,11 @@ func openTypeReadAndClose(p *tab) {
 
 	p.press("Ctrl+]")
 	p.focusIsOn("#sessions")
-	p.press("Tab", "Tab", "Enter")
+	p.press("Tab", "Tab", "Tab", "Enter")
 	p.shows("#transcript", "\n42\n")
 	p.press("Escape")
 	p.focusIsOn("#sessions")
-	p.press("Enter", "Shift+Tab", "Enter")
+	p.press("Enter", "Shift+Tab", "Shift+Tab", "Shift+Tab", "Shift+Tab", "Shift+Tab", "Enter") // past the search and ^C
 	p.shows("#closer", "Close bash?")
 	p.press("Tab", "Enter")
 	p.shows("#empty", "No terminals")
@@ -134,7 +134,7 @@ func floodLeavesPageResponsive(p *tab) {
 	p.visit(flood)
 	p.click("#show-transcript")
 	p.shows("#earlier", "earlier")
-	p.until(`$("#transcript-text").textContent.split("\n").length <= 2001`)
+	p.until(`$("#transcript-text").textContent.split("\n").length <= 50001`)
 	p.click("#show-screen")
 	p.press("Ctrl+c")
 	p.shows("#status", "Failed with 130")
@@ -220,15 +220,19 @@ func ctrlCOvertakesAPaste(p *tab) {
 
 func manyWindowsWork(p *tab) {
 	id := p.shell("shared")
+	p.shows("#rows", "bash-")
 	windows := []*tab{p}
 	for range 6 {
 		windows = append(windows, p.open(p.browser))
 		windows[len(windows)-1].shows("#rows", "bash-")
 	}
+	p.shows("#stale", "Paused")
 	p.visit(id)
 	p.enter("echo $((6*7))")
 	for _, window := range windows {
+		window.click("#window")
 		window.hasRow("42")
+		window.shows("#status", "At a prompt")
 	}
 }
 
@@ -266,10 +270,10 @@ func watchingTakesNothing(p *tab) {
 		}
 	}
 	p.resize(500, 700, 1)
+	p.click("#show-screen")
 	p.shows("#size", "80×24")
 	p.click("#fit")
 	p.until(`$("#size").textContent !== "80×24"`)
-	p.click("#show-screen")
 	p.until(`$("#grid").style.fontSize === "14px" && $("#screen").scrollWidth === $("#screen").clientWidth`)
 }
 
@@ -277,11 +281,10 @@ func focusNeverPassesOn(p *tab) {
 	other, id := p.shell("other"), p.shell("closing")
 	p.visit(id)
 	agent(p.site, api.Close, api.CloseInput{ID: id})
-	p.shows("#name", "other")
-	p.shows("#notice", "closing is gone")
+	p.shows("#farewell", "closing ("+id+") is gone")
 	p.enter("night owl")
 	p.focusIsOn("#terminals")
-	p.press("Escape", "Enter")
+	p.press("Escape", "ArrowDown", "Enter")
 	p.focusIsOn("#keyboard")
 
 	p.start(other, "echo farewell; exit 3")
@@ -291,7 +294,6 @@ func focusNeverPassesOn(p *tab) {
 	p.focusIsOn("#close")
 	p.press("Enter")
 	p.shows("#empty", "No terminals")
-	p.until(`!$("#notice").textContent.includes("other")`)
 }
 
 func clickOutlastsChange(p *tab) {

@@ -72,3 +72,35 @@ export function hasSelection(element) {
   const selection = getSelection();
   return selection !== null && !selection.isCollapsed && element.contains(selection.anchorNode);
 }
+
+/**
+ * @param {string} text
+ * @param {string} wanted in either case
+ * @returns {(HTMLElement | string)[]} the text, with the first place that has it marked
+ */
+export function marked(text, wanted) {
+  const found = new RegExp(wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "iu").exec(text);
+  return found ? [text.slice(0, found.index), make("mark", {}, found[0]), text.slice(found.index + found[0].length)] : [text];
+}
+
+/**
+ * Runs of the task never overlap, and the calls that come during one share the next.
+ * @param {() => Promise<void>} task which must not fail
+ * @param {number} gap the least milliseconds between runs
+ * @returns {() => Promise<void>} settles after a run that began after the call
+ */
+export function coalesce(task, gap = 0) {
+  let rested = Promise.resolve();
+  /** @type {Promise<void> | undefined} */
+  let next;
+  return () => {
+    if (next) return next;
+    next = rested.then(() => {
+      next = undefined;
+      return task();
+    });
+    // A background tab's timers can be a minute late.
+    rested = next.then(() => (document.hidden ? undefined : new Promise((resolve) => setTimeout(resolve, gap))));
+    return next;
+  };
+}

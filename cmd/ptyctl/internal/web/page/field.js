@@ -1,6 +1,7 @@
 // One key of the config, as a labelled control with the reason for its refusal.
 
 /** @import {Draft} from "./draft.js" */
+import { reason } from "./api.js";
 import { make, setText } from "./dom.js";
 
 /**
@@ -28,7 +29,9 @@ export function field(draft, key, { label, help = "", example = "", choices, lis
   const id = `field-${++fields}`;
   const control = choices
     ? make("select", { id, name: key }, ...["", ...choices].map((value) => make("option", { value }, value)))
-    : make("input", { id, name: key, type: flag ? "checkbox" : "text", autocomplete: "off" });
+    : member // An input would drop line breaks.
+      ? make("textarea", { id, name: key, autocomplete: "off" })
+      : make("input", { id, name: key, type: flag ? "checkbox" : "text", autocomplete: "off" });
   const problem = make("p", { id: `${id}-problem`, className: "problem", role: "alert" });
   control.setAttribute("aria-describedby", problem.id);
   if (list) control.setAttribute("list", list);
@@ -56,11 +59,12 @@ export function field(draft, key, { label, help = "", example = "", choices, lis
     if (control instanceof HTMLSelectElement) {
       setText(control.options[0], fallback ? `Default: ${fallback}` : "Default");
       control.value = choices?.find((choice) => choice.toLowerCase() === value.toLowerCase()) ?? "";
-    } else if (flag) {
+    } else if (flag && control instanceof HTMLInputElement) {
       control.checked = (value || fallback) === "true";
     } else {
       control.placeholder = fallback || example;
       if (control.value.trim() !== value.trim()) control.value = value;
+      if (control instanceof HTMLTextAreaElement) control.rows = Math.min(8, value.split("\n").length);
     }
     const message = draft.problems.find((p) => p.key === key)?.message ?? "";
     setText(problem, message);
@@ -73,17 +77,23 @@ export function field(draft, key, { label, help = "", example = "", choices, lis
 /**
  * A form that takes the name of something to add.
  * @param {string} action
- * @param {(name: string) => void} add
+ * @param {(name: string) => Promise<void> | void} add which refuses a name by failing
  * @returns {HTMLElement}
  */
 export function adder(action, add) {
   const input = make("input", { placeholder: "name", ariaLabel: `${action}: name`, required: true, autocomplete: "off" });
-  const form = make("form", { className: "adder" }, input, make("button", {}, action));
-  form.onsubmit = (event) => {
+  const problem = make("p", { className: "problem", role: "alert" });
+  const form = make("form", { className: "adder" }, input, make("button", {}, action), problem);
+  input.oninput = () => setText(problem, "");
+  form.onsubmit = async (event) => {
     event.preventDefault();
     const name = input.value.trim();
-    form.reset();
-    if (name) add(name);
+    try {
+      if (name) await add(name);
+      form.reset();
+    } catch (error) {
+      setText(problem, reason(error));
+    }
   };
   return form;
 }
@@ -96,5 +106,5 @@ export function focusField(within, key) {
   const control = within.querySelector(`[name="${CSS.escape(key)}"]`);
   control?.closest("details")?.setAttribute("open", "");
   if (control instanceof HTMLElement) control.focus();
-  if (control instanceof HTMLInputElement) control.select();
+  if (control instanceof HTMLInputElement || control instanceof HTMLTextAreaElement) control.select();
 }

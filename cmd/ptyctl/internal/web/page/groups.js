@@ -4,12 +4,6 @@
 
 /** @type {Record<string, Record<string, Look>>} */
 export const groups = {
-  Windows: {
-    msys_root: { label: "MSYS2 root", help: "Such as C:\\msys64", example: "searched for" },
-    msys_subsystem: { label: "MSYS2 subsystem", choices: ["UCRT64", "MINGW64", "MINGW32", "CLANG64", "CLANGARM64", "MSYS"] },
-    wsl_distro: { label: "WSL distribution", example: "WSL’s default" },
-    wsl_mount_root: { label: "WSL mount root", help: "Where WSL mounts Windows drives" },
-  },
   Limits: {
     max_sessions: { label: "Live sessions", help: "For each owner" },
     tail_lines: { label: "Lines in a tail", help: "Unless a model asks for more" },
@@ -26,5 +20,11 @@ export const groups = {
     allow_unconfined: { label: "Run unconfined", help: "Where the sandbox cannot be enforced", flag: true },
     allow_shell_choice: { label: "A model may choose the shell", flag: true },
     allow_background: { label: "Allow background jobs", flag: true },
+  },
+  Windows: {
+    msys_root: { label: "MSYS2 root", help: "Such as C:\\msys64", example: "searched for" },
+    msys_subsystem: { label: "MSYS2 subsystem", choices: ["UCRT64", "MINGW64", "MINGW32", "CLANG64", "CLANGARM64", "MSYS"] },
+    wsl_distro: { label: "WSL distribution", example: "WSL’s default" },
+    wsl_mount_root: { label: "WSL mount root", help: "Where WSL mounts Windows drives" },
   },
 };

@@ -8,6 +8,7 @@ import { byId, hasSelection } from "./dom.js";
 import { keyName, leaveKey } from "./keys.js";
 import { report } from "./notice.js";
 import { revealCursor } from "./screen.js";
+import { isLive } from "./status.js";
 
 // inputTimeout is how long a program may leave its input unread, in milliseconds.
 const inputTimeout = 15_000;
@@ -23,12 +24,18 @@ const box = byId("keyboard", HTMLTextAreaElement);
 
 /** @type {Session | undefined} */
 let session;
+let fault = "";
+let copied = false; // the selection, which is about to go
 /** @type {Map<string, Stroke[]>} what waits behind each session's call in flight */
 const queues = new Map();
 
-/** @param {Session | undefined} to */
-export function connect(to) {
-  session = to;
+/**
+ * @param {Session | undefined} to
+ * @param {string} why the page is not live, if it is not
+ */
+export function connect(to, why) {
+  [session, fault] = [to, why];
+  if (fault) for (const queue of queues.values()) queue.length = 0; // Later they would answer another question.
 }
 
 export function focus() {
@@ -39,10 +46,11 @@ export function focus() {
  * A session has one call in flight, so that strokes keep their order.
  * @param {Stroke} stroke
  */
-async function send(stroke) {
-  if (!session || session.status.kind === "exited") return;
+export async function send(stroke) {
+  if (fault || session?.unreachable) return report("That was not typed, since the terminal cannot be reached.");
+  if (!session || !isLive(session)) return;
   const id = session.sessionId;
-  revealCursor();
+  if (!("mouse" in stroke)) revealCursor();
   if (queues.get(id)?.push(stroke)) {
     if ("key" in stroke && stroke.key === "C-c") setTimeout(() => overtake(id, stroke), interruptPatience);
     return;
@@ -53,7 +61,8 @@ async function send(stroke) {
   try {
     while (queue.length > 0) await call("strokes", { id, strokes: queue.splice(0) }, AbortSignal.timeout(inputTimeout));
   } catch (error) {
-    report(error instanceof DOMException ? "The program is not reading its input, so the rest of yours was dropped." : error);
+    if (fault) report("What you last typed may not have arrived, since the terminal cannot be reached.");
+    else report(error instanceof DOMException ? "The program is not reading its input, so the rest of yours was dropped." : error);
   }
   queues.delete(id);
 }
@@ -75,13 +84,27 @@ function sendText() {
 }
 
 screen.addEventListener("keydown", (event) => {
-  const key = keyName(event, hasSelection(screen));
+  const key = keyName(event, hasSelection(screen) && !copied);
   // After a selection the focus is on the screen, where only copying works.
   if (key || (event.key.length === 1 && !event.ctrlKey && !event.metaKey)) focus();
   // With no program to take them, the keys are the page's again.
   if (!key || key === leaveKey || session?.status.kind === "exited") return;
   event.preventDefault();
   send({ key: key === "C-M-]" ? leaveKey : key });
+});
+
+// Copying ends the selection, so that the next Ctrl-C interrupts.
+byId("window").addEventListener("copy", ({ target }) => {
+  if (target instanceof HTMLInputElement) return;
+  copied = true;
+  setTimeout(() => {
+    getSelection()?.removeAllRanges();
+    copied = false;
+  });
+});
+
+byId("transcript").addEventListener("keydown", (event) => {
+  if (keyName(event, hasSelection(document.body) && !copied) === "C-c" && !event.repeat) send({ key: "C-c" });
 });
 
 // Text that never enters the box cannot be brought back by Undo.

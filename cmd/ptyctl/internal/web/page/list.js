@@ -5,8 +5,11 @@ import { byId, make, reconcile, setText } from "./dom.js";
 import { ageOf, classOf, describe, nameOf, waits } from "./status.js";
 
 // A shell keeps its place as it goes between its prompt and its commands.
-const rank = { secret: 0, input: 1, running: 2, prompt: 2, exited: 3 };
-const headings = ["Waiting for you", "Waiting for you", "Open", "Exited"];
+const ranks = { secret: 0, input: 1, running: 2, prompt: 2, exited: 4 };
+const headings = ["Waiting for you", "Waiting for you", "Open", "Unreachable", "Exited", "Closed"];
+
+/** @param {Session} session */
+const rank = ({ status, unreachable, kept }) => (kept ? 5 : unreachable ? 3 : ranks[status.kind]);
 
 const list = byId("sessions");
 const groups = [...new Set(headings)].map((heading) => {
@@ -20,15 +23,16 @@ const groups = [...new Set(headings)].map((heading) => {
  * @param {Session[]} sessions
  * @returns {Session[]}
  */
-export const byUrgency = (sessions) => sessions.toSorted((a, b) => rank[a.status.kind] - rank[b.status.kind]);
+export const byUrgency = (sessions) => sessions.toSorted((a, b) => rank(a) - rank(b));
 
 /**
  * @param {Session[]} sessions by urgency
  * @param {string} selected
  */
 export function draw(sessions, selected) {
+  const hasNewQuestion = sessions.some((s) => waits(s) && !groups[0].rows.has(s.sessionId) && s.sessionId !== selected);
   for (const { heading, element, count, body, rows } of groups) {
-    const members = new Map(sessions.filter((s) => headings[rank[s.status.kind]] === heading).map((s) => [s.sessionId, s]));
+    const members = new Map(sessions.filter((s) => headings[rank(s)] === heading).map((s) => [s.sessionId, s]));
     element.hidden = members.size === 0;
     setText(count, String(members.size));
     reconcile(body, rows, [...members.keys()], (id) => ({ element: make("div", { id, role: "option" }) }));
@@ -38,6 +42,7 @@ export function draw(sessions, selected) {
     list.setAttribute("aria-activedescendant", selected);
     document.getElementById(selected)?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
+  if (hasNewQuestion) list.scrollTop = 0;
 }
 
 /**
@@ -50,8 +55,8 @@ function fill(row, session, isSelected) {
   const question = waits(session) && status.prompt?.trim();
   const cells = [
     make("strong", {}, nameOf(session)),
-    make("span", { className: classOf(status) }, describe(status)),
-    make("small", {}, session.owner),
+    make("span", { className: classOf(session) }, describe(session)),
+    make("small", {}, session.name ? session.owner : `${session.owner} · ${session.sessionId}`),
     make("small", { className: "age" }, ageOf(session)),
     ...(question ? [make("code", {}, question)] : []),
   ];
@@ -74,7 +79,7 @@ export function listen(select, enter) {
     const options = [...list.querySelectorAll("[role=option]")];
     const at = options.findIndex((option) => option.ariaSelected === "true");
     const to = { ArrowUp: at - 1, ArrowDown: at + 1, Home: 0, End: options.length - 1 }[event.key];
-    if (event.key === "Enter") enter();
+    if (event.key === "Enter" && !event.repeat) enter();
     else if (to === undefined) return;
     else if (options[to]) select(options[to].id);
     event.preventDefault();

@@ -14,7 +14,19 @@ function route() {
   }
   terminals.select(id);
   if (shown === "settings") settings.enter();
-  else list.focus();
+  else if (!byId("terminals").contains(document.activeElement)) list.focus();
+}
+
+// The second click of a double click, or a key that is held, is no consent: what lies
+// under it may have changed since the first.
+const onButton = (/** @type {Event} */ { target }) => target instanceof Element && target.closest("button:not(#keys *, #earlier, #later)");
+addEventListener("click", (event) => event.detail > 1 && onButton(event) && ignore(event), true);
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && onButton(event) && ignore(event), true);
+
+/** @param {Event} event */
+function ignore(event) {
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 addEventListener("hashchange", route);

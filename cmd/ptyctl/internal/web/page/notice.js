@@ -13,3 +13,5 @@ export function report(error) {
   clearTimeout(timer);
   timer = setTimeout(() => showText(notice, ""), readingTime);
 }
+
+addEventListener("pointerdown", () => showText(notice, ""));

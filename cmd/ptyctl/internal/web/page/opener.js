@@ -2,6 +2,7 @@
 
 import { call, reason } from "./api.js";
 import { byId, make, setText } from "./dom.js";
+import * as list from "./list.js";
 import { room } from "./screen.js";
 import { findPresets } from "./shells.js";
 
@@ -11,7 +12,13 @@ const preset = byId("opener-preset", HTMLInputElement);
 const submit = byId("opener-submit", HTMLButtonElement);
 const problem = byId("opener-problem");
 
+let stop = new AbortController();
+
+export const isOpen = () => dialog.open;
+
 export async function ask() {
+  // Closing the dialog gives the focus back. On a button, a space in a password would press it.
+  list.focus();
   form.reset();
   setText(problem, "");
   dialog.showModal();
@@ -38,21 +45,33 @@ function choice(name) {
   return make("button", { type: "button", tabIndex: -1, onclick }, name);
 }
 
-/** @param {(id: string) => Promise<void>} opened */
-export function listen(opened) {
+/**
+ * @param {() => Promise<void>} refresh lists the sessions
+ * @param {(id: string) => void} visit
+ */
+export function listen(refresh, visit) {
   form.onsubmit = async (event) => {
     event.preventDefault();
+    if (submit.ariaDisabled === "true") return;
     const [name, cwd] = ["opener-name", "opener-cwd"].map((id) => byId(id, HTMLInputElement).value.trim());
-    submit.disabled = true;
+    const { signal } = (stop = new AbortController());
+    Object.assign(submit, { ariaDisabled: "true", textContent: "Opening…" });
     try {
-      const { sessionId } = await call("open", { preset: preset.value.trim(), name, cwd, size: room() });
+      const { sessionId } = await call("open", { preset: preset.value.trim(), name, cwd, size: room() }, signal);
+      await refresh();
+      signal.throwIfAborted();
       dialog.close();
-      await opened(sessionId);
+      visit(sessionId);
     } catch (error) {
-      setText(problem, reason(error));
+      if (!signal.aborted) setText(problem, reason(error));
     }
-    submit.disabled = false;
+    Object.assign(submit, { ariaDisabled: "false", textContent: "Open" });
   };
 }
 
-byId("opener-cancel").onclick = () => dialog.close();
+// An open that is cancelled closes its session again.
+dialog.oncancel = () => stop.abort();
+byId("opener-cancel").onclick = () => {
+  stop.abort();
+  dialog.close();
+};

@@ -2,6 +2,7 @@
 
 /** @import {Draft} from "./draft.js" */
 /** @import {Look, Part} from "./field.js" */
+import { call } from "./api.js";
 import { isWithin, joinKey } from "./configkey.js";
 import { byId, make, reconcile, setText } from "./dom.js";
 import { adder, field, focusField } from "./field.js";
@@ -30,33 +31,28 @@ export function presetCards(draft) {
   const parent = byId("presets");
   /** @type {Map<string, Part>} */
   const cards = new Map();
-  /** @type {Set<string>} added, with no key yet: ptyctl infers a base from the name or the executable */
-  const blank = new Set();
 
-  const add = adder("Add preset", (name) => {
-    blank.add(name);
-    update();
-    focusField(parent, joinKey("presets", name, "base"));
+  const add = adder("Add preset", async (name) => {
+    const key = joinKey("presets", name);
+    if (draft.presets().includes(name)) throw new Error(`there is a preset ${name} already`);
+    // Unsetting asks only whether the name is a good one.
+    const refusal = (await call("config_preview", { edits: [{ key }] })).problems.find((p) => p.key === key && p.blocks);
+    if (refusal) throw new Error(refusal.message);
+    draft.addPreset(name);
+    focusField(parent, `${key}.base`);
   });
   byId("add-preset").append(add);
 
   /** @param {string} name */
   function remove(name) {
     add.querySelector("input")?.focus();
-    blank.delete(name);
-    draft.remove(joinKey("presets", name));
-    update();
+    draft.removePreset(name);
   }
 
-  function update() {
-    const set = draft.names("presets");
-    for (const name of set) blank.delete(name);
-    // A card stays while its only key is being retyped.
-    const inUse = [...cards].filter(([, { element }]) => element.contains(document.activeElement)).map(([name]) => name);
-    reconcile(parent, cards, [...new Set([...set, ...blank, ...inUse])].sort(), (name) => card(draft, name, () => remove(name)));
+  return () => {
+    reconcile(parent, cards, draft.presets().sort(), (name) => card(draft, name, () => remove(name)));
     for (const part of cards.values()) part.update();
-  }
-  return update;
+  };
 }
 
 /**
@@ -85,7 +81,7 @@ function card(draft, name, remove) {
 
   function update() {
     const finding = draft.preview?.presets.find((f) => f.name === name);
-    setText(found, draft.names(table).length === 0 ? "nothing is set yet" : (finding?.executable ?? finding?.note ?? ""));
+    setText(found, draft.names(table).length === 0 ? "nothing is set" : (finding?.executable ?? finding?.note ?? ""));
     setText(problem, draft.problems.find((p) => p.key === table)?.message ?? "");
     element.classList.toggle("edited", draft.isEdited(table));
     element.open ||= draft.problems.some((p) => isWithin(p.key, table));
@@ -111,7 +107,8 @@ function members(draft, table, title, action) {
   const fields = new Map();
   const add = adder(action, (name) => {
     const key = `${table}.${joinKey(name)}`;
-    draft.set(key, draft.get(key) ?? "");
+    if (draft.get(key) !== undefined) throw new Error(`${name} is set already`);
+    draft.set(key, "");
     focusField(rows, key);
   });
 

@@ -22,8 +22,11 @@ const parts = [field(draft, "default_shell", { label: "Shell", help: "A preset, 
 
 /** @type {Map<string, Part>} the fields of the preset that is the default */
 const defaultParts = new Map();
+/** @type {Set<string>} the keys that were edited in those */
+const staged = new Set();
 /** @type {{text: string, tone: string} | undefined} of the last save, until the next edit */
 let outcome;
+let fault = ""; // why the last call failed, until one succeeds
 /** @type {string | undefined} the version of the file for which the shells are listed */
 let scanned;
 let saving = false;
@@ -44,14 +47,13 @@ export function enter() {
   byId("scroller").focus();
 }
 
-/** Edits stay on the version that they were made to, so that Save notices a change. */
 function catchUp() {
-  if (!view.hidden) (draft.size === 0 ? draft.read() : draft.judge()).catch(fail);
+  if (!view.hidden) draft.judge().catch(fail);
 }
 
 /** @param {unknown} error */
 function fail(error) {
-  outcome = { text: reason(error), tone: "bad" };
+  fault = reason(error);
   draw();
 }
 
@@ -66,10 +68,11 @@ function draw() {
   const others = draft.problems.filter((p) => !placed.includes(p.message));
   const lines = others.map((p) => [p.line && `Line ${p.line}`, p.key, p.message].filter(Boolean).join(": "));
   showText(byId("file-problems"), lines.join("\n"));
+  drawConflicts();
   drawFooter();
 
   const version = draft.preview?.version ?? "";
-  if (version !== scanned) scan();
+  if (version !== scanned) scan(draft.saved("default_shell") || "auto");
   scanned = version;
 }
 
@@ -85,12 +88,55 @@ function drawDefault() {
     const auto = `auto is ${spell(draft.preview.auto)}`;
     setText(resolved, name === "auto" || !draft.preview.default.executable ? auto : `Opens ${spell(draft.preview.default)}; ${auto}`);
 
-    // A path is its own executable, and has no preset to hold a setting.
-    const isPath = /^(?:[^:]*|\w:)[\\/]/.test(name);
-    const keys = isPath ? [] : ["executable", "login"].map((key) => joinKey("presets", name.split(":")[0], key));
-    reconcile(byId("default-preset-fields"), defaultParts, keys, (key) => field(draft, key, presetKeys[splitKey(key)[2]]));
+    // The config itself refuses a name that is no preset's, such as a half-typed one.
+    if (!draft.problems.some((p) => p.key === "default_shell" && p.line)) moveDefaultFields(name, draft.preview.auto.preset);
   }
   for (const part of defaultParts.values()) part.update();
+}
+
+/**
+ * Shows the fields of the default shell, and takes along what was staged in the last one's.
+ * @param {string} name
+ * @param {string} auto the preset that auto means
+ */
+function moveDefaultFields(name, auto) {
+  const isPath = /^(?:[^:]*|\w:)[\\/]/.test(name); // It is its own executable, and has auto's other settings.
+  const chain = new Set([isPath ? "auto" : name.split(":")[0]]);
+  for (const preset of chain) chain.add(draft.get(joinKey("presets", preset, "base"))?.split(":")[0] ?? (preset === "auto" && !isPath && auto ? auto : preset));
+  const keys = (isPath ? ["login"] : ["executable", "login"]).map((last) => {
+    const inherited = [...chain].map((preset) => joinKey("presets", preset, last));
+    return inherited.find((key) => draft.saved(key) !== undefined) ?? inherited[0];
+  });
+
+  const left = [...staged].filter((key) => !keys.includes(key));
+  reconcile(byId("default-preset-fields"), defaultParts, keys, defaultField);
+  for (const key of left) staged.delete(key);
+  for (const key of left.filter((key) => draft.isEdited(key))) {
+    const [value, next] = [draft.get(key), keys.find((other) => splitKey(other)[2] === splitKey(key)[2])];
+    draft.set(key, draft.saved(key));
+    if (next && value !== undefined && staged.add(next)) draft.set(next, value);
+  }
+}
+
+/**
+ * @param {string} key
+ * @returns {Part}
+ */
+function defaultField(key) {
+  const [, preset, last] = splitKey(key);
+  const part = field(draft, key, presetKeys[last]);
+  part.element.oninput = () => {
+    staged.add(key);
+    if (draft.names(joinKey("presets", preset)).length === 0) draft.removePreset(preset);
+  };
+  return part;
+}
+
+function drawConflicts() {
+  const rows = draft.conflicts.map(({ key, theirs, mine }) => [key, theirs ?? "(not set)", mine ?? "(not set)"]);
+  byId("conflicts").hidden = rows.length === 0;
+  if (byId("conflict-rows").textContent === rows.flat().join("")) return;
+  byId("conflict-rows").replaceChildren(...rows.map((cells) => make("tr", {}, ...cells.map((cell) => make("td", {}, cell)))));
 }
 
 const refusals = () => draft.problems.filter((p) => p.blocks);
@@ -98,48 +144,56 @@ const refusals = () => draft.problems.filter((p) => p.blocks);
 function drawFooter() {
   const refused = refusals().length;
   let state = { text: "No changes", tone: "" };
-  if (refusals().some((p) => !p.key)) state = { text: "Mend the file in an editor to save", tone: "bad" };
+  if (saving) state = { text: "Saving…", tone: "staged" };
+  else if (fault) state = { text: fault, tone: "bad" };
+  else if (draft.conflicts.length > 0) state = { text: "Not saved: the file changed. Choose which values to keep", tone: "bad" };
+  else if (outcome) state = outcome;
+  else if (refusals().some((p) => !p.key)) state = { text: "Mend the file in an editor to save", tone: "bad" };
   else if (refused > 0) state = { text: `Fix ${refused === 1 ? "the refused value" : `${refused} refused values`} to save`, tone: "bad" };
   else if (draft.size > 0) state = { text: `${draft.size} unsaved ${draft.size === 1 ? "change" : "changes"}`, tone: "staged" };
-  setText(byId("save-state"), (outcome ?? state).text);
-  byId("save-state").className = (outcome ?? state).tone;
+  setText(byId("save-state"), state.text);
+  byId("save-state").className = state.tone;
   showText(byId("unsaved"), draft.size > 0 ? String(draft.size) : "");
 
   // These keep the focus, which a disabled button would drop.
-  byId("save").ariaDisabled = String(saving || draft.size === 0 || refused > 0);
-  byId("discard").ariaDisabled = String(saving || draft.size === 0);
+  byId("save").ariaDisabled = String(saving || draft.size === 0 || refused + draft.conflicts.length > 0);
+  byId("discard").ariaDisabled = String(saving || draft.isEmpty);
 }
 
 async function save() {
   if (saving || draft.size === 0) return;
   [saving, outcome] = [true, undefined];
-  try {
-    // The file and the machine may have changed since the last preview.
-    do await draft.judge();
-    while (!draft.judged);
-    const [refusal] = refusals();
-    if (refusal) focusField(view, refusal.key);
-    else await commit();
-  } catch (error) {
-    fail(error);
-  }
+  drawFooter();
+  await commit().catch(fail);
   saving = false;
   draw();
 }
 
+/** @returns {Promise<void>} */
 async function commit() {
+  // The file and the machine may have changed since the last preview.
+  draft.judged = false;
+  while (!draft.judged) await draft.judge();
+  const [refusal] = refusals();
+  if (draft.conflicts.length > 0) return;
+  if (draft.changed.size > 0) {
+    outcome = { text: `Not saved: the file changed meanwhile (${[...draft.changed].join(", ")}). Your edits are kept; Save adds them to it.`, tone: "bad" };
+    return draft.changed.clear();
+  }
+  if (refusal) return focusField(view, refusal.key);
   try {
     await draft.save();
     outcome = { text: "Saved", tone: "good" };
   } catch (error) {
     if (!(error instanceof Failure && error.code === "CONFIG_CHANGED")) throw error;
-    const changed = await draft.read();
-    const what = changed.length > 0 ? ` (${changed.join(", ")})` : "";
-    outcome = { text: `Not saved: the file changed meanwhile${what}. Your edits are kept; Save puts them over it.`, tone: "bad" };
+    await commit();
   }
 }
 
-draft.addEventListener("judged", draw);
+draft.addEventListener("judged", () => {
+  fault = "";
+  draw();
+});
 draft.addEventListener("edited", () => {
   outcome = undefined;
   draw();
@@ -148,6 +202,12 @@ draft.addEventListener("edited", () => {
 });
 
 byId("save").onclick = save;
+for (const id of ["keep-mine", "take-theirs"]) {
+  byId(id).onclick = () => {
+    draft.resolve(id === "keep-mine");
+    byId("scroller").focus({ preventScroll: true });
+  };
+}
 byId("discard").onclick = () => {
   if (saving) return;
   draft.discard();
@@ -158,5 +218,5 @@ addEventListener("beforeunload", (event) => draft.size > 0 && event.preventDefau
 addEventListener("keydown", (event) => {
   if (view.hidden || event.key !== "s" || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  save();
+  if (!event.repeat) save();
 });

@@ -1,6 +1,6 @@
 // Puts a session into words.
 
-/** @import {Session, Status} from "./api.js" */
+/** @import {Session} from "./api.js" */
 
 /**
  * @param {Session} session
@@ -16,17 +16,25 @@ export function programOf({ preset, command: [executable = "", ...args] }) {
   return preset || [executable.split(/[\\/]/).at(-1), ...args].join(" ");
 }
 
-/**
- * @param {Session} session
- * @returns {boolean}
- */
-export const waits = ({ status }) => status.kind === "secret" || status.kind === "input";
+/** @typedef {Pick<Session, "status" | "unreachable" | "kept">} State */
+
+/** @param {State} session */
+export const isLive = ({ status, unreachable }) => status.kind !== "exited" && !unreachable;
+
+/** @param {State} session */
+export const waits = ({ status, unreachable }) => (status.kind === "secret" || status.kind === "input") && !unreachable;
+
+/** @param {State} session */
+const wasHungUp = ({ status, kept }) => kept && status.signal === "SIGHUP"; // as Close does
 
 /**
- * @param {Status} status
+ * @param {State} session
  * @returns {string}
  */
-export function describe({ kind, certain, exitCode, signal, reason }) {
+export function describe(session) {
+  const { kind, certain, exitCode, signal, reason } = session.status;
+  if (session.unreachable) return "Unreachable";
+  if (wasHungUp(session)) return "Closed";
   const doubt = certain ? "" : "?";
   switch (kind) {
     case "secret":
@@ -38,15 +46,29 @@ export function describe({ kind, certain, exitCode, signal, reason }) {
     case "running":
       return "Running";
     case "exited":
-      return `Exited (${exitCode ?? signal ?? reason})`;
+      return signal ? `Killed by ${signal}` : `Exited (${exitCode ?? reason})`;
   }
 }
 
 /**
- * @param {Status} status
+ * @param {State} session
  * @returns {string} the classes that colour it
  */
-export const classOf = ({ kind, exitCode }) => `status ${kind}${exitCode ? " failed" : ""}`;
+export function classOf(session) {
+  const { kind, exitCode } = session.status;
+  if (session.unreachable) return "status exited failed";
+  return `status ${kind}${exitCode || (kind === "exited" && exitCode !== 0 && !wasHungUp(session)) ? " failed" : ""}`;
+}
+
+/**
+ * @param {number} ms
+ * @returns {string}
+ */
+export function duration(ms) {
+  if (ms < 60_000) return ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`;
+  const [hours, minutes, seconds] = [ms / 3_600_000, (ms / 60_000) % 60, (ms / 1000) % 60].map(Math.floor);
+  return hours > 0 ? `${hours} h ${minutes} min` : `${minutes} min ${seconds} s`;
+}
 
 /**
  * @param {Session} session
