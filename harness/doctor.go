@@ -159,7 +159,7 @@ func (c call) checkSession(ctx context.Context, preset string, launch launchers.
 	case err != nil:
 		report.Problem = "it does not open: " + err.Error()
 	case reply.Status.Kind == ptycore.Exited && (isShell || code != 0 || !hasCode):
-		report.Problem = strings.TrimSuffix(fmt.Sprintf("it ended as soon as it was opened%s: %.300s", endText(reply.Status), said), ": ")
+		report.Problem = strings.TrimSuffix(fmt.Sprintf("it ended%s as soon as it was opened: %.300s", endText(reply.Status), said), ": ")
 	case reply.Status.Kind == ptycore.Running && isShell:
 		report.Problem = strings.TrimSuffix(fmt.Sprintf("it opened, and gave no prompt within %v: %.300s", promptTimeout, said), ": ")
 	case reply.Status.Kind == ptycore.Secret:
