@@ -60,7 +60,7 @@ func (s *site) open(browser *chromium) *tab {
 	p.do("Runtime.enable", nil)
 	p.do("Log.enable", nil)
 	p.do("Emulation.setFocusEmulationEnabled", params{"enabled": true})
-	p.resize(1280, 800, 1)
+	p.resize(1280, 800)
 	p.do("Page.navigate", params{"url": p.URL()})
 	return p
 }
@@ -85,9 +85,9 @@ func (p *tab) do(method string, args params) {
 	}
 }
 
-func (p *tab) resize(width, height int, scale float64) {
+func (p *tab) resize(width, height int) {
 	p.t.Helper()
-	p.do("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": scale, "mobile": false})
+	p.do("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
 }
 
 // eval returns an expression's value as JSON, or else what went wrong. In it, $

@@ -158,7 +158,7 @@ func endlessLineIsRead(p *tab) {
 }
 
 func hiddenCursorIsNotFollowed(p *tab) {
-	p.resize(800, 300, 1)
+	p.resize(800, 300)
 	id := p.shell("top")
 	p.start(id, `printf '\e[?25l\e[H\e[2Jheading\e[24;80H'; read -sn1; printf '\e[?25h'; read`)
 	p.turn(id)
@@ -269,7 +269,7 @@ func watchingTakesNothing(p *tab) {
 			p.t.Errorf("the agent's %s has only %.100q", reader, output)
 		}
 	}
-	p.resize(500, 700, 1)
+	p.resize(500, 700)
 	p.click("#show-screen")
 	p.shows("#size", "80×24")
 	p.click("#fit")

@@ -206,9 +206,9 @@ func unreachableSessionIsNotLive(p *tab) {
 }
 
 func newQuestionComesIntoView(p *tab) {
-	p.resize(600, 650, 1)
+	p.resize(600, 650)
 	var ids []string
-	for _, name := range strings.Split("abcdef", "") {
+	for name := range strings.SplitSeq("abcdef", "") {
 		ids = append(ids, p.shell(name))
 	}
 	p.visit(ids[5])
@@ -219,7 +219,7 @@ func newQuestionComesIntoView(p *tab) {
 	p.visit(ids[2])
 	p.hasRow("Go on?")
 	for _, height := range []int{650, 450} {
-		p.resize(600, height, 1)
+		p.resize(600, height)
 		p.until(inView, "#cursor", "#screen")
 		p.until(`$("#grid").style.fontSize === "12px"`)
 	}
