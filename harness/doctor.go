@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,13 +39,14 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 	}
 
 	var names []string
+	isEngine := map[string]bool{}
 	for _, f := range c.machineForScan(config).Scan(ctx, config) {
 		if f.Group == "ssh" || f.Group == "custom" && c.isRemote(config, f.Name) {
 			continue // not dialled unless asked for
 		}
 		isImage := f.Group == "container" && strings.Contains(f.Name, ":") // not started unless asked for
 		if f.Group == "custom" || f.Usable && f.Group != "terminal" && !isImage {
-			names = append(names, f.Name)
+			names, isEngine[f.Name] = append(names, f.Name), f.Group == "container"
 		}
 	}
 	if !slices.Contains(names, config.DefaultShell) && c.defaultIsApart(config) {
@@ -62,6 +62,9 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 			report, err := c.checkPreset(ctx, config, name, true)
 			if report.Preset = name; err != nil {
 				report.Problem = err.Error()
+			}
+			if isEngine[name] && !report.OK { // One that is installed need not be running.
+				report.OK, report.Problem, report.Notes = true, "", append(report.Notes, report.Problem)
 			}
 			out.Presets[i] = report
 		})
@@ -88,7 +91,7 @@ func (c call) defaultIsApart(config presets.Config) bool {
 		return config.DefaultShell != presets.Auto
 	}
 	named, _ := c.resolveOnly(config, launch.Preset)
-	return launch.Confinable && launch.Spec.Executable != named.Spec.Executable
+	return launch.Confinable && !isSameFile(launch.Spec.Executable, named.Spec.Executable)
 }
 
 // asRequested returns no name for the default shell, since a request cannot name it by its path.
@@ -133,22 +136,23 @@ func (c call) checkPreset(ctx context.Context, config presets.Config, preset str
 // its verdict. It returns the session's status.
 func (c call) checkSession(ctx context.Context, preset string, launch launchers.Launch, report *launchers.Report) ptycore.Status {
 	c.Owner = "doctor-" + strings.ToLower(rand.Text()[:6]) // It takes none of the caller's session slots.
+	c.configure = func(config *presets.Config) { config.KeepTranscripts = 0 }
 	isShell := launch.Hook != "" || !launch.Confinable
 	in := api.OpenInput{Preset: preset}
 	if launch.Confinable { // A shell may write its history as it ends. A far side may take no variables.
 		in.Env = map[string]api.Text{"PTYCTL_NO_HISTORY": "1"}
 	}
-	opened, err := callAsDoctor(ctx, c, api.Open, in)
+	opened, err := perform(ctx, c, api.Open, in)
 	reply := opened.Reply
 	if err == nil && isShell && reply.Status.Kind == ptycore.Running {
 		var wait api.WaitInput
 		wait.ID, wait.TimeoutMs = opened.SessionID, promptTimeout.Milliseconds()
 		var next api.Turn
-		next, err = callAsDoctor(ctx, c, api.Wait, wait)
+		next, err = perform(ctx, c, api.Wait, wait)
 		reply = next.Reply
 	}
 	if opened.SessionID != "" {
-		_, closeErr := callAsDoctor(context.WithoutCancel(ctx), c, api.Close, api.CloseInput{ID: opened.SessionID})
+		_, closeErr := perform(context.WithoutCancel(ctx), c, api.Close, api.CloseInput{ID: opened.SessionID})
 		err = cmp.Or(err, closeErr)
 	}
 	err = cmp.Or(err, c.host.CloseOwner(c.Owner)) // for its connections, and a container that failed to start
@@ -167,23 +171,4 @@ func (c call) checkSession(ctx context.Context, preset string, launch launchers.
 	}
 	report.OK = report.Problem == ""
 	return reply.Status
-}
-
-// callAsDoctor goes through the table, as a front end does, since another daemon may come
-// to hold the session. It keeps no transcript.
-func callAsDoctor[In, Out any](ctx context.Context, c call, op api.Op[In, Out], in In) (out Out, err error) {
-	req := Request{Caller: c.Caller, Operation: string(op)}
-	if req.Input, err = op.Encode(in); err != nil {
-		return out, err
-	}
-	result, err := c.host.call(ctx, req, func(config *presets.Config) { config.KeepTranscripts = 0 })
-	if err != nil {
-		return out, err
-	}
-	data, err := json.Marshal(result.Value)
-	if err != nil {
-		return out, err
-	}
-	err = json.Unmarshal(data, &out)
-	return out, err
 }

@@ -60,12 +60,16 @@ func (c call) presetForPath(word string) string {
 	if err != nil {
 		return word
 	}
-	given, _ := os.Stat(word) // what is missing is the same as no other file
-	found, _ := os.Stat(launch.Spec.Executable)
-	if launch.Hook != "" && os.SameFile(given, found) {
+	if launch.Hook != "" && isSameFile(word, launch.Spec.Executable) {
 		return name
 	}
 	return word
+}
+
+func isSameFile(path, other string) bool {
+	a, _ := os.Stat(path) // what is missing is the same as no other file
+	b, _ := os.Stat(other)
+	return os.SameFile(a, b)
 }
 
 func shellOpenTool() operation {

@@ -182,3 +182,14 @@ func TestAGroupOpensItsMissingSessions(t *testing.T) {
 	u.run("close", "server")
 	u.wantWords("open --group shop", "Update?", "its command was not run")
 }
+
+func TestAStoppedEngineFailsDoctorOnlyWhenNamed(t *testing.T) {
+	u := newSupervisor(t)
+	u.shell().run("-ec", `mkdir bin; ln -s "$(command -v bash)" bin; printf '#!/bin/sh\n[ "$1" = --version ] || { echo not running >&2; exit 1; }\n' >bin/docker; chmod +x bin/docker`)
+	u.env = append(u.env, "PATH="+filepath.Join(u.dir, "bin"))
+	for command, want := range map[string]int{"doctor": 0, "doctor docker": statusFailed} {
+		if stdout, stderr, status := u.try(strings.Fields(command)...); status != want || !strings.Contains(stdout+stderr, "not running") {
+			t.Errorf("%s: status %d\n%s%s", command, status, stdout, stderr)
+		}
+	}
+}

@@ -15,6 +15,9 @@ export const groups = {
     keep_transcripts: { label: "Keep transcripts", help: "After a session ends, such as 168h. Output can hold secrets", example: "off" },
     remote_daemon_keep: { label: "Keep remote sessions", help: "While a remote daemon has no link to this one" },
   },
+  Notices: {
+    notify_command: { label: "When a session asks", help: 'A command, such as ["notify-send", "ptyctl asks"]. It gets the event on stdin' },
+  },
   "One-shot commands": {
     sandbox: { label: "Sandbox", choices: ["read-only", "workspace-write", "danger-full-access"] },
     allow_unconfined: { label: "Run unconfined", help: "Where the sandbox cannot be enforced", flag: true },
