@@ -25,6 +25,8 @@ type echoText struct {
 	resumed   bool     // other text has come into the echo, so a row may hold only its rest
 	next      int      // where in keys the last row was found, since rows come in order
 	searched  int      // bytes
+
+	ascii *echoText // of the same sources without their other characters, once it is needed
 }
 
 // newEchoText returns the echoText of some sources, the command first.
@@ -81,6 +83,41 @@ func (e *echoText) prefix(line []byte) int {
 // explains reports whether all of a row's text is echo. A plain, whole row must be a whole
 // line; partial says that an editor was at work on this one, which may be any part of a line.
 func (e *echoText) explains(text string, partial bool) bool {
+	if e.explainsRow(text, partial) {
+		return true
+	}
+	if octalByte().MatchString(text) { // Readline in the C locale, as in most containers, spells out letters too.
+		if e.ascii == nil {
+			e.ascii = &echoText{keys: strings.Map(onlyASCII, e.keys)}
+		}
+		return e.ascii.explainsLines(cutOctalByte().ReplaceAllString(text, "<"), partial)
+	}
+	return strings.Contains(text, "^J") && e.explainsLines(text, partial)
+}
+
+var (
+	octalByte    = pattern(`\\[23][0-7]{2}`)
+	cutOctalByte = pattern(`^<[0-7]{1,3}`) // at the start of a row that is scrolled sideways
+)
+
+func onlyASCII(r rune) rune {
+	if r > unicode.MaxASCII {
+		return -1
+	}
+	return r
+}
+
+// explainsLines is for a row that may hold several lines. With no terminfo, Readline shows a newline as ^J.
+func (e *echoText) explainsLines(text string, partial bool) bool {
+	for line := range strings.SplitSeq(text, "^J") {
+		if !e.explainsRow(line, partial) {
+			return false
+		}
+	}
+	return true
+}
+
+func (e *echoText) explainsRow(text string, partial bool) bool {
 	key := echoKey(text)
 	row := strings.Trim(key, "<>.:") // Editors mark a row that is continued or cut off with these.
 	switch {
