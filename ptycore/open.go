@@ -90,6 +90,10 @@ type Options struct {
 	// Start, if set, provides the terminal, and Spec only describes it. The
 	// context bounds the start and no more.
 	Start func(context.Context, spawn.Size) (Terminal, error)
+
+	// Relay, if set, says that Spec's program only relays a terminal that is elsewhere, as a
+	// container engine's client does. The session then gives it no hook, and does not probe it.
+	Relay Relay
 }
 
 // Open starts a session, and returns when its program is ready for input or has
@@ -208,7 +212,7 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	if opts.Start != nil {
 		s.term, err = opts.Start(ctx, opts.Size)
 	} else {
-		err = s.startProcess(opts, cs == nil)
+		err = s.startProcess(ctx, opts, cs == nil)
 	}
 	if err != nil {
 		kept.Discard()
@@ -238,7 +242,7 @@ func (s *Session) start(ctx context.Context, opts Options) (err error) {
 	return nil
 }
 
-func (s *Session) startProcess(opts Options, isUTF8 bool) error {
+func (s *Session) startProcess(ctx context.Context, opts Options, isUTF8 bool) error {
 	spec, err := complete(opts.Spec, s.ID())
 	if err != nil {
 		return err
@@ -246,6 +250,9 @@ func (s *Session) startProcess(opts Options, isUTF8 bool) error {
 	s.identity.dir = spec.Dir
 	if opts.Hook != "" && pty.BreaksLongMarks() {
 		spec.Env = append(spec.Env, hook.ShortMarks)
+	}
+	if opts.Relay != nil {
+		return s.startRelay(ctx, opts, spec, isUTF8)
 	}
 	if !wine.Running() { // Its console would show the marks as text.
 		if s.hook.installed, spec, err = hook.Install(opts.Hook, spec); err != nil {

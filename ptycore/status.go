@@ -35,7 +35,7 @@ type Status struct {
 	SignalNumber int    `json:"signalNumber,omitempty"`
 
 	// Reason says why a session Exited: "exit", "idle", "connect-failed",
-	// "connection-lost", "status-lost" if the system would not say how it ended,
+	// "connection-lost", "container-gone", "status-lost" if the system would not say how it ended,
 	// "internal-error" if a bug in this package ended it, or [ReasonInterrupted].
 	Reason string `json:"reason,omitempty"`
 
