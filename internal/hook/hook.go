@@ -29,6 +29,7 @@ type Installed struct {
 	dir   string // holds its files until the shell has read them
 
 	remote   map[string]string // if set, collects its files for another machine
+	inside   bool              // see Inside
 	preamble string            // commands that go before its script
 }
 
@@ -136,7 +137,9 @@ func (h *Installed) source(name string) string {
 // forward slashes, which shells on Windows take too.
 func (h *Installed) write(name, content string) (path string, err error) {
 	if h.remote != nil {
-		path = remoteDir + "/" + name
+		if path = remoteDir + "/" + name; h.inside && h.kind != presets.HookZsh {
+			path = pipePath
+		}
 		h.remote[path] = content
 		return path, nil
 	}

@@ -57,6 +57,8 @@ func (h *Installed) installZsh(spec *spawn.Spec) (bool, error) {
 	startup := "unset ZDOTDIR\n"
 	if own, ok := getenv(spec.Env, "ZDOTDIR"); ok {
 		startup = "ZDOTDIR=" + quotePOSIX(own) + "\n"
+	} else if h.inside {
+		startup = giveBack("ZDOTDIR")
 	}
 	// The hook comes first so that the user's aliases and options do not change
 	// how it is parsed. It takes effect just before the first prompt.
@@ -83,6 +85,8 @@ func (h *Installed) installSh(spec *spawn.Spec) (bool, error) {
 	startup := "unset ENV\n" + h.source("startup.sh")
 	if own, ok := getenv(spec.Env, "ENV"); ok {
 		startup = "ENV=" + quotePOSIX(own) + "\n" + `if [ -r "$ENV" ]; then . "$ENV"; fi` + "\n"
+	} else if h.inside {
+		startup = giveBack("ENV") + `if [ -r "${ENV-}" ]; then . "$ENV"; else` + "\n" + h.source("startup.sh") + "fi\n"
 	}
 	file, err := h.write("env", startup+h.script())
 	spec.Env = append(spec.Env, "ENV="+file)

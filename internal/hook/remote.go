@@ -23,7 +23,8 @@ type Remote struct {
 	// AfterStartup has commands for each kind of shell to run after the user's start-up files.
 	AfterStartup map[presets.Hook]string
 
-	short bool // see ShortMarks
+	short  bool // see ShortMarks
+	inside bool // see Inside
 }
 
 // Script returns sh commands that replace sh with the login shell whose path is
@@ -50,16 +51,10 @@ func Unhooked(nonce string) string { return "\x1b]133;U;ptyctl=" + nonce + "\a" 
 // start turns what installing the hook would do here into commands that do it there.
 // It reports whether a shell of that kind, with those arguments, takes a hook.
 func (r Remote) start(kind presets.Hook, args []string) (string, bool) {
-	h := &Installed{kind: kind, nonce: r.Nonce, short: r.short, remote: map[string]string{}, preamble: r.afterStartup(kind)}
-	spec := spawn.Spec{Args: slices.Clone(args), Env: slices.Clone(r.Env)}
-	install := h.installer()
-	if install == nil {
+	h, spec, ok := r.install(kind, args)
+	if !ok {
 		return "", false
 	}
-	if ok, _ := install(&spec); !ok { // It fails only at writing files, and those are collected.
-		return "", false
-	}
-
 	launch := "exec env " + remoteWords(spec.Env[len(r.Env):]) + ` "$1" ` + remoteWords(spec.Args)
 	if len(h.remote) == 0 {
 		return launch, true
@@ -72,9 +67,23 @@ func (r Remote) start(kind presets.Hook, args []string) (string, bool) {
 		content = `command -p rm -rf -- "$__ptyctl_dir"; unset __ptyctl_dir` + "\n" + withoutComments(content)
 		steps = append(steps, "printf %s "+quotePOSIX(content)+" >"+remoteWords([]string{path}))
 	}
-	return `export __ptyctl_dir="${TMPDIR:-/tmp}/ptyctl-hook-` + rand.Text() + `"` + "\n" +
+	temp := "${TMPDIR:-/tmp}"
+	if r.inside {
+		temp = "$__ptyctl_temp"
+	}
+	return `export __ptyctl_dir="` + temp + "/ptyctl-hook-" + rand.Text() + `"` + "\n" +
 		"{ " + strings.Join(steps, " && ") + "; } 2>/dev/null && " + launch + "\n" +
 		`rm -rf -- "$__ptyctl_dir"; unset __ptyctl_dir`, true
+}
+
+// install installs the hook in a Spec, and collects its files.
+func (r Remote) install(kind presets.Hook, args []string) (h *Installed, spec spawn.Spec, ok bool) {
+	h = &Installed{kind: kind, nonce: r.Nonce, short: r.short, inside: r.inside, remote: map[string]string{}, preamble: r.afterStartup(kind)}
+	spec = spawn.Spec{Args: slices.Clone(args), Env: slices.Clone(r.Env)}
+	if install := h.installer(); install != nil {
+		ok, _ = install(&spec) // It fails only at writing files.
+	}
+	return h, spec, ok
 }
 
 // afterStartup returns what goes before a hook's script. Only zsh reads that before the user's files.
