@@ -41,7 +41,7 @@ type answeredCommand struct {
 }
 
 func newAnsweredCommand(registry *ptycore.Registry, launch approvedLaunch, answers []string, grace time.Duration) (*answeredCommand, error) {
-	if launch.Stdin != "" {
+	if launch.Stdin != "" && launch.Container == nil {
 		return nil, invalid("%s cannot run one command on a terminal; open a session, and send the command and the answers", launch.Preset)
 	}
 	spec := launch.Spec

@@ -41,7 +41,7 @@ func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, err
 	var names []string
 	isEngine := map[string]bool{}
 	for _, f := range c.machineForScan(config).Scan(ctx, config) {
-		if f.Group == "ssh" || f.Group == "custom" && c.isRemote(config, f.Name) {
+		if f.Group == "ssh" || f.Group == "custom" && (c.isRemote(config, f.Name) || c.isPod(config, f.Name)) {
 			continue // not dialled unless asked for
 		}
 		isImage := f.Group == "container" && strings.Contains(f.Name, ":") // not started unless asked for

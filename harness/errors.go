@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/harness/internal/container"
 	"github.com/ptyctl/ptyctl/harness/internal/wsl"
 	"github.com/ptyctl/ptyctl/internal/ipc"
 	"github.com/ptyctl/ptyctl/launchers"
@@ -58,6 +59,8 @@ func codes() []errorCode {
 		{errHandedOver, ipc.CodeUpgraded},
 		{sshsess.ErrUnreachable, "SSH_UNREACHABLE"},
 		{sshsess.ErrConnectionLost, "SSH_CONNECTION_LOST"},
+		{container.ErrGone, "CONTAINER_GONE"},
+		{container.ErrUnreachable, "CONTAINER_UNREACHABLE"},
 		{wsl.ErrInvalid, api.CodeInvalidArgs},
 		{wsl.ErrNotFound, "NOT_FOUND"},
 		{wsl.ErrDenied, "SANDBOX_DENIED"},

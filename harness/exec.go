@@ -44,7 +44,7 @@ type commandInfo struct {
 	sandbox              api.Sandbox
 	answered             *answeredCommand // nil unless the command is on a terminal
 	inWSL                bool
-	remote               *remoteCommand // nil unless the command runs over ssh, with no terminal
+	remote               *remoteCommand // nil unless the command runs over ssh or in a running container, with no terminal
 
 	endRead atomic.Bool // a result has said how it ended
 }
@@ -164,7 +164,7 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 		launchNotes: slices.Concat(launch.notes, encodingNotes(in.Encoding, launch.Launch, len(in.Send) > 0)),
 		commandInfo: &commandInfo{shell: api.Shell{Preset: launch.Preset, Executable: launch.Spec.Executable, Cwd: launch.Cwd}},
 	}
-	pc.inWSL = !launch.Confinable && launch.Remote == nil && launch.Cleanup == nil // elsewhere, but not on a host or in a container
+	pc.inWSL = !launch.Confinable && launch.Remote == nil && launch.Container == nil // elsewhere, but not on a host or in a container
 	switch {
 	case in.Session != "":
 		pc.line = oneshot.Line{
@@ -186,6 +186,9 @@ func (c call) prepare(ctx context.Context, p *sandboxPolicy, in api.ExecInput) (
 	}
 	if launch.Remote != nil {
 		c.useSSH(&pc, in, launch.Launch, added, p.config.Grace)
+	}
+	if launch.Container != nil {
+		c.useContainer(&pc, in, launch.Launch, p.config.Grace)
 	}
 	return pc, nil
 }
@@ -273,7 +276,7 @@ func (ci *commandInfo) toRan(result oneshot.Result, timeout time.Duration) api.R
 	ran := api.Ran{
 		Stdout: stdout.Text, Stderr: stderr.Text, Truncated: stdout.Omitted+stderr.Omitted > 0, Omitted: stdout.Omitted + stderr.Omitted,
 		Spill:    api.Spill{Stdout: stdout.Spill, Stderr: stderr.Spill, Incomplete: stdout.Incomplete || stderr.Incomplete},
-		TimedOut: result.TimedOut, Cancelled: result.Cancelled, Strays: result.Strays,
+		TimedOut: result.TimedOut, Cancelled: result.Cancelled, Strays: result.Strays || ci.remote.endedStrays(),
 		JobID: result.JobID, Running: result.Exit == nil && result.JobID != "", Shell: ci.shell, Sandbox: ci.sandbox,
 	}
 	ran.Shell.Fresh, ran.Shell.Ended = result.Fresh, result.ShellEnded

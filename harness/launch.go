@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/harness/internal/container"
 	"github.com/ptyctl/ptyctl/internal/inherit"
 	"github.com/ptyctl/ptyctl/internal/leftover"
 	"github.com/ptyctl/ptyctl/internal/proc"
@@ -38,8 +39,11 @@ func (p *sandboxPolicy) resolve(ctx context.Context, request launchers.Request, 
 	l := approvedLaunch{Launch: launch, sandbox: p.sandbox}
 	question.Preset, question.Cwd = launch.Preset, launch.Cwd
 	question.Command = cmp.Or(question.Command, strings.Join(append([]string{launch.Spec.Executable}, launch.Spec.Args...), " "))
+	if err = p.approve(ctx, question); err == nil && l.Container != nil {
+		err = container.Pin(ctx, &l.Launch)
+	}
 	var removeTemp func()
-	if err = p.approve(ctx, question); err == nil {
+	if err == nil {
 		removeTemp, err = p.confine(&l.Spec)
 	}
 	if err != nil {

@@ -166,7 +166,7 @@ func (c call) openAs(ctx context.Context, in api.OpenInput, as *sessionIdentity)
 	session, reply, err := c.startSession(ctx, launch, string(in.Record), ptycore.Options{
 		Spec: withHookSettings(launch.Spec, request.Env), Hook: launch.Hook, Name: in.Name, Label: label, Size: in.Size, Encoding: launch.Encoding,
 		IdleTimeout: idleTimeout, MaxSessions: room, Grace: config.Grace, Start: remote.start(), Wait: wait,
-		Transcripts: c.transcripts(config), ID: as.ID,
+		Transcripts: c.transcripts(config), ID: as.ID, Relay: containerRelay(launch.Launch, config.Grace),
 	})
 	if err != nil {
 		return api.Opened{}, err
@@ -208,7 +208,7 @@ func environment(variables map[string]api.Text) (env []string, err error) {
 // a recording is discarded if it fails to open.
 func (c call) startSession(ctx context.Context, launch approvedLaunch, record string, opts ptycore.Options) (session *ptycore.Session, reply ptycore.Reply, err error) {
 	defer func() { c.host.records.add(c.Owner, session, launch) }()
-	if launch.Stdin != "" {
+	if launch.Stdin != "" && opts.Relay == nil {
 		return nil, reply, invalid("%s cannot run a command line on a terminal; open it, then send the line", launch.Preset)
 	}
 	if record != "" {

@@ -136,15 +136,11 @@ func (c call) useSSH(pc *preparedCommand, in api.ExecInput, launch launchers.Lau
 		pc.cmd.Process = remoteAnsweredCommand{pc.answered, remote}
 		return
 	}
-	pc.remote = &remoteCommand{Process: c.remoteProcess(launch, added), owner: c.Owner, grace: grace}
-	switch {
-	case in.Session != "":
-		pc.remote.lost, pc.remote.shell, pc.remote.name = &c.host.lost, pc.line.Shell, "the kept shell "+pc.line.Shell
-		pc.remote.EndStrays(grace)
-	case in.Background || in.Promote:
-		pc.remote.lost, pc.remote.name = &c.host.lost, fmt.Sprintf("the job %.60q on %s", in.Command, launch.Remote.Host)
+	process := c.remoteProcess(launch, added)
+	if in.Session != "" {
+		process.EndStrays(grace)
 	}
-	pc.cmd.Process = pc.remote
+	c.useRemote(pc, in, process, launch.Remote.Host, grace)
 	pc.line.Terms += fmt.Sprintf(" and the ssh settings %+v", launch.Remote.SSH)
 }
 

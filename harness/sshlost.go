@@ -18,7 +18,7 @@ const (
 	maxLostAge = 24 * time.Hour
 )
 
-// lostCommands holds the jobs and kept shells over ssh whose end was not seen. Package oneshot
+// lostCommands holds the remote jobs and kept shells whose end was not seen. Package oneshot
 // is done with them, but a reset or a close has to end them, or say that it could not.
 type lostCommands struct {
 	mu      sync.Mutex

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/harness/internal/turncheck"
-	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -21,7 +20,7 @@ const (
 	// startTimeouts is how many of those a shell gets to start, as a cold WSL may need.
 	startTimeouts = 3
 
-	checkedShells = "bash, zsh, sh and its kin, fish, PowerShell, cmd and nushell, here, in WSL or over ssh"
+	checkedShells = "bash, zsh, sh and its kin, fish, PowerShell, cmd and nushell, here, in WSL, in a container or over ssh"
 )
 
 func checkTurns(ctx context.Context, c call, in api.CheckTurnsInput) (api.TurnCheck, error) {
@@ -37,7 +36,7 @@ func checkTurns(ctx context.Context, c call, in api.CheckTurnsInput) (api.TurnCh
 	if launch.Daemon != nil {
 		return api.TurnCheck{}, invalid("%s uses a remote daemon, whose turns are those of its own machine; check them there", launch.Preset)
 	}
-	if !turncheck.Knows(launch.Hook) && (launch.Confinable || launch.Dialect == presets.Container) {
+	if !turncheck.Knows(launch.Hook) && launch.Confinable {
 		return api.TurnCheck{}, invalid("%s is not a shell with a hook; turns can be checked in %s", launch.Preset, checkedShells)
 	}
 

@@ -20,7 +20,7 @@ func sshFlags(flags *pflag.FlagSet, ssh *launchers.SSH) {
 	})
 	flags.StringVar(&ssh.Jump, "jump", "", "for ssh: go through the `HOSTS`, as ssh -J does")
 	flags.StringArrayVar(&ssh.Identities, "identity", nil, "for ssh: offer the key in `FILE`; may be repeated")
-	flags.StringVar(&ssh.Shell, "remote-shell", "", "for ssh: use `SHELL` in place of the login shell; none for a router")
+	flags.StringVar(&ssh.Shell, "remote-shell", "", "for ssh or a container: use `SHELL` there; none for a router")
 	flags.StringArrayVarP(&ssh.Options, "option", "o", nil, "for ssh: set the option `KEY=VALUE`; may be repeated")
 	flags.StringVar(&ssh.ConfigFile, "ssh-config", "", "for ssh: read `FILE` in place of your ssh config")
 }
