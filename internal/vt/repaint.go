@@ -25,8 +25,8 @@ func (s *Screen) Repaint(modes Modes) []byte {
 	b = appendMode(b, modeOrigin, s.pen.origin)
 	b = appendMode(b, modeWrap, !s.noWrap)
 
-	y, x := s.grid.cursor()
-	b = fmt.Appendf(b, "\x1b[%d;%dH", s.rowNumber(y), x+1)
+	y, x := s.grid.y, s.grid.x
+	b = fmt.Appendf(b, "\x1b[%d;%dH", max(y-s.originRow(), 0)+1, x+1)
 	if x == s.size.Cols { // only printing leaves a wrap pending
 		r, k, width := s.cell(y, x-1)
 		if x > 1 {

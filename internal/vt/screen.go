@@ -110,15 +110,29 @@ func (s *Screen) Cursor() Cursor {
 // from the top of the scroll region.
 func (s *Screen) ReportedCursor() Cursor {
 	c := s.Cursor()
-	if s.pen.origin {
-		c.Row = max(0, c.Row-s.top)
-	}
+	c.Row = max(0, c.Row-s.originRow())
 	return c
 }
 
-func (s *Screen) cursor() Cursor {
-	y, x := s.grid.cursor()
-	return Cursor{y, min(x, s.size.Cols-1)}
+func (s *Screen) cursor() Cursor { return Cursor{s.grid.y, min(s.grid.x, s.size.Cols-1)} }
+
+// moveTo puts the cursor on the screen, and in origin mode in the scroll region.
+func (s *Screen) moveTo(y, x int) {
+	top, bottom := 0, s.size.Rows-1
+	if s.pen.origin {
+		top, bottom = s.top, s.bottom
+	}
+	s.grid.y, s.grid.x = min(max(y, top), bottom), min(max(x, 0), s.size.Cols-1)
+}
+
+func (s *Screen) moveToColumn(x int) { s.moveTo(s.grid.y, x) }
+
+// originRow returns the row that a program addresses as the first.
+func (s *Screen) originRow() int {
+	if s.pen.origin {
+		return s.top
+	}
+	return 0
 }
 
 // draw applies plain text.
@@ -128,13 +142,13 @@ func (s *Screen) draw(p []byte) {
 		if p[0] == esc {
 			var f form
 			if f, n = measure(p); f == csi && !showsCursor(p[:n]) {
-				s.command(parseCommand(p[:n]))
+				c := parseCommand(p[:n])
+				s.command(&c)
 			}
 		} else if n = s.overdrawn(p); n > 0 {
 			s.previous = 0 // the next frame's return does all that this one would
 		} else if n = asciiPrefix(p); n > 0 && !s.insert && !s.pen.graphics[s.pen.charset] {
-			s.grid.use(ink{style: s.pen.style})
-			s.grid.queue = append(s.grid.queue, p[:n]...)
+			s.putASCII(p[:n])
 			s.previous = rune(p[n-1])
 		} else {
 			var r rune
@@ -143,7 +157,6 @@ func (s *Screen) draw(p []byte) {
 		}
 		p = p[n:]
 	}
-	s.grid.flush()
 }
 
 // decode returns the first character of p. A byte that is not UTF-8 reads as
@@ -184,9 +197,9 @@ func (s *Screen) print(r rune, width int) {
 		return
 	}
 	if width == 2 || s.insert {
-		if _, x := s.grid.cursor(); x+width > s.size.Cols && !s.noWrap {
+		if x := s.grid.x; x+width > s.size.Cols && !s.noWrap {
 			s.erase('K', 0)
-			s.wrap(x)
+			s.wrap(!s.insert)
 		} else if x+width > s.size.Cols && width == 2 {
 			return
 		}
@@ -194,31 +207,45 @@ func (s *Screen) print(r rune, width int) {
 	if s.insert {
 		s.erase('@', width)
 	}
-	s.put(r, ink{style: s.pen.style})
+	cells := s.take(width)
+	if cells[0] = (change{r, s.pen.style}); width == 2 {
+		cells[1] = change{spacer, s.pen.style}
+	}
 }
 
-// wrap goes from column x to the next row. It prints blanks, since only then does vt10x
-// note that the line goes on, unless the last of them would replace a character.
-func (s *Screen) wrap(x int) {
-	if s.insert {
-		s.grid.send("\r\n")
-		return
+func (s *Screen) putASCII(text []byte) {
+	for len(text) > 0 {
+		cells := s.take(len(text))
+		for i := range cells {
+			cells[i] = change{rune(text[i]), s.pen.style}
+		}
+		text = text[len(cells):]
 	}
-	s.useBackground()
-	s.grid.send(strings.Repeat(" ", s.size.Cols-x+1) + "\r")
 }
 
-func (s *Screen) put(r rune, k ink) {
-	s.grid.use(k)
-	s.grid.sendRune(r)
-	if runeWidth(r) == 2 {
-		s.grid.sendRune(spacer)
+// take moves the cursor over at most n cells of one row, and returns them to be filled.
+func (s *Screen) take(n int) []change {
+	g := s.grid
+	if g.x == s.size.Cols && s.noWrap {
+		g.x--
+	} else if g.x == s.size.Cols {
+		s.wrap(true)
 	}
+	x := g.x
+	g.x = min(x+n, s.size.Cols)
+	return g.change(g.y, x, g.x)
+}
+
+// wrap goes to the start of the next row.
+func (s *Screen) wrap(lineGoesOn bool) {
+	s.grid.rows[s.grid.y].wraps = lineGoesOn
+	s.index(1, change{r: ' '})
+	s.grid.x = 0
 }
 
 // combine adds a combining character to the one before the cursor.
 func (s *Screen) combine(added rune) {
-	y, x := s.grid.cursor()
+	y, x := s.grid.y, s.grid.x
 	if x == 0 {
 		return
 	}
@@ -231,20 +258,21 @@ func (s *Screen) combine(added rune) {
 	joins := runeWidth(added) == 0 || strings.HasSuffix(k.combining, string(zeroWidthJoiner))
 	if joins && r != spacer && start+runeWidth(r) == x && len(k.combining) < maxCellBytes {
 		k.combining += string(added)
-		s.grid.command('G', start+1)
-		s.put(r, k)
+		s.grid.set(y, start, r, k)
 	}
 }
 
 func (s *Screen) control(r rune) {
 	switch r {
-	case '\r', '\b':
-		s.grid.sendRune(r)
+	case '\r':
+		s.grid.x = 0
+	case '\b':
+		s.moveToColumn(s.cursor().Col - 1)
 	case '\n', '\v', '\f':
-		s.index('D')
+		s.index(1, s.blank())
 	case '\t':
-		if _, x := s.grid.cursor(); x < s.size.Cols {
-			s.grid.command('G', s.nextTab(x, 1)+1)
+		if x := s.grid.x; x < s.size.Cols {
+			s.moveToColumn(s.nextTab(x, 1))
 		}
 	case shiftOut:
 		s.pen.charset = 1
@@ -253,18 +281,17 @@ func (s *Screen) control(r rune) {
 	}
 }
 
-// index moves down ('D') or up ('M') a row, scrolling at the margin.
-func (s *Screen) index(final rune) {
-	s.useBackground()
-	s.grid.sendRune(esc)
-	s.grid.sendRune(final)
-	if _, x := s.grid.cursor(); x == s.size.Cols {
-		s.grid.command('G', x) // vt10x keeps a pending wrap when it scrolls
+// index moves down a row, or with -1 up, scrolling at the margin.
+func (s *Screen) index(step int, blank change) {
+	if y := s.grid.y; step > 0 && y == s.bottom || step < 0 && y == s.top {
+		s.grid.scroll(s.top, s.bottom, step, blank)
+		step = 0
 	}
+	s.moveTo(s.grid.y+step, s.grid.x)
 }
 
-// useBackground makes erased cells take the pen's background and nothing else.
-func (s *Screen) useBackground() { s.grid.use(ink{style: Style{BG: s.pen.style.BG}}) }
+// blank is an erased cell, which has the pen's background and nothing else.
+func (s *Screen) blank() change { return change{' ', Style{BG: s.pen.style.BG}} }
 
 // nextTab returns the tab stop after x in the direction of step, or the margin.
 func (s *Screen) nextTab(x, step int) int {

@@ -136,8 +136,8 @@ func TestUnusedStylesAreForgotten(t *testing.T) {
 	for i := range 5000 {
 		s.Write(fmt.Appendf(nil, "\x1b[2H\x1b[38;2;0;%d;%dmx", i/256, i%256))
 	}
-	if got := s.Snapshot().Lines[0][0].Style.FG; got != indexed|1 || len(s.grid.inks) > 500 {
-		t.Errorf("colour %x, %d inks", got, len(s.grid.inks))
+	if got := s.Snapshot().Lines[0][0].Style.FG; got != indexed|1 || len(s.grid.inks.byNumber) > 500 {
+		t.Errorf("colour %x, %d inks", got, len(s.grid.inks.byNumber))
 	}
 }
 

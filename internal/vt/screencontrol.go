@@ -3,7 +3,8 @@ package vt
 func (s *Screen) sequence(f form, seq []byte) {
 	switch f {
 	case csi:
-		s.command(parseCommand(seq))
+		c := parseCommand(seq)
+		s.command(&c)
 	case osc:
 		s.setTitle(payload(seq))
 	case short:
@@ -18,11 +19,13 @@ func (s *Screen) escape(name []byte) {
 		s.saved = savedCursor{s.cursor(), s.pen}
 	case '8':
 		s.restore(s.saved)
-	case 'D', 'M':
-		s.index(rune(name[0]))
+	case 'D':
+		s.index(1, s.blank())
+	case 'M':
+		s.index(-1, s.blank())
 	case 'E':
-		s.grid.send("\r")
-		s.index('D')
+		s.grid.x = 0
+		s.index(1, s.blank())
 	case 'H':
 		s.tabs[s.cursor().Col] = true
 	case 'c':
@@ -31,13 +34,13 @@ func (s *Screen) escape(name []byte) {
 		s.pen.graphics[name[0]-'('] = name[1] == '0'
 	case '#':
 		if name[1] == '8' { // the alignment pattern
-			s.grid.use(ink{})
-			s.grid.send("\x1b#8\x1b[H")
+			s.fillRows(0, s.size.Rows, change{r: 'E'})
+			s.moveTo(0, 0)
 		}
 	}
 }
 
-func (s *Screen) command(c command) {
+func (s *Screen) command(c *command) {
 	modes, on := c.privateModes()
 	for _, mode := range modes {
 		s.setMode(mode, on)
@@ -46,8 +49,8 @@ func (s *Screen) command(c command) {
 	case c.middle == '!' && c.final == 'p':
 		s.softReset()
 	case c.standard(), c.prefix == '?' && (c.final == 'J' || c.final == 'K'):
-		s.move(&c)
-		s.edit(&c)
+		s.move(c)
+		s.edit(c)
 	}
 }
 
@@ -59,14 +62,20 @@ func (s *Screen) move(c *command) {
 		s.moveRows(n)
 	case 'E':
 		s.moveRows(n)
-		s.grid.send("\r")
+		s.grid.x = 0
 	case 'F':
 		s.moveRows(-n)
-		s.grid.send("\r")
-	case 'C', 'a', 'D', 'G', '`', 'd':
-		s.grid.command(c.final, n)
+		s.grid.x = 0
+	case 'C', 'a':
+		s.moveToColumn(s.cursor().Col + n)
+	case 'D':
+		s.moveToColumn(s.cursor().Col - n)
+	case 'G', '`':
+		s.moveToColumn(n - 1)
+	case 'd':
+		s.moveTo(s.originRow()+n-1, s.grid.x)
 	case 'H', 'f':
-		s.grid.command('H', n, c.amount(1))
+		s.moveTo(s.originRow()+n-1, c.amount(1)-1)
 	case 'I', 'Z':
 		x, step := s.cursor().Col, 1
 		if c.final == 'Z' {
@@ -75,14 +84,15 @@ func (s *Screen) move(c *command) {
 		for range min(n, s.size.Cols) {
 			x = s.nextTab(x, step)
 		}
-		s.grid.command('G', x+1)
+		s.moveToColumn(x)
 	case 'r':
 		bottom := c.arg(1)
 		if bottom == 0 || bottom > s.size.Rows {
 			bottom = s.size.Rows
 		}
 		if n < bottom {
-			s.setRegion(n-1, bottom-1)
+			s.top, s.bottom = n-1, bottom-1
+			s.moveTo(0, 0)
 		}
 	case 's':
 		s.saved = savedCursor{s.cursor(), s.pen}
@@ -93,7 +103,7 @@ func (s *Screen) move(c *command) {
 
 // moveRows moves down by n rows, or up, stopping at the scroll region's margin.
 func (s *Screen) moveRows(n int) {
-	y, _ := s.grid.cursor()
+	y := s.grid.y
 	to := y + n
 	if y >= s.top {
 		to = max(to, s.top)
@@ -101,15 +111,7 @@ func (s *Screen) moveRows(n int) {
 	if y <= s.bottom {
 		to = min(to, s.bottom)
 	}
-	s.grid.command('d', s.rowNumber(to))
-}
-
-// rowNumber returns how a program addresses row y.
-func (s *Screen) rowNumber(y int) int {
-	if s.pen.origin {
-		y -= s.top
-	}
-	return max(y, 0) + 1
+	s.moveTo(to, s.grid.x)
 }
 
 func (s *Screen) edit(c *command) {
@@ -118,8 +120,16 @@ func (s *Screen) edit(c *command) {
 		s.pen.style.apply(c)
 	case 'J', 'K':
 		s.erase(c.final, c.arg(0))
-	case '@', 'P', 'X', 'L', 'M', 'S', 'T':
+	case '@', 'P', 'X':
 		s.erase(c.final, c.amount(0))
+	case 'S':
+		s.grid.scroll(s.top, s.bottom, c.amount(0), s.blank())
+	case 'T':
+		s.grid.scroll(s.top, s.bottom, -c.amount(0), s.blank())
+	case 'M':
+		s.deleteRows(c.amount(0))
+	case 'L':
+		s.deleteRows(-c.amount(0))
 	case 'b':
 		if r := s.previous; !isControl(r) && runeWidth(r) > 0 {
 			for range min(c.amount(0), s.size.Cols) {
@@ -139,45 +149,52 @@ func (s *Screen) edit(c *command) {
 	}
 }
 
-// erase runs a command that blanks cells.
-func (s *Screen) erase(final byte, n int) {
-	y, x := s.grid.cursor()
-	// Nothing is to the right of a pending wrap.
-	pastEnd := n == 0 && x == s.size.Cols
-	s.useBackground()
-	switch {
-	case pastEnd && final == 'J' && y+1 < s.size.Rows:
-		s.eraseFrom(y+1, 'J')
-	case pastEnd:
-	case final == 'J' && n == 1 && y == 1: // vt10x misses the first row
-		s.grid.command(final, n)
-		s.eraseFrom(0, 'K')
-	default:
-		s.grid.command(final, n)
+// deleteRows deletes n rows at the cursor, or inserts -n.
+func (s *Screen) deleteRows(n int) {
+	if y := s.grid.y; s.top <= y && y <= s.bottom {
+		s.grid.scroll(y, s.bottom, n, s.blank())
 	}
 }
 
-// eraseFrom erases from the start of row y, and leaves the cursor where it is.
-func (s *Screen) eraseFrom(y int, final byte) {
-	_, x := s.grid.cursor()
-	s.grid.send("\x1b7\x1b[?6l")
-	s.grid.command('H', y+1, 1)
-	s.grid.command(final, 0)
-	s.grid.send("\x1b8")
-	s.grid.setColumn(x)
+// erase runs a command that blanks cells.
+func (s *Screen) erase(final byte, n int) {
+	g, at, blank := s.grid, s.cursor(), s.blank()
+	switch {
+	case final == '@' || final == 'P':
+		g.shift(at.Row, at.Col, final, n, blank)
+	case final == 'X':
+		g.fill(at.Row, at.Col, at.Col+n, blank)
+	case n == 0 && g.x < s.size.Cols: // Nothing is to the right of a pending wrap.
+		g.fill(at.Row, at.Col, s.size.Cols, blank)
+	case n == 1:
+		g.fill(at.Row, 0, at.Col+1, blank)
+	case n == 2:
+		g.fill(at.Row, 0, s.size.Cols, blank)
+	}
+	if final == 'J' && (n == 1 || n == 2) {
+		s.fillRows(0, at.Row, blank)
+	}
+	if final == 'J' && (n == 0 || n == 2) {
+		s.fillRows(at.Row+1, s.size.Rows, blank)
+	}
+}
+
+func (s *Screen) fillRows(y, end int, c change) {
+	for ; y < end; y++ {
+		s.grid.fill(y, 0, s.size.Cols, c)
+	}
 }
 
 func (s *Screen) setMode(mode uint16, on bool) {
 	switch {
 	case mode == modeOrigin:
 		s.pen.origin = on
-		s.grid.queue = appendMode(s.grid.queue, mode, on)
+		s.moveTo(0, 0)
 	case mode == modeWrap:
-		if _, x := s.grid.cursor(); x == s.size.Cols && (s.noWrap || !on) {
-			s.grid.command('G', x)
+		if s.noWrap || !on {
+			s.grid.x = s.cursor().Col
 		}
 		s.noWrap = !on
-		s.grid.queue = appendMode(s.grid.queue, mode, on)
 	case mode == modeCursor:
 		s.hidden = !on
 	case mode == modeSaveCursor && on:
@@ -185,11 +202,11 @@ func (s *Screen) setMode(mode uint16, on bool) {
 	case mode == modeSaveCursor:
 		s.restore(s.saved)
 	case isAltScreen(mode) && on && !s.alt:
-		_, x := s.grid.cursor()
+		x := s.grid.x
 		s.mainPen = s.pen
 		s.switchScreen(savedCursor{s.cursor(), s.pen})
 		s.erase('J', 2)
-		s.grid.setColumn(x)
+		s.grid.x = x
 	case mode == modeAltScreen && !on && s.alt:
 		s.saved = savedCursor{s.behind().cursor(), s.mainPen}
 		s.switchScreen(s.saved)
@@ -198,15 +215,12 @@ func (s *Screen) setMode(mode uint16, on bool) {
 	}
 }
 
-// switchScreen shows the other screen, with the settings that the two share.
+// switchScreen shows the other screen.
 func (s *Screen) switchScreen(cursor savedCursor) {
 	if s.other == nil {
 		s.other = newGrid(s.size)
 	}
-	s.grid.flush()
 	s.grid, s.other, s.alt = s.other, s.grid, !s.alt
-	s.setRegion(s.top, s.bottom)
-	s.setMode(modeWrap, !s.noWrap)
 	s.restore(cursor)
 }
 
@@ -215,20 +229,13 @@ func (s *Screen) behind() *Screen { return &Screen{size: s.size, grid: s.other} 
 
 func (s *Screen) restore(saved savedCursor) {
 	s.pen = saved.pen
-	s.setMode(modeOrigin, s.pen.origin)
-	s.grid.command('H', s.rowNumber(saved.Row), saved.Col+1)
-}
-
-func (s *Screen) setRegion(top, bottom int) {
-	s.top, s.bottom = top, bottom
-	s.grid.command('r', top+1, bottom+1)
+	s.moveTo(saved.Row, saved.Col)
 }
 
 func (s *Screen) softReset() {
 	at := s.cursor()
 	s.saved, s.insert, s.hidden = savedCursor{}, false, false
-	s.setMode(modeWrap, true)
-	s.setRegion(0, s.size.Rows-1)
+	s.noWrap, s.top, s.bottom = false, 0, s.size.Rows-1
 	s.restore(savedCursor{Cursor: at})
 }
 
@@ -237,5 +244,5 @@ func (s *Screen) reset() {
 	s.alt, s.tabs = false, nil
 	s.extendTabs()
 	s.erase('J', 2)
-	s.grid.send("\x1b[H")
+	s.moveTo(0, 0)
 }

@@ -114,7 +114,7 @@ func (s *Screen) unseen(p []byte) int {
 	if len(p) <= 4*need || s.noWrap {
 		return 0
 	}
-	if y, _ := s.grid.cursor(); y < s.top || y > s.bottom {
+	if y := s.grid.y; y < s.top || y > s.bottom {
 		return 0
 	}
 	for tail := 4 * need; tail < len(p); tail *= 2 {
@@ -147,9 +147,7 @@ func (s *Screen) pass(p []byte) {
 	if in, out := lastIndexByte(p, shiftIn), lastIndexByte(p, shiftOut); in != out {
 		s.control(rune(p[max(in, out)]))
 	}
-	_, x := s.grid.cursor()
-	x, _, s.previous = s.advance(p[max(lastIndexByte(p, '\r'), 0):], x, s.previous)
-	s.grid.setColumn(x)
+	s.grid.x, _, s.previous = s.advance(p[max(lastIndexByte(p, '\r'), 0):], s.grid.x, s.previous)
 }
 
 // afterLastReset returns p from a late reset of the pen on, or else all of it.

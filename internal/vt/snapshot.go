@@ -32,8 +32,9 @@ func (s *Screen) Snapshot() Snapshot {
 
 // Wrapped returns the rows whose lines go on in the next.
 func (s *Screen) Wrapped() (rows []int) {
+	s.catchUp()
 	for y := range s.size.Rows - 1 {
-		if s.grid.wraps(y) {
+		if s.grid.rows[y].wraps {
 			rows = append(rows, y)
 		}
 	}
@@ -41,6 +42,7 @@ func (s *Screen) Wrapped() (rows []int) {
 }
 
 func (s *Screen) lines() [][]Run {
+	s.grid.flush()
 	lines := make([][]Run, s.size.Rows)
 	for y := range lines {
 		lines[y] = s.line(y)
