@@ -85,6 +85,8 @@ func (s *Search) Page(ctx context.Context, span Span, bound Limit, emit func([]b
 		}
 		return nil
 	}}
+	// One line more than the context shows that the next match is not joined to the last.
+	lines.filter, lines.before, lines.wantsAll = newPrefilter(s.pattern), s.context+1, func() bool { return s.after > 0 }
 	flush := func(err error) error {
 		text := out
 		out = out[:0]

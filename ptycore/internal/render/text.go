@@ -72,14 +72,33 @@ func boundary(raw []byte) int {
 // A lineSplitter passes on text a line at a time, with the offset at which that begins.
 // A very long line comes in pieces.
 type lineSplitter struct {
-	each   func(line []byte, offset int64) error
+	each func(line []byte, offset int64) error
+
+	// filter, if set, has lines left out that cannot match, except for so many before one
+	// that may, and while wantsAll returns true.
+	filter   *prefilter
+	before   int
+	wantsAll func() bool
+
 	line   []byte
 	offset int64
 }
 
 func (s *lineSplitter) write(text []byte, origins []vt.Origin) error {
-	i := 0
-	for line := range bytes.Lines(text) {
+	if s.filter != nil {
+		s.filter.reset(text)
+	}
+	for i, wanted := 0, -1; i < len(text); {
+		if s.filter != nil && len(s.line) == 0 && i > wanted && (s.wantsAll == nil || !s.wantsAll()) {
+			wanted = s.filter.next(i)
+			i += startOfLastLines(text[i:wanted], s.before+1)
+		}
+		line := text[i:]
+		if end := bytes.IndexByte(line, '\n'); end >= 0 {
+			line = line[:end+1]
+		} else if len(line) == 0 {
+			break
+		}
 		for ; len(origins) > 0 && origins[0].Index <= i; origins = origins[1:] {
 			if len(s.line) == 0 {
 				s.offset = origins[0].Offset
@@ -93,6 +112,15 @@ func (s *lineSplitter) write(text []byte, origins []vt.Origin) error {
 		}
 	}
 	return nil
+}
+
+// startOfLastLines returns where the last n lines of text begin, of which the last has no newline and may be empty.
+func startOfLastLines(text []byte, n int) int {
+	end := len(text)
+	for ; n > 0 && end >= 0; n-- {
+		end = bytes.LastIndexByte(text[:end], '\n')
+	}
+	return end + 1
 }
 
 func (s *lineSplitter) flush() error {

@@ -16,7 +16,7 @@ var errMatched = errors.New("matched")
 // the output.
 type Matcher struct {
 	view    View
-	pattern *regexp.Regexp
+	pattern *prefilter
 	offset  int64  // the start of the first line that may yet change
 	window  []byte // the text before that
 	checked int64
@@ -24,7 +24,7 @@ type Matcher struct {
 
 // NewMatcher returns a Matcher for the output from offset on.
 func NewMatcher(view View, pattern *regexp.Regexp, offset int64) *Matcher {
-	return &Matcher{view: view, pattern: pattern, offset: offset, checked: offset}
+	return &Matcher{view: view, pattern: newPrefilter(pattern), offset: offset, checked: offset}
 }
 
 // Checked returns how far the output has been searched.
@@ -45,11 +45,11 @@ func (m *Matcher) Matches(ctx context.Context, end int64) bool {
 	}
 	unfinished, result, _ := m.view.collect(ctx, Span{From: settled, To: end}, Limit{})
 	m.checked = result.End
-	return m.pattern.Match(append(m.window, unfinished...))
+	return m.pattern.match(append(m.window, unfinished...))
 }
 
 func (m *Matcher) add(text []byte) error {
-	if m.window = append(m.window, text...); m.pattern.Match(m.window) {
+	if m.window = append(m.window, text...); m.pattern.match(m.window) {
 		return errMatched
 	}
 	if excess := len(m.window) - matchWindow; excess > 0 {

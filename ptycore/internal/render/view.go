@@ -63,7 +63,7 @@ func (v View) Render(ctx context.Context, span Span, emit func([]byte) error) (R
 		return v.render(ctx, span, false, func(text []byte, _ []vt.Origin) error { return emit(text) })
 	}
 	var matches []byte
-	lines := lineSplitter{each: func(line []byte, _ int64) error {
+	lines := lineSplitter{filter: newPrefilter(v.Grep), each: func(line []byte, _ int64) error {
 		if matchesLine(v.Grep, line) {
 			matches = append(matches, line...)
 		}
