@@ -26,13 +26,6 @@ func (t times) percentile(p int) time.Duration {
 	return slices.Sorted(slices.Values(t))[(len(t)-1)*p/100]
 }
 
-func (t times) sum() (sum time.Duration) {
-	for _, d := range t {
-		sum += d
-	}
-	return sum
-}
-
 func timed(work func()) time.Duration {
 	began := time.Now()
 	work()
@@ -68,9 +61,7 @@ func cleanBash(b *testing.B) spawn.Spec {
 	return spawn.Spec{Executable: testenv.Need(b, "bash"), Args: []string{"--noprofile", "--norc", "-i"}, Env: append(testenv.Env(b.TempDir()), "TERM=xterm-256color")}
 }
 
-// Each of these opens a bash, and returns one round trip of echo through it.
-
-func libraryEcho(b *testing.B) func() {
+func openBash(b *testing.B) *ptycore.Session {
 	b.Helper()
 	var r ptycore.Registry
 	b.Cleanup(func() { _ = r.Close() })
@@ -78,6 +69,14 @@ func libraryEcho(b *testing.B) func() {
 	if err != nil {
 		b.Fatal(err)
 	}
+	return s
+}
+
+// Each of these opens a bash, and returns one round trip of echo through it.
+
+func libraryEcho(b *testing.B) func() {
+	b.Helper()
+	s := openBash(b)
 	return func() {
 		if reply, err := s.Send(b.Context(), "echo hi", ptycore.SendOptions{}); reply.Output != "hi\n" {
 			b.Fatalf("got %+v, %v", reply, err)
@@ -166,6 +165,34 @@ func BenchmarkEcho(b *testing.B) {
 	b.Run("MCP-vs-library", func(b *testing.B) { reportMedians(b, newPtyctl(b).mcpEcho(), libraryEcho(b)) })
 }
 
+// BenchmarkQuestion times a reply from the moment at which a program blocks on its question, which
+// the program prints. The peer is a round trip in the same shell.
+func BenchmarkQuestion(b *testing.B) {
+	for name, ask := range map[string]string{
+		"builtin": `read -p "$EPOCHREALTIME? "`,
+		"program": `bash -c 'read -p "$EPOCHREALTIME? "'`,
+		"secret":  `bash -c 'read -sp "$EPOCHREALTIME? "'`,
+		"late":    `bash -c 'sleep 0.2; read -p "$EPOCHREALTIME? "'`,
+	} {
+		b.Run(name, func(b *testing.B) {
+			s := openBash(b)
+			var ours, peer times
+			for b.Loop() {
+				reply, _ := s.Send(b.Context(), ask, ptycore.SendOptions{})
+				now := time.Now()
+				asked, err := strconv.ParseFloat(strings.TrimSuffix(reply.Output, "? "), 64)
+				if err != nil || !reply.Status.Certain {
+					b.Fatalf("got %+v", reply)
+				}
+				ours = append(ours, now.Sub(time.UnixMicro(int64(asked*1e6))))
+				_, _ = s.Send(b.Context(), "yes", ptycore.SendOptions{})
+				peer = append(peer, timed(func() { _, _ = s.Send(b.Context(), "echo hi", ptycore.SendOptions{}) }))
+			}
+			report(b, ours.percentile(50), peer.percentile(50))
+		})
+	}
+}
+
 func BenchmarkOpenVsTmux(b *testing.B) {
 	p, m := newPtyctl(b), newTmux(b)
 	p.configure("max_sessions = 10000")
@@ -176,17 +203,25 @@ func BenchmarkOpenVsTmux(b *testing.B) {
 // The two floods take turns, since on a small machine each would starve the other.
 // Their speeds are reported too, for a slower flood leaves more of the machine.
 func BenchmarkEchoBesideAFloodVsTmux(b *testing.B) {
-	const rounds, flood = 200, "exec yes 'a line of a log, of the usual length or thereabouts'"
+	b.Run("back-to-back", func(b *testing.B) { echoBesideAFlood(b, 200, 0) })
+	b.Run("lone", func(b *testing.B) { echoBesideAFlood(b, 30, 120*time.Millisecond) })
+}
+
+func echoBesideAFlood(b *testing.B, rounds int, gap time.Duration) {
+	b.Helper()
+	const flood = "exec yes 'a line of a log, of the usual length or thereabouts'"
 	type side struct {
 		echoes  times
 		flooded int
+		took    time.Duration
 	}
 	beside := func(s *side, echo func(), flooding process) {
-		before := flooding.written()
+		before, began := flooding.written(), time.Now()
 		for range rounds {
+			time.Sleep(gap)
 			s.echoes = append(s.echoes, timed(echo))
 		}
-		s.flooded += flooding.written() - before
+		s.flooded, s.took = s.flooded+flooding.written()-before, s.took+time.Since(began)
 	}
 	var our, their side
 	p, m := newPtyctl(b), newTmux(b)
@@ -206,8 +241,8 @@ func BenchmarkEchoBesideAFloodVsTmux(b *testing.B) {
 	}
 	report(b, our.echoes.percentile(99), their.echoes.percentile(99))
 	b.ReportMetric(float64(our.echoes.percentile(50))/float64(their.echoes.percentile(50)), "median-ratio")
-	b.ReportMetric(float64(our.flooded)/1e6/our.echoes.sum().Seconds(), "flood-MB/s")
-	b.ReportMetric(float64(their.flooded)/1e6/their.echoes.sum().Seconds(), "peer-flood-MB/s")
+	b.ReportMetric(float64(our.flooded)/1e6/our.took.Seconds(), "flood-MB/s")
+	b.ReportMetric(float64(their.flooded)/1e6/their.took.Seconds(), "peer-flood-MB/s")
 }
 
 func BenchmarkThousandIdleSessions(b *testing.B) {
