@@ -56,9 +56,10 @@ type TextView struct {
 	wrap      wrapState
 	wipe      wipeState
 
-	out     []byte // text to be taken
-	scratch []byte
-	resumed bool // text has been given since the last Take, so the rest of a line would not follow its head
+	out      []byte    // text to be taken
+	scratch  []byte    // kept only to be used again
+	lineEnds []lineEnd // likewise
+	resumed  bool      // text has been given since the last Take, so the rest of a line would not follow its head
 }
 
 // NewTextView returns a view of a terminal of the given size. The output may

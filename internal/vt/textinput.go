@@ -24,10 +24,15 @@ func (v *TextView) consume(p []byte, start int64) int {
 			v.offset++
 			v.lineFeed()
 			if i++; i >= bulkFrom && !v.HardWraps && !v.Locate {
-				settled, seen := v.settleInBulk(p[i:])
+				settled, seen := v.settleInBulk(p[i:min(len(p), i+maxBulk)])
 				i, bulkFrom = i+settled, i+seen+bulkRetry
 			}
-		case v.alt || v.aside:
+		case v.alt: // Only a sequence can end it.
+			n := bytes.IndexByte(p[i:], esc)
+			if i += n; n < 0 {
+				return len(p)
+			}
+		case v.aside:
 			i++
 		case b < ' ':
 			v.control(b)
@@ -39,34 +44,66 @@ func (v *TextView) consume(p []byte, start int64) int {
 	return len(p)
 }
 
-// bulkRetry is how many bytes go the usual way before settleInBulk is tried again.
-const bulkRetry = 64
+const (
+	// bulkRetry is how many bytes go the usual way before settleInBulk is tried again.
+	bulkRetry = 64
 
-// settleInBulk is a short cut for floods: of the plain ASCII lines that p starts
+	// maxBulk bounds what it looks at, and so its memory.
+	maxBulk = 256 << 10
+)
+
+// settleInBulk is a short cut for floods: of the plain lines that p starts
 // with, it copies to out those that the rest will scroll away. It returns the
 // bytes that it has used, and those that it has looked at.
 func (v *TextView) settleInBulk(p []byte) (settled, seen int) {
 	if r := &v.rows[v.y]; v.y+1 < len(v.rows) || v.x > 0 || len(r.text)+len(r.taken) > 0 || v.continued() {
 		return 0, 0
 	}
-	lines := 0
-	for ; ; lines++ {
-		n := seen + asciiPrefix(p[seen:])
-		if n+1 >= len(p) || p[n] != '\r' || p[n+1] != '\n' {
+	v.scratch, v.lineEnds = v.scratch[:0], v.lineEnds[:0]
+	for {
+		text, n := v.appendPlainLine(v.scratch, p[seen:])
+		if n == 0 {
 			break
 		}
-		seen = n + 2
+		v.scratch, seen = text, seen+n
+		v.lineEnds = append(v.lineEnds, lineEnd{int32(seen), int32(len(text))})
 	}
-	if lines > v.size.Rows {
-		v.top, v.anchored = v.y, true
-		v.settle()
-		v.resumed = true
+	if len(v.lineEnds) <= v.size.Rows {
+		return 0, seen
 	}
-	for ; lines > v.size.Rows; lines-- {
-		n := settled + bytes.IndexByte(p[settled:], '\r')
-		v.out, settled = append(append(v.out, p[settled:n]...), '\n'), n+2
+	last, text := v.lineEnds[len(v.lineEnds)-v.size.Rows-1], v.scratch
+	v.top, v.anchored, v.scratch = v.y, true, nil // settle uses it too
+	v.settle()
+	v.out, v.scratch, v.resumed = append(v.out, text[:last.text]...), text, true
+	return int(last.raw), seen
+}
+
+// A lineEnd is where a line ends in some output, and in its text.
+type lineEnd struct{ raw, text int32 }
+
+// appendPlainLine appends the line that p starts with, and returns its length in p. That is zero
+// unless it has only ASCII, or has colours too and does not reach the margin, where they are a hint.
+func (v *TextView) appendPlainLine(text, p []byte) ([]byte, int) {
+	start := len(text)
+	for i, coloured := 0, false; ; coloured = true {
+		n := asciiPrefix(p[i:])
+		text, i = append(text, p[i:i+n]...), i+n
+		switch {
+		case i+1 >= len(p) || coloured && len(text)-start >= v.size.Cols:
+			return nil, 0
+		case p[i] == '\r' && p[i+1] == '\n':
+			return append(text, '\n'), i + 2
+		case p[i] != esc || p[i+1] != '[':
+			return nil, 0
+		}
+		for i += 2; i < len(p) && '0' <= p[i] && p[i] <= ';'; {
+			i++
+		}
+		if i == len(p) || p[i] != 'm' {
+			return nil, 0
+		}
+		i++
 	}
-	return settled, seen
 }
 
 // print writes as much of the text at the start of p as fits the row, and at
