@@ -141,6 +141,7 @@ func (hd *holder) describe(c call, f forwarding) forwardedCall {
 	}
 	if !hd.isLocal() {
 		forwarded.Settings = settingsOf(c.configOrDefaults())
+		forwarded.OnlyLooks = f.patience == 0 // Each call that takes a session's output has a limit.
 		return forwarded
 	}
 	machine := c.machine()

@@ -50,6 +50,7 @@ type forwardedCall struct {
 	Stderr       bool            `json:"stderr,omitempty"`
 	Waited       time.Duration   `json:"waited,omitempty"`
 	OnlyNews     bool            `json:"onlyNews,omitempty"`
+	OnlyLooks    bool            `json:"onlyLooks,omitempty"` // see [link.Incoming.OnlyLooks]
 
 	// One of these is set. Another machine is never told the caller's environment.
 	Local    *localCaller `json:"local,omitempty"`
@@ -190,6 +191,9 @@ func (c call) runForwarded(ctx context.Context, in *link.Incoming) (_ any, _ too
 	c.Owner, c.Conversation, c.Patience, c.MaxOutput = cmp.Or(f.Owner, defaultOwner), f.Conversation, f.Patience, f.MaxOutput
 	if l := f.Local; l != nil {
 		c.Env, c.Dir, c.Limits, c.Sandbox, c.Approved = append([]string{}, api.ConvertStrings[string](l.Env)...), string(l.Dir), l.Limits, l.Sandbox, l.Approved
+	}
+	if f.OnlyLooks {
+		in.OnlyLooks()
 	}
 	if f.Output {
 		c.output = lossyWriter{in.Output(), in}

@@ -50,6 +50,7 @@ type Client struct {
 	mu        sync.Mutex
 	stream    *stream // nil while there is none
 	streams   int     // how many were opened
+	epoch     string  // the server's, on the last one
 	broke     error   // why the last one failed, or the last attempt
 	calls     map[uint64]*outgoing
 	last      uint64
@@ -145,10 +146,10 @@ func (c *Client) connect() (lasted time.Duration, _ error) {
 	defer conn.Close()
 	st, began := newStream(c.life, conn), time.Now()
 	c.streams++
-	st.sendHello(hello{Client: c.name, Stream: c.streams})
+	st.sendHello(hello{Client: c.name, Stream: c.streams, Epoch: c.epoch})
 	h, err := st.receiveHello()
 	if err == nil {
-		c.resume(st, h.Resumed)
+		c.resume(st, h.Epoch)
 	}
 	for err == nil {
 		var f frame
@@ -161,10 +162,11 @@ func (c *Client) connect() (lasted time.Duration, _ error) {
 }
 
 // resume repeats the open calls on a new stream. If the server has lost them it would run them again.
-func (c *Client) resume(st *stream, known bool) {
+func (c *Client) resume(st *stream, epoch string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.stream = st
+	known := epoch == c.epoch
+	c.stream, c.epoch = st, epoch
 	for _, o := range c.open() {
 		if o.sent && !known {
 			o.fail(&Error{Sent: true, Cause: errors.New("the daemon there has forgotten the call")})

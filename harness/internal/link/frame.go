@@ -75,8 +75,9 @@ type hello struct {
 	Client string `json:"client,omitempty"`
 	Stream int    `json:"stream,omitempty"`
 
-	// From the server: it has this client's calls, if any were made.
-	Resumed bool `json:"resumed,omitempty"`
+	// Epoch names the server's memory of this client's calls, and changes when it has given
+	// them up. The client sends the last that it has heard.
+	Epoch string `json:"epoch,omitempty"`
 }
 
 func (f frame) appendTo(b []byte) []byte {

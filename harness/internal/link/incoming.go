@@ -27,6 +27,7 @@ type Incoming struct {
 	stream             *stream     // the one on which the client last asked for this call
 	kept               []frame     // sent, and not acknowledged
 	sent, acknowledged int64
+	onlyLooks          bool
 }
 
 // Output returns a writer to the client's Output. It blocks while the client is a window behind.
@@ -38,6 +39,14 @@ func (c *Incoming) Stderr() io.Writer { return outputWriter{c, kindStderr} }
 // OnLoss has giveBack called, after the handler has returned, if the result does not reach
 // whoever asked for it. It is told how many bytes of output have.
 func (c *Incoming) OnLoss(giveBack func(arrived int64)) { c.giveBack = giveBack }
+
+// OnlyLooks says that the call takes no output that another client could want, so that its
+// own client can be waited for even after another has come.
+func (c *Incoming) OnlyLooks() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.onlyLooks = true
+}
 
 func (c *Incoming) send(k kind, payload []byte) {
 	f := frame{kind: k, call: c.number, offset: c.sent, payload: payload}

@@ -91,6 +91,10 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
 func do(t *testing.T, c *Client, call Call) (string, error) {
 	t.Helper()
 	answer, err := c.Do(t.Context(), call)
@@ -249,6 +253,58 @@ func TestACallThatTheServerHasForgottenIsNotRunAgain(t *testing.T) {
 	})
 }
 
+func TestAForgottenCallIsNotRunAgainEvenIfTheNewsIsLost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var runs atomic.Int32
+		n := newNetwork(t, func(ctx context.Context, _ *Incoming) []byte { runs.Add(1); <-ctx.Done(); return nil })
+		c := NewClient(func(ctx context.Context) (io.ReadWriteCloser, error) {
+			conn, err := n.dial(ctx)
+			if n.dials.Load() != 2 {
+				return conn, err
+			}
+			return struct { // The server hears the hello, and its answer is lost.
+				io.Reader
+				io.WriteCloser
+			}{readerFunc(func([]byte) (int, error) { time.Sleep(time.Millisecond); return 0, io.EOF }), conn}, err
+		})
+		defer c.Close()
+		time.AfterFunc(time.Second/2, n.server.Load().Close)
+		_, err := do(t, c, Call{Deadline: time.Now().Add(time.Second)})
+		if failed, ok := errors.AsType[*Error](err); !ok || !failed.Sent || runs.Load() != 1 {
+			t.Errorf("got %v after %d runs", err, runs.Load())
+		}
+	})
+}
+
+func TestAnEarlierClientThatOnlyLooksIsWaitedFor(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var running atomic.Int32
+		n := newNetwork(t, func(ctx context.Context, call *Incoming) []byte {
+			call.OnlyLooks()
+			running.Add(1)
+			defer running.Add(-1)
+			<-ctx.Done()
+			return nil
+		})
+		earlier := n.client(t)
+		var failed atomic.Bool
+		go func() { _, _ = earlier.Do(t.Context(), Call{}); failed.Store(true) }()
+		time.Sleep(time.Second)
+		n.client(t)
+		time.Sleep(time.Second)
+		n.goDown(errors.New("asleep"))
+		time.Sleep(time.Hour)
+		n.down.Store(nil)
+		if time.Sleep(time.Hour); failed.Load() || running.Load() != 1 {
+			t.Errorf("after a break: failed %v, %d calls run", failed.Load(), running.Load())
+		}
+		earlier.Close()
+		if time.Sleep(2 * returnTime); running.Load() != 0 {
+			t.Error("the call of a client that has left still runs")
+		}
+	})
+}
+
 func TestARefusalIsNotTriedAgainUnasked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := newNetwork(t, func(context.Context, *Incoming) []byte { return nil })
@@ -271,7 +327,7 @@ func TestARefusalIsNotTriedAgainUnasked(t *testing.T) {
 }
 
 func TestGarbageFailsTheCallAtOnce(t *testing.T) {
-	greeting := frame{kind: kindHello, payload: []byte(`{"protocol":1,"resumed":true}`)}.appendTo(nil)
+	greeting := frame{kind: kindHello, payload: []byte(`{"protocol":1,"epoch":"e"}`)}.appendTo(nil)
 	damaged := frame{kind: kindResult, call: 1, payload: []byte("result")}.appendTo(nil)
 	damaged[headerSize]++
 	var flood []byte

@@ -2,6 +2,7 @@ package link
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -10,8 +11,13 @@ import (
 	"time"
 )
 
-// giveBackTime is how long a new call waits for earlier ones to give their output back.
-const giveBackTime = 2 * time.Second
+const (
+	// giveBackTime is how long a new call waits for earlier ones to give their output back.
+	giveBackTime = 2 * time.Second
+
+	// returnTime is how long an earlier client that only looks may stay away while the newest is there.
+	returnTime = 30 * time.Second
+)
 
 var errSuperseded = errors.New("the client has a newer stream")
 
@@ -22,19 +28,30 @@ type Handler func(ctx context.Context, call *Incoming) (result []byte)
 // A Server keeps its clients' calls from one stream to the next. The zero value is ready for use.
 //
 // One client is taken to succeed another, as a restarted daemon does. So only the newest
-// is waited for: any other's calls are given up as soon as it has no stream.
+// is waited for: any other's calls are given up as soon as it has no stream, and the newest
+// gets their output. One whose calls only look, as after an upgrade, has returnTime.
 type Server struct {
 	mu      sync.Mutex
-	clients []*peer
+	clients []*peer     // the newest last
 	ending  []*Incoming // given up, and their output is not yet given back
 }
 
 // A peer is a client, as its server knows it.
 type peer struct {
 	name   string
+	epoch  string
 	number int     // of its newest stream
 	stream *stream // nil while it has none
 	calls  map[uint64]*Incoming
+}
+
+func (p *peer) onlyLooks() bool {
+	for _, call := range p.calls {
+		if !call.onlyLooks {
+			return false
+		}
+	}
+	return true
 }
 
 // Serve answers the calls on conn until that fails or ctx is done. The caller must then close it.
@@ -72,10 +89,11 @@ func (s *Server) attach(h hello, st *stream) (*peer, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	i := slices.IndexFunc(s.clients, func(p *peer) bool { return p.name == h.Client })
-	resumed := i >= 0
-	if !resumed {
-		s.dropClients(func(p *peer) bool { return p.stream == nil })
-		i, s.clients = len(s.clients), append(s.clients, &peer{name: h.Client, calls: map[uint64]*Incoming{}})
+	if i < 0 {
+		if i = len(s.clients); h.Epoch != "" { // It was given up for a newer one, and does not succeed that.
+			i = 0
+		}
+		s.clients = slices.Insert(s.clients, i, &peer{name: h.Client, epoch: rand.Text(), calls: map[uint64]*Incoming{}})
 	}
 	p := s.clients[i]
 	if h.Stream <= p.number { // It was held up on its way.
@@ -85,18 +103,36 @@ func (s *Server) attach(h hello, st *stream) (*peer, error) {
 		p.stream.fail(errSuperseded)
 	}
 	p.stream, p.number = st, h.Stream
-	st.sendHello(hello{Resumed: resumed})
+	st.sendHello(hello{Epoch: p.epoch})
+	s.dropEarlierClients()
 	return p, nil
 }
 
 func (s *Server) detach(p *peer, st *stream) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if p.stream != st {
-		return
+	if p.stream == st {
+		p.stream = nil
+		s.dropEarlierClients()
 	}
-	if p.stream = nil; slices.Index(s.clients, p) < len(s.clients)-1 {
-		s.dropClients(func(other *peer) bool { return other == p })
+}
+
+// dropEarlierClients gives up, now or after returnTime, those that have a successor and no stream.
+func (s *Server) dropEarlierClients() {
+	newest := s.clients[len(s.clients)-1]
+	s.dropClients(func(p *peer) bool { return p != newest && p.stream == nil && !p.onlyLooks() })
+	for _, p := range s.clients {
+		if p == newest || p.stream != nil || newest.stream == nil {
+			continue
+		}
+		number, witness := p.number, newest.stream
+		time.AfterFunc(returnTime, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if p.number == number && newest.stream == witness { // Otherwise the network may be to blame.
+				s.dropClients(func(other *peer) bool { return other == p })
+			}
+		})
 	}
 }
 
