@@ -51,7 +51,11 @@ func (h *Host) Events(ctx context.Context, filter ptycore.EventFilter) iter.Seq[
 // subscribe is [ptycore.Registry.Subscribe] for jobs and other daemons' sessions too, whose
 // events may come at the same time as the registry's.
 func (h *Host) subscribe(filter ptycore.EventFilter, hear func(Event)) (stop func()) {
-	stopSessions := h.sessions.Subscribe(filter, func(event ptycore.Event) { hear(Event{Event: event}) })
+	stopSessions := h.sessions.Subscribe(filter, func(event ptycore.Event) {
+		if _, standsIn := h.holders.standIns.Load(event.SessionID); !standsIn || event.Type != ptycore.EventOpened {
+			hear(Event{Event: event})
+		}
+	})
 	hearOther := func(event Event) {
 		id := cmp.Or(event.SessionID, event.JobID)
 		if (filter.Owner == "" || filter.Owner == event.Owner) && (len(filter.IDs) == 0 || slices.Contains(filter.IDs, id)) {
@@ -120,6 +124,9 @@ func events(ctx context.Context, c call, in api.EventsInput) (none struct{}, err
 		unclosed[id] = true
 	}
 	filter.IDs = slices.Collect(maps.Keys(unclosed))
+	if silent := c.host.holders.sessions(func(s heldSession) bool { return unclosed[s.Info.SessionID] && s.holder.link == nil }); len(silent) > 0 {
+		return none, silent[0].holder.tooOld("it has no events")
+	}
 
 	watching, cancel := until(ctx, c.host.handedOver)
 	defer cancel()

@@ -14,18 +14,19 @@ import (
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/harness/internal/link"
 	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
-// This file opens and closes the sessions of daemons on other machines.
+// This file opens the sessions of daemons on other machines.
 
 // A farOpenInput is a session to open in a far daemon. The near one chooses its id, and
 // writes that down first, so that no crash leaves a session of which nobody knows.
 type farOpenInput struct {
 	api.OpenInput
 	Identity sessionIdentity `json:"identity"`
-	Shell    string          `json:"shell,omitempty"` // a preset or a path; empty for the user's own
+	Shell    string          `json:"shell,omitempty"` // a preset, a program or a path; empty for the user's own
 	ForModel *api.Waiting    `json:"forModel,omitempty"`
 }
 
@@ -41,10 +42,26 @@ func openForLink(ctx context.Context, c call, in farOpenInput) (api.Opened, erro
 	if in.ForModel != nil {
 		in.Unattended, in.Waiting = true, *in.ForModel
 	}
-	if in.Preset = c.presetForPath(in.Shell); path.IsAbs(in.Preset) { // No preset knows it.
-		c.Env, in.Preset = append(slices.Clone(c.Env), "SHELL="+in.Shell), ""
+	shell, err := c.findShell(in.Shell)
+	if err != nil {
+		return api.Opened{}, err
+	}
+	if in.Preset = shell; path.IsAbs(shell) {
+		c.Env, in.Preset = append(slices.Clone(c.Env), "SHELL="+shell), ""
 	}
 	return c.openAs(ctx, in.OpenInput, &in.Identity)
+}
+
+// findShell returns the preset that starts a shell, or its path if none does.
+func (c call) findShell(shell string) (string, error) {
+	if _, isPreset := presets.Lookup(shell); isPreset || shell == "" {
+		return shell, nil
+	}
+	launch, err := c.machine().Resolve(c.configOrDefaults(), launchers.Request{Program: []string{shell}})
+	if launch.Release(); err != nil {
+		return "", invalid("the far side has no shell %q that can be run; give its path, or leave it out for the user's own", shell)
+	}
+	return c.presetForPath(launch.Spec.Executable), nil
 }
 
 // openFar opens a session in the daemon at the launch's destination, which it starts if need be.
@@ -80,13 +97,22 @@ func (c call) openFar(ctx context.Context, config presets.Config, launch approve
 // errWasGone says that the daemon in which a session was to open has ended since it was last reached.
 var errWasGone = errors.New("the far daemon has ended")
 
+var errClosedEarly = fault.Errorf(ptycore.ErrExited, "the session was closed while it was being opened")
+
 func (c call) openIn(ctx context.Context, config presets.Config, to destination, in farOpenInput) (api.Opened, error) {
-	id := ptycore.NewID()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	id, returned := ptycore.NewID(), make(chan struct{})
+	defer close(returned)
 	in.Identity.ID = id
 	s := heldSession{Opening: true, Held: c.host.holds.has(c.Owner), Info: ptycore.Info{
 		SessionID: id, Name: in.Name, Owner: c.Owner, Label: in.Identity.Label, Command: []string{}, Started: time.Now(),
 		Status: ptycore.Status{Kind: ptycore.Running},
 	}}
+	s.stopOpening = func() {
+		cancel(errClosedEarly)
+		<-returned
+	}
 	if config.KeepTranscripts > 0 {
 		s.Transcripts = c.transcripts(config).Dir
 	}
@@ -97,13 +123,9 @@ func (c call) openIn(ctx context.Context, config presets.Config, to destination,
 	defer hd.update(func() { hd.users-- })
 	defer hd.releaseRecordIfDetached()
 
-	err = hd.saveRecord()
-	if err == nil && isNew {
-		err = hd.awaitFirstLink(ctx)
-	}
-	if err != nil {
+	if err := hd.prepareOpen(ctx, s.Info, isNew, in.Line != ""); err != nil {
 		hd.remove(id)
-		return api.Opened{}, err
+		return api.Opened{}, cmp.Or(context.Cause(ctx), err)
 	}
 	waiting := cmp.Or(in.ForModel, new(api.Waiting))
 	opened, err := ask(ctx, hd, c, opOpenFar, in, forwarding{patience: waits.patience(address{TimeoutMs: waiting.TimeoutMs})})
@@ -111,17 +133,48 @@ func (c call) openIn(ctx context.Context, config presets.Config, to destination,
 		err = hd.garbled()
 	}
 	if err != nil {
-		return api.Opened{}, hd.abandonOpen(id, err)
+		hd.abandonOpen(id, err)
+		if errors.Is(err, link.ErrGone) && in.Line == "" { // A command line may have run, and must not run again.
+			err = fmt.Errorf("%w: %w", errWasGone, err)
+		}
+		return api.Opened{}, cmp.Or(context.Cause(ctx), err)
 	}
 
 	opened.SessionID, opened.Name, opened.PID = id, in.Name, 0
 	opened.Notes = slices.Concat(hd.far.takeNotes(), opened.Notes)
 	hd.noteInfo(ptycore.Info{SessionID: id, Command: opened.Command, Cwd: opened.Cwd, Size: in.Size, Status: opened.Status})
-	hd.change(id, func(s *heldSession) { s.Opening = false })
+	hd.change(id, func(s *heldSession) { s.Opening, s.stopOpening = false, nil })
 	if err := hd.saveRecord(); err != nil {
 		return api.Opened{}, errors.Join(err, hd.closeFar(id))
 	}
 	return opened, nil
+}
+
+// prepareOpen does what must come before a session is asked for. With check, it makes sure
+// that a daemon which was reached before still runs.
+func (hd *holder) prepareOpen(ctx context.Context, info ptycore.Info, isNew, check bool) error {
+	if err := hd.saveRecord(); err != nil {
+		return err
+	}
+	if isNew {
+		return hd.awaitFirstLink(ctx)
+	}
+	if check {
+		if err := hd.ping(ctx); errors.Is(err, link.ErrGone) {
+			hd.lose(err)
+			return fmt.Errorf("%w: %w", errWasGone, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return hd.finishClosing(ctx, func(s heldSession) bool { // Its name is still taken there.
+		return info.Name != "" && s.Info.Name == info.Name && s.Info.Owner == info.Owner
+	})
+}
+
+func (hd *holder) ping(ctx context.Context) error {
+	_, err := ask(ctx, hd, hd.host.ownCall(defaultOwner), api.ListAll, struct{}{}, forwarding{patience: linkPatience})
+	return err
 }
 
 // reserve puts a session that is to open in the table, with its destination's holder, of which it counts one user.
@@ -159,7 +212,7 @@ func (hd *holder) awaitFirstLink(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if _, err := ask(ctx, hd, hd.host.ownCall(defaultOwner), api.ListAll, struct{}{}, forwarding{patience: linkPatience}); err != nil {
+	if err := hd.ping(ctx); err != nil {
 		return err
 	}
 	select {
@@ -170,18 +223,16 @@ func (hd *holder) awaitFirstLink(ctx context.Context) error {
 }
 
 // abandonOpen sees to it that a session whose open has failed does not live.
-func (hd *holder) abandonOpen(id string, err error) error {
+func (hd *holder) abandonOpen(id string, err error) {
 	_, refused := errors.AsType[*Error](err)
 	switch {
 	case errors.Is(err, link.ErrGone):
 		hd.lose(err)
-		return fmt.Errorf("%w: %w", errWasGone, err)
 	case refused:
 		hd.remove(id)
 	default:
 		hd.closeLater(id)
 	}
-	return err
 }
 
 func (hd *holder) change(id string, change func(*heldSession)) {
@@ -190,58 +241,4 @@ func (hd *holder) change(id string, change func(*heldSession)) {
 			change(s)
 		}
 	})
-}
-
-// closeFar closes a far session, and returns when it is gone. If the link stays down, the
-// session is out of every list at once, and is closed when the link is back.
-func (hd *holder) closeFar(id string) error {
-	defer hd.use()()
-	hd.markClosing(id)
-	err := hd.tryClose(context.Background(), id, forwarding{patience: linkPatience})
-	if errors.Is(err, ErrRemoteUnreachable) {
-		hd.closeLater(id)
-		return fault.Errorf(ErrRemoteUnreachable, "%s cannot be reached, so the session may still run. It is closed when the link is back, "+
-			"and its daemon closes it after %v with no link", hd.name, hd.far.keep)
-	}
-	return err
-}
-
-func (hd *holder) markClosing(id string) {
-	hd.change(id, func(s *heldSession) { s.Closing = cmp.Or(s.Closing, time.Now()) })
-	_ = hd.saveRecord() // At worst the next daemon lists the session again.
-}
-
-// closeLater goes on trying to close a session, for as long as its daemon would keep it with no link.
-func (hd *holder) closeLater(id string) {
-	hd.markClosing(id)
-	s, _ := hd.session(id)
-	go func() {
-		ctx, cancel := context.WithDeadline(context.Background(), s.Closing.Add(hd.far.keep))
-		defer cancel()
-		for errors.Is(hd.tryClose(ctx, id, forwarding{background: true}), ErrRemoteUnreachable) {
-			time.Sleep(followPause)
-		}
-	}()
-}
-
-// tryClose closes a session and fetches its transcript. It forgets the session unless that is to be tried again.
-func (hd *holder) tryClose(ctx context.Context, id string, f forwarding) error {
-	s, ok := hd.session(id)
-	if !ok {
-		return nil
-	}
-	c := hd.host.ownCall(s.Info.Owner)
-	_, err := ask(ctx, hd, c, api.Close, api.CloseInput{ID: id}, f)
-	if _, answered := errors.AsType[*Error](err); (err == nil || answered) && s.Transcripts != "" {
-		err = errors.Join(err, hd.fetchTranscript(ctx, s, f))
-	}
-	switch {
-	case errors.Is(err, ErrRemoteUnreachable), errors.Is(err, ptycore.ErrClosed):
-		return err
-	case errors.Is(err, link.ErrGone): // Its sessions have ended with it.
-		hd.lose(err)
-		return nil
-	}
-	hd.forget(id)
-	return err
 }

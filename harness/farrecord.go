@@ -134,9 +134,11 @@ func (h *Host) adoptRecords() {
 	hs.adopting.Lock()
 	defer hs.adopting.Unlock()
 	entries, _ := os.ReadDir(h.State) // It comes with the first record.
+	known := hs.unreadable
+	hs.unreadable = map[string]error{}
 	for _, entry := range entries {
 		path := filepath.Join(h.State, entry.Name())
-		if filepath.Ext(path) != ".json" || hs.detached || hs.unreadable[path] != nil ||
+		if filepath.Ext(path) != ".json" || hs.detached ||
 			len(hs.where(func(hd *holder) bool { return !hd.isLocal() && hd.far.record.path == path })) > 0 {
 			continue
 		}
@@ -150,12 +152,10 @@ func (h *Host) adoptRecords() {
 			continue
 		}
 		if _ = lock.Close(); !errors.Is(err, os.ErrNotExist) {
-			err = fmt.Errorf("the far sessions in %s cannot be used: %w", path, err)
-			log.Print(err)
-			if hs.unreadable == nil {
-				hs.unreadable = map[string]error{}
+			hs.unreadable[path] = fmt.Errorf("the far sessions in %s cannot be used: %w; repair the file, or remove it to give them up", path, err)
+			if known[path] == nil {
+				log.Print(hs.unreadable[path])
 			}
-			hs.unreadable[path] = err
 		}
 	}
 }
@@ -205,10 +205,8 @@ func (h *Host) adopt(record farRecord, lock *flock.Flock) {
 func (h *Host) unreadableRecords() (notes []string) {
 	h.holders.adopting.Lock()
 	defer h.holders.adopting.Unlock()
-	for path, err := range h.holders.unreadable {
-		if _, statErr := os.Stat(path); statErr == nil {
-			notes = append(notes, err.Error())
-		}
+	for _, err := range h.holders.unreadable {
+		notes = append(notes, err.Error())
 	}
 	slices.Sort(notes)
 	return notes

@@ -101,10 +101,14 @@ func (hd *holder) forwardPlainly(ctx context.Context, c call, f forwarding) (for
 	result, err := hd.plain(ctx, Request{Caller: c.Caller, Operation: f.operation, Input: f.input, Output: c.output, Stderr: c.stderr})
 	if errors.Is(err, ptycore.ErrInvalid) && (strings.HasPrefix(err.Error(), "unknown operation") || strings.HasPrefix(err.Error(), "unknown field")) {
 		lack, _, _ := strings.Cut(err.Error(), ";")
-		return forwardedResult{}, invalid("%s holds this, and is too old for the call (%s); a new session can do it", hd.name, lack)
+		return forwardedResult{}, hd.tooOld(lack)
 	}
 	value, _ := result.Value.(json.RawMessage)
 	return forwardedResult{Value: value, Output: result.Text}, predecessorError(err)
+}
+
+func (hd *holder) tooOld(lack string) error {
+	return invalid("%s holds this, and is too old for the call (%s); a new session can do it", hd.name, lack)
 }
 
 // whenEmpty calls then once the host has handed over and holds nothing, unless ctx is done first.

@@ -96,6 +96,7 @@ type forwarding struct {
 	input      json.RawMessage
 	patience   time.Duration // how long it waits for the link; zero is for ever
 	background bool          // nobody waits for it
+	sessions   []string      // the ids of those that it concerns, if any
 }
 
 // forward carries out an operation in the holder. The error wraps link.ErrGone if that is gone.
@@ -169,9 +170,12 @@ func ask[In, Out any](ctx context.Context, hd *holder, c call, op api.Op[In, Out
 func (h *Host) ownCall(owner string) call { return call{Caller: Caller{Owner: owner}, host: h} }
 
 func (hd *holder) unreachable(failed *link.Error) error {
-	effect := "Nothing was sent"
-	if failed.Sent {
-		effect = "This call may have taken effect, so look with wait before you repeat it; no output is lost"
+	effect := "Its sessions may well be alive. Nothing was sent"
+	switch {
+	case !hd.isLocal() && !slices.ContainsFunc(hd.snapshot(), func(s heldSession) bool { return !s.Opening }):
+		effect = "No session was opened"
+	case failed.Sent:
+		effect = "Its sessions may well be alive. This call may have taken effect, so look with wait before you repeat it; no output is lost"
 	}
 	kind := ErrRemoteUnreachable
 	for _, refusal := range []error{sshsess.ErrHostKey, sshsess.ErrAuth} { // These keep their codes.
@@ -179,7 +183,7 @@ func (hd *holder) unreachable(failed *link.Error) error {
 			kind = errors.Join(refusal, kind)
 		}
 	}
-	return fault.Errorf(kind, "%s cannot be reached (%v). Its sessions may well be alive. %s", hd.name, failed, effect)
+	return fault.Errorf(kind, "%s cannot be reached (%v). %s", hd.name, failed, effect)
 }
 
 func (hd *holder) garbled() error {

@@ -62,8 +62,15 @@ func (hd *holder) followOnce(began func()) error {
 	defer cancel()
 	r, w := io.Pipe()
 	read := make(chan struct{})
+	stale := make(chan struct{}, 1) // However often the holder says so, one listing at a time will do.
+	go func() {
+		for range stale {
+			_ = hd.sync(ctx, true) // The next listing tries again.
+		}
+	}()
 	go func() {
 		defer close(read)
+		defer close(stale)
 		defer r.Close()
 		lines := bufio.NewScanner(r)
 		lines.Buffer(nil, maxEventLine)
@@ -73,7 +80,10 @@ func (hd *holder) followOnce(began func()) error {
 				return
 			}
 			if began(); event.Type == "" || event.Dropped > 0 {
-				go hd.sync(ctx, true) //nolint:errcheck // The next listing tries again.
+				select {
+				case stale <- struct{}{}:
+				default:
+				}
 			}
 			hd.hear(event)
 		}
@@ -147,7 +157,8 @@ func (hd *holder) noteStatus(id string, status ptycore.Status) (info ptycore.Inf
 func (hd *holder) noteClosed(id string) {
 	if hd.isLocal() {
 		hd.forget(id)
-	} else if s, ok := hd.session(id); ok && s.listed() { // It has expired there, and may have left a transcript.
+	} else if s, ok := hd.session(id); ok && s.listed() && hd.host.checkCurrent() == nil {
+		// It has expired there, and may have left a transcript. After an upgrade that is the successor's to fetch.
 		go hd.closeFar(id) //nolint:errcheck // It goes on trying by itself.
 	}
 }
@@ -276,7 +287,7 @@ func (hd *holder) standIn(id string, cause error) {
 	}
 	defer h.holders.standIns.Delete(id)
 	s, ok := hd.session(id)
-	if !ok || !s.listed() {
+	if !ok || !s.listed() || h.checkCurrent() != nil { // A successor makes its own.
 		return
 	}
 	info := s.Info

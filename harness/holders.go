@@ -26,7 +26,7 @@ type holders struct {
 	standIns  sync.Map   // the ids of the stand-ins that are being opened
 
 	adopting   sync.Mutex       // held while records are read
-	unreadable map[string]error // the records that could not be, by path
+	unreadable map[string]error // the records that could not be read the last time, by path
 
 	mu       sync.Mutex // also guards each holder's sessions and users
 	all      []*holder
@@ -47,7 +47,8 @@ type heldSession struct {
 	// Transcripts is the folder that gets its transcript when it is closed, if one is kept.
 	Transcripts string `json:"transcripts,omitempty"`
 
-	holder *holder
+	holder      *holder
+	stopOpening func() // if set, cancels the open and returns when that has
 }
 
 // listed reports whether callers can see the session.
@@ -239,7 +240,11 @@ func (h *Host) closeOwnerElsewhere(owner string) (found bool, _ error) {
 // leaveHolders ends every link. Far sessions are closed first, unless another host can find them.
 func (h *Host) leaveHolders() (err error) {
 	if h.State == "" {
-		err = h.closeHeld(heldSession.isFar)
+		err = together(func() error { return h.closeHeld(heldSession.isFar) }, func() error {
+			return inParallel(h.holders.where(func(hd *holder) bool { return !hd.isLocal() }), func(hd *holder) error {
+				return hd.finishClosing(context.Background(), heldSession.isFar)
+			})
+		})
 	}
 	return errors.Join(err, inParallel(h.detachHolders(), func(hd *holder) error {
 		if hd.beginEnding() {

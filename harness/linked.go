@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -70,18 +71,18 @@ type localCaller struct {
 type farSettings struct {
 	TailLines       int           `json:"tailLines"`
 	MaxOutputBytes  int           `json:"maxOutputBytes"`
-	MaxSessions     int           `json:"maxSessions"`
 	Grace           time.Duration `json:"grace"`
 	KeepTranscripts time.Duration `json:"keepTranscripts"`
 }
 
 func settingsOf(config presets.Config) *farSettings {
-	return &farSettings{config.TailLines, config.MaxOutputBytes, config.MaxSessions, config.Grace, config.KeepTranscripts}
+	return &farSettings{config.TailLines, config.MaxOutputBytes, config.Grace, config.KeepTranscripts}
 }
 
 func (s *farSettings) config() presets.Config {
 	config := presets.DefaultConfig()
-	config.TailLines, config.MaxOutputBytes, config.MaxSessions = s.TailLines, s.MaxOutputBytes, s.MaxSessions
+	config.TailLines, config.MaxOutputBytes = s.TailLines, s.MaxOutputBytes
+	config.MaxSessions = math.MaxInt // The caller counts its sessions everywhere.
 	config.Grace, config.KeepTranscripts = s.Grace, s.KeepTranscripts
 	return config
 }

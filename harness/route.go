@@ -69,8 +69,12 @@ func onSession(op operation, r route) operation {
 		if err != nil {
 			return nil, toolText{}, err
 		}
-		if s := groups[0].session; s != nil {
-			return c.runElsewhere(ctx, op, *s, to, forwarding{operation: op.name, input: input, patience: r.patience(to)})
+		if held := groups[0].held; held != nil {
+			f := forwarding{operation: op.name, input: input, patience: r.patience(to)}
+			for _, s := range held {
+				f.sessions = append(f.sessions, s.Info.SessionID)
+			}
+			return c.runElsewhere(ctx, op, held[0], to, f)
 		}
 		value, text, err := op.run(ctx, c, input)
 		if len(to.ids()) == 1 {
@@ -100,15 +104,15 @@ func addressed(op operation, r route, run func(context.Context, call, json.RawMe
 
 // A group is those of a call's sessions that are in one place.
 type group struct {
-	ids     []string
-	session *heldSession // the first of them; nil if they are in this host
+	ids  []string      // as the caller gave them
+	held []heldSession // none if they are in this host
 }
 
 func (g group) holder() *holder {
-	if g.session == nil {
+	if g.held == nil {
 		return nil
 	}
-	return g.session.holder
+	return g.held[0].holder
 }
 
 // locate groups sessions by their holder, in the order of their ids.
@@ -118,9 +122,12 @@ func (c call) locate(ctx context.Context, ids []string, anyOwner bool) (groups [
 		if err != nil {
 			return nil, err
 		}
-		one := group{[]string{id}, s}
+		one := group{ids: []string{id}}
+		if s != nil {
+			one.held = []heldSession{*s}
+		}
 		if i := slices.IndexFunc(groups, func(g group) bool { return g.holder() == one.holder() }); i >= 0 {
-			groups[i].ids = append(groups[i].ids, id)
+			groups[i] = group{append(groups[i].ids, id), append(groups[i].held, one.held...)}
 		} else {
 			groups = append(groups, one)
 		}
@@ -191,11 +198,21 @@ func (hd *holder) run(ctx context.Context, c call, op operation, f forwarding) (
 		return nil, toolText{}, err
 	}
 	value, err := op.decode(result.Value)
-	if err != nil {
+	if err != nil || !hd.isLocal() && speaksForAnother(result.Value, f.sessions) {
 		return nil, toolText{}, hd.garbled()
 	}
 	hd.awaitEvents(ctx, result.LastEvent)
 	return value, toolText{result.Output, result.Markers}, nil
+}
+
+// speaksForAnother reports whether a result names a session that the call did not concern.
+// Its caller might answer that one's supposed question, or take it for ended.
+func speaksForAnother(result json.RawMessage, sessions []string) bool {
+	var named struct {
+		SessionID string `json:"sessionId"`
+	}
+	_ = json.Unmarshal(result, &named) // What is no object names none.
+	return named.SessionID != "" && !slices.Contains(sessions, named.SessionID)
 }
 
 // onJob makes an operation look for its job in the predecessors too.

@@ -45,7 +45,8 @@ func (p *plan) buildDaemon(l *Launch) {
 		l.Container = &Container{Engine: p.Unix[0], Control: l.Spec}
 		return
 	}
-	l.Spec.Args, l.Daemon = append(p.wslOptions(), "-e", "sh"), p.daemon("", p.startsOwnWSLShell())
+	// The link is for every session there, so it must not depend on the first one's folder.
+	l.Spec.Args, l.Daemon = append(p.wslOptions(), "--cd", "~", "-e", "sh"), p.daemon("", p.startsOwnWSLShell())
 	if p.inner != nil {
 		l.Daemon.Shell = p.inner.Name
 	}

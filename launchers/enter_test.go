@@ -52,8 +52,8 @@ func TestRemoteDaemonGetsTheSession(t *testing.T) {
 		{engines(), request{Preset: "child", Mode: launchers.OneShot, OnTerminal: true}, nil, ""},
 		{engines(), request{Preset: "child", Mode: launchers.Pipe}, nil, ""},
 		{engines(), request{Preset: "ssh:h", RemoteDaemon: true}, &launchers.Daemon{Login: true}, "h"},
-		{windows(wslExe), request{Preset: "wsl:D", RemoteDaemon: true}, &launchers.Daemon{Login: true}, "-d D -e sh"},
-		{windows(wslExe), request{Preset: "wsl:D/fish", User: "u", RemoteDaemon: true}, &launchers.Daemon{Shell: "fish"}, "-d D -u u -e sh"},
+		{windows(wslExe), request{Preset: "wsl:D", RemoteDaemon: true}, &launchers.Daemon{Login: true}, "-d D --cd ~ -e sh"},
+		{windows(wslExe), request{Preset: "wsl:D/fish", User: "u", RemoteDaemon: true}, &launchers.Daemon{Shell: "fish"}, "-d D -u u --cd ~ -e sh"},
 	} {
 		l := resolve(t, tc.machine, cfg, tc.req)
 		if !reflect.DeepEqual(l.Daemon, tc.want) || l.Hook != "" || tc.want != nil && args(l) != tc.args {

@@ -229,8 +229,14 @@ func TestAKilledFarDaemonHarmsNothingElse(t *testing.T) {
 	u.openFar("p")
 	near := u.run("open", "bash", "--clean")
 	shell, _ := strconv.Atoi(u.run("send", "p", "echo $$"))
+	_, events := u.watch("--json", "p")
 	u.signalDaemon(u.farDaemons()[0], syscall.SIGKILL)
 	u.wantLost("p", "no longer running")
+	for events.Scan() {
+		if strings.Contains(events.Text(), `"opened"`) {
+			t.Errorf("a lost session was opened again: %s", events.Text())
+		}
+	}
 	u.await("its shell has ended", func() bool { return !isAlive(shell) })
 	u.expect([]string{"send", near, "echo fine"}, 0, "fine\n")
 	u.openFar("p")
@@ -256,7 +262,7 @@ func TestGarbageFromTheFarSideIsAClearError(t *testing.T) {
 			u.impostor(script)
 			u.server.Drop()
 			u.expectError("REMOTE_UNREACHABLE", "not ptyctl's protocol", "send", "p", "true")
-			u.expectError("REMOTE_UNREACHABLE", "not ptyctl's protocol", "open", "ssh:prod", "--remote-daemon", "-o", "ConnectTimeout=9")
+			u.expectError("REMOTE_UNREACHABLE", "No session was opened", "open", "ssh:prod", "--remote-daemon", "-o", "ConnectTimeout=9")
 			u.expect([]string{"send", near, "echo fine"}, 0, "fine\n")
 		})
 	}

@@ -97,8 +97,10 @@ func TestTheFirstReleasesSessionsOutliveAnUpgrade(t *testing.T) {
 		u.wantEcho(name, name)
 	}
 	u.run("history", "after")
-	if _, notes, _ := u.try("history", "before"); !strings.Contains(notes, "too old") {
-		t.Errorf("a call that the holder lacks gave %q", notes)
+	for _, command := range []string{"history", "events"} {
+		if _, notes, _ := u.try(command, "before"); !strings.Contains(notes, "too old") {
+			t.Errorf("%s, which the holder lacks, gave %q", command, notes)
+		}
 	}
 
 	u.run("close", "before")

@@ -27,6 +27,10 @@ const (
 	copyChunk = 64 << 10
 )
 
+// findHome sets a missing HOME as login would. A user with no account has the root folder, as in Docker.
+const findHome = `[ -n "$HOME" ] || { u=$(id -un 2>/dev/null); case $u in *[!A-Za-z0-9._-]*) ;; ?*) eval "HOME=~$u" ;; esac; ` +
+	`case $HOME in /*) ;; *) HOME=/ ;; esac; export HOME; }; `
+
 var (
 	// ErrUnusable says that ptyctl cannot run there, and that trying again would not help.
 	ErrUnusable = errors.New("ptyctl cannot run there")
@@ -64,7 +68,7 @@ func Connect(shell io.ReadWriter, opts Options) (io.Reader, error) {
 		fmt.Fprintf(&exports, "export %s; ", quote(entry))
 	}
 	// say prints an answer, and speaks prints the protocol of a ptyctl.
-	survey, err := b.ask(exports.String() + `say() { printf '\n%s%s\n' ` + quote(relay.Prefix) + ` "$(printf %s "$*" | tr '\n' ' ')"; }; ` +
+	survey, err := b.ask(exports.String() + findHome + `say() { printf '\n%s%s\n' ` + quote(relay.Prefix) + ` "$(printf %s "$*" | tr '\n' ' ')"; }; ` +
 		`speaks() { "$1" daemon link </dev/null 2>&1 | head -c 300; }; ` +
 		`p=$(command -v ptyctl); say "$(uname -s)|$(uname -m)|${p:+$(speaks "$p")}"`)
 	if err != nil {
