@@ -13,7 +13,6 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/harness/internal/link"
-	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
@@ -97,8 +96,6 @@ func (c call) openFar(ctx context.Context, config presets.Config, launch approve
 // errWasGone says that the daemon in which a session was to open has ended since it was last reached.
 var errWasGone = errors.New("the far daemon has ended")
 
-var errClosedEarly = fault.Errorf(ptycore.ErrExited, "the session was closed while it was being opened")
-
 func (c call) openIn(ctx context.Context, config presets.Config, to destination, in farOpenInput) (api.Opened, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -109,8 +106,9 @@ func (c call) openIn(ctx context.Context, config presets.Config, to destination,
 		SessionID: id, Name: in.Name, Owner: c.Owner, Label: in.Identity.Label, Command: []string{}, Started: time.Now(),
 		Status: ptycore.Status{Kind: ptycore.Running},
 	}}
-	s.stopOpening = func() {
-		cancel(errClosedEarly)
+	s.runsLine = in.Line != ""
+	s.stopOpening = func(cause error) {
+		cancel(cause)
 		<-returned
 	}
 	if config.KeepTranscripts > 0 {
@@ -123,7 +121,7 @@ func (c call) openIn(ctx context.Context, config presets.Config, to destination,
 	defer hd.update(func() { hd.users-- })
 	defer hd.releaseRecordIfDetached()
 
-	if err := hd.prepareOpen(ctx, s.Info, isNew, in.Line != ""); err != nil {
+	if err := hd.prepareOpen(ctx, s.Info, isNew, s.runsLine); err != nil {
 		hd.remove(id)
 		return api.Opened{}, cmp.Or(context.Cause(ctx), err)
 	}
@@ -134,7 +132,7 @@ func (c call) openIn(ctx context.Context, config presets.Config, to destination,
 	}
 	if err != nil {
 		hd.abandonOpen(id, err)
-		if errors.Is(err, link.ErrGone) && in.Line == "" { // A command line may have run, and must not run again.
+		if errors.Is(err, link.ErrGone) && !s.runsLine {
 			err = fmt.Errorf("%w: %w", errWasGone, err)
 		}
 		return api.Opened{}, cmp.Or(context.Cause(ctx), err)
@@ -232,6 +230,20 @@ func (hd *holder) abandonOpen(id string, err error) {
 		hd.remove(id)
 	default:
 		hd.closeLater(id)
+	}
+}
+
+// restartOpens has the opens under way made again in the successor. They would keep the record
+// from it, and so the daemon's other sessions.
+func (hd *holder) restartOpens() {
+	sessions := hd.snapshot()
+	if !slices.ContainsFunc(sessions, heldSession.listed) {
+		return
+	}
+	for _, s := range sessions {
+		if s.stopOpening != nil && !s.runsLine {
+			s.stopOpening(errHandedOver)
+		}
 	}
 }
 

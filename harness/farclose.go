@@ -19,7 +19,7 @@ import (
 func (hd *holder) closeFar(id string) error {
 	defer hd.use()()
 	if s, _ := hd.session(id); s.stopOpening != nil { // Otherwise the close could overtake the open.
-		s.stopOpening()
+		s.stopOpening(fault.Errorf(ptycore.ErrExited, "the session was closed while it was being opened"))
 	}
 	var err error
 	if !hd.markClosing(id) {

@@ -32,7 +32,9 @@ func (h *Host) HandOver() {
 	h.init()
 	h.starts.shutWith(errHandedOver)
 	h.setHandedOver()
-	h.detachHolders()
+	for _, hd := range h.detachHolders() {
+		hd.restartOpens()
+	}
 }
 
 // checkCurrent returns errHandedOver once the host has.

@@ -48,7 +48,8 @@ type heldSession struct {
 	Transcripts string `json:"transcripts,omitempty"`
 
 	holder      *holder
-	stopOpening func() // if set, cancels the open and returns when that has
+	runsLine    bool              // it is opened with a command line, which must not run twice
+	stopOpening func(cause error) // if set, cancels the open and returns when that has
 }
 
 // listed reports whether callers can see the session.

@@ -73,6 +73,27 @@ func TestAFarAttachmentOutlivesAnUpgradeAndThenABreak(t *testing.T) {
 	u.await("the old daemon has left", func() bool { return len(u.daemon().Earlier) == 0 })
 }
 
+func TestAnOpenUnderWayHidesNoFarSessionFromTheNewDaemon(t *testing.T) {
+	u := newRemoteUser(t)
+	u.openFar("p")
+	line, reached, open := u.gate()
+	sshtest.Append(t, filepath.Join(u.server.Home, ".bash_profile"), line)
+	opened := make(chan int)
+	go func() {
+		_, _, status := u.try("open", "ssh:prod", "--remote-daemon", "--name", "slow")
+		opened <- status
+	}()
+	reached()
+	u.run("daemon", "upgrade")
+	u.expect([]string{"send", "p", "echo here"}, 0, "here\n")
+	if open(); <-opened != 0 {
+		t.Error("the open failed")
+	}
+	u.run("close", "p")
+	u.run("close", "slow")
+	u.await("nothing is left", func() bool { return len(u.farDaemons()) == 0 })
+}
+
 func TestOnlyTheNewDaemonStandsInForALostSession(t *testing.T) {
 	u := newRemoteUser(t)
 	u.openFar("p")
