@@ -117,7 +117,7 @@ func (hd *holder) forward(ctx context.Context, c call, f forwarding) (result for
 	if result.Failure != nil && errors.Is(result.Failure, oneshot.ErrNoJob) { // The output is for whoever is asked next.
 		answer.Arrived()
 	} else {
-		settle(answer, c.output)
+		hd.settle(answer, c.output)
 	}
 	if failed, ok := errors.AsType[*link.Error](err); ok {
 		return result, hd.unreachable(failed)

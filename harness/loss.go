@@ -24,13 +24,21 @@ type arrivalReceiver interface {
 	OnArrival(func())
 }
 
-// settle tells a holder how much has reached the caller, as soon as that is known.
-func settle(answer link.Answer, output io.Writer) {
+// settle tells a holder how much has reached the caller, as soon as that is known. The
+// link stays open until then, even after an upgrade, or the holder would have to guess.
+func (hd *holder) settle(answer link.Answer, output io.Writer) {
 	receiver, ok := output.(arrivalReceiver)
 	if !ok {
 		answer.Arrived()
 		return
 	}
-	receiver.OnLoss(answer.Lost)
-	receiver.OnArrival(answer.Arrived)
+	done := hd.use()
+	receiver.OnLoss(func(arrived int64) {
+		answer.Lost(arrived)
+		done()
+	})
+	receiver.OnArrival(func() {
+		answer.Arrived()
+		done()
+	})
 }

@@ -110,6 +110,26 @@ func TestNoCallFailsDuringUpgrades(t *testing.T) {
 	callers.Wait()
 }
 
+func TestOutputThatWasNotPrintedIsUnreadAfterAnUpgrade(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "bash")
+	u := newUser(t)
+	u.run("open", "bash", "--clean", "--name", "s")
+	u.run("daemon", "upgrade")
+	// This is more than a pipe holds, and less than the socket does besides.
+	u.run("send", "s", "seq 15000; echo last$((1+1))", "--no-wait")
+	eventually(t, "the command has ended", func() bool { return strings.Contains(u.run("screen", "s"), "last2") })
+	blocked := u.command("wait", "s")
+	stdout, _ := blocked.StdoutPipe()
+	if err := blocked.Start(); err != nil {
+		t.Fatal(err)
+	}
+	_, _ = stdout.Read(make([]byte, 1))
+	u.run("daemon", "upgrade")
+	_, _ = blocked.Process.Kill(), blocked.Wait()
+	eventually(t, "the rest is read", func() bool { return strings.Contains(u.run("wait", "s"), "last2") })
+}
+
 func TestAKilledPredecessorGivesAClearEnding(t *testing.T) {
 	t.Parallel()
 	testenv.Need(t, "bash")

@@ -86,7 +86,7 @@ func (c *Client) Close() {
 func (c *Client) owesDone() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.stream != nil && slices.ContainsFunc(c.open(), func(o *outgoing) bool { return o.done })
+	return c.stream != nil && slices.ContainsFunc(c.open(), func(o *outgoing) bool { return o.done || o.answered })
 }
 
 // open returns the calls that the server may have, in their order.

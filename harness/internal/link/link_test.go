@@ -240,6 +240,21 @@ func TestOutputThatDidNotArriveIsGivenBackBeforeTheNextCall(t *testing.T) {
 	}
 }
 
+func TestCloseWaitsForAnAnswerToBeSettled(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := newNetwork(t, func(_ context.Context, call *Incoming) []byte {
+			call.OnLoss(func(int64) { t.Error("what had arrived was given back") })
+			return nil
+		})
+		c := n.client(t)
+		answer, _ := c.Do(t.Context(), Call{})
+		time.AfterFunc(beat/2, answer.Arrived)
+		c.Close()
+		n.client(t)
+		time.Sleep(beat)
+	})
+}
+
 func TestACallThatTheServerHasForgottenIsNotRunAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := answerAfterACut(t)
