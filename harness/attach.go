@@ -40,7 +40,7 @@ func (c call) mirror(ctx context.Context, session *ptycore.Session, in api.Watch
 		return ptycore.Status{}, err
 	}
 	defer c.host.attachments.remove(a)
-	if err := session.Mirror(ctx, c.output, ptycore.MirrorOptions{Size: in.Size, Notice: in.Notice}); err != nil {
+	if err := session.Mirror(ctx, c.output, ptycore.MirrorOptions{Size: in.Size, Notice: in.Notice, Scrollback: in.Scrollback}); err != nil {
 		return ptycore.Status{}, err
 	}
 	return session.Info().Status, nil

@@ -27,6 +27,10 @@ type MirrorOptions struct {
 
 	// Notice is a few words to show in a corner for the first three seconds.
 	Notice string
+
+	// Scrollback first scrolls the text that has left the session's screen, up to 2,000
+	// lines of it, into the terminal's own scrollback. The terminal should be blank.
+	Scrollback bool
 }
 
 // Mirror makes a real terminal, behind w, show the session: first its screen and
@@ -41,6 +45,9 @@ func (s *Session) Mirror(ctx context.Context, w io.Writer, opts MirrorOptions) (
 		return fault.Errorf(ErrInvalid, "%v", err)
 	}
 	m := render.Mirror{Screen: s.screen, Now: s.moment, Size: opts.Size, Notice: opts.Notice}
+	if opts.Scrollback {
+		m.Earlier = new(s.view(render.Transcript))
+	}
 	noticeOver := time.After(noticeTime)
 	for {
 		output, live := s.tracker.output.Next(), s.live()

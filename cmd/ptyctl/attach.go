@@ -20,13 +20,15 @@ import (
 func attachCommand() command {
 	cmd := command{
 		name:    "attach",
-		usage:   "ID",
+		usage:   "[ID]",
 		summary: "Show a session in this terminal and type into it; " + attach.KeyName + " detaches",
 		details: `The session may be any owner's. It takes this window's size, and goes on when you detach.
-Others can attach and send meanwhile. To type ` + attach.KeyName + ` itself, hold Alt too.`,
-		example: `ptyctl attach $id
+Its earlier output goes into this terminal's scrollback. Others can attach and send meanwhile.
+With no ID you pick from every owner's sessions, those that wait for an answer first.
+` + attach.PickerKeyName + ` goes from a session to that picker. To type either key itself, hold Alt too.`,
+		example: `ptyctl attach
+ptyctl attach $id
 ptyctl attach build --read-only`,
-		minArgs: 1,
 		maxArgs: 2, // a window is also told the daemon's folder
 	}
 	cmd.define = func(flags *pflag.FlagSet) action {
@@ -42,6 +44,9 @@ ptyctl attach build --read-only`,
 			terminal, err := c.terminal()
 			if err != nil {
 				return err
+			}
+			if len(args) == 0 {
+				return c.attach(terminal, "", *readOnly)
 			}
 			info, err := call(c, api.Attach, api.AttachInput{ID: args[0]})
 			if err != nil {
@@ -72,17 +77,26 @@ func (c *cli) openAttached(in api.OpenInput) error {
 func (c *cli) terminal() (*attach.Terminal, error) {
 	terminal, err := attach.Open(c.stdin, os.Stdout)
 	if err != nil {
-		return nil, usageError("cannot attach: %v; a script can use send, screen and tail -f, or open --window", err)
+		return nil, usageError("cannot attach: %v; a script can use list, send, screen and tail -f, or open --window", err)
 	}
 	return terminal, nil
 }
 
+// attach starts at a session, or at the picker if id is empty.
 func (c *cli) attach(terminal *attach.Terminal, id string, readOnly bool) error {
-	c.note("attached to %s; %s detaches", id, attach.KeyName)
-	session := &attachedSession{cli: *c, id: id}
-	end, err := terminal.Attach(c.ctx, session, readOnly)
+	all := allSessions{*c}
+	var first attach.Session
+	if id != "" {
+		c.note("attached to %s; %s detaches", id, attach.KeyName)
+		first = &attachedSession{allSessions: all, id: id}
+	}
+	end, err := terminal.Attach(c.ctx, all, first, readOnly)
 	if err != nil {
 		return err
+	}
+	session, _ := end.Session.(*attachedSession)
+	if session != nil {
+		id = session.id
 	}
 	result := struct {
 		SessionID string          `json:"sessionId"`
@@ -94,6 +108,7 @@ func (c *cli) attach(terminal *attach.Terminal, id string, readOnly bool) error 
 	case end.Signal != 0: // the terminal may be gone, or stuck
 		c.status = proc.SignalExitCode(int(end.Signal))
 		return nil
+	case session == nil:
 	case !end.Detached:
 		result.Status = &session.ended
 		c.note("%s", describeTurn(session.ended))
@@ -107,20 +122,20 @@ func (c *cli) attach(terminal *attach.Terminal, id string, readOnly bool) error 
 
 // An attachedSession is an attach.Session made of operations.
 type attachedSession struct {
-	cli   cli
+	allSessions
 	id    string
 	ended ptycore.Status
 }
 
-func (s *attachedSession) with(ctx context.Context) *cli {
-	c := s.cli
-	c.ctx = ctx
-	return &c
-}
-
-func (s *attachedSession) Show(ctx context.Context, w io.Writer, size spawn.Size, notice string) (err error) {
-	in := api.WatchInput{TailInput: api.TailInput{ID: s.id}, Mirror: true, AnyOwner: true, Size: size, Notice: notice}
-	s.ended, err = stream(s.with(ctx), api.Watch, in, w)
+func (s *attachedSession) Show(ctx context.Context, w io.Writer, opts ptycore.MirrorOptions) (err error) {
+	in := api.WatchInput{
+		TailInput: api.TailInput{ID: s.id}, Mirror: true, AnyOwner: true,
+		Size: opts.Size, Notice: opts.Notice, Scrollback: opts.Scrollback,
+	}
+	if s.ended, err = stream(s.with(ctx), api.Watch, in, w); lacksField(err, "scrollback") {
+		in.Scrollback = false
+		s.ended, err = stream(s.with(ctx), api.Watch, in, w)
+	}
 	return err
 }
 

@@ -3,14 +3,17 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/daemon"
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -78,6 +81,12 @@ func request[In, Out any](c *cli, op api.Op[In, Out], in In, req harness.Request
 		addWarning(req.Operation, &out, warning)
 	}
 	return out, err
+}
+
+// lacksField reports whether an earlier release's daemon has refused a call for a field
+// that it does not know. Such a call has had no effect.
+func lacksField(err error, field string) bool {
+	return errors.Is(err, ptycore.ErrInvalid) && strings.Contains(err.Error(), `unknown field "`+field+`"`)
 }
 
 func (c *cli) do(req harness.Request) (harness.Result, error) {

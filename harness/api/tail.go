@@ -87,8 +87,9 @@ type WatchInput struct {
 	AnyOwner bool `json:"anyOwner,omitempty"` // the session may belong to any owner
 
 	// The fields of [ptycore.MirrorOptions], used with Mirror.
-	Size   spawn.Size `json:"size,omitzero"`
-	Notice string     `json:"notice,omitempty"`
+	Size       spawn.Size `json:"size,omitzero"`
+	Notice     string     `json:"notice,omitempty"`
+	Scrollback bool       `json:"scrollback,omitempty"`
 }
 
 // ScreenInput says whose screen to draw, and how.

@@ -119,6 +119,25 @@ func (v *TextView) Settled() []byte {
 	return v.drain()
 }
 
+// Scrolled is Settled with the head of a line whose end is still on the screen, and so
+// takes all that a terminal would have in its scrollback. It is the view's last use.
+func (v *TextView) Scrolled() []byte {
+	if v.top > 0 {
+		v.rows[v.top-1].wrapped = false
+	}
+	return v.Settled()
+}
+
+// Peek returns what Take would, and takes nothing.
+func (v *TextView) Peek() []byte {
+	clone := *v
+	clone.rows, clone.out, clone.origins = slices.Clone(v.rows), slices.Clone(v.out), nil
+	for i := range clone.rows {
+		clone.rows[i].taken = slices.Clone(clone.rows[i].taken)
+	}
+	return clone.Take()
+}
+
 // Take takes all text that has not been taken, the unfinished line too. Text
 // that is later appended to that line comes exactly once; a line that is
 // changed after it was taken comes again, whole. The result is valid until the

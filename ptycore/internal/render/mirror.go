@@ -28,6 +28,9 @@ type Mirror struct {
 	// Notice, while it is set, is shown in a corner.
 	Notice string
 
+	// Earlier, if set, is the view whose text the first update puts into the scrollback.
+	Earlier *View
+
 	// resume is where passing output on goes on from. Its paint is nil once sent.
 	// It stays put under a notice, so that the terminal's history gets every line.
 	resume  repaint
@@ -37,6 +40,14 @@ type Mirror struct {
 // Update returns the bytes that bring the terminal up to date, and whether they
 // had to be drawn.
 func (m *Mirror) Update(ctx context.Context) (data []byte, drawn bool, err error) {
+	if data, drawn, err = m.update(ctx); err == nil && m.Earlier != nil {
+		data = append(m.Earlier.scrollback(m.resume.Offset, cmp.Or(m.Size, m.resume.Size)), data...)
+		m.Earlier = nil
+	}
+	return data, drawn, err
+}
+
+func (m *Mirror) update(ctx context.Context) (data []byte, drawn bool, err error) {
 	now := m.Now()
 	size := cmp.Or(m.Size, now.Size)
 	if size != now.Size || m.Notice != "" {

@@ -12,13 +12,13 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
-	"github.com/ptyctl/ptyctl/spawn"
+	"github.com/ptyctl/ptyctl/ptycore"
 )
 
 // A buggySession changes the terminal, and then panics.
 type buggySession struct{ Session }
 
-func (buggySession) Show(_ context.Context, w io.Writer, _ spawn.Size, _ string) error {
+func (buggySession) Show(_ context.Context, w io.Writer, _ ptycore.MirrorOptions) error {
 	_, _ = io.WriteString(w, "\x1b[?1049h\x1b]11;red\a")
 	panic("oops")
 }
@@ -45,7 +45,7 @@ func TestPanicPutsTheTerminalBack(t *testing.T) {
 	}
 
 	before, _ := term.GetState(int(tty.Fd()))
-	if _, err = terminal.Attach(t.Context(), buggySession{}, true); err == nil || !strings.Contains(err.Error(), "oops") {
+	if _, err = terminal.Attach(t.Context(), nil, buggySession{}, true); err == nil || !strings.Contains(err.Error(), "oops") {
 		t.Errorf("got %v", err)
 	}
 	if after, _ := term.GetState(int(tty.Fd())); !reflect.DeepEqual(before, after) {

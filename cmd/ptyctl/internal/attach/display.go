@@ -17,6 +17,19 @@ type display struct {
 	w       io.Writer
 	scanner vt.Scanner
 	undo    []string
+	painted chan struct{} // closed when the session's screen first comes
+}
+
+// paintStart is CAN, with which a mirror begins to paint a screen. Scrollback has none.
+const paintStart = 0x18
+
+func (d *display) isPainted() bool {
+	select {
+	case <-d.painted:
+		return true
+	default:
+		return false
+	}
 }
 
 // A setting is something that a program may change and that vt.Modes leaves out.
@@ -48,6 +61,9 @@ func (d *display) Write(p []byte) (int, error) {
 		if !slices.Contains(d.undo, s.reset) && bytes.Contains(p, []byte(s.change)) {
 			d.undo = append(d.undo, s.reset)
 		}
+	}
+	if !d.isPainted() && bytes.IndexByte(p, paintStart) >= 0 {
+		close(d.painted)
 	}
 	return d.w.Write(p)
 }

@@ -2,15 +2,20 @@ package attach
 
 import (
 	"bytes"
+	"fmt"
 	"time"
 )
 
-// KeyName names the key that detaches. With Alt held too, it is typed instead.
-const KeyName = "Ctrl-]"
+// The keys that detach, and that go to the picker. With Alt held too, each is typed instead.
+const (
+	KeyName       = "Ctrl-]"
+	PickerKeyName = "Ctrl-^"
+)
 
 const (
 	esc       = 0x1b
 	detachKey = 0x1d
+	pickerKey = 0x1e
 
 	pasteStart, pasteEnd = "\x1b[200~", "\x1b[201~"
 
@@ -18,8 +23,8 @@ const (
 	pasteGap = time.Second
 )
 
-// A keyFilter finds the detach key in what a terminal sends. In a bracketed paste
-// the key's byte is only text.
+// A keyFilter finds those two keys in what a terminal sends. In a bracketed paste
+// their bytes are only text.
 type keyFilter struct {
 	pasting  bool
 	recent   []byte // from the last ESC on, since a paste's bracket may come in pieces
@@ -27,21 +32,23 @@ type keyFilter struct {
 }
 
 // feed takes what one read gave. It returns the keys that are for the session,
-// and whether to detach after them.
-func (f *keyFilter) feed(p []byte, now time.Time) (keys []byte, detach bool) {
+// and errDetached or errSwitched if it is to be left after them. What follows is dropped.
+func (f *keyFilter) feed(p []byte, now time.Time) (keys []byte, leave error) {
 	f.pasting, f.lastRead = f.pasting && now.Sub(f.lastRead) < pasteGap, now
 	for len(p) > 0 {
 		switch {
 		case f.pasting:
 		case isDetachKey(p):
-			return keys, true
-		case bytes.HasPrefix(p, []byte{esc, detachKey}):
+			return keys, errDetached
+		case isPickerKey(p):
+			return keys, errSwitched
+		case bytes.HasPrefix(p, []byte{esc, detachKey}), bytes.HasPrefix(p, []byte{esc, pickerKey}):
 			p = p[1:]
 		}
 		f.trackPaste(p[0])
 		keys, p = append(keys, p[0]), p[1:]
 	}
-	return keys, false
+	return keys, nil
 }
 
 func (f *keyFilter) trackPaste(b byte) {
@@ -54,18 +61,29 @@ func (f *keyFilter) trackPaste(b byte) {
 	}
 }
 
-// isDetachKey reports whether p starts with the detach key.
+func isDetachKey(p []byte) bool { return p[0] == detachKey || isEncodedKey(p, ']', ctrl) }
+
+// isPickerKey also takes Ctrl-6, for which terminals send the same byte.
+func isPickerKey(p []byte) bool {
+	return p[0] == pickerKey || isEncodedKey(p, '6', ctrl) || isEncodedKey(p, '6', ctrlShift) || isEncodedKey(p, '^', ctrlShift)
+}
+
+// Modifiers, as escape sequences number them.
+const ctrl, ctrlShift = 5, 6
+
+// isEncodedKey reports whether p starts with an escape sequence for a key.
 //
 // A session's requests for other encodings never reach the terminal, but an
 // earlier program may have left one on: the kitty protocol, where Caps Lock adds
 // 64 to the modifiers and Num Lock 128, or xterm's modifyOtherKeys.
-func isDetachKey(p []byte) bool {
-	if p[0] == esc {
-		for _, form := range []string{"[93;5u", "[93;69u", "[93;133u", "[93;197u", "[27;5;93~"} {
-			if bytes.HasPrefix(p[1:], []byte(form)) {
-				return true
-			}
+func isEncodedKey(p []byte, key rune, modifiers int) bool {
+	if !bytes.HasPrefix(p, []byte("\x1b[")) {
+		return false
+	}
+	for _, locks := range []int{0, 64, 128, 192} {
+		if bytes.HasPrefix(p, fmt.Appendf(nil, "\x1b[%d;%du", key, modifiers+locks)) {
+			return true
 		}
 	}
-	return p[0] == detachKey
+	return bytes.HasPrefix(p, fmt.Appendf(nil, "\x1b[27;%d;%d~", modifiers, key))
 }
