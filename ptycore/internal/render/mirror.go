@@ -80,10 +80,10 @@ func (m *Mirror) update(ctx context.Context) (data []byte, drawn bool, err error
 	return data, drawn, nil
 }
 
-// wiped puts an erasure of each row before paint. Many terminals would otherwise
-// add the old screen to their history when paint clears it.
+// wiped puts an erasure of each row of the main screen before paint. Many terminals would
+// otherwise add that screen to their history when paint clears it.
 func wiped(paint []byte, size spawn.Size) []byte {
-	b := []byte("\x18\x1b[0m\x1b[?6l")
+	b := []byte("\x18\x1b[?1049l\x1b[0m\x1b[?6l")
 	for y := range size.Rows {
 		b = fmt.Appendf(b, "\x1b[%dH\x1b[2K", y+1)
 	}
