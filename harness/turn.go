@@ -157,7 +157,7 @@ func (c call) prepareWait(in api.WaitInput) (sessions []*ptycore.Session, opts p
 	}
 	opts = ptycore.WaitOptions{
 		Timeout: timeout, Until: until, Recent: in.Recent, AnyOutput: in.Output, Answered: in.Answered, Exit: in.Exit, NoWait: in.NoWait,
-		MaxBytes: in.MaxBytes, Output: c.output,
+		MaxBytes: in.MaxBytes, Output: c.output, Live: in.Live,
 	}
 	if in.NoWait && (until != nil || in.Exit) {
 		return nil, opts, invalid("--no-wait cannot go with --until or --exit; send first, then wait")

@@ -80,8 +80,9 @@ func (g *guess) repeats(now observation) bool {
 type call struct {
 	session *Session
 	opts    WaitOptions
-	news    reported // what came before it, and so is no news
-	peers   int      // the other sessions that its caller waits for
+	news    reported    // what came before it, and so is no news
+	peers   int         // the other sessions that its caller waits for
+	live    *liveOutput // nil unless it writes output while it waits
 
 	// The rest is written by the call itself, under calls.mu.
 	input      int   // the ID of the input whose command it waits for

@@ -22,16 +22,11 @@ const (
 // reply claims the call's output, and delivers as much as there is time for.
 func (c *call) reply(ctx context.Context, deadline time.Time, out outcome) (Reply, error) {
 	s := c.session
-	s.index.Freeze(out.limit)
-	spans := s.readers.replies.Claim(out.limit, s.calls.othersOutput(c))
-	c.stopSending()
-
-	claim := claim{s, &s.readers.replies, render.Replies, spans}
-	reply, err := s.deliver(ctx, deadline, out.observation, spans, c.opts)
-	if err == nil {
-		claim.keepUpTo(reply.Cursor)
+	deliver := c.claimAndDeliver
+	if c.live != nil {
+		deliver = c.live.deliverRest
 	}
-	claim.giveBackLoss(c.opts.Output, reply.Omitted != nil, err)
+	reply, spans, err := deliver(ctx, deadline, out.observation)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -55,9 +50,32 @@ func (c *call) reply(ctx context.Context, deadline time.Time, out outcome) (Repl
 	return reply, nil
 }
 
+// claimAndDeliver returns the reply, and the spans of output that it was made from.
+func (c *call) claimAndDeliver(ctx context.Context, deadline time.Time, now observation) (Reply, []turn.Span, error) {
+	s := c.session
+	s.index.Freeze(now.limit)
+	spans := s.readers.replies.Claim(now.limit, s.calls.othersOutput(c))
+	c.stopSending()
+
+	claim := claim{s, &s.readers.replies, render.Replies, spans}
+	reply, err := s.deliver(ctx, deadline, now, spans, c.opts)
+	if err == nil {
+		claim.keepUpTo(reply.Cursor)
+	}
+	claim.giveBackLoss(c.opts.Output, reply.Omitted != nil, err)
+	return reply, spans, err
+}
+
 // deliver makes the reply for some spans of output, and the screen if they drew one.
 // If time runs out first, the reply says More.
 func (s *Session) deliver(ctx context.Context, deadline time.Time, now observation, spans []turn.Span, opts WaitOptions) (Reply, error) {
+	return s.deliverAfter(ctx, deadline, now, spans, opts, new(render.Progress))
+}
+
+// deliverAfter is deliver less the text that earlier has emitted, unless there is a MaxBytes.
+func (s *Session) deliverAfter(ctx context.Context, deadline time.Time, now observation, spans []turn.Span, opts WaitOptions,
+	earlier *render.Progress,
+) (Reply, error) {
 	clock := newRenderClock(ctx, max(time.Until(deadline), 0)+renderTime)
 	defer clock.stop()
 	view, span := s.viewOf(render.Replies, spans, max(now.limit, s.readers.replies.Position()))
@@ -78,7 +96,7 @@ func (s *Session) deliver(ctx context.Context, deadline time.Time, now observati
 			if text, omitted, result = view.Abridge(clock.ctx, span, opts.MaxBytes-len(screen)); omitted != nil {
 				reply.Omitted = s.gap(span, *omitted)
 			}
-		} else if result, err = view.Render(clock.ctx, span, emit); err != nil {
+		} else if result, err = earlier.Finish(clock.ctx, view, span, emit); err != nil {
 			return err
 		}
 		if result.End == span.To {

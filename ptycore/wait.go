@@ -64,6 +64,11 @@ type WaitOptions struct {
 	// Calling giveBack makes the text unread again, but for the whole lines among its
 	// first so many bytes.
 	Output io.Writer
+
+	// Live gives Output the text as it comes. What was redrawn or is to be omitted is taken
+	// back, each byte by one backspace, which the text itself never has. The text that
+	// remains is the same as without Live. AnyOutput and [WaitAny] ignore it.
+	Live bool
 }
 
 func (o WaitOptions) check() error {
@@ -117,6 +122,10 @@ func (s *Session) sendAndWait(ctx context.Context, opts WaitOptions, in *input) 
 
 	reply = Reply{SessionID: s.ID(), Status: Status{Kind: Running}, Cursor: s.readers.replies.Position()}
 	if !opts.NoWait || ctx.Err() != nil {
+		if opts.Live && opts.Output != nil && !opts.AnyOutput {
+			c.live = c.startLive(ctx)
+			defer func() { c.live.end(err) }()
+		}
 		if reply, err = c.conclude(ctx, deadline, c.await(waitCtx, g)); err != nil {
 			return Reply{}, err
 		}
@@ -205,6 +214,9 @@ func (c *call) observeUntil(ctx context.Context, ownEnd bool, done func(observat
 		}
 		if done(now) || now.status.Kind == Exited || ctx.Err() != nil {
 			return now
+		}
+		if c.live != nil {
+			c.live.allow(now.limit)
 		}
 		if now.flowing { // Waking for every read of a flood would only slow it.
 			pause, output = firstPause, nil

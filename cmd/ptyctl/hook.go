@@ -23,7 +23,7 @@ ptyctl hook $id`,
 
 			return func(c *cli, args []string) error {
 				in.ID = args[0]
-				return runUntilTurn(c, api.Send, in, in.WaitInput)
+				return runUntilTurn(c, api.Send, &in, &in.WaitInput)
 			}
 		},
 	}

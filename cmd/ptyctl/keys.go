@@ -23,7 +23,7 @@ ptyctl keys $id Escape : w q Enter`,
 
 			return func(c *cli, args []string) error {
 				in.ID, in.Keys = args[0], args[1:]
-				return runUntilTurn(c, api.Send, in, in.WaitInput)
+				return runUntilTurn(c, api.Send, &in, &in.WaitInput)
 			}
 		},
 	}

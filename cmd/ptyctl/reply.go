@@ -47,17 +47,20 @@ func (c *cli) printReply(reply any) error {
 	return err
 }
 
-// runUntilTurn carries out send, keys or wait, and prints the reply.
-func runUntilTurn[In any](c *cli, op api.Op[In, api.Turn], in In, wait api.WaitInput) error {
-	output, held := c.replyOutput()
-	turn, err := stream(c, op, in, output)
+// runUntilTurn carries out send, keys or wait, and prints the reply. wait points into in.
+func runUntilTurn[In any](c *cli, op api.Op[In, api.Turn], in *In, wait *api.WaitInput) error {
+	turn, shown, err := streamLive(c, op, in, wait)
+	if !shown {
+		output, held := c.replyOutput()
+		turn, err = stream(c, op, *in, output)
+		turn.Reply.Output = held.String()
+	}
 	if err != nil {
 		return err
 	}
-	turn.Reply.Output = held.String()
-	c.status = turnStatus(turn.Reply, wait)
+	c.status = turnStatus(turn.Reply, *wait)
 	c.noteSandbox(turn.Sandbox)
-	c.noteTurn(turn.Reply, wait)
+	c.noteTurn(turn.Reply, *wait)
 	return c.printReply(turn.Reply)
 }
 

@@ -17,7 +17,7 @@ func sendCommand() command {
 		usage:   "ID (TEXT | --stdin)",
 		summary: "Type text and Enter, and print the output up to the next turn",
 		details: `It returns when the command has finished, with that command's exit status, or when a program
-waits for input, with status 0.`,
+waits for input, with status 0. On a terminal the output is shown as it comes.`,
 		example: `ptyctl send $id 'make test' --timeout 5m
 ptyctl send $id 'npm run dev' --until 'listening on'
 pass show db | ptyctl send $id --stdin`,
@@ -44,7 +44,7 @@ pass show db | ptyctl send $id --stdin`,
 					return err
 				}
 				in.ID, in.Submit = args[0], new(!*noEnter)
-				return runUntilTurn(c, api.Send, in, in.WaitInput)
+				return runUntilTurn(c, api.Send, &in, &in.WaitInput)
 			}
 		},
 	}

@@ -28,7 +28,7 @@ ptyctl wait server tests --json`,
 
 			return func(c *cli, args []string) error {
 				in.ID, in.IDs = args[0], args[1:]
-				return runUntilTurn(c, api.Wait, in, in)
+				return runUntilTurn(c, api.Wait, &in, &in)
 			}
 		},
 	}

@@ -60,6 +60,7 @@ type WaitInput struct {
 	WaitToolInput
 	Exit   bool `json:"exit,omitempty"`   // wait for the session to end
 	NoWait bool `json:"noWait,omitempty"` // return at once, and move no reader
+	Live   bool `json:"live,omitempty"`   // as in [ptycore.WaitOptions]
 
 	Recent bool `json:"-"` // for a model: until also matches what it has just been shown
 }

@@ -94,6 +94,11 @@ type emitter func(text []byte, origins []vt.Origin) error
 
 func (v View) render(ctx context.Context, span Span, locate bool, emit emitter) (Result, error) {
 	r := rendering{View: v, ctx: ctx, locate: locate, emit: emit, first: true}
+	return r.run(span)
+}
+
+func (r *rendering) run(span Span) (Result, error) {
+	v := r.View
 	for _, piece := range v.Skip.Outside(span) {
 		// Bytes that left the log count as dropped whether or not they would have shown.
 		kept := min(max(piece.From, v.start()), piece.To)
@@ -123,6 +128,10 @@ type rendering struct {
 	chunk   []byte
 	first   bool // no chunk has been read yet
 	dropped int64
+
+	growing bool       // a part may go on in the next run, so its last lines are not taken
+	text    *sizedText // of the part that is being read
+	textEnd int64      // how far that has been
 }
 
 // part emits the text of a part from an offset on, and returns how far it came. What
@@ -133,17 +142,26 @@ func (r *rendering) part(part Span, from int64) (end int64, err error) {
 			return r.emit(raw, rawOrigins(raw, offset, r.locate))
 		})
 	}
-	startRow, err := r.startRow(part)
-	if err != nil {
-		return from, nil //nolint:nilerr // Time has run out, which the short result says.
+	severed := false
+	if r.text != nil && r.textEnd == from {
+		r.text.resizes = r.Index.Sizes(Span{From: from, To: part.To})
+	} else {
+		if err := r.endPart(); err != nil {
+			return from, err
+		}
+		startRow, err := r.startRow(part)
+		if err != nil {
+			return from, nil //nolint:nilerr // Time has run out, which the short result says.
+		}
+		before := r.Log.Read(nil, Span{From: part.From, To: from})
+		r.text = newSizedText(r.Index.Sizes(Span{From: from - int64(len(before)), To: part.To}), from-int64(len(before)))
+		r.text.HardWraps, r.text.Locate, r.text.StartRow = r.Quirks.HardWraps, r.locate, startRow
+		r.text.write(before, from-int64(len(before)))
+		_ = r.text.emit(r.text.Take(), func([]byte, []vt.Origin) error { return nil })
+		severed = len(before) == 0 && from > 0 // A loss may have taken half a character.
 	}
-	before := r.Log.Read(nil, Span{From: part.From, To: from})
-	text := newSizedText(r.Index.Sizes(Span{From: from - int64(len(before)), To: part.To}), from-int64(len(before)))
-	text.HardWraps, text.Locate, text.StartRow = r.Quirks.HardWraps, r.locate, startRow
-	text.write(before, from-int64(len(before)))
-	_ = text.emit(text.Take(), func([]byte, []vt.Origin) error { return nil })
 
-	severed := len(before) == 0 && from > 0 // A loss may have taken half a character.
+	text := r.text
 	end, err = r.chunks(Span{From: from, To: part.To}, func(raw []byte, offset int64) error {
 		for i := 0; severed && i < utf8.UTFMax-1 && len(raw) > 0 && !utf8.RuneStart(raw[0]); i++ {
 			raw, offset = raw[1:], offset+1
@@ -152,10 +170,19 @@ func (r *rendering) part(part Span, from int64) (end int64, err error) {
 		text.write(raw, offset)
 		return text.emit(text.Settled(), r.emit)
 	})
-	if err != nil {
+	if r.textEnd = end; err != nil || r.growing {
 		return end, err
 	}
-	return end, text.emit(text.Take(), r.emit)
+	return end, r.endPart()
+}
+
+// endPart emits the last lines of the part that is being read, if there is one.
+func (r *rendering) endPart() error {
+	text := r.text
+	if r.text = nil; text == nil {
+		return nil
+	}
+	return text.emit(text.Take(), r.emit)
 }
 
 // startRow returns the row of the screen on which a part begins, or nil. It is needed
@@ -169,7 +196,7 @@ func (r *rendering) startRow(part Span) (row *int, err error) {
 	if !ok || command.Output.From != part.From {
 		return nil, nil
 	}
-	if r.chunk = r.Log.Read(r.chunk, Span{From: part.From, To: min(part.To, part.From+contextBytes)}); !vt.MovesToRow(r.chunk) {
+	if r.chunk = r.Log.Read(r.chunk, Span{From: part.From, To: min(part.To, part.From+contextBytes)}); !r.growing && !vt.MovesToRow(r.chunk) {
 		return nil, nil
 	}
 	if command.Row == nil {

@@ -51,3 +51,6 @@ func (t *Terminal) makeRaw() (restore func(), err error) {
 		restoreOutput()
 	}, nil
 }
+
+// usualSize stands in for the size of a terminal that has none.
+func usualSize() spawn.Size { return spawn.Size{Cols: 80, Rows: 24} }
