@@ -31,6 +31,42 @@ func TestAttachFromAConsole(t *testing.T) {
 	}
 }
 
+func TestPickerOnAConsole(t *testing.T) {
+	u := newUser(t)
+	first, second := u.run("open", "cmd", "--name=first"), u.run("open", "cmd", "--name=second")
+	u.run("send", first, "echo in-first")
+	u.run("send", second, "echo in-second")
+	outer := u.run("open", "--size=100x30", "--", testenv.Need(t, "ptyctl"), "attach", first)
+	shows := func(text string) {
+		t.Helper()
+		awaitText(t, text, func() string { return u.run("tail", outer, "--raw", "--since=0") })
+	}
+	shows("in-first")
+	u.run("keys", outer, "C-^", "--no-wait")
+	shows("second")
+	u.run("open", "cmd", "--name=third")
+	shows("third")
+	u.run("close", first)
+	u.run("close", "third")
+	u.run("open", "cmd", "--name=fourth")
+	shows("fourth")
+	u.run("keys", outer, "Down", "Enter", "--no-wait")
+	shows("in-second")
+	u.run("keys", outer, "C-]", "--exit")
+}
+
+func TestSendShowsOutputAsItComesOnAConsole(t *testing.T) {
+	u := newUser(t)
+	inner := u.run("open", "cmd")
+	outer := u.run("open", "--", testenv.Need(t, "ptyctl"), "send", inner, "echo early-%LANG%& set /p x=", "--exit", "--timeout=1m")
+	u.awaitScreen(outer, "early-C.UTF-8")
+	u.run("close", inner)
+	u.try("wait", outer, "--exit")
+	if got := u.run("screen", outer); strings.Count(got, "early-C.UTF-8") != 1 {
+		t.Errorf("the console shows %q", got)
+	}
+}
+
 func (u user) awaitScreen(id, text string) {
 	u.t.Helper()
 	awaitText(u.t, text, func() string { return u.run("screen", id) })

@@ -57,7 +57,7 @@ func (m *menu) press(key string) {
 
 // draw returns the bytes that fill a terminal with the menu.
 func (m *menu) draw(size spawn.Size) string {
-	size = cmp.Or(size, spawn.Size{Cols: 80, Rows: 24})
+	size = cmp.Or(size, usualSize())
 	var frame strings.Builder
 	for y, line := range m.lines(size) {
 		fmt.Fprintf(&frame, "\x1b[%dH\x1b[2K%s\x1b[0m", y+1, line)
