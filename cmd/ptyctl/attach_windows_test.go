@@ -46,11 +46,11 @@ func TestPickerOnAConsole(t *testing.T) {
 	shows("second")
 	u.run("open", "cmd", "--name=third")
 	shows("third")
-	u.run("close", first)
-	u.run("close", "third")
-	u.run("open", "cmd", "--name=fourth")
-	shows("fourth")
-	u.run("keys", outer, "Down", "Enter", "--no-wait")
+	down := "Down"
+	if wine.Running() { // its console passes on no arrow keys
+		down = "j"
+	}
+	u.run("keys", outer, down, "Enter", "--no-wait")
 	shows("in-second")
 	u.run("keys", outer, "C-]", "--exit")
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -20,6 +21,13 @@ func (u user) pause() (command string, resume func()) {
 		if err := os.WriteFile(file, nil, 0o600); err != nil {
 			u.t.Fatal(err)
 		}
+	}
+}
+
+// allowInterrupts keeps children from inheriting an ignored SIGINT, as a background job has it.
+func allowInterrupts() {
+	if signal.Ignored(os.Interrupt) {
+		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	}
 }
 
@@ -44,10 +52,8 @@ func (u user) wantLiveOutput(id string) {
 		u.t.Errorf("the next wait got %q", rest)
 	}
 
-	if signal.Ignored(os.Interrupt) { // as in a background job, whose children would inherit that
-		signal.Notify(make(chan os.Signal, 1), os.Interrupt)
-	}
 	pause, resume = u.pause()
+	allowInterrupts()
 	s = u.sit(20, 10, "send", id, "echo before; "+pause+"; echo after")
 	s.sees("before")
 	_ = s.cmd.Process.Signal(os.Interrupt)
@@ -74,6 +80,33 @@ func TestSendShowsOutputAsItComes(t *testing.T) {
 
 	u.run("daemon", "upgrade")
 	u.wantLiveOutput(id)
+}
+
+func TestCtrlCInAFloodLosesAndRepeatsNoLine(t *testing.T) {
+	t.Parallel()
+	testenv.Need(t, "bash")
+	u := newUser(t)
+	id := u.run("open", "bash", "--clean")
+	pause, resume := u.pause()
+	allowInterrupts()
+	s := u.sit(20, 10, "send", id, "seq -f '%g;' 300000; "+pause+"; echo 300001")
+	s.sees(";")
+	_ = s.cmd.Process.Signal(os.Interrupt)
+	_ = s.cmd.Wait()
+	_, _ = s.tty.WriteString("<left>")
+	s.sees("<left>")
+	lines := strings.Split(s.snapshot().Text(), ";\n")
+	last, _ := strconv.Atoi(lines[len(lines)-2])
+
+	resume()
+	var rest string // A wait may come before the daemon has taken the output back.
+	awaitText(t, "true", func() string {
+		rest += u.run("wait", id) + "\n"
+		return strconv.FormatBool(len(strings.Fields(rest)) >= 300001-last)
+	})
+	if n := len(strings.Fields(rest)); n != 300001-last || !strings.Contains("\n"+rest, "\n"+strconv.Itoa(last+1)) {
+		t.Errorf("after line %d the next wait got %d lines: %.40q", last, n, rest)
+	}
 }
 
 func TestWaitShowsOutputAsItComesAndGoesOnAfterATimeout(t *testing.T) {

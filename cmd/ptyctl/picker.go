@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 
@@ -44,7 +45,9 @@ func (s allSessions) Watch(ctx context.Context, changed func([]attach.Entry)) er
 		if err != nil {
 			return err
 		}
-		changed(pickerEntries(list.Sessions))
+		// The session in which this runs cannot be attached, and each drawing would be an event of it.
+		own := func(info ptycore.Info) bool { return info.SessionID == os.Getenv("PTYCTL_SESSION") }
+		changed(pickerEntries(slices.DeleteFunc(list.Sessions, own)))
 	}
 }
 

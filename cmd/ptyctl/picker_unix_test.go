@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -106,9 +107,17 @@ func TestPickerShowsARefusalAndSpellsOutControls(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	id := u.run("open", "--name=s", "--", "sh", "-c", "read x # \x1b]2;title\a")
-	u.env = append(u.env, "PTYCTL_SESSION="+id)
-	s := u.sit(100, 10, "attach")
-	s.sees(`\x1b]2;title\a`)
+	own := u.run("open", "--name=own", "--", "cat")
+	inside := func(id string) user {
+		u := u
+		u.env = append(slices.Clip(u.env), "PTYCTL_SESSION="+id)
+		return u
+	}
+	inside(id).sit(100, 10, "attach", own).attached()
+	s := inside(own).sit(100, 10, "attach")
+	if s.sees(`\x1b]2;title\a`); strings.Contains(s.snapshot().Text(), " own ") {
+		t.Error("the picker lists the session in which it runs")
+	}
 	s.press("\r")
 	s.sees("to itself")
 	s.press("q")
