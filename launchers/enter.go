@@ -2,11 +2,12 @@ package launchers
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ptyctl/ptyctl/presets"
+
+	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
 const kubeFamily = "kube"
@@ -16,12 +17,12 @@ func enters(d presets.Descriptor) bool { return d.Dialect == presets.Container &
 
 type pod struct{ namespace, name, container string }
 
-var podPattern = regexp.MustCompile(`^(?:(|[a-z0-9][-a-z0-9]*)/)?([a-z0-9][-.a-z0-9]*)(?:/([a-z0-9][-a-z0-9]*))?$`)
+var podPattern = lazy.Regexp(`^(?:(|[a-z0-9][-a-z0-9]*)/)?([a-z0-9][-.a-z0-9]*)(?:/([a-z0-9][-a-z0-9]*))?$`)
 
 // parsePod reads [NAMESPACE/]POD[/CONTAINER]. Two parts are NAMESPACE/POD, and an empty
 // namespace is the context's.
 func parsePod(target string) (pod, bool) {
-	parts := podPattern.FindStringSubmatch(target)
+	parts := podPattern().FindStringSubmatch(target)
 	if parts == nil {
 		return pod{}, false
 	}
@@ -52,14 +53,14 @@ func (p *plan) execArgs(onTerminal bool) []string {
 	return append(args, pod.name, "--")
 }
 
-var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var identifier = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // buildExec gives a launch that enters a container its arguments, up to the command. The
 // variables travel on stdin: kubectl has no option for them, and others can read a command line.
 func (p *plan) buildExec(l *Launch) error {
 	var exports strings.Builder
 	for _, entry := range p.extraEnv() {
-		if key, _, _ := strings.Cut(entry, "="); !identifier.MatchString(key) {
+		if key, _, _ := strings.Cut(entry, "="); !identifier().MatchString(key) {
 			return invalid("the variable %q cannot be set in a running container: use letters, digits and _ in its name", key)
 		}
 		exports.WriteString("export " + posixLine([]string{entry}) + "\n")

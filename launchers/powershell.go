@@ -1,15 +1,13 @@
 package launchers
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
-var usingStatements = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(?:(?:\s|#.*\n)*using\s+(?:namespace|module|assembly)\s[^;\n]*[;\n])*`)
-})
+var usingStatements = lazy.Regexp(`(?i)^(?:(?:\s|#.*\n)*using\s+(?:namespace|module|assembly)\s[^;\n]*[;\n])*`)
 
 // powerShellScript wraps a command so that its pipes carry UTF-8 with no colours,
 // and its exit code is that of its last statement.

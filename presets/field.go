@@ -3,15 +3,15 @@ package presets
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
 // A field ties a key to the variable that holds its value.
@@ -192,7 +192,7 @@ func memberField(name string, p *map[string]string) field {
 }
 
 // escapedDrivePath finds what TOML makes of "C:\tools" or "--in=D:\new".
-var escapedDrivePath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[=;"'])[A-Za-z]:\p{Cc}`) })
+var escapedDrivePath = lazy.Regexp(`(^|[=;"'])[A-Za-z]:\p{Cc}`)
 
 // scalarText reads an argument or a variable's value: any scalar, as written.
 func scalarText(v value) (string, error) {

@@ -7,15 +7,16 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
 // programData is how OpenSSH for Windows prints that folder.
 const programData = "__PROGRAMDATA__"
 
 // expandable matches what ssh replaces in a path: a home, a token or a ${NAME}.
-var expandable = regexp.MustCompile(`^~[^/\\%$]*|%.|\$\{[^}]*\}`)
+var expandable = lazy.Regexp(`^~[^/\\%$]*|%.|\$\{[^}]*\}`)
 
 // expand fills in the settings that ssh -G may print with their tokens.
 func (r resolver) expand(s *Settings, o, given options) {
@@ -24,7 +25,7 @@ func (r resolver) expand(s *Settings, o, given options) {
 
 	asIs := func(text string) string { return text }
 	expanded := func(text string) string {
-		return expandable.ReplaceAllStringFunc(text, func(found string) string {
+		return expandable().ReplaceAllStringFunc(text, func(found string) string {
 			if name, ok := strings.CutPrefix(found, "${"); ok {
 				return r.Getenv(strings.TrimSuffix(name, "}"))
 			}

@@ -2,17 +2,18 @@ package container
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/spawn"
+
+	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
 // goneWords match the lines in which podman, docker and kubectl say that a container is not there to enter.
-var goneWords = regexp.MustCompile(`(?im)^(?:` +
+var goneWords = lazy.Regexp(`(?im)^(?:` +
 	`Error(?: response from daemon)?: (?:.*\bno such container\b|container \S+ is not running` +
 	`|can only create exec sessions on running containers)` +
 	`|Error from server \(NotFound\): (?:pods|namespaces) "[^"]+" not found` +
@@ -20,12 +21,12 @@ var goneWords = regexp.MustCompile(`(?im)^(?:` +
 	`|error: (?:Internal error occurred: )?unable to upgrade connection: (?:container not found|pod does not exist))`)
 
 // noShellWords match what runc and crun say of a container that has no sh.
-var noShellWords = regexp.MustCompile(`sh\\?": executable file not found|executable file .sh. not found`)
+var noShellWords = lazy.Regexp(`sh\\?": executable file not found|executable file .sh. not found`)
 
 // Gone reports whether an engine's words prove that a container or pod is deleted,
 // or no longer running. An engine that cannot be reached, or that refuses, proves nothing.
 // Podman says of a paused container what it says of a stopped one.
-func Gone(stderr string) bool { return goneWords.MatchString(stderr) }
+func Gone(stderr string) bool { return goneWords().MatchString(stderr) }
 
 // Pin names in a launch's commands the context that its engine would choose now. A later
 // `kubectl config use-context` or `docker context use` then sends none of them elsewhere.

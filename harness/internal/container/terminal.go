@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -16,6 +15,8 @@ import (
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
+
+	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
 // A terminal is one in a container, seen through the client's.
@@ -92,10 +93,10 @@ func (t *terminal) enter(ctx context.Context, input string) error {
 	return err
 }
 
-var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\))`)
+var escapes = lazy.Regexp(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(?:\a|\x1b\\))`)
 
 // plainText returns what a client has printed on a terminal, without colours and the like.
-func plainText(output []byte) string { return string(escapes.ReplaceAll(output, nil)) }
+func plainText(output []byte) string { return string(escapes().ReplaceAll(output, nil)) }
 
 // withoutEcho removes the input from the output of a container that has no stty.
 func withoutEcho(output []byte, input string) []byte {

@@ -158,7 +158,7 @@ func (v *visit) startError(said string, client spawn.Exit) error {
 	switch {
 	case v.report.Load() != nil:
 		return fault.Errorf(launchers.ErrInvalidRequest, "cannot start in %s: %s", v.name, words)
-	case noShellWords.MatchString(said):
+	case noShellWords().MatchString(said):
 		return fault.Errorf(launchers.ErrNotInstalled, "%s has no sh, without which nothing can be run there; use a container that has one: %s", v.name, words)
 	case Gone(said):
 		return fault.Errorf(ErrGone, "%s does not exist, or is not running: %s", v.name, words)

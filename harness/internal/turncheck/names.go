@@ -3,9 +3,10 @@ package turncheck
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
 // privateNames maps what a report must not show to what stands for it.
@@ -15,19 +16,19 @@ type privateNames map[string]string
 const minName, minSecret = 3, 6
 
 var (
-	namingVariable = regexp.MustCompile(`(?i)^(HOME|USERPROFILE|USER|USERNAME|LOGNAME|USERDOMAIN|COMPUTERNAME|TMPDIR|TEMP|TMP)$`)
-	secretVariable = regexp.MustCompile(`(?i)TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH|COOKIE`)
+	namingVariable = lazy.Regexp(`(?i)^(HOME|USERPROFILE|USER|USERNAME|LOGNAME|USERDOMAIN|COMPUTERNAME|TMPDIR|TEMP|TMP)$`)
+	secretVariable = lazy.Regexp(`(?i)TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH|COOKIE`)
 
 	// These also find the names of another machine, which are not known here.
-	userAtHost = regexp.MustCompile(`[\pL\d._-]+@[\pL\d._-]+`)
-	homeFolder = regexp.MustCompile(`(?i)([/\\](?:home|Users)[/\\])[^/\\\s]+`)
+	userAtHost = lazy.Regexp(`[\pL\d._-]+@[\pL\d._-]+`)
+	homeFolder = lazy.Regexp(`(?i)([/\\](?:home|Users)[/\\])[^/\\\s]+`)
 )
 
 // addEnv adds the variables that name the user or look like secrets.
 func (p privateNames) addEnv(env []string) {
 	for _, entry := range env {
 		key, value, _ := strings.Cut(entry, "=")
-		if namingVariable.MatchString(key) || secretVariable.MatchString(key) && len(value) >= minSecret {
+		if namingVariable().MatchString(key) || secretVariable().MatchString(key) && len(value) >= minSecret {
 			p.add(value, key)
 		}
 	}
@@ -46,6 +47,6 @@ func (p privateNames) hide(text string) string {
 	for _, value := range slices.SortedFunc(maps.Keys(p), longestFirst) {
 		pairs = append(pairs, value, p[value])
 	}
-	text = strings.NewReplacer(pairs...).Replace(userAtHost.ReplaceAllString(text, "<USER>@<HOST>"))
-	return homeFolder.ReplaceAllString(text, "$1<USER>")
+	text = strings.NewReplacer(pairs...).Replace(userAtHost().ReplaceAllString(text, "<USER>@<HOST>"))
+	return homeFolder().ReplaceAllString(text, "$1<USER>")
 }

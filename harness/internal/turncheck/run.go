@@ -18,6 +18,8 @@ import (
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
+
+	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
 const (
@@ -208,7 +210,7 @@ func (r *run) play(ctx context.Context, s step) (row api.CheckedStep) {
 		case reply.Status.Kind != ptycore.Prompt:
 			r.close()
 			return r.judge(exchange{}, reply)
-		case !saysOK.MatchString(reply.Output):
+		case !saysOK().MatchString(reply.Output):
 			return skipped("it needs " + s.needs + ", and the shell said " + quoteFrom(r.names.hide(reply.Output), 0))
 		}
 	}
@@ -225,12 +227,12 @@ func (r *run) play(ctx context.Context, s step) (row api.CheckedStep) {
 	return row
 }
 
-var saysOK = regexp.MustCompile(`(?m)^ok *$`)
+var saysOK = lazy.Regexp(`(?m)^ok *$`)
 
 // remove runs the command that removes a step's files, in a new session if need be.
 func (r *run) remove(ctx context.Context, command string) {
 	if _, ok := r.reopen(ctx); ok {
-		if reply, _ := r.send(ctx, command, nil); reply.Status.Kind == ptycore.Prompt && saysOK.MatchString(reply.Output) {
+		if reply, _ := r.send(ctx, command, nil); reply.Status.Kind == ptycore.Prompt && saysOK().MatchString(reply.Output) {
 			return
 		}
 	}

@@ -2,10 +2,11 @@ package mcp
 
 import (
 	"crypto/rand"
-	"regexp"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
 const (
@@ -45,7 +46,7 @@ func clientName(req *sdk.CallToolRequest) string {
 	return ""
 }
 
-var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
+var notInLabel = lazy.Regexp(`[^a-z0-9]+`)
 
 // newOwner names one connection of a client, as in mcp-claude-code-x7k2pq. The client
 // chooses its name, which people then see in terminals and paste into commands.
@@ -53,7 +54,7 @@ func newOwner(client string) string {
 	if host, known := knownHosts[client]; known {
 		client = host.label
 	}
-	label := strings.Trim(notInLabel.ReplaceAllString(strings.ToLower(client), "-"), "-")
+	label := strings.Trim(notInLabel().ReplaceAllString(strings.ToLower(client), "-"), "-")
 	prefix := strings.TrimSuffix("mcp-"+label[:min(len(label), maxOwnerLabel)], "-")
 	return prefix + "-" + strings.ToLower(rand.Text()[:6])
 }
