@@ -49,7 +49,7 @@ func (r resolver) fileLists() options {
 func splitLike(written []string, printed string) []string {
 	var groups []string
 	for _, path := range written {
-		literals := expandable.Split(path, -1)
+		literals := expandable().Split(path, -1)
 		for i := range literals {
 			literals[i] = regexp.QuoteMeta(literals[i])
 		}

@@ -12,7 +12,7 @@ import (
 
 func TestEveryShellHasEveryStepOrAReason(t *testing.T) {
 	for _, shell := range shells {
-		for _, s := range steps {
+		for _, s := range steps() {
 			if s.skip.in(shell.hook) != "" {
 				continue
 			}

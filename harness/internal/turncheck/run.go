@@ -87,7 +87,7 @@ func Run(ctx context.Context, opts Options) (api.TurnCheck, error) {
 	}
 	r.add("shell's name", began, named)
 
-	for _, s := range steps {
+	for _, s := range steps() {
 		began, row := time.Now(), skipped(noPrompt)
 		if reason := s.skip.in(r.shell.hook); usable && reason != "" {
 			row = skipped(reason)
