@@ -1,19 +1,16 @@
 package vt
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/ptyctl/ptyctl/spawn"
+)
 
 // Repaint returns the bytes that make a terminal of the same size, in any
 // state, show this screen and be ready for the output that follows.
 func (s *Screen) Repaint(modes Modes) []byte {
 	s.catchUp()
-	b := []byte(interrupt + "\x1b[?1049l\x1b[?25l\x1b[?6l\x1b[r" + plainDrawing)
-	if s.alt {
-		b = appendLines(b, s.behind().lines())
-		b = appendCursor(b, savedCursor{s.behind().cursor(), s.mainPen})
-		b = appendMode(b, modeAltScreen, true)
-		b = append(b, "\x1b[?6l"+plainDrawing...)
-	}
-	b = appendLines(b, s.lines())
+	b := appendLines(s.paintBehind(s.size), s.lines())
 	b = append(b, "\x1b[3g"...)
 	for x, stop := range s.tabs[:s.size.Cols] {
 		if stop && x > 0 {
@@ -40,6 +37,28 @@ func (s *Screen) Repaint(modes Modes) []byte {
 	if s.insert {
 		b = append(b, "\x1b[4h"...)
 	}
+	return s.appendSettings(b, modes)
+}
+
+// Backdrop returns the bytes that give a terminal of any size this screen's modes and title, and
+// leave it blank, for rows to be drawn on with a plain pen.
+func (s *Screen) Backdrop(size spawn.Size, modes Modes) []byte {
+	s.catchUp()
+	return s.appendSettings(appendLines(s.paintBehind(size), nil), modes)
+}
+
+// paintBehind resets a terminal. If the alternate screen is up, it draws the main one and then switches.
+func (s *Screen) paintBehind(size spawn.Size) []byte {
+	b := []byte(interrupt + "\x1b[?1049l\x1b[?25l\x1b[?6l\x1b[r" + plainDrawing)
+	if !s.alt {
+		return b
+	}
+	main := s.behind().Snapshot().Fit(size)
+	b = appendCursor(appendLines(b, main.Lines), savedCursor{main.Cursor, s.mainPen})
+	return append(appendMode(b, modeAltScreen, true), "\x1b[?6l"+plainDrawing...)
+}
+
+func (s *Screen) appendSettings(b []byte, modes Modes) []byte {
 	if s.title != "" {
 		b = fmt.Appendf(b, "\x1b]2;%s\a", s.title)
 	}

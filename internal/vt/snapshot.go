@@ -91,6 +91,36 @@ func (s *Screen) line(y int) (runs []Run) {
 	return runs
 }
 
+// Fit returns what a terminal of another size has room for: the left part, and rows that include the cursor's.
+func (s Snapshot) Fit(size spawn.Size) Snapshot {
+	dropped, lines := max(0, s.Cursor.Row+1-size.Rows), make([][]Run, size.Rows)
+	for y, line := range s.Lines[dropped:min(len(s.Lines), dropped+size.Rows)] {
+		for _, run := range line {
+			if run = run.before(size.Cols); run.Width > 0 {
+				lines[y] = append(lines[y], run)
+			}
+		}
+	}
+	s.Size, s.Lines, s.Cursor = size, lines, Cursor{s.Cursor.Row - dropped, min(s.Cursor.Col, size.Cols-1)}
+	return s
+}
+
+// before returns the characters of a run that lie wholly before a column.
+func (r Run) before(end int) Run {
+	if r.Col+r.Width <= end {
+		return r
+	}
+	length := 0
+	for col, text := range r.clusters() {
+		if first, _ := cutRune(text); col+runeWidth(first) > end {
+			r.Width, r.Text = col-r.Col, r.Text[:length]
+			break
+		}
+		length += len(text)
+	}
+	return r
+}
+
 // Text returns a line for each row, without trailing blanks.
 func (s Snapshot) Text() string {
 	var out strings.Builder

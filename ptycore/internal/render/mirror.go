@@ -38,7 +38,7 @@ type Mirror struct {
 }
 
 // Update returns the bytes that bring the terminal up to date, and whether they
-// had to be drawn.
+// had to be drawn. After an error the Mirror is of no more use.
 func (m *Mirror) Update(ctx context.Context) (data []byte, drawn bool, err error) {
 	if data, drawn, err = m.update(ctx); err == nil && m.Earlier != nil {
 		data = append(m.Earlier.scrollback(m.resume.Offset, cmp.Or(m.Size, m.resume.Size)), data...)
@@ -51,14 +51,15 @@ func (m *Mirror) update(ctx context.Context) (data []byte, drawn bool, err error
 	now := m.Now()
 	size := cmp.Or(m.Size, now.Size)
 	if size != now.Size || m.Notice != "" {
-		fresh, err := m.Screen.repaint(ctx, m.Now)
-		if err != nil {
-			return nil, false, err
-		}
-		if m.resume.Size != fresh.Size || m.resume.paint == nil {
-			m.resume = fresh
-		}
-		return m.picture.update(fresh, size, m.Notice), true, nil
+		data, err = draw(ctx, m.Screen, func() []byte {
+			now := m.Now()
+			screen := m.Screen.advance(now.Offset)
+			if m.resume.Size != now.Size || m.resume.paint == nil {
+				m.resume = repaint{now, screen.Repaint(now.Modes)}
+			}
+			return m.picture.update(screen, now.Modes, size, m.Notice)
+		})
+		return data, true, err
 	}
 	m.picture = picture{}
 
@@ -98,26 +99,23 @@ type picture struct {
 	title  string
 }
 
-// update returns the bytes that turn the picture into f, fitted to size.
-func (p *picture) update(f repaint, size spawn.Size, notice string) []byte {
-	screen := vt.NewScreen(f.Size)
-	screen.Write(f.paint)
-	screen.Write([]byte("\x1b[!p")) // so that rows can be drawn with a plain pen
-	screen.Resize(size)
-	if notice != "" {
-		screen.Write(corner(notice, size, screen.Cursor()))
-	}
-	shot, old := screen.Snapshot(), *p
+// update returns the bytes that turn the picture into a screen, fitted to size.
+func (p *picture) update(screen *vt.Screen, modes vt.Modes, size spawn.Size, notice string) (data []byte) {
+	shot, old := screen.Snapshot().Fit(size), *p
 	*p = picture{
 		rows:   strings.Split(strings.TrimSuffix(shot.ANSI(), "\n"), "\n"),
 		cursor: fmt.Sprintf("\x1b[%d;%dH", shot.Cursor.Row+1, shot.Cursor.Col+1),
-		modes:  f.Modes, title: shot.Title,
+		modes:  modes, title: shot.Title,
 	}
-	if p.modes.CursorHidden = false; !f.Modes.CursorHidden {
+	if notice != "" {
+		row, text := corner(notice, size, shot.Cursor)
+		p.rows[row] += text
+	}
+	if p.modes.CursorHidden = true; !modes.CursorHidden {
 		p.cursor += "\x1b[?25h"
 	}
 	if len(p.rows) != len(old.rows) || p.modes != old.modes || p.title != old.title {
-		return wiped(screen.Repaint(f.Modes), size)
+		data, old = wiped(screen.Backdrop(size, p.modes), size), picture{rows: make([]string, len(p.rows))}
 	}
 	var changes []byte
 	for y, row := range p.rows {
@@ -128,17 +126,16 @@ func (p *picture) update(f repaint, size spawn.Size, notice string) []byte {
 	if changes == nil && p.cursor == old.cursor {
 		return nil
 	}
-	return fmt.Appendf(nil, "\x1b[?25l%s%s", changes, p.cursor)
+	return fmt.Appendf(data, "\x1b[?25l%s%s", changes, p.cursor)
 }
 
-// corner returns the bytes that show text at the bottom right, or at the top
-// right if the cursor is at the bottom.
-func corner(text string, size spawn.Size, cursor vt.Cursor) []byte {
+// corner returns the bytes that show text at the right of a row: the last, or the
+// first if the cursor is in the last.
+func corner(text string, size spawn.Size, cursor vt.Cursor) (row int, _ string) {
 	text = " " + strings.Join(strings.FieldsFunc(text, unicode.IsControl), " ") + " "
-	row := size.Rows
-	if cursor.Row == size.Rows-1 {
-		row = 1
+	if cursor.Row != size.Rows-1 {
+		row = size.Rows - 1
 	}
 	col := max(1, size.Cols-len(text)+1) // text takes no more cells than bytes
-	return fmt.Appendf(nil, "\x1b7\x1b[?7l\x1b[%d;%dH\x1b[7m%s\x1b[?7h\x1b8", row, col, text)
+	return row, fmt.Sprintf("\x1b[?7l\x1b[%dG\x1b[7m%s\x1b[0m\x1b[?7h", col, text)
 }
