@@ -38,6 +38,7 @@ const (
 
 // follow passes a holder's events on until that is over. It is also how a host hears that one is gone.
 func (hd *holder) follow() {
+	go hd.watchLink()
 	began := sync.OnceFunc(func() { close(hd.following) })
 	for {
 		err := hd.followOnce(began)
@@ -53,6 +54,29 @@ func (hd *holder) follow() {
 		case <-hd.over:
 			return
 		case <-time.After(followPause):
+		}
+	}
+}
+
+// watchLink marks the sessions as unreachable while the link stays down, so that whoever
+// shows them hears of that without asking.
+func (hd *holder) watchLink() {
+	var overdue <-chan time.Time
+	for down := false; ; {
+		connected, changed := hd.link.Connected()
+		switch {
+		case connected && down:
+			down, overdue = false, nil
+			go hd.sync(context.Background(), true) //nolint:errcheck // The next listing tries again.
+		case !connected && !down:
+			down, overdue = true, time.After(listTimeout)
+		}
+		select {
+		case <-changed:
+		case <-overdue:
+			hd.markUnreachable()
+		case <-hd.over:
+			return
 		}
 	}
 }
@@ -243,10 +267,12 @@ func (hd *holder) sync(ctx context.Context, background bool) error {
 // noteInfo takes a holder's description of a session, and returns it as callers are to see it.
 func (hd *holder) noteInfo(info ptycore.Info) ptycore.Info {
 	hd.noteStatus(info.SessionID, info.Status)
+	isBack := false
 	hd.update(func() {
 		s := hd.sessions[info.SessionID]
 		switch {
 		case s != nil:
+			isBack = s.Info.Unreachable && s.listed() && !hasExited(s.Info)
 			s.Info.Command, s.Info.Cwd, s.Info.Size, s.Info.Cursor, s.Info.Unreachable = info.Command, info.Cwd, info.Size, info.Cursor, false
 			s.Info.Running, s.Info.Attached = info.Running, info.Attached
 			info = s.Info
@@ -254,17 +280,34 @@ func (hd *holder) noteInfo(info ptycore.Info) ptycore.Info {
 			hd.sessions[info.SessionID] = &heldSession{Info: info, holder: hd}
 		}
 	})
+	if isBack {
+		hd.publishTurn(info)
+	}
 	return info
 }
 
 func (hd *holder) markUnreachable() {
+	var marked []ptycore.Info
 	hd.update(func() {
 		for _, s := range hd.sessions {
-			if s.Info.Unreachable = true; !hasExited(s.Info) {
-				s.Info.Status = ptycore.Status{Kind: ptycore.Running, Rule: "unreachable"}
+			was := s.Info.Unreachable
+			if s.Info.Unreachable = true; hasExited(s.Info) {
+				continue
+			}
+			if s.Info.Status = (ptycore.Status{Kind: ptycore.Running, Rule: "unreachable"}); !was && s.listed() {
+				marked = append(marked, s.Info)
 			}
 		}
 	})
+	for _, info := range marked {
+		hd.publishTurn(info)
+	}
+}
+
+func (hd *holder) publishTurn(s ptycore.Info) {
+	hd.host.publish(Event{Event: ptycore.Event{
+		Time: time.Now(), Type: ptycore.EventTurn, SessionID: s.SessionID, Owner: s.Owner, Name: s.Name, Status: s.Status,
+	}})
 }
 
 // lose ends a holder that is gone, and returns when that is done.

@@ -80,6 +80,8 @@ func eventLine(event api.Event, withOwner bool) string {
 	case event.Type != ptycore.EventTurn:
 	case event.Command != 0 && status.Kind == ptycore.Prompt:
 		what = fmt.Sprintf("command %d: %s", event.Command, describeCommand(status))
+	case status.Rule == "unreachable":
+		what = status.Rule
 	case status.Kind == ptycore.Running:
 		what = "running"
 	default:

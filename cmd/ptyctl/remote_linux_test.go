@@ -183,11 +183,23 @@ func TestAFarSessionOutlivesTheNearDaemon(t *testing.T) {
 func TestAFarSessionWithNoLinkIsUnreachableAndNotOver(t *testing.T) {
 	u := newRemoteUser(t)
 	u.openFar("p")
+	_, events := u.watch("p")
+	hear := func(word string) {
+		t.Helper()
+		for !strings.Contains(events.Text(), word) {
+			if !events.Scan() {
+				t.Fatalf("no event says %s", word)
+			}
+		}
+	}
 	u.away(func() {
 		u.server.Drop()
-		u.await("the list says so", func() bool { return strings.Contains(u.run("list"), "unreachable") })
+		if hear("unreachable"); !strings.Contains(u.run("list"), "unreachable") {
+			t.Error("the list does not say so")
+		}
 		u.expectError("REMOTE_UNREACHABLE", "Nothing was sent", "send", "p", "echo never", "--timeout", "300ms")
 	})
+	hear("prompt")
 	u.expect([]string{"send", "p", "echo back"}, 0, "back\n")
 	if history := u.run("history", "p"); strings.Contains(history, "never") {
 		t.Errorf("a call that had failed ran later:\n%s", history)

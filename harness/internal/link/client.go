@@ -55,6 +55,7 @@ type Client struct {
 	calls     map[uint64]*outgoing
 	last      uint64
 	forgotten wake.Broadcast
+	changed   wake.Broadcast // stream has
 }
 
 // NewClient returns a client that connects now, and again after each break, until it is closed.
@@ -81,6 +82,13 @@ func (c *Client) Close() {
 	}
 	c.end(ErrClosed)
 	<-c.ended
+}
+
+// Connected reports whether there is a stream. The channel is closed when that may have changed.
+func (c *Client) Connected() (bool, <-chan struct{}) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.stream != nil, c.changed.Next()
 }
 
 func (c *Client) owesDone() bool {
@@ -167,6 +175,7 @@ func (c *Client) resume(st *stream, epoch string) {
 	defer c.mu.Unlock()
 	known := epoch == c.epoch
 	c.stream, c.epoch = st, epoch
+	c.changed.Wake()
 	for _, o := range c.open() {
 		if o.sent && !known {
 			o.fail(&Error{Sent: true, Cause: errors.New("the daemon there has forgotten the call")})
@@ -185,6 +194,7 @@ func (c *Client) disconnect(err error, refused bool) {
 		err = errors.New("the link was cut")
 	}
 	c.stream, c.broke = nil, err
+	c.changed.Wake()
 	c.forgotten.Wake()
 	if refused {
 		select {
