@@ -43,13 +43,13 @@ func (c *call) awaitMatch(ctx context.Context, g *goal) (out outcome) {
 // screenMatches searches a full-screen program's screen, if that has not been searched as
 // it is. What it showed before some input counts only once it has failed to redraw.
 func (c *call) screenMatches(ctx context.Context, g *goal, now observation) bool {
-	unchanged := g.screenSearched == now.limit
+	unchanged := g.screenSearched == now.Whole
 	mayRedraw := g.afterInput && now.limit <= g.from && (!isTurn(now.status) || now.Silence < flickerTime)
 	if !now.status.FullScreen || unchanged || mayRedraw {
 		return false
 	}
 	screen, err := c.session.screen.Snapshot(ctx, now.Whole)
-	g.screenSearched = now.limit
+	g.screenSearched = now.Whole
 	return err == nil && c.opts.Until.MatchString(screen.Text())
 }
 
