@@ -23,7 +23,14 @@ const (
 
 	// promptTimeout is how long a shell that has not been ready at its opening gets to prompt.
 	promptTimeout = 20 * time.Second
+
+	// doctorOwnerPrefix starts the owner of a check's sessions. The web page's notify.js knows it too.
+	doctorOwnerPrefix = "ptyctl-doctor-"
 )
+
+// newDoctorOwner returns an owner for a check's sessions, which then take none of the caller's
+// session slots, and notify nobody of their questions.
+func newDoctorOwner() string { return doctorOwnerPrefix + strings.ToLower(rand.Text()[:6]) }
 
 func doctor(ctx context.Context, c call, in api.DoctorInput) (api.Diagnosis, error) {
 	config, err := c.config()
@@ -135,7 +142,7 @@ func (c call) checkPreset(ctx context.Context, config presets.Config, preset str
 // checkSession opens a preset as `ptyctl open` does, closes it again, and gives the report
 // its verdict. It returns the session's status.
 func (c call) checkSession(ctx context.Context, preset string, launch launchers.Launch, report *launchers.Report) ptycore.Status {
-	c.Owner = "doctor-" + strings.ToLower(rand.Text()[:6]) // It takes none of the caller's session slots.
+	c.Owner = newDoctorOwner()
 	c.configure = func(config *presets.Config) { config.KeepTranscripts = 0 }
 	isShell := launch.Hook != "" || !launch.Confinable
 	in := api.OpenInput{Preset: preset}

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -71,7 +72,7 @@ func (h *Host) notify(n *notifier, events iter.Seq[Event]) {
 	defer n.stop()
 	slots := make(chan struct{}, maxNotifying)
 	for event := range events {
-		if event.Type != ptycore.EventTurn || !asks(event.Status) {
+		if event.Type != ptycore.EventTurn || !asks(event.Status) || strings.HasPrefix(event.Owner, doctorOwnerPrefix) {
 			continue
 		}
 		slots <- struct{}{}

@@ -53,6 +53,7 @@ func checkTurns(ctx context.Context, c call, in api.CheckTurnsInput) (api.TurnCh
 		Preset: in.Preset, Setup: api.Setup{Env: map[string]api.Text{"PTYCTL_NO_HISTORY": "1", "HISTFILE": "", "fish_history": ""}},
 		Unattended: true, Waiting: api.Waiting{TimeoutMs: startTimeouts * opts.Timeout.Milliseconds()},
 	}
+	c.Owner = newDoctorOwner()
 	var notes []string
 	opts.Open = func(ctx context.Context) (*ptycore.Session, ptycore.Reply, error) {
 		opened, err := open(ctx, c, input)
@@ -69,5 +70,5 @@ func checkTurns(ctx context.Context, c call, in api.CheckTurnsInput) (api.TurnCh
 		err = invalid("%s has an %v; turns can be checked in %s", launch.Preset, err, checkedShells)
 	}
 	report.Preset, report.Notes = preset, append(slices.Compact(notes), report.Notes...)
-	return report, err
+	return report, cmp.Or(err, c.host.CloseOwner(c.Owner)) // for its connections
 }

@@ -21,6 +21,7 @@ export function hear(event, visit) {
   raised.get(id)?.close();
   raised.delete(id);
   if (event.type !== "turn" || !waits(event) || !isOn() || document.hasFocus()) return;
+  if (owner.startsWith("ptyctl-doctor-")) return; // A check needs nobody's answer.
   // The tag keeps several tabs from raising one each.
   const notification = new Notification(`${name || id} (${owner}): ${describe({ status })}`, { body: status.prompt, tag: id });
   notification.onclick = () => {
