@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
@@ -111,18 +111,10 @@ func (c call) nameOwner(ctx context.Context, ids []string, err error) error {
 		if len(owners) > 0 && !owners[c.Owner] {
 			var flags []string
 			for _, owner := range slices.Sorted(maps.Keys(owners)) {
-				flags = append(flags, "--owner "+shellWord(owner))
+				flags = append(flags, "--owner "+shquote.IfNeeded(oneLine(owner)))
 			}
 			return fmt.Errorf("%w; for %s, add %s", err, id, strings.Join(flags, " or "))
 		}
 	}
 	return err
-}
-
-// shellWord quotes a text for a person to paste into a shell.
-func shellWord(text string) string {
-	if plain, _ := regexp.MatchString(`^[\pL\pN_.:@/+-]+$`, text); plain {
-		return text
-	}
-	return "'" + strings.ReplaceAll(oneLine(text), "'", `'\''`) + "'"
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -79,10 +80,17 @@ func (c call) reused(s ptycore.Info, in api.OpenInput) (api.Opened, error) {
 		Name: s.Name, PID: s.PID, Preset: s.Label, Command: s.Command, Executable: cmp.Or(s.Command...), Probed: []string{},
 		Cwd: s.Cwd, Sandbox: record.sandbox,
 	}
-	if in.Preset != "" && in.Preset != s.Label {
+	program := api.ConvertStrings[string](in.Program)
+	if in.Preset != "" && in.Preset != s.Label || len(program) > 0 && !runsProgram(s, program) {
 		opened.Notes = []string{fmt.Sprintf("%s was open already, and is %s", sessionName(s), quote(cmp.Or(s.Label, strings.Join(s.Command, " ")), maxCommandText))}
 	}
 	return opened, nil
+}
+
+// runsProgram reports whether a session was opened with a command, whose program may have been looked up since.
+func runsProgram(s ptycore.Info, command []string) bool {
+	name := func(path string) string { return strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".exe") }
+	return len(s.Command) > 0 && name(s.Command[0]) == name(command[0]) && slices.Equal(s.Command[1:], command[1:])
 }
 
 // openGroup opens its sessions in the config's order. One that fails does not keep the others from opening.
@@ -96,17 +104,24 @@ func openGroup(ctx context.Context, c call, in api.GroupInput) (result api.Opene
 		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(config.Groups)), ", "), "none")
 		return result, invalid("%s has no [groups.%s]; its groups are: %s", config.Path, oneLine(in.Group), known)
 	}
+	if len(group) == 0 {
+		return result, invalid(`[groups.%s] in %s has no session; add a line such as: tests = { preset = "bash" }`, oneLine(in.Group), config.Path)
+	}
 	var failures []error
+	var open, notes []string
 	for _, member := range group {
 		opened, err := c.openMember(ctx, config, member)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", member.Name, err))
 		} else {
 			result.Sessions = append(result.Sessions, opened)
+			open = append(open, sessionName(ptycore.Info{SessionID: opened.SessionID, Name: opened.Name}))
+			notes = append(notes, opened.Notes...)
 		}
 	}
-	if len(failures) > 0 && len(result.Sessions) > 0 {
-		failures = append(failures, fmt.Errorf("the other %d are open", len(result.Sessions)))
+	if len(failures) > 0 && len(open) > 0 { // An error comes with no result, so it must say what that would have.
+		summary := fmt.Sprintf("the other %d are open: %s", len(open), strings.Join(open, ", "))
+		failures = append(failures, errors.New(strings.Join(append([]string{summary}, notes...), "\n")))
 	}
 	return result, errors.Join(failures...)
 }

@@ -3,11 +3,13 @@ package main
 import (
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/spf13/pflag"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/shquote"
 )
 
 func closeCommand() command {
@@ -50,8 +52,23 @@ func (c *cli) closeEach(ids []string) (api.Closed, error) {
 	closing.Wait()
 	for i, id := range ids {
 		if errs[i] == nil && !results[i].Closed {
-			c.note("there was no session %q", id)
+			c.note("there was no session %q%s", id, c.describeOwnerOf(id))
 		}
 	}
 	return api.Closed{Closed: slices.Contains(results, api.Closed{Closed: true})}, errors.Join(errs...)
+}
+
+// describeOwnerOf says who else has a session of a name, if anybody has.
+func (c *cli) describeOwnerOf(name string) string {
+	list, _ := call(c, api.ListAll, struct{}{}) // It is only a hint.
+	var flags []string
+	for _, s := range list.Sessions {
+		if s.Name == name {
+			flags = append(flags, "--owner "+shquote.IfNeeded(printable(s.Owner)))
+		}
+	}
+	if len(flags) == 0 {
+		return ""
+	}
+	return " of your own; for another owner's, add " + strings.Join(flags, " or ")
 }

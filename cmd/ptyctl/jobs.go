@@ -92,7 +92,19 @@ func (c *cli) listJobs(all bool) error {
 	if err != nil {
 		return err
 	}
-	if len(list.Jobs) == 0 {
+	others := 0
+	if !all && !c.json {
+		everybody, _ := call(c, api.JobListAll, struct{}{}) // It is only a hint.
+		others = len(everybody.Jobs) - len(list.Jobs)
+	}
+	const hint = "other owners have %d: `ptyctl jobs --all` shows them"
+	switch {
+	case others > 0 && len(list.Jobs) == 0:
+		c.note("no jobs of your own; "+hint, others)
+		return nil
+	case others > 0:
+		defer c.note(hint, others)
+	case len(list.Jobs) == 0:
 		c.note("no jobs; start one with `ptyctl exec --background COMMAND`")
 		return c.print(list, "")
 	}
