@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -90,10 +91,7 @@ func (q *eventQueue) add(event Event) {
 	q.newest++
 	event.Seq = q.newest
 	q.events = append(q.events[max(0, len(q.events)+1-maxQueuedEvents):], event)
-	select {
-	case q.added <- struct{}{}:
-	default:
-	}
+	wake.Notify(q.added)
 }
 
 func (q *eventQueue) take() (event Event, ok bool) {

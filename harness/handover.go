@@ -13,6 +13,7 @@ import (
 	"github.com/ptyctl/ptyctl/harness/internal/link"
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/relay"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -125,10 +126,7 @@ func (h *Host) whenEmpty(ctx context.Context, then func()) {
 				then()
 			}
 		}
-		select {
-		case <-time.After(emptyCheck):
-		case <-ctx.Done():
-		}
+		wake.Sleep(ctx, emptyCheck)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -72,7 +73,7 @@ func (m Machine) wrapBatch(spec *spawn.Spec) error {
 func posixLine(args []string) string {
 	quoted := make([]string, len(args))
 	for i, arg := range args {
-		quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		quoted[i] = shquote.POSIX(arg)
 	}
 	return strings.Join(quoted, " ")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/presets"
 )
 
@@ -38,7 +39,7 @@ type dialect struct {
 func findDialect(name presets.Dialect) (dialect, bool) {
 	switch name {
 	case presets.POSIX:
-		return dialect{startupPOSIX, requestPOSIX, quotePOSIX, "cd -- %s || exit", "export %s=%s"}, true
+		return dialect{startupPOSIX, requestPOSIX, shquote.POSIX, "cd -- %s || exit", "export %s=%s"}, true
 	case "fish":
 		return dialect{emptyRequest(requestFish), requestFish, quoteFish, "cd %s; or exit", "set -gx -- %s %s"}, true
 	case presets.CShell:
@@ -79,10 +80,8 @@ func startupPOSIX(delim delimiter) string {
 
 func requestPOSIX(_ delimiter, command string) string {
 	// The space keeps a leading dash from being read as an option of eval.
-	return strings.ReplaceAll(quotePOSIX(" "+command), "\n", `'"$__ptyctl_nl"'`) + "\n"
+	return strings.ReplaceAll(shquote.POSIX(" "+command), "\n", `'"$__ptyctl_nl"'`) + "\n"
 }
-
-func quotePOSIX(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 // requestFish runs the command with source, so that an exit or an error ends only
 // that and not the shell, and the command's stdin is a pipe at EOF.
@@ -91,9 +90,8 @@ func requestFish(delim delimiter, command string) string {
 	return fmt.Sprintf(`builtin printf %%s %[1]s | builtin source; set -l __ptyctl_status $status; `+say+`; `+say+" >&2\n", quoteFish(command), delim[0], delim[1])
 }
 
-func quoteFish(s string) string {
-	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`, "\n", `'\n'`).Replace(s) + "'"
-}
+// quoteFish keeps a text on one line.
+func quoteFish(s string) string { return strings.ReplaceAll(shquote.Fish(s), "\n", `'\n'`) }
 
 // requestCShell uses source for the same reasons, but tcsh needs a file for it.
 // sh runs in the root folder, since it complains of one that was deleted.
@@ -109,7 +107,7 @@ set __ptyctl_status = $status
 `, command, delim[0], delim[1])
 }
 
-func quoteCShell(s string) string { return strings.ReplaceAll(quotePOSIX(s), "\n", "\\\n") }
+func quoteCShell(s string) string { return strings.ReplaceAll(shquote.POSIX(s), "\n", "\\\n") }
 
 // startupPowerShell is one line of ASCII, which is all that "-Command -" reads well.
 func startupPowerShell(delim delimiter) string {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 // An EventType says what has happened.
@@ -52,7 +54,7 @@ func (r *Registry) Subscribe(filter EventFilter, hear func(Event)) (stop func())
 	sub := &subscriber{EventFilter{filter.Owner, slices.Clone(filter.IDs)}, hear}
 	change := func(edit func([]*subscriber) []*subscriber) {
 		r.subscribers.edit(edit)
-		for _, s := range r.where(func(s *Session) bool { return sub.filter.chooses(&s.identity) && isClosed(s.life.started) }) {
+		for _, s := range r.where(func(s *Session) bool { return sub.filter.chooses(&s.identity) && wake.IsClosed(s.life.started) }) {
 			s.contain(func() { s.updateWatch(false) })
 		}
 	}

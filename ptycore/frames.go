@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/vt"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -63,10 +64,7 @@ func (s *Session) Frames(ctx context.Context) iter.Seq[Frame] {
 			if frame, err := s.frame(ctx); err != nil || !yield(frame) || !live {
 				return
 			}
-			select {
-			case <-time.After(min(max(frameGap, frameBackoff*time.Since(start)), time.Second)):
-			case <-ctx.Done():
-			}
+			wake.Sleep(ctx, min(max(frameGap, frameBackoff*time.Since(start)), time.Second))
 			select {
 			case <-output:
 			case <-s.life.exited:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -49,13 +50,13 @@ func newLifeCycle() lifeCycle {
 
 // untilEnding returns a context for work that must not hold up the session's end.
 func (l *lifeCycle) untilEnding() context.Context {
-	if isClosed(l.exited) {
+	if wake.IsClosed(l.exited) {
 		return context.Background()
 	}
 	return l.ending
 }
 
-func (s *Session) live() bool { return !isClosed(s.life.exited) }
+func (s *Session) live() bool { return !wake.IsClosed(s.life.exited) }
 
 func (s *Session) errExited() error {
 	return fault.Errorf(ErrExited, "session %s has exited (%s); read its output with tail, and open another", s.ID(), exitStatus(s.life.exit).ending())

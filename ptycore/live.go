@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/ptycore/internal/render"
 )
 
@@ -81,19 +82,14 @@ func (c *call) startLive(ctx context.Context) *liveOutput {
 func (l *liveOutput) allow(offset int64) {
 	if offset > l.allowed.Load() {
 		l.allowed.Store(offset)
-		select {
-		case l.wake <- struct{}{}:
-		default:
-		}
+		wake.Notify(l.wake)
 	}
 }
 
 func (l *liveOutput) follow(ctx context.Context) {
 	s := l.call.session
 	for reached := int64(0); ; {
-		select {
-		case <-time.After(livePause):
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, livePause) {
 			return
 		}
 		output := s.tracker.output.Next()

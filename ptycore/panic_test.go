@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/ptycore/internal/render"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -24,7 +25,7 @@ type faultyTerminal struct {
 }
 
 func (f *faultyTerminal) trip(method string) {
-	if method == f.name && isClosed(f.armed) {
+	if method == f.name && wake.IsClosed(f.armed) {
 		panic("hunter2")
 	}
 }

@@ -70,10 +70,7 @@ func (r *recorder) add(events []byte, closing bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.backlog, r.closing = append(r.backlog, events...), r.closing || closing
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
+	wake.Notify(r.wake)
 }
 
 func (r *recorder) event(code string, data []byte) []byte {

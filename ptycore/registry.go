@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
 	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
 )
@@ -92,7 +93,7 @@ func (r *Registry) ListAll() []Info { return infos(r.where(anySession)) }
 
 // Names is ListAll with only each session's id, name, owner and start. It looks at none of them.
 func (r *Registry) Names() (names []Info) {
-	for _, s := range r.where(func(s *Session) bool { return isClosed(s.life.started) }) {
+	for _, s := range r.where(func(s *Session) bool { return wake.IsClosed(s.life.started) }) {
 		names = append(names, Info{SessionID: s.identity.id, Name: s.identity.name, Owner: s.identity.owner, Started: s.identity.openedAt})
 	}
 	return names
@@ -184,11 +185,11 @@ func (r *Registry) matching(idOrName string) []*Session {
 	r.mu.Lock()
 	s := r.sessions[idOrName]
 	r.mu.Unlock()
-	if s != nil && isClosed(s.life.started) {
+	if s != nil && wake.IsClosed(s.life.started) {
 		return []*Session{s}
 	}
 	return r.where(func(s *Session) bool {
-		return s.identity.name != "" && s.identity.name == idOrName && isClosed(s.life.started)
+		return s.identity.name != "" && s.identity.name == idOrName && wake.IsClosed(s.life.started)
 	})
 }
 
@@ -204,7 +205,7 @@ func byAge(a, b *Session) int {
 
 // infos looks at full-screen programs side by side, since each may wait for its screen.
 func infos(sessions []*Session) []Info {
-	sessions = slices.DeleteFunc(sessions, func(s *Session) bool { return !isClosed(s.life.started) })
+	sessions = slices.DeleteFunc(sessions, func(s *Session) bool { return !wake.IsClosed(s.life.started) })
 	list := make([]Info, len(sessions))
 	var looking sync.WaitGroup
 	for i, s := range sessions {

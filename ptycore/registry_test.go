@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -101,7 +102,7 @@ func TestOwnersAreKeptApart(t *testing.T) {
 	if _, err := r.Find("third", opts.Name); !errors.Is(err, ErrInvalid) {
 		t.Errorf("an ambiguous name gave %v", err)
 	}
-	if err := r.CloseOwner("other"); err != nil || !isClosed(theirs.Done()) {
+	if err := r.CloseOwner("other"); err != nil || !wake.IsClosed(theirs.Done()) {
 		t.Errorf("CloseOwner returned %v before the session was gone", err)
 	}
 	if all := r.ListAll(); len(all) != 1 || all[0].SessionID != mine.ID() || all[0].Status.Kind == Exited {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/hook"
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
@@ -56,7 +57,7 @@ func (t *Terminal) run() {
 }
 
 func (t *Terminal) exitOf(p *program) spawn.Exit {
-	if isClosed(p.reported) && p.report.problem != "" { // It came too late for Open.
+	if wake.IsClosed(p.reported) && p.report.problem != "" { // It came too late for Open.
 		t.print(fmt.Sprintln("ptyctl:", p.report.err(t.target.Host, t.shell)))
 		return spawn.Exit{Reason: reasonConnectFailed}
 	}
@@ -123,9 +124,9 @@ func (t *Terminal) startLine(conn *sshconn.Conn) (*startedShell, error) {
 	if noScript, _ := t.shell.sendsNoScript(conn); err != nil || noScript {
 		return started, err
 	}
-	if started.awaitStartReport(); isClosed(started.reported) {
+	if started.awaitStartReport(); wake.IsClosed(started.reported) {
 		err = started.report.err(t.target.Host, t.shell)
-	} else if isClosed(started.copied) {
+	} else if wake.IsClosed(started.copied) {
 		t.note(noReportNote(t.target.Host, t.shell))
 	}
 	return started, err
@@ -174,17 +175,17 @@ func (t *Terminal) startScript(conn *sshconn.Conn, kind presets.Hook) (*startedS
 	}
 	started.awaitStartReport()
 	switch {
-	case isClosed(started.reported) && started.report.neededHook() != "" && kind == "":
+	case wake.IsClosed(started.reported) && started.report.neededHook() != "" && kind == "":
 		<-started.copied
 		<-started.closed // When a child ends, Dropbear closes any channel that has no command yet.
 		return t.startScript(conn, started.report.neededHook())
-	case isClosed(started.reported):
+	case wake.IsClosed(started.reported):
 		return started, started.report.err(t.target.Host, t.shell)
-	case isClosed(started.copied) && mentionsExec(started.head):
+	case wake.IsClosed(started.copied) && mentionsExec(started.head):
 		// Anything else that ends so soon may be a forced command, which must not run twice.
 		<-started.closed
 		return nil, errNoScripts
-	case isClosed(started.copied):
+	case wake.IsClosed(started.copied):
 		t.printNote(noReportNote(t.target.Host, t.shell))
 	case t.shell.needsScript(): // In the output, this would hide the prompt.
 		t.note(t.target.Host + " has not run ptyctl's start-up command, so the folder, variables or clean start may not be set; " +

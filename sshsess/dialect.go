@@ -84,9 +84,6 @@ func inNoDialect(script string) string {
 	return `test \''; exec sh -c "eval \"$(printf %b \"$1\")\"" sh "` + word + `" '\'; `
 }
 
-// quote makes text one word for sh.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 // anyShellWord makes a line of text one word for sh, fish and tcsh alike.
 func anyShellWord(text string) string {
 	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`, `!`, `'\!'`).Replace(text) + "'"

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 // Hangup sends SIGHUP to every process of the remote session, kills those that
@@ -61,7 +63,7 @@ func (t *Terminal) endSession(p *program, grace time.Duration) error {
 	if !ok {
 		return t.closeChannel(p)
 	}
-	if isClosed(p.conn.Done()) { // A session hangs up as soon as it is lost, which is no reason to log in again.
+	if wake.IsClosed(p.conn.Done()) { // A session hangs up as soon as it is lost, which is no reason to log in again.
 		return p.lostError()
 	}
 	script, timeout := leader.endScript("SIGHUP", grace), grace+helperTimeout
@@ -74,7 +76,7 @@ func (t *Terminal) endSession(p *program, grace time.Duration) error {
 
 // closeChannel has the server hang up on the shell. OpenSSH confirms that once the shell has ended.
 func (t *Terminal) closeChannel(p *program) error {
-	if p.hasExited() && isClosed(p.closed) {
+	if p.hasExited() && wake.IsClosed(p.closed) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(t.life, helperTimeout)

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
 
@@ -178,7 +179,7 @@ func (p *Pool) dial(ctx context.Context, key poolKey, target Target, dial *pendi
 func (p *Pool) release(conn *pooledConn, stale bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	conn.stale = conn.stale || stale || isClosed(conn.Done())
+	conn.stale = conn.stale || stale || wake.IsClosed(conn.Done())
 	if conn.users--; conn.users > 0 || !slices.Contains(p.conns, conn) {
 		return
 	}

@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/spawn"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
@@ -62,7 +63,7 @@ func (p *Process) EndStrays(grace time.Duration) { p.strayGrace = &grace }
 
 // OutputHeld reports whether the command has exited while its output is still open, and how.
 func (p *Process) OutputHeld() (_ spawn.Exit, held bool) {
-	if !p.sent.Load() || !p.hasExited() || isClosed(p.copied) {
+	if !p.sent.Load() || !p.hasExited() || wake.IsClosed(p.copied) {
 		return spawn.Exit{}, false
 	}
 	return *p.exit, true
@@ -128,7 +129,7 @@ func (p *Process) run(command, nonce string, stdin io.Reader, stdout, stderr io.
 			_, _ = p.channel.SendRequest("eow@openssh.com", false, nil)
 			_, _ = io.Copy(io.Discard, p.channel)
 		}
-		p.disconnected.Store(isClosed(p.conn.Done()))
+		p.disconnected.Store(wake.IsClosed(p.conn.Done()))
 	})
 	filter := newStartReportFilter(p.output.to(stderr), nonce, p.setReport)
 	_, _ = io.Copy(filter, p.channel.Stderr()) // With nobody to take it, it is dropped.
@@ -163,20 +164,20 @@ func (p *Process) Wait() (_ spawn.Exit, err error) {
 		return spawn.Exit{}, cause
 	}
 
-	whole := isClosed(p.copied)
+	whole := wake.IsClosed(p.copied)
 	switch {
 	case whole && p.refused:
 		return spawn.Exit{}, refusesCommands(p.target.Host)
 	case p.exit == nil:
 		return spawn.Exit{}, fmt.Errorf("%w; the command may have run, or still be running", p.lostError())
-	case p.disconnected.Load() && isClosed(p.reported):
+	case p.disconnected.Load() && wake.IsClosed(p.reported):
 		return spawn.Exit{}, fmt.Errorf("%w; the command had ended, but its output may be incomplete", p.lostError())
 	case p.disconnected.Load(): // Routers hang up after every command.
 		p.note("the connection ended with the command, so its output may be incomplete")
 	case !whole:
 		p.note("the output was cut off: it had not ended when the command was")
 	}
-	if isClosed(p.reported) {
+	if wake.IsClosed(p.reported) {
 		return *p.exit, p.report.err(p.target.Host, p.shell)
 	}
 	if p.sentScript() && p.over.Err() == nil {
@@ -272,7 +273,7 @@ func (p *Process) kill(grace time.Duration) error {
 		return p.killBySignalRequest(grace)
 	}
 	script := leader.endScript("SIGTERM", grace)
-	if isClosed(p.conn.Done()) || p.over.Err() != nil {
+	if wake.IsClosed(p.conn.Done()) || p.over.Err() != nil {
 		script = leader.sameProcess() + script
 	}
 	second, err := p.pool.open(ctx, p.key, p.target, p.conn, p.note)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/spawn"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
@@ -87,7 +88,7 @@ func parseExit(request *ssh.Request) *spawn.Exit {
 }
 
 // hasExited reports whether the server has said how the program ended.
-func (p *program) hasExited() bool { return isClosed(p.exited) && p.exit != nil }
+func (p *program) hasExited() bool { return wake.IsClosed(p.exited) && p.exit != nil }
 
 func (p *program) setReport(r startReport) {
 	p.report = r
@@ -97,7 +98,7 @@ func (p *program) setReport(r startReport) {
 // leaderReport returns the start report, if one has come and names the process
 // that leads the session.
 func (p *program) leaderReport() (_ startReport, ok bool) {
-	if !isClosed(p.reported) {
+	if !wake.IsClosed(p.reported) {
 		return startReport{}, false
 	}
 	return p.report, p.report.pid != 0
@@ -136,13 +137,4 @@ func (p *program) request(name string, payload []byte) error {
 func (p *program) lostError() error {
 	cause := cmp.Or(p.conn.Err(), errors.New("the server ended the session without saying how"))
 	return sshconn.Errorf(ErrConnectionLost, "the connection to %s was lost: %v", p.conn.Settings.Alias, cause)
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

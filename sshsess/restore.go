@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/presets"
 )
 
@@ -84,8 +85,8 @@ mkdir -m 700 "$3" 2>/dev/null && printf '%s\n' "$2" >"$3/.cshrc" && exec env __p
 }
 __ptyctl_dir=${TMPDIR:-/tmp}/ptyctl-hook-` + rand.Text() + `
 case ${1##*/} in
-sh | ash | dash | *ksh) __ptyctl_start "$1" ` + quote(forSh) + ` "$__ptyctl_dir" "$ENV" "ENV=$__ptyctl_dir/.cshrc" ;;
-*csh) __ptyctl_start "$1" ` + quote(forCsh) + ` "$__ptyctl_dir" "$HOME" "HOME=$__ptyctl_dir" ;;
+sh | ash | dash | *ksh) __ptyctl_start "$1" ` + shquote.POSIX(forSh) + ` "$__ptyctl_dir" "$ENV" "ENV=$__ptyctl_dir/.cshrc" ;;
+*csh) __ptyctl_start "$1" ` + shquote.POSIX(forCsh) + ` "$__ptyctl_dir" "$HOME" "HOME=$__ptyctl_dir" ;;
 esac
 `
 }

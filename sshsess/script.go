@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
@@ -121,10 +122,10 @@ func (s Shell) command(line, nonce string, limit int) string {
 	var cd string
 	if s.Dir != "" {
 		cd = inAnyShell(func(d dialect) []string { return []string{"cd " + cdArgument(s.Dir, d.word)} },
-			"sh -c "+quote(printStartReport(nonce, "0", noFolder)+"; exit 1")+" || "+abandon)
+			"sh -c "+shquote.POSIX(printStartReport(nonce, "0", noFolder)+"; exit 1")+" || "+abandon)
 	}
 	// Were sh the last command, it could take the shell's place, and name sshd as its parent.
-	report := "sh -c " + quote(printStartReport(nonce, "$PPID", "")) + "; true; "
+	report := "sh -c " + shquote.POSIX(printStartReport(nonce, "$PPID", "")) + "; true; "
 	if len(s.env()) == 0 && !strings.Contains(s.Dir, "\n") { // Even xonsh takes this much.
 		return s.encode(cd + report + line)
 	}
@@ -155,11 +156,11 @@ func (s Shell) secondShell(line string) string {
 	}
 	if s.restores() {
 		for _, d := range dialects() {
-			script += fmt.Sprintf("case ${1##*/} in %s) __ptyctl_restore=%s ;; esac\n", d.names, quote(s.restore(d)))
+			script += fmt.Sprintf("case ${1##*/} in %s) __ptyctl_restore=%s ;; esac\n", d.names, shquote.POSIX(s.restore(d)))
 		}
 		script += `[ -z "$__ptyctl_restore" ] || ` + s.save()
 	}
-	return script + `exec "$1" ` + flags + ` "$__ptyctl_restore"` + quote(line)
+	return script + `exec "$1" ` + flags + ` "$__ptyctl_restore"` + shquote.POSIX(line)
 }
 
 // setupScript returns sh commands that set the folder and variables, put the
@@ -167,13 +168,13 @@ func (s Shell) secondShell(line string) string {
 func (s Shell) setupScript(nonce, check string) string {
 	script := `set -- "${SHELL:-/bin/sh}"` + "\n"
 	if s.Program != "" {
-		script = "set -- " + quote(s.Program) + "\n"
+		script = "set -- " + shquote.POSIX(s.Program) + "\n"
 	}
 	for _, entry := range s.env() {
-		script += "export " + quote(entry) + "\n"
+		script += "export " + shquote.POSIX(entry) + "\n"
 	}
 	if s.Dir != "" {
-		script += "cd " + cdArgument(s.Dir, quote) + " 2>/dev/null || { " + printStartReport(nonce, "0", noFolder) + "; exit 1; }\n"
+		script += "cd " + cdArgument(s.Dir, shquote.POSIX) + " 2>/dev/null || { " + printStartReport(nonce, "0", noFolder) + "; exit 1; }\n"
 	}
 	return script + `command -v -- "$1" >/dev/null || { ` + printStartReport(nonce, "0", noProgram) + "; exit 1; }\n" +
 		check + printStartReport(nonce, "$$", "") + "\n"

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/ptyctl/ptyctl/internal/proc"
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/spawn"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
@@ -43,7 +44,7 @@ func killedBy(name string) spawn.Exit {
 
 // onSameMachine starts a script that must not act on another machine's process ids.
 func (r startReport) onSameMachine() string {
-	return fmt.Sprintf("[ %s = %s ] || { echo the name now leads to another machine; exit 1; }\n", serverAddress, quote(r.server))
+	return fmt.Sprintf("[ %s = %s ] || { echo the name now leads to another machine; exit 1; }\n", serverAddress, shquote.POSIX(r.server))
 }
 
 // sameProcess starts a script for a session that has been out of sight, so that its id
@@ -61,7 +62,7 @@ if [ $# = 0 ]; then
 	echo process %[1]d has ended, and the processes in a session of that id may belong to something else: $left; exit 1
 fi
 [ "${20}" = %[2]s ] || exit 0
-`, r.pid, quote(r.started))
+`, r.pid, shquote.POSIX(r.started))
 }
 
 // signalScript signals the foreground of the session's terminal.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/spawn"
 	"github.com/ptyctl/ptyctl/sshsess/internal/sshconn"
 )
@@ -88,7 +89,7 @@ func open(ctx context.Context, target Target, shell Shell, line string, size spa
 	case <-t.ended:
 	case <-ctx.Done():
 	}
-	if isClosed(t.ready) {
+	if wake.IsClosed(t.ready) {
 		return t, nil
 	}
 	t.cancel()
@@ -196,10 +197,7 @@ func (t *Terminal) Resize(size spawn.Size) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.size = size
-	select {
-	case t.resized <- struct{}{}:
-	default:
-	}
+	wake.Notify(t.resized)
 	return nil
 }
 

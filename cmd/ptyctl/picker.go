@@ -10,6 +10,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/cmd/ptyctl/internal/attach"
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -30,7 +31,7 @@ func (s allSessions) Find(ctx context.Context, id string) (attach.Session, error
 
 // Watch lists the sessions once it hears events, and again after any, so it misses no change.
 func (s allSessions) Watch(ctx context.Context, changed func([]attach.Entry)) error {
-	heard, ended := make(wakingWriter, 1), make(chan error, 1)
+	heard, ended := make(wake.Writer, 1), make(chan error, 1)
 	go func() {
 		_, err := stream(s.with(ctx), api.Events, api.EventsInput{All: true}, heard)
 		ended <- cmp.Or(err, errors.New("the daemon has stopped"))
@@ -49,17 +50,6 @@ func (s allSessions) Watch(ctx context.Context, changed func([]attach.Entry)) er
 		own := func(info ptycore.Info) bool { return info.SessionID == os.Getenv("PTYCTL_SESSION") }
 		changed(pickerEntries(slices.DeleteFunc(list.Sessions, own)))
 	}
-}
-
-// A wakingWriter discards what it is given, and wakes its receiver.
-type wakingWriter chan struct{}
-
-func (w wakingWriter) Write(p []byte) (int, error) {
-	select {
-	case w <- struct{}{}:
-	default:
-	}
-	return len(p), nil
 }
 
 func pickerEntries(sessions []ptycore.Info) (entries []attach.Entry) {

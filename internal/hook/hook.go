@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -77,7 +78,7 @@ func restorePathPrefix(kind presets.Hook) string {
 	return map[presets.Hook]string{
 		presets.HookBash: posix + "\n",
 		presets.HookSh:   posix + "\n",
-		presets.HookZsh:  "zmodload zsh/sched && sched +0 " + quotePOSIX(posix) + "\n", // Its hook loads before them.
+		presets.HookZsh:  "zmodload zsh/sched && sched +0 " + shquote.POSIX(posix) + "\n", // Its hook loads before them.
 		presets.HookFish: "set -gx PATH (string split : -- $PTYCTL_PATH_PREFIX) $PATH; set -e PTYCTL_PATH_PREFIX\n",
 	}[kind]
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/presets"
 )
 
@@ -50,7 +51,7 @@ func (r Remote) startInside(kind presets.Hook, args []string) string {
 	}
 	// The trap keeps this sh there to reap the other, which a container's first process may never do.
 	return fmt.Sprintf("if [ -d /dev/fd/ ]; then\ntrap : HUP INT QUIT TERM\n{ printf %%s %s | { %sexec \"$1\" %s 7<&0 <&8 8<&- 2>&9 9>&-; }; } 8<&0 9>&2 2>/dev/null\nexit\nfi\n",
-		quotePOSIX("exec 7<&-\n"+withoutComments(h.remote[pipePath])), exports, remoteWords(spec.Args)) + unhooked
+		shquote.POSIX("exec 7<&-\n"+withoutComments(h.remote[pipePath])), exports, remoteWords(spec.Args)) + unhooked
 }
 
 // giveBack returns commands that restore a variable which the hook has borrowed in a

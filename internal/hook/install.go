@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -21,7 +22,7 @@ func (h *Installed) installBash(spec *spawn.Spec) (bool, error) {
 	noProfile, noRC := takeFlag(spec, "--noprofile", 0), takeFlag(spec, "--norc", 0)
 	rc := "~/.bashrc"
 	if i := slices.IndexFunc(spec.Args, isRCFlag); i >= 0 && i+1 < len(spec.Args) {
-		rc, spec.Args = quotePOSIX(spec.Args[i+1]), slices.Delete(spec.Args, i, i+2)
+		rc, spec.Args = shquote.POSIX(spec.Args[i+1]), slices.Delete(spec.Args, i, i+2)
 	}
 
 	var startup string
@@ -35,7 +36,7 @@ func (h *Installed) installBash(spec *spawn.Spec) (bool, error) {
 		// history down to 500 lines.
 		file, err := h.write("bashrc", "unset PROMPT_COMMAND\n"+startup+h.script()+"__ptyctl_prompt\n")
 		spec.Args = append([]string{"--noprofile", "--norc"}, spec.Args...)
-		spec.Env = append(spec.Env, "PROMPT_COMMAND=. "+quotePOSIX(file), "HISTFILE=")
+		spec.Env = append(spec.Env, "PROMPT_COMMAND=. "+shquote.POSIX(file), "HISTFILE=")
 		return true, err
 	case !login:
 		startup = "if [ -r " + rc + " ]; then . " + rc + "; fi\n"
@@ -56,7 +57,7 @@ func (h *Installed) installZsh(spec *spawn.Spec) (bool, error) {
 	}
 	startup := "unset ZDOTDIR\n"
 	if own, ok := getenv(spec.Env, "ZDOTDIR"); ok {
-		startup = "ZDOTDIR=" + quotePOSIX(own) + "\n"
+		startup = "ZDOTDIR=" + shquote.POSIX(own) + "\n"
 	} else if h.inside {
 		startup = giveBack("ZDOTDIR")
 	}
@@ -84,7 +85,7 @@ func (h *Installed) installSh(spec *spawn.Spec) (bool, error) {
 	}
 	startup := "unset ENV\n" + h.source("startup.sh")
 	if own, ok := getenv(spec.Env, "ENV"); ok {
-		startup = "ENV=" + quotePOSIX(own) + "\n" + `if [ -r "$ENV" ]; then . "$ENV"; fi` + "\n"
+		startup = "ENV=" + shquote.POSIX(own) + "\n" + `if [ -r "$ENV" ]; then . "$ENV"; fi` + "\n"
 	} else if h.inside {
 		startup = giveBack("ENV") + `if [ -r "${ENV-}" ]; then . "$ENV"; else` + "\n" + h.source("startup.sh") + "fi\n"
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -43,7 +44,7 @@ func (r Remote) Script() string {
 	return "case ${1##*/} in\n" + cases.String() + "esac\n" + r.printUnhooked()
 }
 
-func (r Remote) printUnhooked() string { return "printf %s " + quotePOSIX(Unhooked(r.Nonce)) + "\n" }
+func (r Remote) printUnhooked() string { return "printf %s " + shquote.POSIX(Unhooked(r.Nonce)) + "\n" }
 
 // Unhooked returns the mark which says that no other will follow.
 func Unhooked(nonce string) string { return "\x1b]133;U;ptyctl=" + nonce + "\a" }
@@ -65,7 +66,7 @@ func (r Remote) start(kind presets.Hook, args []string) (string, bool) {
 	}
 	for path, content := range h.remote {
 		content = `command -p rm -rf -- "$__ptyctl_dir"; unset __ptyctl_dir` + "\n" + withoutComments(content)
-		steps = append(steps, "printf %s "+quotePOSIX(content)+" >"+remoteWords([]string{path}))
+		steps = append(steps, "printf %s "+shquote.POSIX(content)+" >"+remoteWords([]string{path}))
 	}
 	temp := "${TMPDIR:-/tmp}"
 	if r.inside {
@@ -101,7 +102,7 @@ func (r Remote) afterStartup(kind presets.Hook) string {
 func remoteWords(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = strings.ReplaceAll(quotePOSIX(word), remoteDir, `'"$__ptyctl_dir"'`)
+		quoted[i] = strings.ReplaceAll(shquote.POSIX(word), remoteDir, `'"$__ptyctl_dir"'`)
 	}
 	return strings.Join(quoted, " ")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ptyctl/ptyctl/internal/shquote"
 	"github.com/ptyctl/ptyctl/presets"
 )
 
@@ -33,10 +34,10 @@ func (t Typed) Loader() string {
 // on the settings for hooks in the session's environment, which su, sudo and ssh drop.
 func (t Typed) Script(name string, sessionEnv []string) string {
 	h := &Installed{kind: kindOf(name), nonce: t.Nonce, short: slices.Contains(sessionEnv, ShortMarks)}
-	quote := quotePOSIX
+	quote := shquote.POSIX
 	switch {
 	case name == "": // Only fish has no $0.
-		h.kind, quote = presets.HookFish, quoteFish
+		h.kind, quote = presets.HookFish, shquote.Fish
 	case h.kind == "":
 		h.kind = presets.HookSh
 	}

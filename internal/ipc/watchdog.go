@@ -9,6 +9,8 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 // A call may rightly be silent for hours. So a client whose call is silent asks on a second
@@ -29,7 +31,7 @@ func withAwakeTimeout(ctx context.Context, timeout time.Duration) (context.Conte
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		for range TimeoutSteps {
-			if !sleep(ctx, timeout/TimeoutSteps) {
+			if !wake.Sleep(ctx, timeout/TimeoutSteps) {
 				return
 			}
 		}
@@ -45,16 +47,6 @@ func afterAwake(timeout time.Duration, f func()) (stop func() bool) {
 	return func() bool {
 		defer cancel()
 		return stopFunc()
-	}
-}
-
-// sleep reports whether the time passed before ctx was done.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 
@@ -80,11 +72,11 @@ func (r *watchedReader) Read(p []byte) (int, error) {
 func (c Client) watch(ctx context.Context, r *watchedReader) {
 	step := c.answerTimeout() / TimeoutSteps
 	var stopping time.Duration // counted in steps, which a suspension does not lengthen
-	for sleep(ctx, step) {
+	for wake.Sleep(ctx, step) {
 		read := r.reads.Load()
 		stillWaiting := func() bool { return r.reads.Load() == read }
 		var err error
-		if read%2 == 1 && sleep(ctx, step) && stillWaiting() {
+		if read%2 == 1 && wake.Sleep(ctx, step) && stillWaiting() {
 			err = c.probe(ctx, time.Since(r.since))
 		}
 		if !errors.Is(err, errStopping) {
@@ -116,7 +108,7 @@ func (c Client) probeOne(ctx context.Context, callAge time.Duration) error {
 	ctx, cancel := withAwakeTimeout(ctx, c.answerTimeout())
 	defer cancel()
 	conn, err := c.dial(ctx)
-	for isTimeout(err) && sleep(ctx, c.answerTimeout()/TimeoutSteps) { // its queue of connections is full
+	for isTimeout(err) && wake.Sleep(ctx, c.answerTimeout()/TimeoutSteps) { // its queue of connections is full
 		conn, err = c.dial(ctx)
 	}
 	var result ResultMessage

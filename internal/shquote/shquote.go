@@ -11,7 +11,9 @@ func POSIX(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\'
 
 // IfNeeded is POSIX for a person to read and paste: a plain word stays as it is.
 func IfNeeded(text string) string {
-	isSpecial := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_.:@/+-", r) }
+	isSpecial := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_.:@/+-", r)
+	}
 	if text == "" || strings.ContainsFunc(text, isSpecial) {
 		return POSIX(text)
 	}

@@ -1,4 +1,4 @@
-// Package wake tells any number of goroutines that something has changed.
+// Package wake lets goroutines wait for a change, and tell each other of one.
 package wake
 
 import "sync"

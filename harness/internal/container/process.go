@@ -11,6 +11,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/proc"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/oneshot"
 	"github.com/ptyctl/ptyctl/spawn"
@@ -78,7 +79,7 @@ func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.
 		return errors.Join(ctx.Err(), p.abandon())
 	}
 	switch {
-	case isClosed(p.started):
+	case wake.IsClosed(p.started):
 		return nil
 	case p.err != nil:
 		return p.err
@@ -140,7 +141,7 @@ func (m *markedStdout) pass(text []byte) {
 
 // closeOnce is for a channel that only the calling goroutine closes.
 func closeOnce(c chan struct{}) {
-	if !isClosed(c) {
+	if !wake.IsClosed(c) {
 		close(c)
 	}
 }
@@ -155,7 +156,7 @@ type markedStderr struct {
 
 func (m *markedStderr) Write(p []byte) (int, error) {
 	text := m.process.feed(p)
-	if isClosed(m.process.stderrEnded) { // The rest is the client's own.
+	if wake.IsClosed(m.process.stderrEnded) { // The rest is the client's own.
 		return len(p), nil
 	}
 	err := m.pass(text)
@@ -167,7 +168,7 @@ func (m *markedStderr) Write(p []byte) (int, error) {
 
 func (m *markedStderr) pass(text []byte) (err error) {
 	const mostHeld = 64 << 10
-	if m.early = append(m.early, text...); len(m.early) > 0 && (isClosed(m.process.started) || len(m.early) > mostHeld) {
+	if m.early = append(m.early, text...); len(m.early) > 0 && (wake.IsClosed(m.process.started) || len(m.early) > mostHeld) {
 		_, err = m.to.Write(m.early)
 		m.early = m.early[:0]
 	}
@@ -197,7 +198,7 @@ func (p *Process) Wait() (spawn.Exit, error) {
 	switch r := p.report.Load(); {
 	case p.err != nil:
 		return spawn.Exit{}, p.err
-	case r != nil && (isClosed(p.stdoutEnded) || p.ending.Load() || p.pipeBroke.Load()):
+	case r != nil && (wake.IsClosed(p.stdoutEnded) || p.ending.Load() || p.pipeBroke.Load()):
 		return spawn.Exit{Code: r.code}, nil
 	case r != nil:
 		return spawn.Exit{}, fmt.Errorf("the command exited with %d, but some of its output may be lost: %s ended first, with %d", r.code, p.box.Engine, p.client.Code)
@@ -239,7 +240,7 @@ func (p *Process) End(time.Duration) error {
 func (p *Process) Kill(time.Duration) error {
 	p.forgetUnreached()
 	err := p.endCommand()
-	if isUnreached(err) && !isClosed(p.done) {
+	if isUnreached(err) && !wake.IsClosed(p.done) {
 		p.ending.Store(false)
 		p.forgetUnreached()
 	}
@@ -247,7 +248,7 @@ func (p *Process) Kill(time.Duration) error {
 }
 
 func (p *Process) endCommand() error {
-	if !isClosed(p.done) && p.report.Load() == nil {
+	if !wake.IsClosed(p.done) && p.report.Load() == nil {
 		p.ending.Store(true)
 	}
 	return p.survivors()
@@ -256,7 +257,7 @@ func (p *Process) endCommand() error {
 // Cleanup is for [oneshot.Command]. It says why something may still run in the container,
 // unless Wait or End has.
 func (p *Process) Cleanup() error {
-	if !isClosed(p.ready) || p.reported.Load() {
+	if !wake.IsClosed(p.ready) || p.reported.Load() {
 		return nil
 	}
 	return p.survivors()

@@ -12,11 +12,11 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/hook"
+	"github.com/ptyctl/ptyctl/internal/lazy"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
-
-	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
 // A terminal is one in a container, seen through the client's.
@@ -72,7 +72,7 @@ func (t *terminal) enter(ctx context.Context, input string) error {
 	}()
 	hungUp := make(chan error, 1)
 	keep := context.AfterFunc(ctx, func() { hungUp <- t.Terminal.Hangup(0) })
-	for buffer := make([]byte, keptWords); !isClosed(t.started) && t.readErr == nil; {
+	for buffer := make([]byte, keptWords); !wake.IsClosed(t.started) && t.readErr == nil; {
 		t.fetch(buffer)
 	}
 	t.pending = withoutEcho(t.pending, input)
@@ -83,11 +83,11 @@ func (t *terminal) enter(ctx context.Context, input string) error {
 		}
 		return errors.Join(err, <-hungUp, t.abandon())
 	}
-	if isClosed(t.started) {
+	if wake.IsClosed(t.started) {
 		return nil
 	}
 	err := errors.Join(t.startError(plainText(t.pending), t.Terminal.Wait()), t.Terminal.Hangup(0))
-	if isClosed(t.ready) {
+	if wake.IsClosed(t.ready) {
 		err = errors.Join(err, t.survivors())
 	}
 	return err
@@ -143,7 +143,7 @@ func (t *terminal) Resize(size spawn.Size) error {
 // WriteContext first sets a new size itself. The engine sends that apart from the input,
 // which could overtake it.
 func (t *terminal) WriteContext(ctx context.Context, p []byte) (int, error) {
-	if size := t.resized.Swap(nil); size != nil && isClosed(t.started) {
+	if size := t.resized.Swap(nil); size != nil && wake.IsClosed(t.started) {
 		ctx, cancel := context.WithTimeout(ctx, clientPatience)
 		defer cancel()
 		_, _ = t.control(ctx, resizeCommands(*size)) // If it fails, the engine's own still comes.
@@ -160,7 +160,7 @@ func (t *terminal) Signal(name string) error {
 	switch {
 	case !slices.Contains(known, name):
 		return fault.Errorf(errors.ErrUnsupported, "there is none of that name; try INT, TERM, HUP, KILL, QUIT, TSTP, CONT, USR1 or USR2")
-	case !isClosed(t.ready): // The client is all that there is yet.
+	case !wake.IsClosed(t.ready): // The client is all that there is yet.
 		return t.Terminal.Signal("SIG" + name)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout)
@@ -180,14 +180,14 @@ func (t *terminal) Wait() spawn.Exit {
 	switch r := t.report.Load(); {
 	case r != nil:
 		return spawn.Exit{Code: r.code}
-	case !isClosed(t.ready), t.ending.Load() && !t.entered:
+	case !wake.IsClosed(t.ready), t.ending.Load() && !t.entered:
 		return client
 	}
 	return spawn.Exit{Reason: t.end().reason}
 }
 
 func (t *terminal) Hangup(grace time.Duration) error {
-	if !isClosed(t.drained) && t.report.Load() == nil {
+	if !wake.IsClosed(t.drained) && t.report.Load() == nil {
 		t.ending.Store(true)
 	}
 	err := t.survivors()

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/fault"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/launchers"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -120,15 +121,6 @@ func newVisit(launch launchers.Launch, grace time.Duration, endSignal string) *v
 	return v
 }
 
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
-
 // feed takes in the client's output, and returns it without the marks.
 func (v *visit) feed(p []byte) (text []byte) {
 	v.filter.feed(p, func(p []byte) { text = append(text, p...) }, v.noteMark)
@@ -139,11 +131,11 @@ func (v *visit) feed(p []byte) (text []byte) {
 
 func (v *visit) noteMark(mark string) {
 	switch fields := strings.Fields(mark); {
-	case len(fields) == 2 && fields[0] == "ready" && !isClosed(v.ready):
+	case len(fields) == 2 && fields[0] == "ready" && !wake.IsClosed(v.ready):
 		pid, _ := strconv.ParseInt(fields[1], 10, 32) // The control checks that it is ours.
 		v.supervisor.Store(pid)
 		close(v.ready)
-	case mark == "started" && !isClosed(v.started):
+	case mark == "started" && !wake.IsClosed(v.started):
 		close(v.started)
 	case len(fields) >= 3 && fields[0] == "exit":
 		if code, err := strconv.Atoi(fields[1]); err == nil {
@@ -168,7 +160,7 @@ func (v *visit) startError(said string, client spawn.Exit) error {
 
 // abandon ends what a start that was given up may have left waiting for its variables.
 func (v *visit) abandon() error {
-	if isClosed(v.ready) {
+	if wake.IsClosed(v.ready) {
 		return v.survivors()
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), clientPatience)

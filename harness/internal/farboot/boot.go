@@ -17,6 +17,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/relay"
+	"github.com/ptyctl/ptyctl/internal/shquote"
 )
 
 const (
@@ -65,10 +66,10 @@ func Connect(shell io.ReadWriter, opts Options) (io.Reader, error) {
 	b := boot{opts, shell, bufio.NewReader(shell)}
 	var exports strings.Builder
 	for _, entry := range opts.Env {
-		fmt.Fprintf(&exports, "export %s; ", quote(entry))
+		fmt.Fprintf(&exports, "export %s; ", shquote.POSIX(entry))
 	}
 	// say prints an answer, and speaks prints the protocol of a ptyctl.
-	survey, err := b.ask(exports.String() + findHome + `say() { printf '\n%s%s\n' ` + quote(relay.Prefix) + ` "$(printf %s "$*" | tr '\n' ' ')"; }; ` +
+	survey, err := b.ask(exports.String() + findHome + `say() { printf '\n%s%s\n' ` + shquote.POSIX(relay.Prefix) + ` "$(printf %s "$*" | tr '\n' ' ')"; }; ` +
 		`speaks() { "$1" daemon link </dev/null 2>&1 | head -c 300; }; ` +
 		`p=$(command -v ptyctl); say "$(uname -s)|$(uname -m)|${p:+$(speaks "$p")}"`)
 	if err != nil {
@@ -132,7 +133,7 @@ func (b boot) useCopy(system, processor string) error {
 	if err != nil {
 		return err
 	}
-	said, err := b.ask(`e=$(speaks "$p"); [ "$e" = ` + quote(relay.Version) + ` ] || rm -f "$p"; say "$e"`)
+	said, err := b.ask(`e=$(speaks "$p"); [ "$e" = ` + shquote.POSIX(relay.Version) + ` ] || rm -f "$p"; say "$e"`)
 	if err != nil || said == relay.Version {
 		return err
 	}
@@ -174,7 +175,7 @@ func (b boot) send(data []byte) {
 }
 
 func (b boot) startRelay() error {
-	said, err := b.ask(`exec "$p" daemon link ` + quote(relay.Request{Name: b.Name, Start: b.Start, Keep: b.Keep}.String()))
+	said, err := b.ask(`exec "$p" daemon link ` + shquote.POSIX(relay.Request{Name: b.Name, Start: b.Start, Keep: b.Keep}.String()))
 	switch {
 	case err != nil || said == relay.Ready:
 		return err
@@ -185,8 +186,6 @@ func (b boot) startRelay() error {
 }
 
 func unusable(format string, args ...any) error { return fault.Errorf(ErrUnusable, format, args...) }
-
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // printable makes the far side's words safe for a message.
 func printable(text string) string {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 const (
@@ -115,7 +117,7 @@ func (c *Client) begin(call Call) *outgoing {
 	if c.calls[o.number] = o; c.stream != nil {
 		o.transmit(c.stream)
 	} else if !call.Background {
-		notify(c.asked)
+		wake.Notify(c.asked)
 	}
 	return o
 }
@@ -234,7 +236,7 @@ func (o *outgoing) receive(f frame) error {
 		o.received += size
 	}
 	o.inbox = append(o.inbox, f)
-	notify(o.changed)
+	wake.Notify(o.changed)
 	return nil
 }
 
@@ -252,7 +254,7 @@ func (o *outgoing) fail(err error) {
 	if o.err == nil && !o.answered {
 		o.err = err
 	}
-	notify(o.changed)
+	wake.Notify(o.changed)
 }
 
 // waits reports whether somebody waits for the call's answer.

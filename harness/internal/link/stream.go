@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 // Each side sends a beat at this interval, and gives a stream up after so many with no byte.
@@ -52,7 +54,7 @@ func (s *stream) send(f frame) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.queue = append(s.queue, f)
-	notify(s.queued)
+	wake.Notify(s.queued)
 }
 
 // receive returns the next frame, or why the stream has failed.
@@ -154,12 +156,4 @@ func (w watchedReader) Read(p []byte) (int, error) {
 	n, err := w.r.Read(p)
 	w.silent.Store(0)
 	return n, err
-}
-
-// notify wakes the receiver of c, now or when it next waits.
-func notify(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ptyctl/ptyctl/internal/turn"
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 // Changes bring a copy of an index up to date.
@@ -32,10 +33,7 @@ var nothingUnsaved = unsaved{math.MaxInt64, math.MaxInt, math.MaxInt}
 
 func (x *Index) noteChange(offset int64, resize, command int) {
 	x.unsaved = unsaved{min(x.unsaved.offset, offset), min(x.unsaved.resize, resize), min(x.unsaved.command, command)}
-	select {
-	case x.changed <- struct{}{}:
-	default:
-	}
+	wake.Notify(x.changed)
 }
 
 // Changed returns a channel that has a value after a change. It is for one receiver.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 // answerTimeout is how long a server may take over an answer, which may involve a
@@ -65,7 +66,7 @@ func dial(ctx context.Context, s *sshconfig.Settings, dialog Dialog) (c *Conn, e
 	}
 	for attempt := 1; ; attempt++ {
 		var reached bool
-		if c, reached, err = connect(ctx, s, via, dialog); reached || attempt >= s.Attempts || !sleep(ctx, time.Second) {
+		if c, reached, err = connect(ctx, s, via, dialog); reached || attempt >= s.Attempts || !wake.Sleep(ctx, time.Second) {
 			break
 		}
 	}
@@ -73,15 +74,6 @@ func dial(ctx context.Context, s *sshconfig.Settings, dialog Dialog) (c *Conn, e
 		via.Close()
 	}
 	return c, err
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // connect makes one attempt, and reports whether it got as far as a link.

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -252,7 +253,7 @@ func (a *attachment) press(keys []byte) error {
 	case !a.readOnly:
 		return a.typed.add(keys)
 	case keys[0] != esc: // a key, and no report of the mouse or the focus
-		notify(a.showNotice)
+		wake.Notify(a.showNotice)
 	}
 	return nil
 }

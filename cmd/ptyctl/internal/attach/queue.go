@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 const (
@@ -45,7 +47,7 @@ func (q *queue) add(keys []byte) error {
 		return fmt.Errorf("the session has not read the last %d MiB that were typed; put so much in a file", maxQueued>>20)
 	}
 	q.keys = append(q.keys, keys...)
-	notify(q.added)
+	wake.Notify(q.added)
 	if len(keys) == 1 && keys[0] == ctrlC { // Among other bytes it is part of a paste.
 		time.AfterFunc(interruptPatience, q.overtake)
 	}
@@ -93,7 +95,7 @@ func (q *queue) sendBatch(ctx context.Context, send func(context.Context, []byte
 	}
 	if err == nil {
 		q.keys = q.keys[len(batch):]
-		notify(q.taken)
+		wake.Notify(q.taken)
 	}
 	return err
 }
@@ -106,13 +108,5 @@ func (q *queue) drain() {
 		case <-time.After(exitTimeout):
 			return
 		}
-	}
-}
-
-// notify wakes the receiver of c, now or when it next waits.
-func notify(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

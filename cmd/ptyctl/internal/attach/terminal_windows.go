@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 const terminalHint = " (in an older mintty, put winpty before the command)"
@@ -57,7 +59,7 @@ func (t *Terminal) watchSize(ctx context.Context) <-chan struct{} {
 		for tick := time.Tick(sizePoll); ctx.Err() == nil; <-tick {
 			if now := t.Size(); now != size {
 				size = now
-				notify(resized)
+				wake.Notify(resized)
 			}
 		}
 	}()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 // An ownerHold ties an owner's sessions to this process, by keeping an [api.Hold]
@@ -42,7 +43,7 @@ func (h *ownerHold) ensure(ctx context.Context, caller harness.Caller) error {
 	}
 
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	held, done := make(wakeup, 1), make(chan struct{})
+	held, done := make(wake.Writer, 1), make(chan struct{})
 	var err error
 	go func() {
 		defer close(done)
@@ -75,21 +76,4 @@ func (h *ownerHold) end() {
 		h.cancel()
 		<-h.done
 	}
-}
-
-// A wakeup is a channel with a buffer of one, so that notify never blocks and
-// repeated notifications merge.
-type wakeup chan struct{}
-
-func (w wakeup) notify() {
-	select {
-	case w <- struct{}{}:
-	default:
-	}
-}
-
-// Write calls notify.
-func (w wakeup) Write(p []byte) (int, error) {
-	w.notify()
-	return len(p), nil
 }

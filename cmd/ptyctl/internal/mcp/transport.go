@@ -13,6 +13,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 const (
@@ -41,7 +43,7 @@ type streamFilter struct {
 	out     io.Writer
 
 	pending   sync.Map // by id, the calls that are neither answered nor cancelled
-	answered  wakeup
+	answered  chan struct{}
 	drainTime time.Duration
 	ended     func()
 	close     func() error
@@ -49,7 +51,7 @@ type streamFilter struct {
 
 // newTransport calls ended when it lets the end of the input through.
 func newTransport(in io.ReadCloser, out io.WriteCloser, drainTime time.Duration, ended func()) sdk.Transport {
-	f := &streamFilter{lines: bufio.NewReader(in), out: out, drainTime: drainTime, ended: ended, answered: make(wakeup, 1)}
+	f := &streamFilter{lines: bufio.NewReader(in), out: out, drainTime: drainTime, ended: ended, answered: make(chan struct{}, 1)}
 	f.close = sync.OnceValue(func() error { return errors.Join(in.Close(), out.Close()) })
 	return &sdk.IOTransport{Reader: f, Writer: f, MaxLineLength: -1}
 }
@@ -173,7 +175,7 @@ func (f *streamFilter) Write(p []byte) (int, error) {
 	if !isBatch {
 		parts = []json.RawMessage{p}
 	}
-	defer f.answered.notify()
+	defer wake.Notify(f.answered)
 	var wanted []json.RawMessage
 	for _, part := range parts {
 		message, _ := jsonrpc.DecodeMessage(part)

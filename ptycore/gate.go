@@ -29,12 +29,3 @@ func (g gate) tryEnter() bool {
 }
 
 func (g gate) leave() { <-g }
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
-}
