@@ -69,6 +69,9 @@ func checkTurns(ctx context.Context, c call, in api.CheckTurnsInput) (api.TurnCh
 	if errors.Is(err, turncheck.ErrUnknownShell) {
 		err = invalid("%s has an %v; turns can be checked in %s", launch.Preset, err, checkedShells)
 	}
+	if closeErr := c.host.CloseOwner(c.Owner); closeErr != nil { // for its connections
+		report.Notes = append(report.Notes, closeErr.Error())
+	}
 	report.Preset, report.Notes = preset, append(slices.Compact(notes), report.Notes...)
-	return report, cmp.Or(err, c.host.CloseOwner(c.Owner)) // for its connections
+	return report, err
 }

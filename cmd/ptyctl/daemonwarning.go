@@ -19,6 +19,10 @@ func addWarning(operation string, result any, warning string) {
 		result.Notes = append(result.Notes, warning)
 	case *api.OpenedWindow:
 		result.Notes = append(result.Notes, warning)
+	case *api.OpenedGroup:
+		if len(result.Sessions) > 0 { // Once is enough.
+			addWarning(operation, &result.Sessions[0], warning)
+		}
 	case *api.Ran:
 		if operation == string(api.Exec) {
 			result.Notes = append(result.Notes, warning)

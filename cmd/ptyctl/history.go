@@ -62,7 +62,7 @@ func historyTable(commands []ptycore.Command) string {
 		}
 		rows = append(rows, []string{
 			strconv.Itoa(int(command.Number)), command.Started.Local().Format(time.TimeOnly), took.String(), exit,
-			command.By, cmp.Or(command.Cwd, "-"), shorten(command.Text, 2*commandWidth),
+			command.By, cmp.Or(command.Cwd, "-"), cmp.Or(shorten(command.Text, 2*commandWidth), "(not recorded)"),
 		})
 	}
 	return table(rows)

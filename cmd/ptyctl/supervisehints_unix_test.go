@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
+	"github.com/ptyctl/ptyctl/ptycore"
 )
 
 func TestDoctorsQuestionsNotifyNobody(t *testing.T) {
@@ -53,4 +55,20 @@ func TestAGroupThatFailsSaysWhatIsOpen(t *testing.T) {
 	}
 	u.wantWords("open --group empty", "has no session")
 	u.wantWords("open --group half", "are open: pty-", "(kept)")
+}
+
+func TestAGroupGetsTheDaemonsWarningOnce(t *testing.T) {
+	t.Parallel()
+	group := api.OpenedGroup{Sessions: make([]api.Opened, 2)}
+	addWarning(string(api.OpenGroup), &group, "it may not last")
+	if len(group.Sessions[0].Notes) != 1 || len(group.Sessions[1].Notes) != 0 {
+		t.Errorf("the group is %+v", group)
+	}
+}
+
+func TestHistorySaysWhenACommandsTextIsNotRecorded(t *testing.T) {
+	t.Parallel()
+	if text := historyTable([]ptycore.Command{{Number: 1, By: "person"}}); !strings.Contains(text, "(not recorded)") {
+		t.Errorf("the table is\n%s", text)
+	}
 }

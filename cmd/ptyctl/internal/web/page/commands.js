@@ -63,7 +63,7 @@ function fill(row, command) {
   const started = new Date(command.started);
   const isToday = started.toDateString() === new Date().toDateString();
   const end = running ? "running" : exitCode === undefined ? "ended" : `exit ${exitCode}`;
-  const texts = [String(number), command.command, end, running ? "" : duration(command.durationMs), isToday ? started.toLocaleTimeString() : started.toLocaleString()];
+  const texts = [String(number), command.command || "(not recorded)", end, running ? "" : duration(command.durationMs), isToday ? started.toLocaleTimeString() : started.toLocaleString()];
   texts.forEach((text, i) => setText(/** @type {HTMLElement} */ (row.children[i]), text));
   row.children[2].className = `status ${running ? "running" : exitCode ? "failed" : exitCode === 0 ? "passed" : ""}`;
   row.title = `${by === "person" ? "Typed by a person" : "Sent by its owner"}${cwd && ` in ${cwd}`}`;
