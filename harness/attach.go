@@ -49,3 +49,22 @@ func (c call) mirror(ctx context.Context, session *ptycore.Session, in api.Watch
 func (c call) attachmentTo(session *ptycore.Session) attachment {
 	return attachment{session: session.ID(), inside: c.getenv(sessionVariable)}
 }
+
+func strokes(ctx context.Context, c call, in api.StrokesInput) (none struct{}, err error) {
+	session, err := c.host.sessions.Find(c.Owner, in.ID)
+	for _, stroke := range in.Strokes {
+		switch {
+		case err != nil:
+			return none, err
+		case stroke.Key != "":
+			err = session.Press(ctx, stroke.Key)
+		case stroke.Paste != "":
+			err = session.Paste(ctx, stroke.Paste)
+		case stroke.Mouse != nil:
+			err = session.Mouse(ctx, *stroke.Mouse)
+		default:
+			err = session.Type(ctx, []byte(stroke.Text))
+		}
+	}
+	return none, err
+}

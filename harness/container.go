@@ -10,7 +10,7 @@ import (
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
-// containerGone reports whether an engine's words prove that a container or pod is deleted,
+// containerGone reports whether an engine's stderr proves that a container or pod is deleted,
 // or no longer running.
 func containerGone(stderr string) bool { return container.Gone(stderr) }
 

@@ -151,10 +151,10 @@ func events(ctx context.Context, c call, in api.EventsInput) (none struct{}, err
 
 // sessionID returns the id of the session that an id or a name means, wherever that is.
 func (c call) sessionID(ctx context.Context, id string, anyOwner bool) (_ string, err error) {
-	if id, err = c.complete(ctx, id, anyOwner); err != nil {
+	if id, err = c.expandID(ctx, id, anyOwner); err != nil {
 		return "", err
 	}
-	defer func() { err = c.nameOwner(ctx, []string{id}, err) }()
+	defer func() { err = c.suggestOwner(ctx, []string{id}, err) }()
 	switch held, err := c.heldElsewhere(ctx, id, anyOwner); {
 	case err != nil:
 		return "", err

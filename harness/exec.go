@@ -234,7 +234,7 @@ func (c call) dispatch(ctx context.Context, in api.ExecInput, cmd oneshot.Comman
 		defer cmd.Release()
 		return oneshot.Result{Exit: new(spawn.Exit), ShellEnded: true}, c.endShell(line.Shell)
 	case in.Session != "":
-		return c.keep(ctx, cmd, line)
+		return c.runInKeptShell(ctx, cmd, line)
 	}
 	return commands.Run(ctx, c.Owner, cmd)
 }

@@ -171,7 +171,7 @@ func (hd *holder) prepareOpen(ctx context.Context, info ptycore.Info, isNew, che
 }
 
 func (hd *holder) ping(ctx context.Context) error {
-	_, err := ask(ctx, hd, hd.host.ownCall(defaultOwner), api.ListAll, struct{}{}, forwarding{patience: linkPatience})
+	_, err := ask(ctx, hd, hd.host.ownCall(defaultOwner), api.ListAll, struct{}{}, forwarding{patience: linkTimeout})
 	return err
 }
 

@@ -24,7 +24,7 @@ func (hd *holder) closeFar(id string) error {
 	var err error
 	if !hd.markClosing(id) {
 		err = hd.finishClosing(context.Background(), func(s heldSession) bool { return s.Info.SessionID == id })
-	} else if err = hd.tryClose(context.Background(), id, forwarding{patience: linkPatience}); errors.Is(err, ErrRemoteUnreachable) {
+	} else if err = hd.tryClose(context.Background(), id, forwarding{patience: linkTimeout}); errors.Is(err, ErrRemoteUnreachable) {
 		hd.closeLater(id)
 	}
 	if errors.Is(err, ErrRemoteUnreachable) {
@@ -83,7 +83,7 @@ func (hd *holder) finishClosing(ctx context.Context, chosen func(heldSession) bo
 			return nil
 		}
 		in := api.CloseInput{ID: s.Info.SessionID}
-		_, err := ask(ctx, hd, hd.host.ownCall(s.Info.Owner), api.Close, in, forwarding{patience: linkPatience})
+		_, err := ask(ctx, hd, hd.host.ownCall(s.Info.Owner), api.Close, in, forwarding{patience: linkTimeout})
 		if errors.Is(err, ErrRemoteUnreachable) {
 			return err
 		}

@@ -21,8 +21,8 @@ import (
 const (
 	recordVersion = 1
 
-	// holdPatience is how long the far sessions of an owner that was held outlast a restart, unless it is held again.
-	holdPatience = time.Hour
+	// heldOwnerGrace is how long the far sessions of an owner that was held outlast a restart, unless it is held again.
+	heldOwnerGrace = time.Hour
 )
 
 // A farRecord is a file NAME.json. The host that uses it locks NAME.lock. docs/remote.md states the format.
@@ -192,7 +192,7 @@ func (h *Host) adopt(record farRecord, lock *flock.Flock) {
 		case !s.listed():
 			hd.closeLater(id)
 		case s.Held:
-			time.AfterFunc(holdPatience, func() {
+			time.AfterFunc(heldOwnerGrace, func() {
 				if !h.holds.has(s.Info.Owner) {
 					_ = h.closeHeld(func(s heldSession) bool { return s.Info.SessionID == id }) // It goes on trying by itself.
 				}

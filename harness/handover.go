@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/harness/internal/link"
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/relay"
@@ -144,25 +142,4 @@ func (h *Host) detachHolders() []*holder {
 		return nil
 	})
 	return all
-}
-
-// predecessorJobs lists jobs in the predecessors. One with no links tells only the caller's.
-func (c call) predecessorJobs(ctx context.Context, op api.Op[struct{}, api.Jobs]) (jobs []api.Job, _ error) {
-	c.output = nil
-	for _, hd := range c.host.holders.predecessors() {
-		done := hd.use()
-		known := op
-		if hd.link == nil {
-			known = api.JobList
-		}
-		list, err := ask(ctx, hd, c, known, struct{}{}, forwarding{patience: listTimeout})
-		if done(); err != nil && !isOver(err) {
-			return nil, err
-		}
-		for _, job := range list.Jobs {
-			job.Owner = cmp.Or(job.Owner, c.Owner)
-			jobs = append(jobs, job)
-		}
-	}
-	return jobs, nil
 }

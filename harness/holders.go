@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
@@ -70,10 +67,6 @@ func (hs *holders) sessions(keep func(heldSession) bool) (found []heldSession) {
 	}
 	slices.SortFunc(found, func(a, b heldSession) int { return byAge(a.Info, b.Info) })
 	return found
-}
-
-func byAge(a, b ptycore.Info) int {
-	return cmp.Or(a.Started.Compare(b.Started), cmp.Compare(a.SessionID, b.SessionID))
 }
 
 func (hs *holders) where(keep func(*holder) bool) []*holder {
@@ -145,14 +138,6 @@ func (c call) explainMiss(id string, err error) error {
 	return fault.Errorf(ptycore.ErrNoSession, "no session %q; there are %s", id, describeSessions(withHeld(c.host.sessions.List(c.Owner), held)))
 }
 
-func withHeld(local []ptycore.Info, held []heldSession) []ptycore.Info {
-	for _, s := range held {
-		local = append(local, s.Info)
-	}
-	slices.SortFunc(local, byAge)
-	return local
-}
-
 func describeSessions(sessions []ptycore.Info) string {
 	names := make([]string, len(sessions))
 	for i, s := range sessions {
@@ -160,32 +145,6 @@ func describeSessions(sessions []ptycore.Info) string {
 		names[i] = sessionName(s)
 	}
 	return strings.Join(names, ", ")
-}
-
-// listSessions describes an owner's sessions wherever they are, or with none every owner's.
-func (c call) listSessions(ctx context.Context, owner string) (api.Sessions, error) {
-	chosen := func(s heldSession) bool { return s.listed() && (owner == "" || s.Info.Owner == owner) }
-	_ = c.host.refresh(ctx, chosen) // A session says so if its holder has not answered.
-	held := c.host.holders.sessions(chosen)
-	var here []ptycore.Info
-	if owner == "" {
-		here = c.host.sessions.ListAll()
-	} else {
-		here = c.host.sessions.List(owner)
-	}
-	list := sessionList(withHeld(here, slices.DeleteFunc(held, func(s heldSession) bool { // Its stand-in has just come.
-		return slices.ContainsFunc(here, func(info ptycore.Info) bool { return info.SessionID == s.Info.SessionID })
-	})))
-	for i, s := range list.Sessions {
-		list.Sessions[i].Attached = slices.Concat(s.Attached, c.host.viewers.of(s.SessionID))
-	}
-	if list.Notes = c.host.unreadableRecords(); c.Conversation == "" {
-		list.Notes = append(list.Notes, c.host.notifiers.failures()...)
-	}
-	if c.forwarded != nil {
-		return list, nil
-	}
-	return list, c.host.checkCurrent()
 }
 
 // roomFor checks a new session's name and the cap against the caller's sessions everywhere. It
@@ -207,51 +166,3 @@ func (c call) roomFor(name string, limit int, far bool) (int, error) {
 }
 
 func hasExited(s ptycore.Info) bool { return s.Status.Kind == ptycore.Exited }
-
-// closeHeld closes the chosen sessions of far daemons, and returns when they are gone.
-func (h *Host) closeHeld(chosen func(heldSession) bool) error {
-	far := h.holders.sessions(func(s heldSession) bool { return s.isFar() && s.Closing.IsZero() && chosen(s) })
-	return inParallel(far, func(s heldSession) error {
-		if err := s.holder.closeFar(s.Info.SessionID); err != nil {
-			return fmt.Errorf("%s: %w", s.Info.SessionID, err)
-		}
-		return nil
-	})
-}
-
-// closeOwnerElsewhere is closeOwner in the other daemons.
-func (h *Host) closeOwnerElsewhere(owner string) (found bool, _ error) {
-	h.adoptRecords()
-	owned := func(s heldSession) bool { return s.Info.Owner == owner }
-	var had atomic.Bool
-	had.Store(len(h.holders.sessions(func(s heldSession) bool { return s.isFar() && s.listed() && owned(s) })) > 0)
-	err := together(func() error { return h.closeHeld(owned) }, func() error {
-		return inParallel(h.holders.predecessors(), func(hd *holder) error {
-			defer hd.use()()
-			result, err := ask(context.Background(), hd, h.ownCall(owner), api.CloseAll, struct{}{}, forwarding{patience: linkPatience})
-			if had.CompareAndSwap(false, result.Closed); isOver(err) {
-				return nil
-			}
-			return errors.Join(err, hd.sync(context.Background(), false))
-		})
-	})
-	return had.Load(), err
-}
-
-// leaveHolders ends every link. Far sessions are closed first, unless another host can find them.
-func (h *Host) leaveHolders() (err error) {
-	if h.State == "" {
-		err = together(func() error { return h.closeHeld(heldSession.isFar) }, func() error {
-			return inParallel(h.holders.where(func(hd *holder) bool { return !hd.isLocal() }), func(hd *holder) error {
-				return hd.finishClosing(context.Background(), heldSession.isFar)
-			})
-		})
-	}
-	return errors.Join(err, inParallel(h.detachHolders(), func(hd *holder) error {
-		if hd.beginEnding() {
-			hd.end(nil)
-		}
-		<-hd.over
-		return nil
-	}))
-}

@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"sync"
 	"time"
@@ -228,21 +227,6 @@ func (h *Host) Close() error {
 		defer h.connections.Close()
 		return together(h.sessions.Close, h.endAllCommands, h.leaveHolders)
 	})
-}
-
-// together runs steps side by side, so that their grace periods do not add up.
-func together(steps ...func() error) error {
-	return inParallel(steps, func(step func() error) error { return step() })
-}
-
-func inParallel[T any](all []T, do func(T) error) error {
-	errs := make([]error, len(all))
-	var running sync.WaitGroup
-	for i, one := range all {
-		running.Go(func() { errs[i] = do(one) })
-	}
-	running.Wait()
-	return errors.Join(errs...)
 }
 
 const defaultOwner = "default"

@@ -1,9 +1,9 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
@@ -111,19 +111,6 @@ func (c call) readJobOutput(ctx context.Context, job *oneshot.Job, opts oneshot.
 	return ran, nil
 }
 
-// A tailWriter passes a stream on and keeps its end, which is where a command says
-// why it failed.
-type tailWriter struct {
-	io.Writer
-	last []byte
-}
-
-func (w *tailWriter) Write(p []byte) (int, error) {
-	const keep = 4 << 10
-	w.last = append(w.last[max(0, len(w.last)-keep):], p...)
-	return w.Writer.Write(p)
-}
-
 func listJobs(ctx context.Context, c call, _ struct{}) (api.Jobs, error) {
 	return c.describeJobs(ctx, api.JobList, c.host.commands.Jobs(c.Owner))
 }
@@ -149,4 +136,25 @@ func (c call) describeJobs(ctx context.Context, op api.Op[struct{}, api.Jobs], j
 		list.Jobs = append(list.Jobs, row)
 	}
 	return list, err
+}
+
+// predecessorJobs lists jobs in the predecessors. One with no links tells only the caller's.
+func (c call) predecessorJobs(ctx context.Context, op api.Op[struct{}, api.Jobs]) (jobs []api.Job, _ error) {
+	c.output = nil
+	for _, hd := range c.host.holders.predecessors() {
+		done := hd.use()
+		known := op
+		if hd.link == nil {
+			known = api.JobList
+		}
+		list, err := ask(ctx, hd, c, known, struct{}{}, forwarding{patience: listTimeout})
+		if done(); err != nil && !isOver(err) {
+			return nil, err
+		}
+		for _, job := range list.Jobs {
+			job.Owner = cmp.Or(job.Owner, c.Owner)
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, nil
 }

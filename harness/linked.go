@@ -143,19 +143,6 @@ func (ls *links) use(keep time.Duration, expire func()) (end func()) {
 	}
 }
 
-// until returns a context that is also done when a channel is closed.
-func until(ctx context.Context, closed <-chan struct{}) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	go func() {
-		select {
-		case <-closed:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
-}
-
 // answerForwarded is a link's handler. c is the link's own call, whose caller is the relay.
 func (c call) answerForwarded(ctx context.Context, in *link.Incoming) []byte {
 	value, text, err := c.runForwarded(ctx, in)

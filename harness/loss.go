@@ -18,7 +18,8 @@ type lossyWriter struct {
 	lossReceiver
 }
 
-// An arrivalReceiver is a lossReceiver that also tells when nothing was lost. It calls one of the two.
+// An arrivalReceiver is a lossReceiver that also tells when nothing was lost. It calls either
+// OnLoss's function or OnArrival's, never both.
 type arrivalReceiver interface {
 	lossReceiver
 	OnArrival(func())

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxMentions bounds those of one result, and maxUnmentioned those that wait for one.
+	// maxMentions bounds the events that one result mentions, and maxUnmentioned those that an inbox keeps.
 	maxMentions    = 6
 	maxUnmentioned = 1024
 )
@@ -90,7 +90,7 @@ func (b *inbox) take(chosen func(Event) bool) (taken []Event) {
 }
 
 // mentions returns a marker for each session and job that has had news since the last
-// result, besides what the result of a call that began at some time says itself.
+// result. It leaves out what value, the result of the call that began at began, already says.
 func (c call) mentions(value any, began time.Time) (m markers) {
 	own, _ := value.(ptycore.Reply)
 	if opened, ok := value.(api.Opened); ok {

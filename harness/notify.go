@@ -22,15 +22,15 @@ import (
 )
 
 const (
-	// notifyTimeout is when a notify_command is killed.
+	// notifyTimeout is how long a notify_command may run before it is killed.
 	notifyTimeout = time.Minute
 
-	// maxNotifying bounds those of one config that run at a time. Later ones wait.
+	// maxNotifying bounds how many runs of one config's notify_command go on at once. Later ones wait.
 	maxNotifying = 8
 )
 
-// notifiers run notify_command, for every owner's sessions. There is one for each config that a
-// caller has had and that has the key, so that nothing is watched for those who have none.
+// notifiers run notify_command, for every owner's sessions. There is one for each config
+// file that sets the key, from the first call that uses the file. Without one, nothing is watched.
 type notifiers struct {
 	mu     sync.Mutex
 	byPath map[string]*notifier
@@ -63,7 +63,7 @@ func (c call) updateNotifier() {
 	case !wanted && err == nil: // A config that is being edited may be broken for a moment.
 		n.stop()
 		delete(ns.byPath, path)
-	case c.Owner == defaultOwner: // An agent's host may pass on too little to reach the desktop.
+	case c.Owner == defaultOwner: // Prefer a person's environment: an agent's may lack DISPLAY and the like.
 		n.caller = c.Caller
 	}
 }
@@ -106,7 +106,7 @@ func (c call) runNotifyCommand(event Event) error {
 		return err
 	}
 	line, _ := json.Marshal(event) // Its fields always encode.
-	var said lastWords
+	var said stderrTail
 	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stderr = launch.Spec.Env, launch.Spec.Dir, bytes.NewReader(append(line, '\n')), &said
 	cmd.WaitDelay = time.Second
 	if err := inherit.Start(cmd, nil, (*exec.Cmd).Start); err != nil {
@@ -116,7 +116,7 @@ func (c call) runNotifyCommand(event Event) error {
 	switch err = cmd.Wait(); {
 	case !limit.Stop():
 		return fmt.Errorf("it was killed after %v", notifyTimeout)
-	case err == nil || errors.Is(err, exec.ErrWaitDelay): // What it has left running is its own business.
+	case err == nil || errors.Is(err, exec.ErrWaitDelay): // It may leave a child running, with its stderr.
 		return nil
 	}
 	return fmt.Errorf("%w: %s", err, cmp.Or(said.String(), "it printed no reason"))

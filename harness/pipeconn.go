@@ -3,19 +3,15 @@ package harness
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
-	"sync"
 	"time"
-	"unicode"
 )
 
 // hangUpTime is how long a program gets to leave by itself once its input has ended.
 const hangUpTime = 300 * time.Millisecond
 
 // A pipeConn is a program's stdin and stdout as a connection. Once that has exited, a read
-// fails with its last words.
+// fails with the end of its stderr.
 type pipeConn struct {
 	*io.PipeReader
 	input *io.PipeWriter
@@ -23,7 +19,7 @@ type pipeConn struct {
 	// The program's ends.
 	stdin  *io.PipeReader
 	stdout *io.PipeWriter
-	stderr lastWords
+	stderr stderrTail
 
 	kill func()
 	gone chan struct{}
@@ -59,31 +55,4 @@ func (c *pipeConn) Close() error {
 	}
 	c.kill()
 	return nil
-}
-
-// lastWords keeps the end of what is written to it, for a message.
-type lastWords struct {
-	mu   sync.Mutex
-	text []byte
-}
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	const keep = 600
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.text = append(w.text, p...)
-	w.text = w.text[max(0, len(w.text)-keep):]
-	return len(p), nil
-}
-
-func (w *lastWords) String() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return oneLine(string(w.text))
-}
-
-// oneLine makes another program's words safe for a message.
-func oneLine(text string) string {
-	const limit = 2000
-	return strings.Join(strings.FieldsFunc(fmt.Sprintf("%.*s", limit, text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }

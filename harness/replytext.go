@@ -10,7 +10,7 @@ import (
 )
 
 // Once the middle of some output is gone, a model searches it rather than reads it. So
-// unless it has chosen a size, it is shown only so many bytes of each end.
+// unless it has chosen a size, it is shown only this many bytes of the start and the end.
 const (
 	excerptHead = 1 << 10
 	excerptTail = 2 << 10

@@ -15,11 +15,11 @@ import (
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
-// This file sends an operation to the daemon that holds its session or job.
+// This file forwards an operation to the daemon that holds its session or job.
 
 const (
-	// linkPatience is how long a call with no timeout of its own waits for a link.
-	linkPatience = 10 * time.Second
+	// linkTimeout is how long a call with no timeout of its own waits for a link.
+	linkTimeout = 10 * time.Second
 
 	// defaultWait is the timeout of a send or a wait that is given none.
 	defaultWait = toolTimeoutMs * time.Millisecond
@@ -55,7 +55,7 @@ func (r route) patience(to address) time.Duration {
 	case r&waits != 0:
 		return cmp.Or(timeout, defaultWait)
 	}
-	return linkPatience
+	return linkTimeout
 }
 
 // onSession makes an operation run where its session is.
@@ -84,7 +84,8 @@ func onSession(op operation, r route) operation {
 	})
 }
 
-// addressed gives an operation a run that is told the whole ids in its input.
+// addressed wraps run so that it gets its input with id prefixes expanded, and its error names
+// the right --owner.
 func addressed(op operation, r route, run func(context.Context, call, json.RawMessage, address) (any, toolText, error)) operation {
 	routed := op
 	routed.run = func(ctx context.Context, c call, input json.RawMessage) (any, toolText, error) {
@@ -97,7 +98,7 @@ func addressed(op operation, r route, run func(context.Context, call, json.RawMe
 			return nil, toolText{}, err
 		}
 		value, text, err := run(ctx, c, input, to)
-		return value, text, c.nameOwner(ctx, to.ids(), err)
+		return value, text, c.suggestOwner(ctx, to.ids(), err)
 	}
 	return routed
 }

@@ -1,73 +1,19 @@
 package harness
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
-func listTool() operation {
-	return defineTool(api.List, tool[struct{}, api.Sessions]{
-		entry:       PTY,
-		description: "List your sessions and jobs, and what each is doing.",
-		readOnly:    true,
-		handle: func(ctx context.Context, c call, none struct{}) (api.Sessions, error) {
-			list, err := c.listSessions(ctx, c.Owner)
-			jobs, jobsErr := listJobs(ctx, c, none)
-			list.Jobs = jobs.Jobs
-			return list, cmp.Or(err, jobsErr)
-		},
-		text: listText,
-	})
-}
-
-func listText(_ call, _ struct{}, list api.Sessions) toolText {
-	var lines []string
-	for _, s := range list.Sessions {
-		state := string(s.Status.Kind) + questionText(s.Status)
-		switch {
-		case s.Status.Kind == ptycore.Exited:
-			state += endText(s.Status)
-		case s.Unreachable:
-			state = "unreachable for now"
-		case s.Status.Kind != ptycore.Running:
-			state = probably(s.Status) + state
-		}
-		lines = append(lines, fmt.Sprintf("%s: %s, %s", sessionName(s), state, quote(cmp.Or(s.Label, strings.Join(s.Command, " ")), maxCommandText)))
-	}
-	for _, job := range list.Jobs {
-		state := "running"
-		if !job.Running {
-			state = "ended" + endText(ptycore.Status{ExitCode: job.ExitCode, Signal: job.Signal})
-		}
-		lines = append(lines, fmt.Sprintf("%s: %s, %s", job.JobID, state, quote(job.Command, maxCommandText)))
-	}
-	if lines == nil {
-		return toolText{markers: append(markers{"no sessions"}, list.Notes...)}
-	}
-	return toolText{strings.Join(lines, "\n"), list.Notes}
-}
-
 func sessionName(s ptycore.Info) string {
 	if s.Name == "" {
 		return s.SessionID
 	}
 	return s.SessionID + " (" + s.Name + ")"
-}
-
-func listAll(ctx context.Context, c call, _ struct{}) (api.Sessions, error) {
-	return c.listSessions(ctx, "")
-}
-
-// sessionList wraps sessions so that an empty list is [] in JSON, not null.
-func sessionList(sessions []ptycore.Info) api.Sessions {
-	return api.Sessions{Sessions: append([]ptycore.Info{}, sessions...)}
 }
 
 func resizeTool() operation {
@@ -136,4 +82,11 @@ func closeSession(_ context.Context, c call, in api.CloseInput) (api.Closed, err
 func closeAll(_ context.Context, c call, _ struct{}) (api.Closed, error) {
 	found, err := c.host.closeOwner(c.Owner)
 	return api.Closed{Closed: found}, err
+}
+
+func closeAny(ctx context.Context, c call, in api.CloseInput) (api.Closed, error) {
+	if session, err := c.host.sessions.Find(c.Owner, in.ID); err == nil {
+		c.Owner = session.Info().Owner
+	}
+	return closeSession(ctx, c, in)
 }

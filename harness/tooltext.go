@@ -15,8 +15,8 @@ type toolText struct {
 	markers markers
 }
 
-// These begin a marker that holds only for the text, or only for the value, because the text
-// leaves out some of the value's output.
+// A marker with one of these prefixes goes only into Result.Text, or only into Result.Markers,
+// beside Result.Value. The two differ when the text leaves out some of the value's output.
 const ofText, ofValue = "\x00text ", "\x00value "
 
 // result returns a tool's result with this text.

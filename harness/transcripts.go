@@ -38,14 +38,29 @@ func (c call) readable(id string) (_ *ptycore.Session, done func(), _ error) {
 		return session, func() {}, err
 	}
 	transcripts := c.transcripts(c.configOrDefaults())
-	kept, keptErr := transcripts.Open(c.Owner, id)
+	if transcripts.Keep > 0 {
+		err = fmt.Errorf("%w; a kept transcript is read by its id, which `ptyctl list --closed` has", err)
+	}
+	return openTranscript(transcripts, c.Owner, id, err)
+}
+
+// anyReadable is readable for a person, who may read any owner's session.
+func (c call) anyReadable(id string) (_ *ptycore.Session, done func(), _ error) {
+	session, err := c.host.sessions.Find(c.Owner, id)
+	if !errors.Is(err, ptycore.ErrNoSession) {
+		return session, func() {}, err
+	}
+	return openTranscript(c.transcripts(c.configOrDefaults()), "", id, err)
+}
+
+// openTranscript opens a kept transcript, or returns notFound if there is none.
+func openTranscript(transcripts ptycore.Transcripts, owner, id string, notFound error) (_ *ptycore.Session, done func(), _ error) {
+	kept, err := transcripts.Open(owner, id)
 	switch {
-	case errors.Is(keptErr, ptycore.ErrNoSession) && transcripts.Keep > 0:
-		return nil, func() {}, fmt.Errorf("%w; a kept transcript is read by its id, which `ptyctl list --closed` has", err)
-	case errors.Is(keptErr, ptycore.ErrNoSession):
+	case errors.Is(err, ptycore.ErrNoSession):
+		return nil, func() {}, notFound
+	case err != nil:
 		return nil, func() {}, err
-	case keptErr != nil:
-		return nil, func() {}, keptErr
 	}
 	return kept, func() { _ = kept.Close() }, nil // It has no process whose end could fail.
 }

@@ -37,7 +37,7 @@ func (vs *viewers) add(id, who string) (remove func()) {
 	}
 }
 
-// noteViewer counts the caller as one until done is called, if its call shows a session.
+// noteViewer counts the caller as a viewer until done is called, if its call shows a session.
 func (c call) noteViewer(ctx context.Context, to address) (done func()) {
 	if !to.Mirror && !to.Frames || c.forwarded != nil {
 		return func() {}

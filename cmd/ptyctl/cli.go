@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -64,6 +65,32 @@ func call[In, Out any](c *cli, op api.Op[In, Out], in In) (Out, error) {
 // stream carries out an operation that writes to output as it goes.
 func stream[In, Out any](c *cli, op api.Op[In, Out], in In, output io.Writer) (Out, error) {
 	return request(c, op, in, harness.Request{Output: output})
+}
+
+// openStream starts an operation, and returns its output, which ends in the operation's error.
+func openStream[In, Out any](c *cli, op api.Op[In, Out], in In) io.ReadCloser {
+	r, w := io.Pipe()
+	go func() {
+		_, err := stream(c, op, in, w)
+		w.CloseWithError(err)
+	}()
+	return r
+}
+
+// forEachValue calls use on each JSON value in r, until r ends or either fails.
+func forEachValue[T any](r io.Reader, use func(T) error) error {
+	for decoder := json.NewDecoder(r); ; {
+		var value T
+		err := decoder.Decode(&value)
+		if err == nil {
+			err = use(value)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
 }
 
 // request carries out an operation with the streams that req has.

@@ -88,7 +88,7 @@ func (c *cli) daemonUpgrade(client daemon.Client) error {
 		return err
 	}
 	if upgraded {
-		_, _ = call(c, api.JobList, struct{}{}) // Any call has it take up notify_command.
+		_, _ = call(c, api.JobList, struct{}{}) // The new daemon reads notify_command at its first call.
 		c.note("the daemon is now ptyctl %s", version())
 	} else {
 		c.note("no daemon was running; the next command starts this one's")

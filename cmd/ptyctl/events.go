@@ -1,10 +1,7 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -38,32 +35,18 @@ ptyctl events $id --json`,
 }
 
 func (c *cli) events(in api.EventsInput) error {
-	pipe, w := io.Pipe()
-	defer pipe.Close()
-	go func() {
-		_, err := stream(c, api.Events, in, w)
-		w.CloseWithError(err)
-	}()
-	lines := bufio.NewReader(pipe)
-	if _, err := lines.ReadByte(); err != nil {
+	lines := openStream(c, api.Events, in)
+	defer lines.Close()
+	if _, err := io.ReadFull(lines, make([]byte, 1)); err != nil { // An empty line says that the daemon is watching.
 		return err
 	}
 	fmt.Fprintln(c.stderr, "ptyctl: watching; Ctrl-C ends that, and no session") // With --json too, for a program to wait for.
-	for decoder := json.NewDecoder(lines); ; {
-		var event api.Event
-		err := decoder.Decode(&event)
-		if err == nil {
-			if event.Dropped > 0 {
-				c.note("%d events came faster than they were read, and were dropped", event.Dropped)
-			}
-			err = c.print(event, eventLine(event, in.All))
+	return forEachValue(lines, func(event api.Event) error {
+		if event.Dropped > 0 {
+			c.note("%d events came faster than they were read, and were dropped", event.Dropped)
 		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
+		return c.print(event, eventLine(event, in.All))
+	})
 }
 
 func eventLine(event api.Event, withOwner bool) string {

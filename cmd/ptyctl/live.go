@@ -12,8 +12,8 @@ import (
 	"github.com/ptyctl/ptyctl/harness/api"
 )
 
-// interruptPatience is how long Ctrl-C waits for a terminal to take what is being printed.
-const interruptPatience = time.Second
+// printTimeout is how long Ctrl-C waits for a terminal to take what is being printed.
+const printTimeout = time.Second
 
 // streamLive carries out a call whose output is shown as it comes. If stdout or the
 // session's daemon cannot do that, nothing has happened and shown is false.
@@ -36,8 +36,8 @@ func streamLive[In any](c *cli, op api.Op[In, api.Turn], in *In, wait *api.WaitI
 	return turn, !lacksField(err, "live"), err
 }
 
-// A wholeWriter is not ended by Ctrl-C between printing some text and its receipt, after
-// which the next call would print that text again.
+// A wholeWriter holds Ctrl-C off until a write and its receipt are both done. Otherwise the
+// next call would print that text again.
 type wholeWriter struct {
 	w    io.Writer
 	busy chan struct{}
@@ -62,7 +62,7 @@ func (w wholeWriter) delayInterrupt() {
 		signal.Stop(interrupts)
 		select {
 		case w.busy <- struct{}{}:
-		case <-time.After(interruptPatience):
+		case <-time.After(printTimeout):
 		}
 		_ = self.Signal(os.Interrupt) // A process can always signal itself.
 	}()

@@ -2,8 +2,6 @@ package main
 
 import (
 	"encoding/base64"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -91,24 +89,9 @@ func describeCommand(status ptycore.Status) string {
 }
 
 func (c *cli) follow(in api.TailInput) error {
-	pages, w := io.Pipe()
+	pages := openStream(c, api.Watch, api.WatchInput{TailInput: in})
 	defer pages.Close()
-	go func() {
-		_, err := stream(c, api.Watch, api.WatchInput{TailInput: in}, w)
-		w.CloseWithError(err)
-	}()
-	for decoder := json.NewDecoder(pages); ; {
-		var page ptycore.Reply
-		err := decoder.Decode(&page)
-		if err == nil {
-			err = c.printPage(page, in.Raw)
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
+	return forEachValue(pages, func(page ptycore.Reply) error { return c.printPage(page, in.Raw) })
 }
 
 func (c *cli) printPage(page ptycore.Reply, raw bool) error {

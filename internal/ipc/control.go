@@ -10,7 +10,8 @@ import (
 	"time"
 )
 
-// This file has what `ptyctl daemon` asks. It concerns the daemons from before an upgrade too.
+// This file has the requests of `ptyctl daemon`: status, stop and upgrade. They cover the
+// daemons from before an upgrade too.
 
 // A Status describes a daemon.
 type Status struct {
@@ -31,7 +32,7 @@ type Status struct {
 	// RemoteDaemons counts those that hold sessions for this one, whether or not it runs.
 	RemoteDaemons int `json:"remoteDaemons,omitempty"`
 
-	firstRelease bool // which its version need not show, since a build from source may have none
+	firstRelease bool // it is of release 1; a build from source has no Version to show that
 }
 
 // Status describes the daemon. It never starts one.

@@ -22,8 +22,8 @@ type Receipt struct {
 	// Otherwise a write is reported only before another, which may block.
 	Eager bool
 
-	conn   net.Conn // nil unless the daemon takes receipts
-	unsaid int      // bytes that are printed and not yet reported
+	conn       net.Conn // nil unless the daemon takes receipts
+	unreported int      // bytes that are printed and not yet reported
 }
 
 // Printer returns a writer for the call's output, which passes that on to w. The
@@ -50,10 +50,10 @@ func (r *Receipt) Decline(timeout time.Duration) {
 }
 
 func (r *Receipt) report() {
-	if r.unsaid > 0 && r.conn != nil { // The next read tells of a failure.
-		_, _ = r.conn.Write(binary.BigEndian.AppendUint16([]byte{byte(KindPrinted)}, uint16(r.unsaid)))
+	if r.unreported > 0 && r.conn != nil { // The next read tells of a failure.
+		_, _ = r.conn.Write(binary.BigEndian.AppendUint16([]byte{byte(KindPrinted)}, uint16(r.unreported)))
 	}
-	r.unsaid = 0
+	r.unreported = 0
 }
 
 type printer struct {
@@ -71,8 +71,8 @@ func (p *printer) Write(text []byte) (written int, err error) {
 			}
 		}
 		p.receipt.report()
-		p.receipt.unsaid, err = p.w.Write(piece)
-		if written += p.receipt.unsaid; p.receipt.Eager {
+		p.receipt.unreported, err = p.w.Write(piece)
+		if written += p.receipt.unreported; p.receipt.Eager {
 			p.receipt.report()
 		}
 	}

@@ -92,7 +92,7 @@ func (c Client) watch(ctx context.Context, r *watchedReader) {
 	}
 }
 
-// probe asks after the daemon that took a call so long ago. It returns errSilent if that
+// probe checks on the daemon that took a call callAge ago. It returns errSilent if that
 // listens and yet admits nobody, and errStopping if it listens no more.
 func (c Client) probe(ctx context.Context, callAge time.Duration) error {
 	err := c.probeOne(ctx, callAge)

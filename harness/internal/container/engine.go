@@ -12,21 +12,21 @@ import (
 	"github.com/ptyctl/ptyctl/internal/lazy"
 )
 
-// goneWords match the lines in which podman, docker and kubectl say that a container is not there to enter.
-var goneWords = lazy.Regexp(`(?im)^(?:` +
+// goneMessage matches the lines in which podman, docker and kubectl say that a container is not there to enter.
+var goneMessage = lazy.Regexp(`(?im)^(?:` +
 	`Error(?: response from daemon)?: (?:.*\bno such container\b|container \S+ is not running` +
 	`|can only create exec sessions on running containers)` +
 	`|Error from server \(NotFound\): (?:pods|namespaces) "[^"]+" not found` +
 	`|error: cannot exec into a container in a completed pod` +
 	`|error: (?:Internal error occurred: )?unable to upgrade connection: (?:container not found|pod does not exist))`)
 
-// noShellWords match what runc and crun say of a container that has no sh.
-var noShellWords = lazy.Regexp(`sh\\?": executable file not found|executable file .sh. not found`)
+// noShellMessage matches what runc and crun say of a container that has no sh.
+var noShellMessage = lazy.Regexp(`sh\\?": executable file not found|executable file .sh. not found`)
 
-// Gone reports whether an engine's words prove that a container or pod is deleted,
+// Gone reports whether an engine's stderr proves that a container or pod is deleted,
 // or no longer running. An engine that cannot be reached, or that refuses, proves nothing.
 // Podman says of a paused container what it says of a stopped one.
-func Gone(stderr string) bool { return goneWords().MatchString(stderr) }
+func Gone(stderr string) bool { return goneMessage().MatchString(stderr) }
 
 // Pin names in a launch's commands the context that its engine would choose now. A later
 // `kubectl config use-context` or `docker context use` then sends none of them elsewhere.
@@ -63,7 +63,7 @@ func kubeOptions(ctx context.Context, spec spawn.Spec) []string {
 		}
 	}
 	spec.Args = args
-	stdout, _, err := probe(ctx, spec, "")
+	stdout, _, err := runEngine(ctx, spec, "")
 	name, namespace, _ := strings.Cut(stdout, "\n")
 	switch {
 	case err != nil || name == "":
@@ -81,7 +81,7 @@ func dockerEnv(ctx context.Context, spec spawn.Spec) []string {
 		return nil
 	}
 	spec.Args = []string{"context", "inspect", "--format={{.Name}}"}
-	stdout, _, err := probe(ctx, spec, "")
+	stdout, _, err := runEngine(ctx, spec, "")
 	if name := strings.Fields(stdout); err == nil && len(name) == 1 {
 		return []string{"DOCKER_CONTEXT=" + name[0]}
 	}

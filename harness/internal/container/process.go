@@ -23,7 +23,7 @@ const forever = 100 * 365 * 24 * time.Hour
 // A Process is a [oneshot.Process] in a container that was running already. Its input must
 // begin with the launch's Stdin.
 type Process struct {
-	*visit
+	*execution
 	spec       spawn.Spec
 	stopClient context.CancelFunc
 	pipeBroke  atomic.Bool
@@ -40,7 +40,7 @@ type Process struct {
 // NewProcess prepares a launch. With combine, its stderr goes to its stdout inside the
 // container, which keeps the order of writing.
 func NewProcess(launch launchers.Launch, grace time.Duration, combine bool) *Process {
-	p := &Process{visit: newVisit(launch, grace, "TERM"), done: make(chan struct{})}
+	p := &Process{execution: newExecution(launch, grace, "TERM"), done: make(chan struct{})}
 	p.stdoutEnded, p.stderrEnded = make(chan struct{}), make(chan struct{})
 	run := `exec "$@"`
 	if combine {
@@ -57,11 +57,11 @@ func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.
 	go func() {
 		defer close(p.done)
 		defer p.stopClient()
-		out := &markedStdout{filter: markFilter{prefix: p.filter.prefix}, ended: p.stdoutEnded, to: p.watch(stdout)}
-		errOut := &markedStderr{process: p, to: p.watch(stderr)}
+		out := &markedStdout{filter: markFilter{prefix: p.filter.prefix}, ended: p.stdoutEnded, to: p.stopOnWriteError(stdout)}
+		errOut := &markedStderr{process: p, to: p.stopOnWriteError(stderr)}
 		result, err := oneshot.Run(life, oneshot.Command{
 			Spec: p.spec, Stdin: gatedReader{p, stdin}, Stdout: out, Stderr: errOut,
-			Timeout: forever, Grace: clientPatience, MaxOutput: 1, MaxSpill: -1,
+			Timeout: forever, Grace: clientExitTimeout, MaxOutput: 1, MaxSpill: -1,
 		})
 		out.pass(out.filter.flush())
 		if p.err = errors.Join(err, errOut.pass(p.filter.flush())); result.Exit != nil {
@@ -84,7 +84,7 @@ func (p *Process) Start(ctx context.Context, stdin io.Reader, stdout, stderr io.
 	case p.err != nil:
 		return p.err
 	}
-	return p.startError(string(p.words), p.client)
+	return p.startError(string(p.lastOutput), p.client)
 }
 
 // stopLingeringClient ends a client that has nothing more to pass on. kubectl can hang for good
@@ -98,7 +98,7 @@ func (p *Process) stopLingeringClient() {
 		}
 	}
 	select {
-	case <-time.After(clientPatience):
+	case <-time.After(clientExitTimeout):
 		p.stopClient()
 	case <-p.done:
 	}
@@ -179,9 +179,9 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
-// watch ends the client when nobody reads the output any more. The command would never
+// stopOnWriteError ends the client when nobody reads the output any more. The command would never
 // find out, since the engine goes on reading.
-func (p *Process) watch(w io.Writer) io.Writer {
+func (p *Process) stopOnWriteError(w io.Writer) io.Writer {
 	return writerFunc(func(data []byte) (int, error) {
 		n, err := w.Write(data)
 		if err != nil {
@@ -201,7 +201,7 @@ func (p *Process) Wait() (spawn.Exit, error) {
 	case r != nil && (wake.IsClosed(p.stdoutEnded) || p.ending.Load() || p.pipeBroke.Load()):
 		return spawn.Exit{Code: r.code}, nil
 	case r != nil:
-		return spawn.Exit{}, fmt.Errorf("the command exited with %d, but some of its output may be lost: %s ended first, with %d", r.code, p.box.Engine, p.client.Code)
+		return spawn.Exit{}, fmt.Errorf("the command exited with %d, but some of its output may be lost: %s ended first, with %d", r.code, p.container.Engine, p.client.Code)
 	case p.pipeBroke.Load(): // as it would have ended on a pipe
 		return spawn.Exit{Code: proc.SignalExitCode(int(syscall.SIGPIPE)), Signal: "SIGPIPE"}, nil
 	}
@@ -230,7 +230,7 @@ func (p *Process) End(time.Duration) error {
 	}
 	select {
 	case <-p.done:
-	case <-time.After(clientPatience):
+	case <-time.After(clientExitTimeout):
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ import (
 // A terminal is one in a container, seen through the client's.
 type terminal struct {
 	ptycore.Terminal // the client's
-	*visit
+	*execution
 
 	resized atomic.Pointer[spawn.Size] // a size that may not have arrived
 
@@ -35,7 +35,7 @@ type terminal struct {
 // Relay returns the value for [ptycore.Options.Relay] that runs a launch, with its Stdin, in its container.
 func Relay(launch launchers.Launch, grace time.Duration) ptycore.Relay {
 	return func(ctx context.Context, spec spawn.Spec, size spawn.Size, start func(spawn.Spec) (ptycore.Terminal, error)) (_ ptycore.Terminal, err error) {
-		t := &terminal{visit: newVisit(launch, grace, "HUP"), drained: make(chan struct{})}
+		t := &terminal{execution: newExecution(launch, grace, "HUP"), drained: make(chan struct{})}
 		if runtime.GOOS == "windows" {
 			t.afterMark = `\033[X` // Windows 10 keeps a mark back until something is painted.
 		}
@@ -44,7 +44,7 @@ func Relay(launch launchers.Launch, grace time.Duration) ptycore.Relay {
 			before, afterSetup = fmt.Sprintf("stty -echo rows %d cols %d; __ptyctl_stty=$(command -v stty)", size.Rows, size.Cols), `"$__ptyctl_stty" echo 2>/dev/null`
 		}
 		run := `exec "$@"`
-		if shells := t.box.Shells; shells != nil {
+		if shells := t.container.Shells; shells != nil {
 			t.nonce, run = hook.Inside(shells, spec.Env)
 		}
 		if t.Terminal, err = start(t.supervised(spec, before, afterSetup, run, "")); err != nil {
@@ -72,13 +72,13 @@ func (t *terminal) enter(ctx context.Context, input string) error {
 	}()
 	hungUp := make(chan error, 1)
 	keep := context.AfterFunc(ctx, func() { hungUp <- t.Terminal.Hangup(0) })
-	for buffer := make([]byte, keptWords); !wake.IsClosed(t.started) && t.readErr == nil; {
+	for buffer := make([]byte, maxLastOutput); !wake.IsClosed(t.started) && t.readErr == nil; {
 		t.fetch(buffer)
 	}
 	t.pending = withoutEcho(t.pending, input)
 	if !keep() {
 		err := context.Cause(ctx)
-		if said := oneLine(plainText(t.pending)); said != "" {
+		if said := lastPart(plainText(t.pending)); said != "" {
 			err = fmt.Errorf("%w; it printed: %s", err, said)
 		}
 		return errors.Join(err, <-hungUp, t.abandon())
@@ -144,7 +144,7 @@ func (t *terminal) Resize(size spawn.Size) error {
 // which could overtake it.
 func (t *terminal) WriteContext(ctx context.Context, p []byte) (int, error) {
 	if size := t.resized.Swap(nil); size != nil && wake.IsClosed(t.started) {
-		ctx, cancel := context.WithTimeout(ctx, clientPatience)
+		ctx, cancel := context.WithTimeout(ctx, clientExitTimeout)
 		defer cancel()
 		_, _ = t.control(ctx, resizeCommands(*size)) // If it fails, the engine's own still comes.
 	}
@@ -194,7 +194,7 @@ func (t *terminal) Hangup(grace time.Duration) error {
 	if t.entered && err == nil {
 		select {
 		case <-t.drained:
-		case <-time.After(clientPatience):
+		case <-time.After(clientExitTimeout):
 		}
 	}
 	return errors.Join(err, t.Terminal.Hangup(grace))

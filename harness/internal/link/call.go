@@ -16,7 +16,7 @@ const (
 	// afterOutput is how long a call whose output is flowing waits for a new stream, whatever its deadline.
 	afterOutput = 10 * time.Second
 
-	// maxLateness is how long past its deadline a call waits for a server that still beats.
+	// maxLateness is how long past its deadline a call waits for a server that still sends heartbeats.
 	maxLateness = time.Minute
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
-// Each side sends a beat at this interval, and gives a stream up after so many with no byte.
+// Each side sends a heartbeat every beat, and gives a stream up after missedBeats with no byte.
 const (
 	beat        = time.Second
 	missedBeats = 4

@@ -18,7 +18,7 @@ const keptText = 1 << 20
 // What has scrolled out of the window stays, and its replacement follows it.
 type LiveText struct {
 	terminal Terminal
-	text     []byte // the end of what stands
+	text     []byte // the end of what is printed and not erased
 }
 
 // NewLiveText returns nil unless out is a terminal that can erase.

@@ -14,7 +14,7 @@ type delivery struct {
 	giveBack func(arrived int64)
 	arrive   func()
 
-	heard     chan struct{} // closed when the client has said its last, and these are set:
+	heard     chan struct{} // closed after the last of the client's receipts, and these are set:
 	printed   int64
 	confirmed bool
 }
@@ -39,7 +39,7 @@ func (d *delivery) listen(r *bufio.Reader) {
 	}
 }
 
-// finish waits for the client's last word, and gives back what it did not print.
+// finish waits for the client's last receipt, and gives back what it did not print.
 func (d *delivery) finish() {
 	if d.giveBack == nil {
 		return

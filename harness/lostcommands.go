@@ -12,7 +12,7 @@ import (
 	"github.com/ptyctl/ptyctl/oneshot"
 )
 
-// Of all owners, so many lost commands are remembered, and for so long.
+// These bound how many lost commands are remembered, of all owners together, and for how long.
 const (
 	maxLost    = 1024
 	maxLostAge = 24 * time.Hour
@@ -57,24 +57,19 @@ func (l *lostCommands) endAfter(endLive func() error, chosen func(*remoteCommand
 	began := time.Now()
 	liveErr := endLive()
 	lost := slices.DeleteFunc(l.list(), func(e lostCommand) bool { return !chosen(e.remoteCommand) })
-	errs := make([]error, len(lost))
-	var killing sync.WaitGroup
-	for i, e := range lost {
-		killing.Go(func() {
-			at := e.endCalled.Load()
-			tried := at != nil && !at.Before(began)
-			if !tried {
-				if err := e.kill(); err != nil {
-					errs[i] = fmt.Errorf("%s was lost with its connection: %w", e.name, err)
-				}
+	return len(lost) > 0, errors.Join(liveErr, inParallel(lost, func(e lostCommand) (err error) {
+		at := e.endCalled.Load()
+		tried := at != nil && !at.Before(began)
+		if !tried {
+			if err = e.kill(); err != nil {
+				err = fmt.Errorf("%s was lost with its connection: %w", e.name, err)
 			}
-			if !keep || !tried && !canRetry(errs[i]) {
-				l.remove(e.remoteCommand)
-			}
-		})
-	}
-	killing.Wait()
-	return len(lost) > 0, errors.Join(liveErr, errors.Join(errs...))
+		}
+		if !keep || !tried && !canRetry(err) {
+			l.remove(e.remoteCommand)
+		}
+		return err
+	}))
 }
 
 // endCommands is [oneshot.Registry.EndOwner], for lost commands too.
@@ -100,8 +95,8 @@ func (c call) endShell(name string) error {
 	return err
 }
 
-// keep is [oneshot.Registry.Keep], whose reset would not know of a shell that was lost.
-func (c call) keep(ctx context.Context, cmd oneshot.Command, line oneshot.Line) (oneshot.Result, error) {
+// runInKeptShell is [oneshot.Registry.Keep], whose reset would not know of a shell that was lost.
+func (c call) runInKeptShell(ctx context.Context, cmd oneshot.Command, line oneshot.Line) (oneshot.Result, error) {
 	var left error
 	if _, remote := cmd.Process.(*remoteCommand); remote && line.Reset {
 		left = c.endShell(line.Shell)

@@ -44,30 +44,30 @@ const (
 	// engineTimeout bounds the wait for an engine that hangs.
 	engineTimeout = 30 * time.Second
 
-	// clientPatience is how long the client gets to finish once all has ended inside.
-	clientPatience = 2 * time.Second
+	// clientExitTimeout is how long the client gets to finish once all has ended inside.
+	clientExitTimeout = 2 * time.Second
 
 	// While a container goes down, an engine fails in many ways before it says that it is gone.
 	endAttempts = 4
 	endPause    = 300 * time.Millisecond
 
-	// keptWords is how much of the client's output is kept for an error.
-	keptWords = 2048
+	// maxLastOutput is how much of the client's output is kept for an error.
+	maxLastOutput = 2048
 )
 
-// A visit is what a session and a command have in common.
-type visit struct {
+// An execution is one program that runs in a container under the supervisor: a session or a command.
+type execution struct {
 	name      string // the preset's
-	box       launchers.Container
-	entered   bool // the container was running already, and outlives the visit
+	container launchers.Container
+	entered   bool // the container was running already, and outlives the execution
 	grace     time.Duration
 	endSignal string
 	afterMark string // for printf
 
-	id      string
-	limitKB int64
-	filter  markFilter
-	words   []byte // the end of the output, which is the client's own after a failure
+	id         string
+	limitKB    int64
+	filter     markFilter
+	lastOutput []byte // after a failure, the client's error message
 
 	supervisor     atomic.Int64 // its process id inside, once ready is closed
 	ready, started chan struct{}
@@ -86,7 +86,7 @@ type report struct {
 	survivors []string
 }
 
-// An outcome is what came of ending a visit from outside.
+// An outcome is what came of ending an execution from outside.
 type outcome struct {
 	reason string // why the supervisor may have made no report
 	err    error  // why something may still run
@@ -95,15 +95,15 @@ type outcome struct {
 // An unreachedError says that something may still run, since the container was not reached.
 type unreachedError struct {
 	error
-	visit *visit
+	execution *execution
 }
 
 func (e unreachedError) Unwrap() error { return e.error }
 
 // Retry tries again to end it. Packages ptycore and harness look for this method.
 func (e unreachedError) Retry() error {
-	e.visit.forgetUnreached()
-	return e.visit.end().err
+	e.execution.forgetUnreached()
+	return e.execution.end().err
 }
 
 func isUnreached(err error) bool {
@@ -111,124 +111,124 @@ func isUnreached(err error) bool {
 	return ok
 }
 
-func newVisit(launch launchers.Launch, grace time.Duration, endSignal string) *visit {
+func newExecution(launch launchers.Launch, grace time.Duration, endSignal string) *execution {
 	const huge = 1 << 40
-	v := &visit{
-		name: launch.Preset, box: *launch.Container, entered: launch.Cleanup == nil, grace: grace, endSignal: endSignal,
+	x := &execution{
+		name: launch.Preset, container: *launch.Container, entered: launch.Cleanup == nil, grace: grace, endSignal: endSignal,
 		id: rand.Text()[:12], limitKB: huge + mathrand.Int64N(huge), ready: make(chan struct{}), started: make(chan struct{}),
 	}
-	v.filter.prefix = []byte(v.markPrefix())
-	return v
+	x.filter.prefix = []byte(x.markPrefix())
+	return x
 }
 
 // feed takes in the client's output, and returns it without the marks.
-func (v *visit) feed(p []byte) (text []byte) {
-	v.filter.feed(p, func(p []byte) { text = append(text, p...) }, v.noteMark)
-	v.words = append(v.words, text[max(0, len(text)-keptWords):]...)
-	v.words = v.words[max(0, len(v.words)-keptWords):]
+func (x *execution) feed(p []byte) (text []byte) {
+	x.filter.feed(p, func(p []byte) { text = append(text, p...) }, x.noteMark)
+	x.lastOutput = append(x.lastOutput, text[max(0, len(text)-maxLastOutput):]...)
+	x.lastOutput = x.lastOutput[max(0, len(x.lastOutput)-maxLastOutput):]
 	return text
 }
 
-func (v *visit) noteMark(mark string) {
+func (x *execution) noteMark(mark string) {
 	switch fields := strings.Fields(mark); {
-	case len(fields) == 2 && fields[0] == "ready" && !wake.IsClosed(v.ready):
+	case len(fields) == 2 && fields[0] == "ready" && !wake.IsClosed(x.ready):
 		pid, _ := strconv.ParseInt(fields[1], 10, 32) // The control checks that it is ours.
-		v.supervisor.Store(pid)
-		close(v.ready)
-	case mark == "started" && !wake.IsClosed(v.started):
-		close(v.started)
+		x.supervisor.Store(pid)
+		close(x.ready)
+	case mark == "started" && !wake.IsClosed(x.started):
+		close(x.started)
 	case len(fields) >= 3 && fields[0] == "exit":
 		if code, err := strconv.Atoi(fields[1]); err == nil {
-			v.report.Store(&report{code, fields[2] == "1", fields[3:]})
+			x.report.Store(&report{code, fields[2] == "1", fields[3:]})
 		}
 	}
 }
 
 // startError says why the client has ended before the program started. said is its output.
-func (v *visit) startError(said string, client spawn.Exit) error {
-	words := cmp.Or(oneLine(said), fmt.Sprintf("%s said nothing, and exited with %d", v.box.Engine, client.Code))
+func (x *execution) startError(said string, client spawn.Exit) error {
+	words := cmp.Or(lastPart(said), fmt.Sprintf("%s said nothing, and exited with %d", x.container.Engine, client.Code))
 	switch {
-	case v.report.Load() != nil:
-		return fault.Errorf(launchers.ErrInvalidRequest, "cannot start in %s: %s", v.name, words)
-	case noShellWords().MatchString(said):
-		return fault.Errorf(launchers.ErrNotInstalled, "%s has no sh, without which nothing can be run there; use a container that has one: %s", v.name, words)
+	case x.report.Load() != nil:
+		return fault.Errorf(launchers.ErrInvalidRequest, "cannot start in %s: %s", x.name, words)
+	case noShellMessage().MatchString(said):
+		return fault.Errorf(launchers.ErrNotInstalled, "%s has no sh, without which nothing can be run there; use a container that has one: %s", x.name, words)
 	case Gone(said):
-		return fault.Errorf(ErrGone, "%s does not exist, or is not running: %s", v.name, words)
+		return fault.Errorf(ErrGone, "%s does not exist, or is not running: %s", x.name, words)
 	}
-	return fault.Errorf(ErrUnreachable, "cannot enter %s: %s", v.name, words)
+	return fault.Errorf(ErrUnreachable, "cannot enter %s: %s", x.name, words)
 }
 
 // abandon ends what a start that was given up may have left waiting for its variables.
-func (v *visit) abandon() error {
-	if wake.IsClosed(v.ready) {
-		return v.survivors()
+func (x *execution) abandon() error {
+	if wake.IsClosed(x.ready) {
+		return x.survivors()
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), clientPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), clientExitTimeout)
 	defer cancel()
-	_, _ = v.control(ctx, v.endCommands()) // Most likely nothing got that far.
+	_, _ = x.control(ctx, x.endCommands()) // Most likely nothing got that far.
 	return nil
 }
 
 // survivors ends whatever the supervisor has not reported as ended, and says why something may still run.
-func (v *visit) survivors() error {
-	switch r := v.report.Load(); {
-	case !v.entered:
+func (x *execution) survivors() error {
+	switch r := x.report.Load(); {
+	case !x.entered:
 		return nil
-	case r == nil || v.ending.Load():
-		return v.end().err
+	case r == nil || x.ending.Load():
+		return x.end().err
 	default:
-		return v.survived(r.survivors)
+		return x.survived(r.survivors)
 	}
 }
 
-func (v *visit) survived(pids []string) error {
+func (x *execution) survived(pids []string) error {
 	if len(pids) == 0 {
 		return nil
 	}
-	return fmt.Errorf("the processes %v in %s survived SIGKILL; they may be another user's", pids, v.name)
+	return fmt.Errorf("the processes %v in %s survived SIGKILL; they may be another user's", pids, x.name)
 }
 
 // end calls endInside, unless that has an outcome already.
-func (v *visit) end() outcome {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.outcome == nil {
-		v.outcome = new(v.endInside())
+func (x *execution) end() outcome {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.outcome == nil {
+		x.outcome = new(x.endInside())
 	}
-	return *v.outcome
+	return *x.outcome
 }
 
 // forgetUnreached makes end try again, if it has failed to reach the container.
-func (v *visit) forgetUnreached() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.outcome != nil && isUnreached(v.outcome.err) {
-		v.outcome = nil
+func (x *execution) forgetUnreached() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.outcome != nil && isUnreached(x.outcome.err) {
+		x.outcome = nil
 	}
 }
 
 // endInside ends all that is ours in the container, and learns on the way what has become of that.
-func (v *visit) endInside() outcome {
-	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout+v.grace)
+func (x *execution) endInside() outcome {
+	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout+x.grace)
 	defer cancel()
 	for attempt := 1; ; attempt++ {
-		switch answer, err := v.control(ctx, v.endCommands()); {
+		switch answer, err := x.control(ctx, x.endCommands()); {
 		case errors.Is(err, ErrGone):
 			return outcome{reason: reasonGone}
 		case err == nil && answer[0] == "0":
-			return outcome{reasonStatusLost, v.survived(answer[1:])}
+			return outcome{reasonStatusLost, x.survived(answer[1:])}
 		case err == nil:
-			return outcome{reasonLinkLost, v.survived(answer[1:])}
+			return outcome{reasonLinkLost, x.survived(answer[1:])}
 		case attempt == endAttempts || ctx.Err() != nil:
-			return outcome{reasonLinkLost, unreachedError{fmt.Errorf("its processes may still be running in %s, since %w", v.name, err), v}}
+			return outcome{reasonLinkLost, unreachedError{fmt.Errorf("its processes may still be running in %s, since %w", x.name, err), x}}
 		}
 		time.Sleep(endPause)
 	}
 }
 
 // control runs commands in the container, and returns the words that they print after "done".
-func (v *visit) control(ctx context.Context, commands string) (answer []string, _ error) {
-	stdout, stderr, err := probe(ctx, v.box.Control, v.controlScript(commands))
+func (x *execution) control(ctx context.Context, commands string) (answer []string, _ error) {
+	stdout, stderr, err := runEngine(ctx, x.container.Control, x.controlScript(commands))
 	if words := strings.Fields(stdout); len(words) > 1 && words[0] == "done" && strings.HasSuffix(stdout, "\n") {
 		return words[1:], nil
 	}
@@ -236,32 +236,32 @@ func (v *visit) control(ctx context.Context, commands string) (answer []string, 
 	switch {
 	case ctx.Err() != nil:
 		stderr = "it did not answer in time"
-	case Gone(stderr) && v.isPaused(ctx):
+	case Gone(stderr) && x.isPaused(ctx):
 		stderr = "the container is paused"
 	case Gone(stderr):
 		kind = ErrGone
 	}
-	return nil, fault.Errorf(kind, "`%s exec` failed: %s", v.box.Engine, cmp.Or(oneLine(stderr), fmt.Sprint(cmp.Or(err, errors.New("it printed no answer")))))
+	return nil, fault.Errorf(kind, "`%s exec` failed: %s", x.container.Engine, cmp.Or(lastPart(stderr), fmt.Sprint(cmp.Or(err, errors.New("it printed no answer")))))
 }
 
 // isPaused asks podman, which refuses a paused container in the words that it has for a stopped one.
-func (v *visit) isPaused(ctx context.Context) bool {
-	if v.box.Engine != "podman" {
+func (x *execution) isPaused(ctx context.Context) bool {
+	if x.container.Engine != "podman" {
 		return false
 	}
-	spec := v.box.Control
+	spec := x.container.Control
 	spec.Args = []string{"container", "inspect", "--format={{.State.Status}}", spec.Args[len(spec.Args)-2]}
-	status, _, _ := probe(ctx, spec, "")
+	status, _, _ := runEngine(ctx, spec, "")
 	return strings.TrimSpace(status) == "paused"
 }
 
-func probe(ctx context.Context, spec spawn.Spec, stdin string) (stdout, stderr string, _ error) {
+func runEngine(ctx context.Context, spec spawn.Spec, stdin string) (stdout, stderr string, _ error) {
 	out, errOut, err := launchers.Local(spec.Env, spec.Dir).Probe(ctx, spec, stdin)
 	return string(out), string(errOut), err
 }
 
-// oneLine returns the end of an engine's output, in a form for an error.
-func oneLine(output string) string {
+// lastPart returns the end of an engine's output, in a form for an error.
+func lastPart(output string) string {
 	const longest = 400
 	words := []rune(strings.Join(strings.Fields(output), " "))
 	return string(words[max(0, len(words)-longest):])

@@ -3,7 +3,6 @@ package harness
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -19,28 +18,9 @@ const (
 	// bytesPerLine bounds an excerpt of a transcript that has few line ends.
 	bytesPerLine = 256
 
-	// A page of a search has so many lines, and of each about so many bytes around the match.
+	// A page of a search has at most searchLines, each cut to matchMargin bytes around its match.
 	searchLines, matchMargin = 400, 100
 )
-
-func strokes(ctx context.Context, c call, in api.StrokesInput) (none struct{}, err error) {
-	session, err := c.host.sessions.Find(c.Owner, in.ID)
-	for _, stroke := range in.Strokes {
-		switch {
-		case err != nil:
-			return none, err
-		case stroke.Key != "":
-			err = session.Press(ctx, stroke.Key)
-		case stroke.Paste != "":
-			err = session.Paste(ctx, stroke.Paste)
-		case stroke.Mouse != nil:
-			err = session.Mouse(ctx, *stroke.Mouse)
-		default:
-			err = session.Type(ctx, []byte(stroke.Text))
-		}
-	}
-	return none, err
-}
 
 func transcript(_ context.Context, c call, in api.TranscriptInput) (api.Excerpt, error) {
 	if in.Lines < 1 || in.Lines > maxExcerptLines {
@@ -105,27 +85,4 @@ func search(_ context.Context, c call, in api.SearchInput) (api.Matches, error) 
 		out.Matches = append(out.Matches, api.Match{Match: match, Text: line})
 	}
 	return out, err
-}
-
-// anyReadable is readable for a person, who may read any owner's session.
-func (c call) anyReadable(id string) (_ *ptycore.Session, done func(), _ error) {
-	session, err := c.host.sessions.Find(c.Owner, id)
-	if !errors.Is(err, ptycore.ErrNoSession) {
-		return session, func() {}, err
-	}
-	kept, keptErr := c.transcripts(c.configOrDefaults()).Open("", id)
-	switch {
-	case errors.Is(keptErr, ptycore.ErrNoSession):
-		return nil, func() {}, err
-	case keptErr != nil:
-		return nil, func() {}, keptErr
-	}
-	return kept, func() { _ = kept.Close() }, nil // It has no process whose end could fail.
-}
-
-func closeAny(ctx context.Context, c call, in api.CloseInput) (api.Closed, error) {
-	if session, err := c.host.sessions.Find(c.Owner, in.ID); err == nil {
-		c.Owner = session.Info().Owner
-	}
-	return closeSession(ctx, c, in)
 }
