@@ -83,7 +83,7 @@ func (c call) excerpt(reply ptycore.Reply, output string) (string, *ptycore.Gap)
 	return toolText{head.Output, markers{fmt.Sprintf("... %d bytes omitted ...", gap.Bytes)}}.String() + "\n" + tail, &gap
 }
 
-// lastLines returns at most so many bytes of the end of text, from the start of a line if it can.
+// lastLines returns at most limit bytes of the end of text, from the start of a line if it can.
 func lastLines(text string, limit int) string {
 	if len(text) <= limit {
 		return text

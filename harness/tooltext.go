@@ -63,7 +63,7 @@ func (m markers) String() string {
 }
 
 // quote sets off a program's or a user's words, so that they cannot pass for a marker.
-// It keeps at most so many characters.
+// It keeps at most limit characters.
 func quote(text string, limit int) string {
 	for i := range text {
 		if limit--; limit < 0 {

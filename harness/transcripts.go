@@ -13,7 +13,7 @@ import (
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
-// transcripts returns the caller's. They have no folder if its environment names no home.
+// transcripts returns where the caller's transcripts are kept: nowhere, if its environment names no home.
 func (c call) transcripts(config presets.Config) ptycore.Transcripts {
 	if c.settings != nil {
 		return ptycore.Transcripts{Dir: c.host.transcriptsForLinks(), Keep: config.KeepTranscripts}

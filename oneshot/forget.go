@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// An owner's finished jobs are kept for a day at most: so many that were read to
-	// their end, and so many that were not.
+	// An owner's finished jobs are kept for a day at most: maxRead that were read to
+	// their end, and maxUnread that were not.
 	maxRead        = 64
 	maxUnread      = 256
 	maxFinishedAge = 24 * time.Hour

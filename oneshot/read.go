@@ -41,7 +41,7 @@ type ReadOptions struct {
 
 	// Receipt is for a caller that learns only later whether the output has arrived, as one
 	// that writes to a socket does. Once Read has returned, calling giveBack makes the output
-	// unread again, but for the first so many bytes that went to Stdout and Stderr together.
+	// unread again, except for the first arrived bytes that went to Stdout and Stderr together.
 	Receipt interface {
 		OnLoss(giveBack func(arrived int64))
 	}

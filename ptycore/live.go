@@ -54,7 +54,7 @@ type liveOutput struct {
 	err         error
 }
 
-// A checkpoint says that a reader of so many bytes has had the output up to an offset.
+// A checkpoint says that a reader who has had written bytes has had the log up to offset.
 type checkpoint struct {
 	written, offset int64
 

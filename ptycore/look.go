@@ -34,7 +34,7 @@ type observation struct {
 // look returns whose turn it is, and changes nothing.
 func (s *Session) look() observation { return s.lookAfter(firstPause) }
 
-// lookAfter is look, which probes only a terminal that has been silent for so long.
+// lookAfter is look, except that it probes only after the terminal has been quiet for silence.
 func (s *Session) lookAfter(silence time.Duration) observation {
 	state := s.tracker.state()
 	if !state.Exited && !state.Typing && (state.AtPrompt() || state.Silence >= silence) {
@@ -136,7 +136,7 @@ func (s *Session) commit() observation {
 // isTurn reports whether a live session waits for the user.
 func isTurn(status Status) bool { return status.Kind != Running && status.Kind != Exited }
 
-// waitUntilReading waits, for so long at most, until the program has taken its input
+// waitUntilReading waits, for patience at most, until the program has taken its input
 // and listens for more. It returns the last state, and whether it does.
 func (s *Session) waitUntilReading(ctx context.Context, patience time.Duration) (_ turn.State, listening bool) {
 	deadline := time.Now().Add(patience)

@@ -34,7 +34,7 @@ func (s *Session) Type(ctx context.Context, p []byte) (err error) {
 		_, err := s.write(ctx, p)
 		return err
 	})
-	if errors.Is(err, errInterrupted) { // So it does in any terminal, and the person types on.
+	if errors.Is(err, errInterrupted) { // A signal key discards pending input in any terminal, so this is no error.
 		return nil
 	}
 	return err

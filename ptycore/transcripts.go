@@ -105,7 +105,7 @@ type keptTerminal struct {
 
 func (t keptTerminal) Quirks() pty.Quirks { return pty.Quirks{Quirks: t.quirks} }
 
-// createTranscript begins the session's, if one is to be kept.
+// createTranscript begins the session's transcript, if one is to be kept.
 func (s *Session) createTranscript(opts Options) (*transcript.Writer, error) {
 	if opts.Transcripts.Keep <= 0 || opts.Transcripts.Dir == "" {
 		return nil, nil //nolint:nilnil // None is wanted.
@@ -123,7 +123,8 @@ func (s *Session) createTranscript(opts Options) (*transcript.Writer, error) {
 	return w, nil
 }
 
-// A keeper writes a session's transcript, beside the pump so as not to slow that. It may be nil.
+// A keeper writes a session's transcript in its own goroutine, so that the disk never slows
+// the pump. A nil keeper does nothing.
 type keeper struct {
 	stopped chan struct{} // closed after the first try at writing the end
 	finish  func() error  // tries again if need be, for the last time

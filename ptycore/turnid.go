@@ -15,7 +15,7 @@ const flickerTime = 250 * time.Millisecond
 type turnID struct {
 	kind       Kind
 	command    int    // the last that has ended
-	report     string // the program's own word for its state
+	report     string // the state that the program reports by OSC 7501
 	answers    int    // given so far
 	fullScreen bool
 	readsLines bool // a key that no newline follows may still lead to a question that does

@@ -62,7 +62,7 @@ type WaitOptions struct {
 	//	OnLoss(giveBack func(arrived int64))
 	//
 	// Calling giveBack makes the text unread again, but for the whole lines among its
-	// first so many bytes.
+	// first arrived bytes.
 	Output io.Writer
 
 	// Live gives Output the text as it comes. What was redrawn or is to be omitted is taken

@@ -36,7 +36,7 @@ func AwaitNews(ctx context.Context, sessions []*Session, opts WaitOptions) (foun
 }
 
 // awaitFirst waits for news, and calls then while the call that has it is still open.
-// The caller waits for so many other things besides.
+// others counts what else the caller waits for, besides these sessions.
 func awaitFirst(ctx context.Context, sessions []*Session, opts WaitOptions, others int, then func(*call, time.Time, outcome) error) error {
 	if len(sessions) == 0 || opts.NoWait {
 		return fault.Errorf(ErrInvalid, "there is no session to wait for")

@@ -16,10 +16,10 @@ const (
 	silenceFraction = 4
 
 	// settleTime is past the longest silence that a rule waits for. After it, a probe can
-	// only find that a busy program has begun to read, without a word.
+	// only find that a busy program has begun to read without printing anything.
 	settleTime = 4 * time.Second
 
-	// Such probes take turns across the registry. Each is followed by a gap of so many times
+	// Such probes take turns across the registry. Each is followed by a gap of lateProbeGaps times
 	// its length, which grows with the machine's processes. They stop after watchTime.
 	lateProbeGaps = 1000
 	longestGap    = 4 * time.Second

@@ -42,7 +42,7 @@ type Stroke struct {
 	Mouse *ptycore.MouseEvent `json:"mouse,omitempty"`
 }
 
-// TranscriptInput asks for so many lines: the first from Since, or else the last before
+// TranscriptInput asks for Lines lines: the first from Since, or else the last before
 // Before or the end.
 type TranscriptInput struct {
 	ID      string                `json:"id"`

@@ -25,7 +25,7 @@ type OpenOptions struct {
 	Clean bool // skip the user's start-up files
 	Login bool // start a login shell
 
-	// IdleTimeout, if set, ends the session after so long with no output.
+	// IdleTimeout, if set, ends the session once it has had no output for that long.
 	IdleTimeout time.Duration
 
 	SSH launchers.SSH // for an ssh preset

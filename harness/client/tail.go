@@ -16,7 +16,7 @@ type TailOptions struct {
 
 	// These move no reader.
 	Since   *int64                // from this cursor; 0 is the beginning
-	Last    int                   // the last so many lines
+	Last    int                   // this many lines from the end
 	Command ptycore.CommandNumber // only this command's output; -1 is the last
 	Grep    string                // only the lines that match this regular expression
 
@@ -45,7 +45,8 @@ func (c *Client) Screen(ctx context.Context, id string, format ptycore.ScreenFor
 	return screen, err
 }
 
-// History lists the last so many commands of a session's shell, oldest first. Zero means all.
+// History lists the commands of a session's shell, oldest first. If last is not zero, it lists
+// only that many of the newest.
 func (c *Client) History(ctx context.Context, id string, last int) ([]ptycore.Command, error) {
 	history, err := call(ctx, c, api.History, api.HistoryInput{ID: id, Last: unlessZero(last)})
 	return history.Commands, err

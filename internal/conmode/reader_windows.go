@@ -19,7 +19,7 @@ const (
 	answerTimeout = 500 * time.Millisecond
 	startTimeout  = 3 * time.Second
 
-	// After that, the console is left alone for so many times as long as the failure
+	// After that, the console is left alone for retryFactor times as long as the failure
 	// took, so that it cannot keep the helper from the others.
 	retryFactor = 20
 )

@@ -106,7 +106,7 @@ func (c Client) Stop(ctx context.Context, force bool) (stopped bool, err error) 
 	return stopped && err == nil, err
 }
 
-// Busy is the refusal to stop a daemon with so many live sessions.
+// Busy is the refusal to stop a daemon that has live sessions.
 func Busy(live int) error {
 	return failure(CodeBusy, "the daemon has live sessions, jobs or kept shells (%d): see `ptyctl list --all` and `ptyctl jobs`, "+
 		"or end them with `ptyctl daemon stop --force`", live)

@@ -69,13 +69,13 @@ func Connect(shell io.ReadWriter, opts Options) (io.Reader, error) {
 		fmt.Fprintf(&exports, "export %s; ", shquote.POSIX(entry))
 	}
 	// say prints an answer, and speaks prints the protocol of a ptyctl.
-	survey, err := b.ask(exports.String() + findHome + `say() { printf '\n%s%s\n' ` + shquote.POSIX(relay.Prefix) + ` "$(printf %s "$*" | tr '\n' ' ')"; }; ` +
+	machine, err := b.ask(exports.String() + findHome + `say() { printf '\n%s%s\n' ` + shquote.POSIX(relay.Prefix) + ` "$(printf %s "$*" | tr '\n' ' ')"; }; ` +
 		`speaks() { "$1" daemon link </dev/null 2>&1 | head -c 300; }; ` +
 		`p=$(command -v ptyctl); say "$(uname -s)|$(uname -m)|${p:+$(speaks "$p")}"`)
 	if err != nil {
 		return nil, err
 	}
-	system, rest, _ := strings.Cut(survey, "|")
+	system, rest, _ := strings.Cut(machine, "|")
 	processor, onPath, _ := strings.Cut(rest, "|")
 	if onPath != relay.Version {
 		if onPath != "" {

@@ -62,7 +62,8 @@ func (a Answer) Arrived() {
 	}
 }
 
-// Lost says that only so many bytes of the output have. The server gives the rest back.
+// Lost says that only the first arrived bytes of the output have reached the caller. The
+// server gives the rest back.
 func (a Answer) Lost(arrived int64) {
 	if a.call != nil {
 		a.client.finish(a.call, arrived)

@@ -209,7 +209,7 @@ func (c *canvas) moveTo(y, x int) {
 	c.cursor = position{min(max(y, c.top), c.bottom()), min(max(x, 0), c.size.Cols-1)}
 }
 
-// erase blanks so many cells from the cursor on.
+// erase blanks n cells from the cursor on.
 func (c *canvas) erase(n int) {
 	r, end := c.paint(), min(c.cursor.x+n, c.size.Cols)
 	if end == c.size.Cols && c.cursor.x < end {

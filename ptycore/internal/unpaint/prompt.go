@@ -19,8 +19,8 @@ type promptFinder struct {
 	nonce, folder string // as of the last command's end
 	left          string // the folder before that command, if it has changed it
 
-	// lines are those of the last prompt, from its last line up. Only so many are known to
-	// be: the rest came before the first prompt too, but may be a greeting.
+	// lines are those of the last prompt, from its last line up. Only the first known of them
+	// certainly are: the rest came before the first prompt too, but may be a greeting.
 	lines   []string
 	known   int
 	witness string // the first command after which the rest came again

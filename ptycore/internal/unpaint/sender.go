@@ -58,7 +58,7 @@ func (s *sender) firstOverwritten() position {
 	return position{s.bottom() + 1, 0}
 }
 
-// sendRow sends the changes in a row's first so many cells.
+// sendRow sends the changes in a row's first width cells.
 func (s *sender) sendRow(y, width int) {
 	r := s.row(y)
 	cells, sent := trimmed(r.cells), trimmed(r.sent)

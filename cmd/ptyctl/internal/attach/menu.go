@@ -112,7 +112,7 @@ func digit(i int) string {
 	return strconv.Itoa(i + 1)
 }
 
-// columns returns a function that lays an entry out in so many cells.
+// columns returns a function that lays an entry out in a row that is cells wide.
 func (m *menu) columns(cells int) func(mark string, e Entry) string {
 	owner, name, state := len("OWNER"), len("NAME"), len("STATE")
 	for _, e := range m.entries {
@@ -124,7 +124,7 @@ func (m *menu) columns(cells int) func(mark string, e Entry) string {
 	}
 }
 
-// fit pads or cuts text to so many cells. It marks a cut with a tilde, since terminals
+// fit pads or cuts text to a width of cells. It marks a cut with a tilde, since terminals
 // disagree about the width of an ellipsis.
 func fit(text string, cells int) string {
 	if width := vt.Width(text); width <= cells {
