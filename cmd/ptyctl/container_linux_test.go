@@ -233,7 +233,8 @@ func TestShellsInAContainerGetTheirHooks(t *testing.T) {
 			u.run("close", id)
 		}
 	}
-	id := u.run("open", u.preset, "--remote-shell=fish", "--clean", "--env=HOME=/dev/shm/home", "--env=XDG_RUNTIME_DIR=/dev/shm")
+	u.inside("mkdir -m 700 /dev/shm/run") // fish refuses a runtime folder that others can use.
+	id := u.run("open", u.preset, "--remote-shell=fish", "--clean", "--env=HOME=/dev/shm/home", "--env=XDG_RUNTIME_DIR=/dev/shm/run")
 	u.expect([]string{"send", id, "sh -c 'exit 7'"}, 7, "")
 	u.run("close", id)
 	if left := u.inside("ls -A /dev/shm /tmp"); strings.Contains(left, "ptyctl") {
