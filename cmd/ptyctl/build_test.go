@@ -1,12 +1,16 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"testing"
+
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // buildIn builds the ptyctl of a source folder beside the tests' own, with which it is removed.
@@ -16,12 +20,7 @@ func buildIn(source, name string) (string, error) {
 		return "", err
 	}
 	program := filepath.Join(filepath.Dir(own), name, filepath.Base(own))
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", program, "./cmd/ptyctl")
-	cmd.Dir, cmd.Env = source, append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, output)
-	}
-	return program, nil
+	return program, testenv.Build(source, program)
 }
 
 // firstRelease is the commit whose daemon knows nothing of upgrades.
@@ -36,14 +35,26 @@ func firstReleaseBuild(t *testing.T) string {
 	if runtime.GOOS == "windows" {
 		t.Skip("PTYCTL_TEST_FIRST_RELEASE is not set")
 	}
-	source := t.TempDir()
-	unpack := exec.Command("sh", "-ec", `git -C ../.. archive -o "$0/tar" "$1"; tar -xf "$0/tar" -C "$0"`, source, firstRelease)
-	if output, err := unpack.CombinedOutput(); err != nil {
-		t.Skipf("this checkout has no history: %s", output)
-	}
-	program, err := buildIn(source, "first")
-	if err != nil {
+	program, err := buildFirstRelease()
+	if errors.Is(err, errNoHistory) {
+		t.Skip(err)
+	} else if err != nil {
 		t.Fatal(err)
 	}
 	return program
 }
+
+var errNoHistory = errors.New("this checkout has no history")
+
+var buildFirstRelease = sync.OnceValues(func() (string, error) {
+	source, err := os.MkdirTemp("", "ptyctl-first-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(source)
+	unpack := exec.Command("sh", "-ec", `git -C ../.. archive -o "$0/tar" "$1"; tar -xf "$0/tar" -C "$0"`, source, firstRelease)
+	if output, err := unpack.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", errNoHistory, output)
+	}
+	return buildIn(source, "first")
+})

@@ -24,10 +24,7 @@ func TestExecTakesLittleMemoryForAGigabyte(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.env = append(u.env, "TMPDIR="+t.TempDir())
-	u.program = filepath.Join(t.TempDir(), "ptyctl") // the race detector would multiply its memory
-	if output, err := exec.Command(testenv.Need(t, "go"), "build", "-buildvcs=false", "-o", u.program, ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	u.program = staticBuild(t) // the race detector would multiply its memory
 	for flag, atLeast := range map[string]byteCounter{"--json": 64 << 10, "--json=false": 1e9} {
 		var printed byteCounter
 		cmd := u.command("exec", flag, "--shell=sh", "head -c 1000000000 /dev/zero; grep VmHWM /proc/$PPID/status >peak")

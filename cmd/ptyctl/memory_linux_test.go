@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,10 +22,7 @@ func TestFloodWithNoNewlineLeavesTheDaemonSmallAndAnswering(t *testing.T) {
 	}
 	t.Parallel()
 	u := newUser(t)
-	u.program = filepath.Join(t.TempDir(), "ptyctl") // the race detector would multiply its memory
-	if output, err := exec.Command(testenv.Need(t, "go"), "build", "-buildvcs=false", "-o", u.program, ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	u.program = staticBuild(t) // the race detector would multiply its memory
 	id := u.run("open", "--", "sh", "-c", `stty -opost; read go; head -c 600000000 /dev/zero | tr '\0' x`)
 	u.run("send", id, "go", "--no-wait")
 	if list := u.run("list"); !strings.Contains(list, id) {

@@ -21,9 +21,8 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(home)
 	bin := filepath.Join(home, "bin") + string(filepath.Separator)
-	output, err := exec.Command("go", "build", "-buildvcs=false", "-o", bin, "../../cmd/ptyctl").CombinedOutput()
-	if err != nil {
-		log.Panicf("%v: %s", err, output)
+	if err := testenv.Build("../..", bin+"ptyctl"); err != nil {
+		log.Panic(err)
 	}
 	env := append(testenv.Env(home), "PATH="+bin+string(filepath.ListSeparator)+os.Getenv("PATH"), "PTYCTL_TEST_STRICT="+os.Getenv("PTYCTL_TEST_STRICT"))
 	os.Clearenv()

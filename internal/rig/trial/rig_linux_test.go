@@ -32,11 +32,10 @@ func TestMain(m *testing.M) {
 // build builds ptyctl as it is released, or for a soak with the race detector.
 var build = sync.OnceValues(func() (string, error) {
 	program := filepath.Join(buildDir, "ptyctl")
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags=-s -w", "-o", program, "../../../cmd/ptyctl")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if *soakTime > 0 {
-		cmd = exec.Command("go", "build", "-buildvcs=false", "-race", "-o", program, "../../../cmd/ptyctl")
+	if *soakTime == 0 {
+		return program, testenv.Build("../../..", program)
 	}
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-race", "-o", program, "../../../cmd/ptyctl")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, output)
 	}
