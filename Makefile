@@ -4,8 +4,10 @@ TESTFLAGS ?=
 WINE ?= wine
 FUZZTIME ?= 10m
 SOAKTIME ?= 10m
+# Most tests wait for other processes, so more run at once than a small machine has cores.
+PARALLEL ?= -p 4 -parallel 6
 
-.PHONY: build dist test test-hosts test-wine compat bench soak fuzz lint vet clean
+.PHONY: build dist test test-large test-hosts test-wine compat bench soak fuzz lint vet clean
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/ptyctl
@@ -15,7 +17,11 @@ dist:
 
 # Needs only Go. A test that needs another program skips without it, and -v says why.
 test:
-	go test $(TESTFLAGS) $(PACKAGES)
+	go test -short $(PARALLEL) $(TESTFLAGS) $(PACKAGES)
+
+# What `make test` skips or shrinks to save time: gigabytes of output, the browser, containers and more.
+test-large:
+	pattern=$$(.ci/large-tests) && go test -run "$$pattern" -timeout 20m $(PARALLEL) $(TESTFLAGS) $(PACKAGES)
 
 # What a model is shown in the real claude, codex and gemini, which must be on PATH. Needs root
 # on Linux, to run them with no network. See docs/mcp.md.

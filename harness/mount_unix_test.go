@@ -89,6 +89,7 @@ func TestHostHearsWhenSessionsAndJobsEnd(t *testing.T) {
 }
 
 func TestSeparateModuleEmbedsTheEntries(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	goTool, dir := testenv.Need(t, "go"), t.TempDir()
 	checkout, err := filepath.Abs("..")

@@ -30,6 +30,7 @@ echo '`+refusal+`' >&2; exit 1
 }
 
 func TestContainerThatCannotBeRemovedIsReported(t *testing.T) {
+	t.Parallel()
 	type step struct{ operation, input string }
 	const box = `{"shell": "podman:alpine", `
 	kept, job := step{"exec", box + `"command": "true", "session": "k"}`}, step{"exec", box + `"command": "sleep 300", "run_in_background": true}`}

@@ -169,6 +169,7 @@ func TestBrokenConfigStopsOnlyOpens(t *testing.T) {
 }
 
 func TestContainerIsRemovedBeforeCloseReturns(t *testing.T) {
+	t.Parallel()
 	a := newAgent(t)
 	a.write("podman", "#!/bin/sh\n[ $1 = run ] && exec cat\necho $1 >> \"$HOME/engine.log\"\n")
 	a.Env = append(a.Env, "PATH="+a.Dir+":"+os.Getenv("PATH"))

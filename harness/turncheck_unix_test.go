@@ -41,6 +41,7 @@ func wantAllRight(t *testing.T, check api.TurnCheck, shell string) {
 }
 
 func TestATurnCheckPassesInRealShellsAndKeepsNoHistory(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	for preset, name := range map[string]string{
 		"bash": "bash ", "zsh": "zsh ", "fish": "fish ", "dash": "POSIX sh", "pwsh": "PowerShell 7", "nu": "nushell ",

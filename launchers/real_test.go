@@ -96,6 +96,7 @@ func TestCommandTextArrivesUnchanged(t *testing.T) {
 }
 
 func TestPowerShellReportsTheLastStatementsExitCode(t *testing.T) {
+	testenv.Large(t)
 	native := "sh -c 'exit 2'"
 	if runtime.GOOS == "windows" {
 		native = "cmd /c exit 2"

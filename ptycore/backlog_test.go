@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore/internal/outlog"
@@ -168,6 +169,7 @@ func TestAConsolesNumberedRowsCountFromWhereTheCommandBegan(t *testing.T) {
 }
 
 func TestAHundredThousandCommandsKeepMemoryBounded(t *testing.T) {
+	testenv.Large(t)
 	heap := func() uint64 {
 		var stats runtime.MemStats
 		runtime.GC()

@@ -97,6 +97,7 @@ func (t tally) String() string { return fmt.Sprintf("%d/%d", t.right, t.all) }
 // With no probe some questions are missed, and a console loses tabs and trailing blanks. So
 // this demands exit codes, every line, and no false certainty. -v gives the score.
 func TestTurnsThroughEachConsole(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	for _, c := range consoles {
 		t.Run(c.name, func(t *testing.T) {

@@ -106,6 +106,7 @@ func TestEventsTellASessionsLifeAndTakeNoOutput(t *testing.T) {
 }
 
 func TestEveryCommandsEndIsOneEvent(t *testing.T) {
+	t.Parallel()
 	for _, shell := range []string{"bash", "zsh", "dash", "tcsh"} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()

@@ -33,6 +33,7 @@ func eachTrace(t *testing.T, suits func(file string, tr trace) bool, property fu
 }
 
 func TestLookingAndSplittingReadsChangeNoReply(t *testing.T) {
+	t.Parallel()
 	eachTrace(t, func(string, trace) bool { return true }, func(t *testing.T, tr trace, random *rand.Rand) {
 		t.Helper()
 		var events []traceEvent
@@ -69,6 +70,7 @@ func onlyCommands(file string, tr trace) bool {
 }
 
 func TestRacingSendsAndBackgroundLinesOverTraces(t *testing.T) {
+	t.Parallel()
 	eachTrace(t, onlyCommands, func(t *testing.T, tr trace, random *rand.Rand) {
 		t.Helper()
 		var background backgroundLines

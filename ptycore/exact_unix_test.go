@@ -241,6 +241,7 @@ func TestOutputBeforeAPromptWithoutMarksIsKept(t *testing.T) {
 }
 
 func TestAWaitingSendGetsItsOutputWhenTheSessionIsClosed(t *testing.T) {
+	t.Parallel()
 	for range 20 {
 		d := drive(t, cleanShell(t, "bash"))
 		reply := d.sendAside("echo started; sleep 300")

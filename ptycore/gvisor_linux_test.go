@@ -15,6 +15,7 @@ var underGVisor = os.Getenv("PTYCTL_TEST_GVISOR") != ""
 
 // gVisor has no /dev/tty, and a probe that trusted its kernel would find everybody reading.
 func TestTurnsUnderGVisor(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	if !underGVisor {
 		if os.Geteuid() != 0 {

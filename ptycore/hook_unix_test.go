@@ -137,6 +137,7 @@ func TestTheHookIsNotTypedIntoAQuestionOfANewShell(t *testing.T) {
 }
 
 func TestAPromptThatFails(t *testing.T) {
+	t.Parallel()
 	for shell, command := range map[string]string{
 		"pwsh": "function prompt { throw 'broken' }",
 		"zsh":  "precmd() { return 1 }; precmd_functions=(); set -x",
@@ -159,6 +160,7 @@ func TestAPromptThatFails(t *testing.T) {
 }
 
 func TestPowerShellNeverReusesAnExitCode(t *testing.T) {
+	t.Parallel()
 	d := drive(t, cleanShell(t, "pwsh"))
 	d.run("sh -c 'exit 2'", "", 2)
 	d.run("$LASTEXITCODE", "2\n", 0)
@@ -167,6 +169,7 @@ func TestPowerShellNeverReusesAnExitCode(t *testing.T) {
 }
 
 func TestEveryShellGives128PlusTheSignal(t *testing.T) {
+	t.Parallel()
 	for _, shell := range []string{"bash", "zsh", "fish", "nu", "pwsh", "dash", "mksh", "busybox", "ksh"} {
 		t.Run(shell, func(t *testing.T) {
 			reply := drive(t, cleanShell(t, shell)).send("sh -c 'kill -9 $$'")
@@ -220,6 +223,7 @@ func TestTheHookLeavesNoFile(t *testing.T) {
 }
 
 func TestTheFolderIsReported(t *testing.T) {
+	t.Parallel()
 	for _, shell := range []string{"bash", "zsh", "fish", "nu", "pwsh", "dash"} {
 		t.Run(shell, func(t *testing.T) {
 			d := drive(t, cleanShell(t, shell))
@@ -243,6 +247,7 @@ func TestTheSessionsOwnMarksReplayedChangeNothing(t *testing.T) {
 
 // This is also the path of a shell behind wsl.exe, in a container, or under Wine.
 func TestAShellWithoutMarksGivesAnUncertainPrompt(t *testing.T) {
+	t.Parallel()
 	for _, noProbe := range []bool{false, true} {
 		for _, shell := range []string{"bash", "dash", "tcsh"} {
 			r, opts := registryWithProbe(t, !noProbe), cleanShell(t, shell)

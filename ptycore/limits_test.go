@@ -78,6 +78,7 @@ func TestAnExitedSessionIsKeptForADay(t *testing.T) {
 }
 
 func TestNamesAndSizesAtTheirLimits(t *testing.T) {
+	t.Parallel()
 	name, opts := strings.Repeat("名", 21)+"n", playing("$ ")
 	opts.Name, opts.Size = name, spawn.Size{Cols: 1000, Rows: 1000}
 	d := drive(t, opts)

@@ -35,9 +35,10 @@ func init() {
 }
 
 func TestAProgramThatExitsAtOnceLosesNoByte(t *testing.T) {
+	t.Parallel()
 	r, text := newRegistry(t), strings.Repeat("0123456789", 2048)
 	opts := Options{Spec: spawn.Spec{Executable: testenv.Need(t, "printf"), Args: []string{text}}}
-	for i := range 500 {
+	for i := range testenv.Size(100, 500) {
 		s, _, err := r.Open(t.Context(), "test", opts)
 		if err != nil {
 			t.Fatal(err)
@@ -55,7 +56,7 @@ func TestAProgramThatExitsAtOnceLosesNoByte(t *testing.T) {
 
 func TestPagesReadWhileItRunsGiveEveryLineOnce(t *testing.T) {
 	t.Parallel()
-	const lines = 2_000_000
+	lines := testenv.Size(200_000, 2_000_000)
 	d := drive(t, script(t, fmt.Sprintf(`read go; awk 'BEGIN { for (i = 1; i <= %d; i++) print i }'`, lines)))
 	d.start("")
 	next, unfinished := 0, ""
@@ -187,7 +188,7 @@ func TestOpensAndClosesLeakNothing(t *testing.T) {
 	}
 	cycle() // The runtime opens its poller.
 	before, goroutines := descriptors(), goleak.IgnoreCurrent()
-	for range 1000 {
+	for range testenv.Size(100, 1000) {
 		cycle()
 	}
 	goleak.VerifyNone(t, goroutines)
@@ -219,6 +220,7 @@ func TestAWriteThatIsNeverReadTimesOutAndBlocksNothing(t *testing.T) {
 }
 
 func TestCtrlCGetsPastInputThatIsNeverRead(t *testing.T) {
+	t.Parallel()
 	d := drive(t, cleanShell(t, "bash"))
 	d.sendUntil("sh -c 'stty -echo; echo started; exec sleep 300'", "started\n")
 	lines := strings.Repeat("echo typed ahead\n", MaxInput/20)
@@ -233,6 +235,7 @@ func TestCtrlCGetsPastInputThatIsNeverRead(t *testing.T) {
 }
 
 func TestCtrlCOvertakesASendThatIsBlocked(t *testing.T) {
+	t.Parallel()
 	for name, interrupt := range map[string]func(d *driver) error{
 		"keys": func(d *driver) error {
 			_, err := d.Keys(t.Context(), []string{"C-c"}, WaitOptions{NoWait: true})
@@ -267,6 +270,7 @@ func TestCtrlCOvertakesASendThatIsBlocked(t *testing.T) {
 }
 
 func TestCtrlCGetsPastAnswersThatAreNeverRead(t *testing.T) {
+	t.Parallel()
 	d := drive(t, cleanShell(t, "bash"))
 	d.sendUntil(`sh -c 'stty -echo -icanon; echo started; while :; do printf "\033[c"; done'`, "started\n")
 	// Keys pass until the answers have filled the terminal.

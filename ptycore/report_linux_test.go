@@ -91,6 +91,7 @@ func scriptedModel(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestClaudeCodeHasTheTurnUntilItHasAnsweredOrAsks(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	claude := testenv.Need(t, "claude")
 	if !hosts.Isolated(t) {

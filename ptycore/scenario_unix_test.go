@@ -87,11 +87,17 @@ func TestTurnsInBash(t *testing.T) {
 func TestTurnsInEveryShell(t *testing.T) {
 	t.Parallel()
 	for _, shell := range scenarioShells {
-		t.Run(shell, func(t *testing.T) { play(t, stage{shell: shell}, shellScenarios(t, runtime.GOOS != "linux")) })
+		t.Run(shell, func(t *testing.T) {
+			if shell == "pwsh" { // It takes a second to start, for each scenario.
+				testenv.Large(t)
+			}
+			play(t, stage{shell: shell}, shellScenarios(t, runtime.GOOS != "linux"))
+		})
 	}
 }
 
 func TestTurnsWithATypedHook(t *testing.T) {
+	testenv.Large(t)
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux shows which program has the terminal")
 	}

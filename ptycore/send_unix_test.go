@@ -28,6 +28,8 @@ func needProbe(t *testing.T) {
 }
 
 func TestAHundredKilobytesArriveLiterally(t *testing.T) {
+	testenv.Large(t)
+	t.Parallel()
 	var text strings.Builder
 	for i := 0; text.Len() < 100_000; i++ {
 		fmt.Fprintf(&text, "%d\t!! $HOME `x` \"q\" 中文 # %s\n", i, strings.Repeat("-", i%200))
@@ -177,6 +179,7 @@ func TestQueriesAreAnsweredWithNobodyWaiting(t *testing.T) {
 }
 
 func TestUntil(t *testing.T) {
+	t.Parallel()
 	t.Run("matches across reads and not the echo", func(t *testing.T) {
 		d := drive(t, cleanShell(t, "bash"))
 		reply := d.sendUntil(": READY; printf REA; sleep 0.1; echo DY; sleep 300", "READY\n")

@@ -76,6 +76,7 @@ func playSetups(t *testing.T, setups []setup) {
 }
 
 func TestTurnsUnderWhatUsersInstall(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	playSetups(t, installedSetups)
 }
@@ -102,6 +103,7 @@ var smallSetups = []setup{
 }
 
 func TestTurnsUnderSmallStartupFiles(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	playSetups(t, smallSetups)
 }

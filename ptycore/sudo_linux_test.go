@@ -33,6 +33,7 @@ func init() {
 // The kernel hides a setuid program from the probe. The user, their password and
 // their rights exist only in a mount namespace of the test's.
 func TestSudoAsAnOrdinaryUser(t *testing.T) {
+	t.Parallel()
 	if os.Geteuid() != 0 {
 		t.Skip("making a user for sudo takes root")
 	}

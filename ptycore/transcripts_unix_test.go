@@ -83,6 +83,7 @@ func TestNothingStartsWhoseTranscriptCannotBeKept(t *testing.T) {
 
 // Otherwise, if its holder were killed, its time would count from its last output.
 func TestAQuietSessionShowsThatItLives(t *testing.T) {
+	t.Parallel()
 	opts := cleanShell(t, "bash")
 	opts.Transcripts = Transcripts{Dir: t.TempDir(), Keep: time.Second}
 	journal := filepath.Join(opts.Transcripts.Dir, drive(t, opts).ID(), "session.jsonl")

@@ -42,6 +42,7 @@ func TestAsSSHRunsCommands(t *testing.T) {
 }
 
 func TestAsSSHFindsHosts(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	host := func(name string) func(*scene) { return func(s *scene) { s.name, s.target.Host = name, name } }
 	url := func(format string) func(*scene) {
@@ -102,6 +103,7 @@ func TestAsSSHFindsHosts(t *testing.T) {
 }
 
 func TestAsSSHReadsConfigs(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	saved := func(oldNew ...string) func(*scene) {
 		return func(s *scene) { s.saveAs = strings.NewReplacer(oldNew...).Replace }
@@ -139,6 +141,7 @@ func TestAsSSHReadsConfigs(t *testing.T) {
 }
 
 func TestAsSSHChecksHostKeys(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	rsa, authority := sshtest.NewKey(t, "rsa", "", "-b", "1024"), sshtest.NewKey(t, "rsa", "", "-b", "1024")
 	rsaHost, knowsRSA := []string{"HostKey " + rsa.File}, func(s *scene) { s.knows(s.server.Name() + " " + rsa.Public) }
@@ -226,6 +229,7 @@ func TestAsSSHChecksHostKeys(t *testing.T) {
 }
 
 func TestAsSSHUsesKeys(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	rsa, authority := sshtest.NewKey(t, "rsa", "", "-b", "1024"), sshtest.NewKey(t, "ed25519", "")
 	rsaFile := func(s *scene) { s.server.Authorize(s, rsa.Public); s.set("IdentityFile " + rsa.File) }
@@ -334,6 +338,7 @@ func (a slowAgent) Sign(key ssh.PublicKey, data []byte) (*ssh.Signature, error) 
 }
 
 func TestAsSSHBindsTheAgent(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	// restrict puts the only key that the servers take into an agent, for some
 	// destinations, beside a key that is for any.

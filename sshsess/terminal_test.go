@@ -183,6 +183,7 @@ func TestCloseEndsEveryProcessOfTheRemoteSession(t *testing.T) {
 }
 
 func TestFiftyMegabytesPassThroughASessionWithNoByteLost(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	random := make([]byte, 25_000_000)
 	rand.Read(random)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/internal/rig/boxtest"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -186,6 +187,7 @@ func (u containerUser) wantEnding(id string, reasons ...string) {
 }
 
 func TestRunningPodmanContainer(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	podman := boxtest.NewPodman(t)
 	podman.Import("localhost/bash", "bash")
@@ -215,6 +217,7 @@ func TestKubeContextIsPinnedAtTheOpen(t *testing.T) {
 }
 
 func TestShellsInAContainerGetTheirHooks(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	podman := boxtest.NewPodman(t)
 	podman.Import("localhost/shells", "bash", "dash", "zsh", "fish")
@@ -259,6 +262,7 @@ func TestStartedContainerGivesExitCodesAndAClearEnding(t *testing.T) {
 }
 
 func TestContainerThatCannotBeEnteredSaysWhy(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	podman := boxtest.NewPodman(t)
 	name := podman.Start(boxtest.Image)
@@ -291,6 +295,7 @@ func TestKubePodThatCannotBeEnteredSaysWhy(t *testing.T) {
 // The docker here is podman behind a script, which fails while the file "down" exists, and
 // notes the id of each client that it starts.
 func TestWhatAContainerKeepsInAnOutageIsReportedAndEndedLater(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	podman := boxtest.NewPodman(t)
 	u := podmanContainerUser(t, podman, boxtest.Image)

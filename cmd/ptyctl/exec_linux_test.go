@@ -18,9 +18,7 @@ import (
 )
 
 func TestExecTakesLittleMemoryForAGigabyte(t *testing.T) {
-	if testing.Short() {
-		t.Skip("prints 2 GB")
-	}
+	testenv.Large(t)
 	t.Parallel()
 	u := newUser(t)
 	u.env = append(u.env, "TMPDIR="+t.TempDir())
@@ -61,6 +59,7 @@ func TestCtrlCEndsTheCommandsTree(t *testing.T) {
 }
 
 func TestTimeoutLeavesNoContainer(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	u, podman := podmanUser(t)
 	const shell = "--shell=podman:localhost/tiny:latest"

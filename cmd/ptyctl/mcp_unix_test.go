@@ -39,6 +39,7 @@ func (u user) nodeAgent(task string) *exec.Cmd {
 }
 
 func TestThirdPartyClientDoesRealWork(t *testing.T) {
+	testenv.Large(t)
 	for task, program := range map[string]string{
 		"list": "sh", "debug": "python3", "password": "python3", "server": "python3", "vim": "vim", "approval": "sh",
 	} {

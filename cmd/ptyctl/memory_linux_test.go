@@ -17,9 +17,7 @@ func (n *byteCounter) Write(p []byte) (int, error) {
 }
 
 func TestFloodWithNoNewlineLeavesTheDaemonSmallAndAnswering(t *testing.T) {
-	if testing.Short() {
-		t.Skip("prints 600 MB")
-	}
+	testenv.Large(t)
 	t.Parallel()
 	u := newUser(t)
 	u.program = staticBuild(t) // the race detector would multiply its memory

@@ -29,6 +29,7 @@ func (u sshUser) wantExactTurns(id string) {
 }
 
 func TestARemoteDaemonInAContainer(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	podman := boxtest.NewPodman(t)
 	box := podman.Start(boxtest.Image)
@@ -49,6 +50,7 @@ func TestARemoteDaemonInAContainer(t *testing.T) {
 }
 
 func TestARemoteDaemonSaysWhyItCannotRun(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	podman := boxtest.NewPodman(t)
 	u := newBoxUser(t, podman.Env, staticBuild(t))
@@ -66,6 +68,7 @@ func TestARemoteDaemonSaysWhyItCannotRun(t *testing.T) {
 }
 
 func TestARemoteDaemonNeedsAStaticBinary(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	podman := boxtest.NewPodman(t)
 	dynamic := testenv.Need(t, "ptyctl")

@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
-var linkFaults = flag.Int("link-faults", 100, "how often to cut or stall the link to a remote daemon")
+var linkFaults = flag.Int("link-faults", 100, "how often to cut or stall the link to a remote daemon, without -short")
 
 func TestCutsAndStallsLoseAndRepeatNothing(t *testing.T) {
 	u := newRemoteUser(t)
@@ -31,7 +32,7 @@ func TestCutsAndStallsLoseAndRepeatNothing(t *testing.T) {
 	go func() {
 		defer over.Store(true)
 		random := rand.New(rand.NewPCG(1, 2))
-		for i := range *linkFaults {
+		for i := range testenv.Size(10, *linkFaults) {
 			select {
 			case <-stepped:
 			case <-t.Context().Done():

@@ -168,6 +168,7 @@ func TestAFarShellIsTheOneThatWasNamed(t *testing.T) {
 }
 
 func TestARemoteDaemonBehindAnyLoginShell(t *testing.T) {
+	testenv.Large(t)
 	for _, shell := range []string{"fish", "tcsh", "zsh", "dash"} {
 		t.Run(shell, func(t *testing.T) {
 			u := newSSHUser(t, sshtest.Options{Shell: testenv.Need(t, shell)})

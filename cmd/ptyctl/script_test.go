@@ -31,6 +31,7 @@ func testEnv(dir string) []string {
 //	need PROGRAM...         skips the script if one is not installed
 //	status N PROGRAM ARG... is exec, for a program that must exit with N
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join("testdata", "script"),
 		RequireExplicitExec: true,

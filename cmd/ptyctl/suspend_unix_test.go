@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // startLongCall returns in the middle of a call that lasts until the named FIFO is written to.
@@ -34,9 +36,7 @@ func startLongCall(u user, fifo string) (client *exec.Cmd, output io.Reader) {
 }
 
 func TestOnlyAClientThatWasAwakeGivesUpOnASuspendedDaemon(t *testing.T) {
-	if testing.Short() {
-		t.Skip("waits out a real timeout")
-	}
+	testenv.Large(t)
 	t.Parallel()
 	u := newUser(t)
 	sleeper, sleeperOutput := startLongCall(u, "first")

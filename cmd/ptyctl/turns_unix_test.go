@@ -68,6 +68,7 @@ func podmanUser(t *testing.T) (u, podman user) {
 }
 
 func TestContainerKeepsStateAndGoesWithItsSession(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	u, podman := podmanUser(t)
 	const preset = "podman:localhost/tiny:latest"
@@ -91,6 +92,7 @@ func TestContainerKeepsStateAndGoesWithItsSession(t *testing.T) {
 
 // Podman also stands in for docker, whose arguments it takes.
 func TestContainerGetsTheEnginesDetachKeys(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	u, _ := podmanUser(t)
 	u.shell().run("-ec", `mkdir bin; printf '#!/bin/sh\nexec podman "$@"\n' >bin/docker; chmod +x bin/docker`)

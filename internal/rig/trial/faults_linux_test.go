@@ -26,6 +26,7 @@ import (
 // number must be read once or be counted as dropped, from the session and from its kept
 // transcript. Without -soak each fault comes once.
 func TestSoakWithFaults(t *testing.T) {
+	testenv.Large(t)
 	f := &faults{tool: newPtyctl(t), t: t, random: rand.New(rand.NewPCG(*soakSeed, 0))}
 	f.useSmallDisk()
 	f.configure("keep_transcripts = '1h'\ngrace = '200ms'")

@@ -202,6 +202,7 @@ func (p *tab) insert(text string) {
 
 // TestPage shares one browser, which is slow to start, among its tests.
 func TestPage(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	browser := startChromium(t)
 	for name, test := range map[string]func(*tab){
