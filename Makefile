@@ -6,6 +6,8 @@ FUZZTIME ?= 10m
 SOAKTIME ?= 10m
 # Most tests wait for other processes, so more run at once than a small machine has cores.
 PARALLEL ?= -p 4 -parallel 6
+# Packages start in the order given, and these would otherwise run alone at the end.
+SLOWEST_FIRST = $(if $(filter ./...,$(PACKAGES)),./ptycore ./cmd/ptyctl ./sshsess ./harness) $(PACKAGES)
 
 .PHONY: build dist test test-large test-hosts test-wine compat bench soak fuzz lint vet clean
 
@@ -17,11 +19,11 @@ dist:
 
 # Needs only Go. A test that needs another program skips without it, and -v says why.
 test:
-	go test -short $(PARALLEL) $(TESTFLAGS) $(PACKAGES)
+	go test -short $(PARALLEL) $(TESTFLAGS) $(SLOWEST_FIRST)
 
 # What `make test` skips or shrinks to save time: gigabytes of output, the browser, containers and more.
 test-large:
-	pattern=$$(.ci/large-tests) && go test -run "$$pattern" -timeout 20m $(PARALLEL) $(TESTFLAGS) $(PACKAGES)
+	pattern=$$(.ci/large-tests) && go test -run "$$pattern" -timeout 20m $(PARALLEL) $(TESTFLAGS) $(SLOWEST_FIRST)
 
 # What a model is shown in the real claude, codex and gemini, which must be on PATH. Needs root
 # on Linux, to run them with no network. See docs/mcp.md.

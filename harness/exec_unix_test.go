@@ -105,6 +105,7 @@ func TestKeptShellIsQuietAboutADeletedFolder(t *testing.T) {
 }
 
 func TestKeptPOSIXShellOutlastsAHundredExits(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	for _, preset := range []string{"bash", "zsh", "dash", "ksh", "mksh", "yash", "busybox"} {
 		t.Run(preset, func(t *testing.T) {
@@ -200,6 +201,7 @@ func TestNushellExitsWith256LessTheSignal(t *testing.T) {
 }
 
 func TestConstrainedPowerShellIsNotKept(t *testing.T) {
+	testenv.Large(t)
 	a := newSpeaker(t)
 	// Only Windows has a policy that sets the mode, so a line before ptyctl's own input does.
 	a.write("pwsh", `#!/bin/sh

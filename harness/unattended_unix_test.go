@@ -32,6 +32,7 @@ func (a agent) remembers(text string) (found bool) {
 }
 
 func TestToolSessionsHaveNoHistoryAndNoPagerWhateverTheRCFileSays(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	const posixRC, posixEcho = "HISTFILE=~/kept; HISTSIZE=100; export GIT_PAGER=less\n", "echo $GIT_PAGER"
 	for _, test := range []struct{ program, rcFile, rc, echo, leave string }{

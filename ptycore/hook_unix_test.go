@@ -62,6 +62,7 @@ func TestTheUsersPromptAndHooksKeepWorking(t *testing.T) {
 }
 
 func TestStarship(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	testenv.Need(t, "starship")
 	for _, test := range []struct{ shell, file, content string }{

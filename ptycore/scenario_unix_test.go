@@ -88,7 +88,7 @@ func TestTurnsInEveryShell(t *testing.T) {
 	t.Parallel()
 	for _, shell := range scenarioShells {
 		t.Run(shell, func(t *testing.T) {
-			if shell == "pwsh" { // It takes a second to start, for each scenario.
+			if !slices.Contains([]string{"bash", "zsh", "fish", "dash"}, shell) {
 				testenv.Large(t)
 			}
 			play(t, stage{shell: shell}, shellScenarios(t, runtime.GOOS != "linux"))

@@ -42,6 +42,7 @@ func completions() map[string]string {
 }
 
 func TestTabCompletesInRealShells(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	// The function shows what the finished line means. Completion goes past it.
 	const show = `ptyctl() { printf '[%s]' "$@"; echo "<$((6*7))>"; }`
@@ -67,6 +68,7 @@ func TestTabCompletesInRealShells(t *testing.T) {
 }
 
 func TestPowerShellCompletes(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	u := completingUser(t, "pwsh")
 	u.program = "pwsh"

@@ -247,6 +247,7 @@ func TestShellsInAContainerGetTheirHooks(t *testing.T) {
 }
 
 func TestStartedContainerGivesExitCodesAndAClearEnding(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	podman := boxtest.NewPodman(t)
 	u := newContainerUser(t, podman.Env, "podman:"+boxtest.Image)

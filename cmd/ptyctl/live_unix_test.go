@@ -127,6 +127,7 @@ func TestWaitShowsOutputAsItComesAndGoesOnAfterATimeout(t *testing.T) {
 }
 
 func TestATerminalWorksWithTheFirstReleasesDaemon(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	testenv.Need(t, "bash")
 	u := newUser(t)

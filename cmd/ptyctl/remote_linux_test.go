@@ -16,6 +16,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/internal/rig/sshtest"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -299,6 +300,7 @@ func (u user) withBuild(program string) user {
 }
 
 func TestTheBinaryIsCopiedOnceAndOnlyWhenAsked(t *testing.T) {
+	testenv.Large(t)
 	u := newSSHUser(t, sshtest.Options{})
 	u.user = u.withBuild(staticBuild(t))
 	u.endFarDaemonsLast()

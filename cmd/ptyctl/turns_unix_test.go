@@ -26,6 +26,7 @@ func wantTwoTurns(u user, id, remember, recall string) {
 }
 
 func TestEveryPresetKeepsStateBetweenTurns(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	posix := [2]string{"n=6", "echo $((n*7))"}
 	for preset, turns := range map[string][2]string{

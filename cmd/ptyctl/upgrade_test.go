@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
 
 // wantEcho checks that a session's shell, whichever that is, runs a command.
@@ -76,6 +77,7 @@ func TestAForcedStopEndsTheEarlierDaemonsToo(t *testing.T) {
 }
 
 func TestTheFirstReleasesSessionsOutliveAnUpgrade(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	u := newUser(t)
 	old := u
