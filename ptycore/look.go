@@ -15,6 +15,11 @@ const (
 	lastPause  = 20 * time.Millisecond
 	idlePause  = 200 * time.Millisecond
 
+	// A flood, which is so many bytes with no gap of the flood's pause, is looked at only that
+	// often. A busy machine leaves many shorter gaps, and a probe reads its list of processes.
+	floodBytes = 256 << 10
+	floodPause = 10 * time.Millisecond
+
 	// lookTime is how long a call that has no timeout, such as List, waits for a screen.
 	lookTime = 250 * time.Millisecond
 )

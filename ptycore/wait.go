@@ -203,7 +203,7 @@ func (c *call) observeUntil(ctx context.Context, ownEnd bool, done func(observat
 	s := c.session
 	timer := time.NewTimer(firstPause)
 	defer timer.Stop()
-	for pause := firstPause; ; {
+	for pause, floodStart := firstPause, s.tracker.state().End; ; {
 		prompt, output := s.tracker.prompt.Next(), s.tracker.output.Next()
 		now := s.commit()
 		if ownEnd {
@@ -218,7 +218,12 @@ func (c *call) observeUntil(ctx context.Context, ownEnd bool, done func(observat
 		if c.live != nil {
 			c.live.allow(now.limit)
 		}
-		if now.flowing { // Waking for every read of a flood would only slow it.
+		if now.Silence >= floodPause {
+			floodStart = now.End
+		}
+		if now.End-floodStart > floodBytes {
+			pause, output = floodPause, nil
+		} else if now.flowing { // Waking for every read would only slow the output.
 			pause, output = firstPause, nil
 		}
 		timer.Reset(pause)
