@@ -344,6 +344,22 @@ func TestAPromptIsNoTurnWhileALineTypedAheadRuns(t *testing.T) {
 	}
 }
 
+func TestAPromptDrawnAgainAfterAResizeEndsNoCommand(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"bash", "zsh", "dash", "ksh", "mksh", "busybox"} {
+		t.Run(shell, func(t *testing.T) {
+			d := drive(t, cleanShell(t, shell))
+			for i := range 30 {
+				if err := d.Resize(spawn.Size{Cols: 80 + i, Rows: 30}); err != nil {
+					t.Fatal(err)
+				}
+				d.run(fmt.Sprintf("stty size; (exit %d)", i), fmt.Sprintf("30 %d\n", 80+i), i)
+			}
+			d.run("echo "+strings.Repeat("x", 2000)+" | wc -c | tr -d ' '", "2001\n", 0)
+		})
+	}
+}
+
 func TestHalfALineFromAJobOutlastsTheEditor(t *testing.T) {
 	t.Parallel()
 	for _, shell := range []string{"bash", "zsh"} {

@@ -328,3 +328,13 @@ func TestWhatAContainerKeepsInAnOutageIsReportedAndEndedLater(t *testing.T) {
 	u.run("close", "--all")
 	u.wantProcesses("")
 }
+
+// A resize reaches the container late, so BusyBox draws its prompt again after the next command is sent.
+func TestEveryTurnIsRightInABusyBoxContainer(t *testing.T) {
+	testenv.Large(t)
+	t.Parallel()
+	u := podmanContainerUser(t, boxtest.NewPodman(t), boxtest.Image)
+	if table, _, status := u.try("doctor", "--turns", u.preset); status != 0 {
+		t.Error(table)
+	}
+}

@@ -62,9 +62,7 @@ func (t *Tracker) mark(payload []byte, span Span) {
 	case hookWanted:
 		t.askForHook(hook, m.shell)
 	case promptStart, drawingStart:
-		span.From = t.cutPromptStart(span.From)
-		t.beginDrawing(t.redrawStart(span.From))
-		sh.promptAt, sh.promptStart = span.From, &span.From
+		t.beginPrompt(t.cutPromptStart(span.From))
 	case promptEnd:
 		t.endMarked(span)
 		if sh.phase != Finishing {
@@ -91,6 +89,11 @@ func (t *Tracker) mark(payload []byte, span Span) {
 			sh.phase = Unmarked
 		}
 	}
+}
+
+func (t *Tracker) beginPrompt(offset int64) {
+	t.beginDrawing(t.redrawStart(offset))
+	t.shell.promptAt, t.shell.promptStart = offset, &offset
 }
 
 func (t *Tracker) ready(m mark, span Span) {
@@ -133,6 +136,9 @@ func (t *Tracker) start(span Span) {
 func (t *Tracker) done(hook *knownHook, m mark, span Span) {
 	sh := &t.shell
 	if m.serial != 0 && m.serial <= hook.serial {
+		if m.serial == hook.serial && sh.name == "sh" { // Its prompt begins with this mark, and is drawn again.
+			t.beginPrompt(span.From)
+		}
 		return
 	}
 	hook.serial = m.serial

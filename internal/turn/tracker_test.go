@@ -84,6 +84,20 @@ func TestOnlyPromptEchoAndKnownLinesAreHidden(t *testing.T) {
 	}
 }
 
+func TestAPromptThatIsPrintedAgainEndsNoCommand(t *testing.T) {
+	prompt := func(serial int) string {
+		return fmt.Sprintf("\x1b]133;D;0;ptyctl=N;n=%d\a$ \x1b]133;B;ptyctl=N;shell=sh\a", serial)
+	}
+	b := newBench(prompt(1))
+	b.send("sleep 1")
+	if b.print("\r" + prompt(1)); b.State(b.now).AtPrompt() || b.shown() != "" {
+		t.Errorf("got %+v, showing %q", b.State(b.now), b.shown())
+	}
+	if b.print(prompt(2)); !b.State(b.now).AtPrompt() {
+		t.Errorf("got %+v", b.State(b.now))
+	}
+}
+
 func TestACommandsTimesComeFromItsEvents(t *testing.T) {
 	b := newBench("{D}{A}$ {B}")
 	b.send("sleep 2")
