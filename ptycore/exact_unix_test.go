@@ -97,6 +97,24 @@ func checkExactReplies(t *testing.T, shell string, seed uint64) {
 	background.check(d)
 }
 
+func TestAJobThatNeverPausesHidesNoPrompt(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"bash", "dash", "mksh", "busybox"} {
+		t.Run(shell, func(t *testing.T) {
+			d := drive(t, cleanShell(t, shell))
+			d.sendUntil("(while :; do echo job; done) &", "job\njob\n")
+			for code := range 3 {
+				text := fmt.Sprintf("(exit %d)", code+5)
+				reply := d.send(text)
+				command, _ := d.index.Command(int(reply.Command))
+				if got, _ := reply.Status.Code(); got != code+5 || !reply.Status.Certain || command.Text != text {
+					t.Fatalf("%s: got %+v and code %d, of the command %q", text, reply.Status, got, command.Text)
+				}
+			}
+		})
+	}
+}
+
 // release lets a command go on that waits with "cat gate".
 func (d *driver) release() { writeFile(d.t, filepath.Join(d.identity.dir, "gate"), "") }
 

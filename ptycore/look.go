@@ -15,8 +15,8 @@ const (
 	lastPause  = 20 * time.Millisecond
 	idlePause  = 200 * time.Millisecond
 
-	// A flood, which is so many bytes with no gap of the flood's pause, is looked at only that
-	// often. A busy machine leaves many shorter gaps, and a probe reads its list of processes.
+	// After floodBytes of output with no gap of floodPause, the terminal is probed only once in
+	// floodPause. A busy machine leaves many shorter gaps, and a probe reads its list of processes.
 	floodBytes = 256 << 10
 	floodPause = 10 * time.Millisecond
 
@@ -74,7 +74,8 @@ func (s *Session) gather() (state turn.State, current bool) {
 		state.TTY.Working = s.prober.Working()
 	}
 	after := s.tracker.state()
-	current = output <= state.End && after.End == state.End && after.Writes == state.Writes && !state.Answering
+	quiet := output <= state.End && after.End == state.End
+	current = (quiet || state.OutlastsOutput(after)) && after.Writes == state.Writes && !state.Answering
 	if current && shellEnded {
 		s.tracker.update(func(t *turn.Tracker) { t.HookedShellEnded(state.Shell.Nonce) })
 		return s.gather()
@@ -148,8 +149,11 @@ func (s *Session) waitUntilReading(ctx context.Context, patience time.Duration) 
 	for pause := firstPause / 4; ; pause = min(2*pause, lastPause/4) {
 		output := s.tracker.output.Next()
 		state, current := s.gather()
-		if listening = current && state.Listens(); listening || time.Now().After(deadline) || ctx.Err() != nil || state.Exited {
-			return state, listening
+		switch {
+		case current && state.Listens():
+			return state, true
+		case time.Now().After(deadline), ctx.Err() != nil, state.Exited:
+			return state, state.AtPrompt() // Nobody but the shell can get the input.
 		}
 		select {
 		case <-output:

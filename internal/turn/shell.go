@@ -3,6 +3,7 @@ package turn
 import (
 	"bytes"
 	"cmp"
+	"time"
 )
 
 // A Phase is where a shell is in its cycle of prompt, command and output.
@@ -28,8 +29,9 @@ type shell struct {
 	phase       Phase
 	name, nonce string // of the shell that last ended a command
 	hooks       []knownHook
-	expectsHook bool // one is being typed
-	prompts     int  // how often it has come back to its prompt
+	expectsHook bool      // one is being typed
+	prompts     int       // how often it has come back to its prompt
+	readyAt     time.Time // when it last did so with a mark
 	exitCode    *int
 	cwd         string
 	prompt      string // a line that was its prompt
@@ -104,7 +106,7 @@ func (t *Tracker) ready(m mark, span Span) {
 	t.endMarked(span)
 	arrived := sh.phase == Finishing || sh.phase == Executing && (sh.startAfterDone || sh.promptAsked)
 	if arrived {
-		sh.promptAsked, sh.hasEditor = false, m.marksStart || m.shell == "bash"
+		sh.readyAt, sh.promptAsked, sh.hasEditor = t.lastOutput, false, m.marksStart || m.shell == "bash"
 		sh.phase, sh.marksStart, sh.pastes, sh.name = Ready, m.marksStart, m.pastes, cmp.Or(m.shell, sh.name)
 	}
 	if sh.phase.AtPrompt() {

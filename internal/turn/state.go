@@ -61,6 +61,9 @@ type ShellState struct {
 	// Prompts counts the times that it has come back to its prompt.
 	Prompts int
 
+	// PromptAge is the time since it did so, by its marks.
+	PromptAge time.Duration
+
 	// PromptGuessed says that it has no marks, and is taken to be at its prompt.
 	PromptGuessed bool
 
@@ -93,7 +96,7 @@ func (t *Tracker) State(now time.Time) State {
 		LineEnded: lineEnded, LineBytes: in.lineBytes, StrayAnswer: in.strayAnswer,
 		Shell: ShellState{
 			Name: sh.name, Nonce: sh.nonce, ExitCode: sh.exitCode, Cwd: sh.cwd, Prompts: sh.prompts, PromptGuessed: sh.guessed,
-			Pastes: sh.pastes,
+			PromptAge: now.Sub(sh.readyAt), Pastes: sh.pastes,
 		},
 	}
 }
@@ -105,6 +108,13 @@ func (s State) AtPrompt() bool { return s.Phase.AtPrompt() && !s.TypedAhead }
 // MarksSuffice reports whether the terminal need not be probed. A shell that has
 // marks only in its prompt may print that before it listens.
 func (s State) MarksSuffice() bool { return s.AtPrompt() && s.MarksStart }
+
+// OutlastsOutput reports whether later is still at this prompt, and the shell has had time
+// to finish drawing it. What was printed in between then came from a background job.
+func (s State) OutlastsOutput(later State) bool {
+	drawn := s.MarksSuffice() || s.AtPrompt() && !s.MarksArriveEarly && s.Shell.PromptAge >= redrawGap
+	return drawn && later.Phase == s.Phase && later.Shell.Prompts == s.Shell.Prompts
+}
 
 // A RawLine is a copy of the output that drew the cursor's line.
 type RawLine struct {
@@ -178,7 +188,7 @@ func (t *Tracker) LookLimit() int64 {
 // its input. atPrompt says that it seemed to be a shell at its prompt. Nothing
 // changes, and the result is false, if seen is out of date.
 func (t *Tracker) CommitIdle(seen State, atPrompt bool) bool {
-	unchanged := seen.End == t.recent.end() || seen.MarksSuffice() && seen.Phase == t.shell.phase && seen.Shell.Prompts == t.shell.prompts
+	unchanged := seen.End == t.recent.end() || seen.OutlastsOutput(t.State(t.lastOutput))
 	if !unchanged || seen.Writes != t.input.writes || seen.LastInput != t.input.count {
 		return false
 	}
