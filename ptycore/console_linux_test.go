@@ -285,7 +285,7 @@ func TestConsolesDoNotRepeatTheScreenAfterAPager(t *testing.T) {
 		if reply := d.must(d.Send(t.Context(), "less f; echo after", SendOptions{WaitOptions: until("^39$")})); !strings.Contains(reply.Output, "\n39\n") {
 			t.Fatalf("got %+v", reply)
 		}
-		if reply := d.keys("q"); strings.TrimSpace(reply.Output) != "after" {
+		if reply := d.must(d.Keys(t.Context(), []string{"q"}, until("after\n"))); strings.TrimSpace(reply.Output) != "after" {
 			t.Errorf("got %q", reply.Output)
 		}
 	})

@@ -107,11 +107,13 @@ func (u *unpainter) placeStart(final bool) (placed bool) {
 	return placed
 }
 
-// awaitsFrame reports whether marks have come with no frame after them, and without the prompt
-// that they may belong to. On a busy machine that frame can be late.
+// awaitsFrame reports whether marks have come without the prompt that they may belong to: no frame
+// has followed them, or one with only its first lines. On a busy machine the next can be late.
 func (u *unpainter) awaitsFrame() bool {
 	i := next(u.queue, "CD")
-	if i < 0 || u.strokes > u.strokesAtMark || !u.console.Before24H2 {
+	done := next(u.queue, "D")
+	promptOpen := done >= 0 && next(u.queue[done:], "A") >= 0 && next(u.queue[done:], "BCM") < 0
+	if i < 0 || u.strokes > u.strokesAtMark && !promptOpen || !u.console.Before24H2 {
 		return false
 	}
 	from := earliest(u.queue[i].after, u.cursor)

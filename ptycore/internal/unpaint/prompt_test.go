@@ -64,6 +64,21 @@ func TestOutputIsNotTakenForAPrompt(t *testing.T) {
 	}
 }
 
+func TestAPromptsLastLineMayComeAFrameLate(t *testing.T) {
+	f := oldConsole(false)
+	filtered(f, "{D}{A}{B}me\r\n$ ")
+	for _, command := range []string{"x", "y"} {
+		f.Input([]byte(command + "\r"))
+		filtered(f, "{C}{D}{A}{B}"+command+"\r\nme\r\n$ ")
+	}
+	f.Input([]byte("z\r"))
+	log := string(f.Write([]byte(marks.Replace("{C}{D}{A}z\r\nout\r\nme\r"))))
+	log += string(f.Flush())
+	if got := shown(log + filtered(f, "{B}\n$ ")); got != "out\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestOnlyItsEchoShowsAPromptThatWasTypedAheadOf(t *testing.T) {
 	const command = "{C}{D}{A}{B}"
 	for name, test := range map[string]struct{ typed, frame, want string }{
