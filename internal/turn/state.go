@@ -196,6 +196,8 @@ func (t *Tracker) CommitIdle(seen State, atPrompt bool) bool {
 	switch pending := sh.phase == Ready && !sh.marksStart && len(t.commands.typedAhead) > 0; {
 	case seen.promptCommandAsks():
 		t.showPromptQuestion()
+	case seen.MarksSuffice() && sh.promptStart != nil && (seen.Silence < redrawGap || seen.End != t.recent.end()):
+		return true // A prompt on the right is half drawn.
 	case pending && seen.TTY.Wait == Unseen: // The shell may be running such a line, so its prompt stays a guess.
 		t.shellIdle(t.whole())
 		t.echo.idle()

@@ -98,6 +98,16 @@ func TestAPromptThatIsPrintedAgainEndsNoCommand(t *testing.T) {
 	}
 }
 
+func TestHalfAPromptOnTheRightIsNotOutput(t *testing.T) {
+	b := newBench("{D}{A}$ {B}\r\x1b[70C{A}rig")
+	if !b.CommitIdle(b.State(b.now), true) || b.shown() != "" {
+		t.Errorf("got %q", b.shown())
+	}
+	if b.print("ht\x1b]133;Z;ptyctl=N\a\rjob\n"); b.shown() != "job\n" {
+		t.Errorf("got %q", b.shown())
+	}
+}
+
 func TestACommandsTimesComeFromItsEvents(t *testing.T) {
 	b := newBench("{D}{A}$ {B}")
 	b.send("sleep 2")
