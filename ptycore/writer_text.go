@@ -149,17 +149,24 @@ func (w *inputWriter) lines(ctx context.Context, l line, enter bool) error {
 			return err
 		}
 		if l, unchecked = (line{encoded: l.encoded}), unchecked+len(l.text)+1; count < sinkLines || unchecked > sinkBytes || !silent {
-			w.nextLine(ctx)
+			w.nextLine(ctx, l.encoded)
 			unchecked, silent = 0, silent && w.readsSilently(start)
 		}
 	}
 }
 
-// nextLine is next between two lines. A line editor that is seen at work on one gets longer,
-// since it would echo the next a second time if that were typed ahead.
-func (w *inputWriter) nextLine(ctx context.Context) {
+// nextLine is next between two lines. A shell or a line editor that is still at work on one gets
+// longer, since the next would be echoed twice if it were typed ahead. With continues, the
+// shell is sure to ask for more.
+func (w *inputWriter) nextLine(ctx context.Context, continues bool) {
+	atShell := w.listening && w.seen.Phase >= turn.Editing
 	edited := w.listening && w.seen.TTY.Discipline.Keys() && !w.seen.FullScreen
-	if w.next(ctx); edited && !w.listening && w.seen.TTY.Wait == turn.Busy {
+	w.next(ctx)
+	switch tty := w.seen.TTY; {
+	case w.listening:
+	case atShell && continues:
+		w.awaitReader(ctx, time.Until(w.deadline))
+	case edited && tty.Wait == turn.Busy, atShell && tty.Wait != turn.Unseen:
 		w.awaitReader(ctx, min(promptPatience, time.Until(w.deadline)))
 	}
 }
