@@ -2,6 +2,7 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"testing"
 )
@@ -11,7 +12,7 @@ func TestOurPackagesDoLittleAtTheStart(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	traced := u
-	traced.env = append(u.env[:len(u.env):len(u.env)], "GODEBUG=inittrace=1")
+	traced.env = append(slices.Clone(u.env), "GODEBUG=inittrace=1")
 	_, trace, _ := traced.try("version")
 	inits := regexp.MustCompile(`(?m)^init (github.com/ptyctl/\S+) .* (\d+) allocs`).FindAllStringSubmatch(trace, -1)
 	if len(inits) == 0 {
