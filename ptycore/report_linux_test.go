@@ -108,6 +108,11 @@ func TestClaudeCodeHasTheTurnUntilItHasAnsweredOrAsks(t *testing.T) {
 	}})
 	want := func(reply Reply, state, shown string) {
 		t.Helper()
+		// It is a guess for as long as the kernel shows Claude Code at work, as it may be after it has reported.
+		for began := time.Now(); !reply.Status.Certain && time.Since(began) < patience; {
+			next := d.wait(WaitOptions{})
+			reply.Status, reply.Output = next.Status, reply.Output+next.Output
+		}
 		if got := reply.Status; got.Kind != Input || !got.Certain || got.Program == nil || got.Program.State != state || !strings.Contains(reply.Output, shown) {
 			t.Fatalf("got %+v with output\n%s\nwant %s and %q", got, reply.Output, state, shown)
 		}
