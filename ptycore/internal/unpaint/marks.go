@@ -47,8 +47,9 @@ func (u *unpainter) placeMarks(final bool) {
 	for {
 		if final {
 			u.supplyReady()
+			u.supplyMore()
 			if u.startIsKeptBack() {
-				u.queue = append(u.queue, passed{[]byte(markStart + "C;ptyctl=" + u.prompts.nonce + "\a"), 'C', u.cursor})
+				u.queue = append(u.queue, passed{u.prompts.mark('C'), 'C', u.cursor})
 			}
 		}
 		u.placePasteOff()
@@ -134,15 +135,30 @@ func (u *unpainter) supplyReady() {
 	}
 	lines := u.lines(position{u.cursor.y, 0}, u.cursor)
 	if next(u.queue, "Z") >= 0 || finder.endsLikePrompt(lines[0].text) {
-		u.queue, finder.readySupplied = append(u.queue, passed{finder.ready, 'B', u.cursor}), finder.ready != nil
+		u.supply('B', finder.ready)
+	}
+}
+
+// supplyMore does the same for a prompt that asks for more of a command. Only zsh writes that
+// mark apart from the prompt.
+func (u *unpainter) supplyMore() {
+	drawn := next(u.queue, "Z") >= 0 && next(u.queue, "BCDM") < 0 && u.cursor.x > 0
+	if drawn && u.prompts.shell() == "zsh" && u.prompts.entered() && !u.cursor.before(u.echoEnd(nil)) {
+		u.supply('M', u.prompts.mark('M'))
+	}
+}
+
+// supply queues a mark ahead of the shell's own, which is then dropped.
+func (u *unpainter) supply(letter byte, mark []byte) {
+	if u.queue = append(u.queue, passed{mark, letter, u.cursor}); mark != nil {
+		u.prompts.supplied = letter
 	}
 }
 
 // startIsKeptBack reports whether a command that prints nothing has been entered, and the console
 // of Windows 10 still has the mark for its start.
 func (u *unpainter) startIsKeptBack() bool {
-	return u.console.HardWraps && next(u.queue, "ABCDM") < 0 && u.prompts.editing() && bytes.HasSuffix(u.prompts.typed, enter) &&
-		u.cursor == u.echoEnd(nil)
+	return u.console.HardWraps && next(u.queue, "ABCDM") < 0 && u.prompts.entered() && u.cursor == u.echoEnd(nil)
 }
 
 // onlyRedraws reports whether the marks up to a prompt's end are of one that is drawn again

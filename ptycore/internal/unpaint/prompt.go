@@ -31,8 +31,8 @@ type promptFinder struct {
 	ahead        []byte   // at the next, before it came
 	end          position // of that prompt
 
-	ready         []byte // the mark that ended it
-	readySupplied bool   // that mark has been sent before it came
+	ready    []byte // the mark that ended it
+	supplied byte   // the letter of a mark that has been sent before it came
 }
 
 // noteEnd takes in the mark for a command's end.
@@ -73,11 +73,21 @@ func (f *promptFinder) sent(mark passed, at position) {
 // editing reports whether the shell is known to have started no command at its prompt.
 func (f *promptFinder) editing() bool { return f.atPrompt && bytes.Contains(f.ready, []byte(";exec")) }
 
+// entered reports whether, besides, the last key there was Enter.
+func (f *promptFinder) entered() bool { return f.editing() && bytes.HasSuffix(f.typed, enter) }
+
+// mark returns a mark with no options, as the shell would write it.
+func (f *promptFinder) mark(letter byte) []byte {
+	return []byte(markStart + string(letter) + ";ptyctl=" + f.nonce + "\a")
+}
+
 // sentAlready reports whether a mark that comes is one that has been supplied.
 func (f *promptFinder) sentAlready(letter byte) bool {
-	supplied := f.readySupplied
-	f.readySupplied = supplied && letter == 0
-	return supplied && letter == 'B'
+	supplied := f.supplied
+	if letter != 0 {
+		f.supplied = 0
+	}
+	return letter != 0 && letter == supplied
 }
 
 // endsLikePrompt reports whether a line ends in the prompt's last sign, or in any if there has been no prompt.

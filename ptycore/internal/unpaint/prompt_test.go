@@ -79,6 +79,19 @@ func TestAPromptsLastLineMayComeAFrameLate(t *testing.T) {
 	}
 }
 
+func TestZshAsksForMoreThoughItsMarkIsKeptBack(t *testing.T) {
+	f := oldConsole(false)
+	filtered(f, "{D}{A}{Z}"+markStart+"B;ptyctl=N;shell=zsh;exec\a$ ")
+	f.Input([]byte("echo 'a\r"))
+	if got := filtered(f, "{A}{Z}echo 'a\r\nquote> "); !strings.HasSuffix(got, marks.Replace("quote> {Z}{M}")) {
+		t.Errorf("got %q", got)
+	}
+	f.Input([]byte("b'\r"))
+	if got := filtered(f, "{M}b'\r\n"); strings.Contains(got, marks.Replace("{M}")) {
+		t.Errorf("the mark came twice: %q", got)
+	}
+}
+
 func TestOnlyItsEchoShowsAPromptThatWasTypedAheadOf(t *testing.T) {
 	const command = "{C}{D}{A}{B}"
 	for name, test := range map[string]struct{ typed, frame, want string }{
