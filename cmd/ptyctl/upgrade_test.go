@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +11,14 @@ import (
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 )
+
+// plainShell is not the default one, since Wine garbles what PowerShell draws.
+func plainShell() string {
+	if runtime.GOOS == "windows" {
+		return "cmd"
+	}
+	return "bash"
+}
 
 // wantEcho checks that a session's shell, whichever that is, runs a command.
 func (u user) wantEcho(id, word string) {
@@ -42,7 +51,7 @@ func TestUpgradesEndNoSession(t *testing.T) {
 	var pids []int
 	names := []string{"one", "two"}
 	for _, name := range names {
-		u.run("open", "--clean", "--name", name)
+		u.run("open", plainShell(), "--clean", "--name", name)
 		pids = append(pids, u.daemon().PID)
 		u.run("daemon", "upgrade")
 	}
@@ -82,15 +91,15 @@ func TestTheFirstReleasesSessionsOutliveAnUpgrade(t *testing.T) {
 	u := newUser(t)
 	old := u
 	old.program = firstReleaseBuild(t)
-	old.run("open", "--clean", "--name", "before")
+	old.run("open", plainShell(), "--clean", "--name", "before")
 	pid := u.daemon().PID
 	if _, notes, _ := u.try("history", "before"); !strings.Contains(notes, "run: ptyctl daemon upgrade") || strings.Contains(notes, "daemon stop") {
 		t.Errorf("a call that the daemon lacks gave %q", notes)
 	}
 
 	u.run("daemon", "upgrade")
-	u.run("open", "--clean", "--name", "after")
-	old.run("open", "--clean", "--name", "late")
+	u.run("open", plainShell(), "--clean", "--name", "after")
+	old.run("open", plainShell(), "--clean", "--name", "late")
 	if status := u.daemon(); len(status.Earlier) != 1 || status.Earlier[0].PID != pid || status.Sessions != 3 {
 		t.Errorf("%+v", status)
 	}
