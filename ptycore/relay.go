@@ -14,6 +14,7 @@ import (
 // fails after that, it must hang that up. The context bounds the start and no more.
 //
 // If its terminal has a method Nonce() string, that gives the secret in the far shell's marks.
+// If it has Working() bool, no question is guessed at while that is true.
 type Relay func(ctx context.Context, spec spawn.Spec, size spawn.Size, start func(spawn.Spec) (Terminal, error)) (Terminal, error)
 
 // A relayedTerminal shows a probe nothing: all that this machine sees is the relay, which
@@ -27,6 +28,11 @@ type relayedTerminal struct {
 func (t *relayedTerminal) Quirks() pty.Quirks { return t.quirks }
 
 func (t *relayedTerminal) Sight() (turn.TTYState, int64) { return t.Probe() }
+
+func (t *relayedTerminal) Working() bool {
+	far, ok := t.Terminal.(interface{ Working() bool })
+	return ok && far.Working()
+}
 
 func (t *relayedTerminal) Nonce() string {
 	if hooked, ok := t.Terminal.(interface{ Nonce() string }); ok {

@@ -256,10 +256,15 @@ func TestStartedContainerGivesExitCodesAndAClearEnding(t *testing.T) {
 	if _, notes, status := u.try("send", id, "exit 3"); status != 3 {
 		t.Errorf("after exit: status %d, %s", status, notes)
 	}
-	u.expect(u.exec("--answer=me", `read -p 'Name? ' x; echo $x; exit 4`), 4, "Name? me\nme\n")
 	id = u.run("open", u.preset)
 	podman.Run("rm", "--all", "--force", "--time=0")
 	u.wantEnding(id, "container-gone")
+
+	// The silence of an engine that is slow to start a container is no question.
+	u.shell().run("-ec", `mkdir bin; printf '#!/bin/sh\n[ "$1" != run ] || sleep 1\nexec podman "$@"\n' >bin/docker; chmod +x bin/docker`)
+	u.env = append(u.env, "PATH="+filepath.Join(u.dir, "bin")+":"+os.Getenv("PATH"))
+	u.preset = "docker:" + boxtest.Image
+	u.expect(u.exec("--answer=me", `read -p 'Name? ' x; echo $x; exit 4`), 4, "Name? me\nme\n")
 }
 
 func TestContainerThatCannotBeEnteredSaysWhy(t *testing.T) {

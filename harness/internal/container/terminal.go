@@ -24,7 +24,8 @@ type terminal struct {
 	ptycore.Terminal // the client's
 	*execution
 
-	resized atomic.Pointer[spawn.Size] // a size that may not have arrived
+	resized   atomic.Pointer[spawn.Size] // a size that may not have arrived
+	startedAt atomic.Int64               // in Unix nanoseconds, once started is closed
 
 	nonce   string
 	pending []byte // read from the client, but not yet by the session
@@ -112,6 +113,9 @@ func withoutEcho(output []byte, input string) []byte {
 // fetch reads from the client once.
 func (t *terminal) fetch(buffer []byte) {
 	n, err := t.Terminal.Read(buffer)
+	if !wake.IsClosed(t.started) {
+		t.startedAt.Store(time.Now().UnixNano())
+	}
 	if text := t.feed(buffer[:n]); len(t.pending) == 0 {
 		t.pending = text
 	} else {
@@ -149,6 +153,12 @@ func (t *terminal) WriteContext(ctx context.Context, p []byte) (int, error) {
 		_, _ = t.control(ctx, resizeCommands(*size)) // If it fails, the engine's own still comes.
 	}
 	return t.Terminal.WriteContext(ctx, p)
+}
+
+// Working reports whether a new container is still starting its program, whose silence is then no question.
+func (t *terminal) Working() bool {
+	const firstWords = 300 * time.Millisecond
+	return !t.entered && (!wake.IsClosed(t.started) || time.Since(time.Unix(0, t.startedAt.Load())) < firstWords)
 }
 
 // Nonce returns the secret in the shell's marks, or "" if it gets no hook.
