@@ -6,13 +6,26 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/ptyctl/ptyctl/harness/api"
 )
 
-// operations is the table. To add one, name it and its types in harness/api,
-// define it in a file here, and list it below.
+// table is filled at its first use. sync.OnceValue would be an initialisation cycle, since
+// operations call one another.
+var table struct {
+	once sync.Once
+	all  []operation
+}
+
 func operations() []operation {
+	table.once.Do(func() { table.all = defineOperations() })
+	return table.all
+}
+
+// defineOperations lists every operation. To add one, name it and its types in harness/api,
+// define it in a file here, and list it below.
+func defineOperations() []operation {
 	return []operation{
 		openTool(),
 		onSession(sendTool(), waits),
@@ -77,12 +90,12 @@ func operations() []operation {
 	}
 }
 
-func findOperation(table []operation, name string) (operation, error) {
-	i := slices.IndexFunc(table, func(op operation) bool { return op.name == name })
+func findOperation(among []operation, name string) (operation, error) {
+	i := slices.IndexFunc(among, func(op operation) bool { return op.name == name })
 	if i < 0 {
 		return operation{}, invalid("unknown operation %.40q", name)
 	}
-	return table[i], nil
+	return among[i], nil
 }
 
 // perform is one operation's call of another, through the table, so that it finds a session in any daemon.
