@@ -54,9 +54,9 @@ bench:
 	go test ./internal/rig/trial -run '^$$' -bench '^Benchmark(Echo|OpenVsTmux|LongSession|ThousandIdleSessions)$$' -benchtime 500x
 	go test ./internal/rig/trial -run '^$$' -bench '^BenchmarkEvent$$' -benchtime 200x
 	go test ./internal/rig/trial -run '^$$' -bench Subscriber -benchtime 1x
+	go test ./internal/rig/trial -run '^$$' -bench Question -benchtime 50x
 	go test ./internal/rig/trial -run '^$$' -bench BesideAFlood -benchtime 15x
-	go test ./internal/rig/trial -run '^$$' -bench '^BenchmarkFlood$$' -benchtime 15x
-	go test ./internal/rig/trial -run '^$$' -bench KeptFlood -benchtime 7x
+	go test ./internal/rig/trial -run '^$$' -bench '^Benchmark(Drawing|Search|Flood|KeptFlood)$$' -benchtime 7x -timeout 0
 	go test ./internal/rig/trial -run '^$$' -bench RemoteSend -benchtime 30x
 	go test ./internal/rig/trial -run '^$$' -bench 'Remote(Flood|Daemons|Turns)' -benchtime 1x -timeout 0
 	go test -p 1 ./oneshot ./ptycore ./sshsess -run '^$$' -bench .
