@@ -22,7 +22,7 @@ test:
 	go test -short $(PARALLEL) $(TESTFLAGS) $(SLOWEST_FIRST)
 
 # What `make test` skips or shrinks to save time: gigabytes of output, the browser, containers and more.
-test-large: PARALLEL = -p 2 -parallel 3
+test-large: PARALLEL = -p 1 -parallel 3
 test-large:
 	pattern=$$(.ci/large-tests) && go test -run "$$pattern" -timeout 20m $(PARALLEL) $(TESTFLAGS) $(SLOWEST_FIRST)
 

@@ -67,7 +67,8 @@ func TestUntilStopsSearchingAtItsTimeoutEvenAtATurn(t *testing.T) {
 	p.print(strings.Repeat("the quick brown fox\r\n", 60_000) + "needle\r\n")
 	p.output.Close()
 	<-p.Done()
-	opts := WaitOptions{Timeout: time.Nanosecond, Until: regexp.MustCompile(`(?i)\w*.*needle`)}
+	// With no literal text to look for, the search outlasts a tick of Windows's clock.
+	opts := WaitOptions{Timeout: time.Nanosecond, Until: regexp.MustCompile(`\w*.*\w{6}`)}
 	lines := 0
 	for calls := 1; ; calls++ {
 		reply, err := p.Wait(t.Context(), opts)

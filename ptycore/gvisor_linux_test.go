@@ -15,8 +15,7 @@ var underGVisor = os.Getenv("PTYCTL_TEST_GVISOR") != ""
 
 // gVisor has no /dev/tty, and a probe that trusted its kernel would find everybody reading.
 func TestTurnsUnderGVisor(t *testing.T) {
-	testenv.Large(t)
-	t.Parallel()
+	testenv.Large(t) // It runs alone: every question there is a guess by silence, and programs are slow.
 	if !underGVisor {
 		if os.Geteuid() != 0 {
 			t.Skip("runsc takes root")

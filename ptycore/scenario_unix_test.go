@@ -227,6 +227,9 @@ func (s scenario) play(t *testing.T, stage stage) {
 		if step.State == Running && certain {
 			reply = awaitStart(d, reply)
 		}
+		for tries := 0; tries < 3 && blind && reply.Status.FullScreen && step.unmetBy(reply.Output, family) != ""; tries++ {
+			reply = d.wait(WaitOptions{Timeout: 4 * time.Second}) // A guess may come before the screen is drawn.
+		}
 		code, hasCode := reply.Status.Code()
 		switch {
 		case reply.Status.Kind != step.State && !slices.Contains(undecidable, s.Name), reply.TimedOut != (step.State == Running):
