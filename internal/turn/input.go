@@ -111,6 +111,7 @@ func (t *Tracker) Input(in InputEvent, now time.Time) int {
 	if sh.phase.AtPrompt() && in.Listening {
 		state.ahead = false
 		t.dropTypedAhead(len(t.commands.typedAhead))
+		t.hideRedrawnPrompt(t.whole()) // It may have come since the shell was seen to wait.
 	}
 	if in.ClearsLine {
 		t.hide(t.lineAfterPrompt(t.whole()))

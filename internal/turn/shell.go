@@ -306,9 +306,7 @@ func (t *Tracker) shellIdle(offset int64) {
 		sh.hasEditor = false
 		t.commands.atPrompt(false)
 	}
-	if sh.phase.AtPrompt() && !sh.marksStart && bytes.Contains(t.recent.get(t.lineAfterPrompt(offset)), []byte("\r")) {
-		t.hide(t.lineAfterPrompt(offset)) // An editor has drawn the prompt again, without its marks.
-	}
+	t.hideRedrawnPrompt(offset)
 	if sh.phase == Ready && sh.endedAt != nil {
 		t.hide(Span{t.preamble(mark{}, max(*sh.endedAt, t.recent.lineStart(offset))), offset})
 	}
@@ -316,6 +314,14 @@ func (t *Tracker) shellIdle(offset int64) {
 		t.endDrawing(offset)
 	}
 	sh.drawing, sh.endedAt = nil, nil
+}
+
+// hideRedrawnPrompt hides the line up to offset if an editor has drawn the prompt again there,
+// without its marks.
+func (t *Tracker) hideRedrawnPrompt(offset int64) {
+	if sh := &t.shell; sh.phase.AtPrompt() && !sh.marksStart && bytes.Contains(t.recent.get(t.lineAfterPrompt(offset)), []byte("\r")) {
+		t.hide(t.lineAfterPrompt(offset))
+	}
 }
 
 func (t *Tracker) lineAfterPrompt(offset int64) Span {

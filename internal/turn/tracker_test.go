@@ -108,6 +108,15 @@ func TestHalfAPromptOnTheRightIsNotOutput(t *testing.T) {
 	}
 }
 
+func TestAPromptDrawnAgainJustBeforeAnInputIsNotOutput(t *testing.T) {
+	b := newBench("{D}$ \x1b]133;B;ptyctl=N\a")
+	b.print("\r\x1b[J\r$ ")
+	b.Input(InputEvent{Text: "id", Submits: true, Listening: true, EditorEcho: &Edit{Prompt: "$ ", Text: "id"}}, b.now)
+	if b.print("id\nme\n"); b.shown() != "me\n" {
+		t.Errorf("got %q", b.shown())
+	}
+}
+
 func TestACommandsTimesComeFromItsEvents(t *testing.T) {
 	b := newBench("{D}{A}$ {B}")
 	b.send("sleep 2")
