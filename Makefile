@@ -7,7 +7,7 @@ SOAKTIME ?= 10m
 # Most tests wait for other processes, so more run at once than a small machine has cores.
 PARALLEL ?= -p 4 -parallel 6
 # Packages start in the order given, and these would otherwise run alone at the end.
-SLOWEST_FIRST = $(if $(filter ./...,$(PACKAGES)),./ptycore ./cmd/ptyctl ./sshsess ./harness) $(PACKAGES)
+SLOWEST_FIRST = $(if $(filter ./...,$(PACKAGES)),./ptycore ./cmd/ptyctl ./sshsess ./harness ./harness/client ./internal/rig/trial) $(PACKAGES)
 
 .PHONY: build dist test test-large test-hosts test-wine compat bench soak fuzz lint vet clean
 

@@ -24,6 +24,7 @@ func (a agent) exec(input string) api.Ran {
 }
 
 func TestEveryKindOfCommandIsConvertedBothWays(t *testing.T) {
+	testenv.Large(t)
 	a, _ := withHost(t)
 	env := strings.ReplaceAll("env."+strings.Join(testenv.GBKLocale(t), "'\nenv.")+"'\n", "=", " = '")
 	a.write("config.toml", "[presets.here]\nbase = 'bash'\nencoding = 'gbk'\n"+env+

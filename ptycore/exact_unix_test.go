@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/internal/turn"
 	"github.com/ptyctl/ptyctl/presets"
 	"github.com/ptyctl/ptyctl/ptycore/internal/pty"
@@ -367,7 +368,7 @@ func TestAPromptDrawnAgainAfterAResizeEndsNoCommand(t *testing.T) {
 	for _, shell := range []string{"bash", "zsh", "dash", "ksh", "mksh", "busybox"} {
 		t.Run(shell, func(t *testing.T) {
 			d := drive(t, cleanShell(t, shell))
-			for i := range 30 {
+			for i := range testenv.Size(5, 30) {
 				if err := d.Resize(spawn.Size{Cols: 80 + i, Rows: 30}); err != nil {
 					t.Fatal(err)
 				}

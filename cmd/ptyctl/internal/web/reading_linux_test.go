@@ -9,6 +9,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness"
 	"github.com/ptyctl/ptyctl/harness/api"
+	"github.com/ptyctl/ptyctl/internal/rig/testenv"
 	"github.com/ptyctl/ptyctl/ptycore"
 )
 
@@ -127,6 +128,7 @@ func keptTranscriptIsRead(p *tab) {
 }
 
 func TestOutputThatLeftTheLogIsOwnedUpTo(t *testing.T) {
+	testenv.Large(t)
 	t.Parallel()
 	p := &tab{site: newSite(t)}
 	id := p.shell("flood")
