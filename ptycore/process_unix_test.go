@@ -38,7 +38,7 @@ func TestAProgramThatExitsAtOnceLosesNoByte(t *testing.T) {
 	t.Parallel()
 	r, text := newRegistry(t), strings.Repeat("0123456789", 2048)
 	opts := Options{Spec: spawn.Spec{Executable: testenv.Need(t, "printf"), Args: []string{text}}}
-	for i := range testenv.Size(25, 500) {
+	for i := range testenv.Size(maxExited+10, 500) {
 		s, _, err := r.Open(t.Context(), "test", opts)
 		if err != nil {
 			t.Fatal(err)
