@@ -117,6 +117,17 @@ func TestAPromptDrawnAgainJustBeforeAnInputIsNotOutput(t *testing.T) {
 	}
 }
 
+func TestACallersEnterEndsTheEchoOfAPersonsLine(t *testing.T) {
+	const prompt = "{D}$ \x1b]133;B;ptyctl=N\a"
+	b, tty := newBench(prompt), TTYState{Discipline: Cooked}
+	b.Input(InputEvent{By: ByPerson, Keys: "echo half", TTY: tty}, b.now)
+	b.print("echo half")
+	b.Input(InputEvent{Keys: "\r", KernelEcho: "\n", Listening: true, TTY: tty}, b.now)
+	if b.print("\nhalf\n" + prompt); b.shown() != "half\n" {
+		t.Errorf("got %q", b.shown())
+	}
+}
+
 func TestACommandsTimesComeFromItsEvents(t *testing.T) {
 	b := newBench("{D}{A}$ {B}")
 	b.send("sleep 2")
