@@ -187,8 +187,9 @@ func (t *Tracker) expectEcho(in InputEvent, submits bool) {
 	}
 	atShell := sh.phase == Editing || sh.guessed || t.input.draft.atShell || t.commands.justAccepted(t.input.count)
 	// Without a mark at its end, a caller's text comes with an echo to look for, and keys do not.
-	// The echo of a person's keys may also be open still, and must not take in the command's output.
-	unforeseen := in.By == ByPerson || in.Keys == "\r" && (in.KernelEcho == "" || sh.drawing != nil)
+	unforeseen := in.By == ByPerson || in.Keys == "\r" && in.KernelEcho == ""
+	// The echo of a person's earlier keys may still be open, and must not take in the command's output.
+	unforeseen = unforeseen || submits && sh.phase == Editing && sh.drawing != nil
 	t.input.echoHidden = sh.marksStart && sh.phase == Editing && (submits || in.Keys == "" || in.By == ByPerson)
 	switch {
 	case t.input.echoHidden:

@@ -117,14 +117,23 @@ func TestAPromptDrawnAgainJustBeforeAnInputIsNotOutput(t *testing.T) {
 	}
 }
 
-func TestACallersEnterEndsTheEchoOfAPersonsLine(t *testing.T) {
+func TestACallersLineEndsTheEchoOfAPersonsKeys(t *testing.T) {
 	const prompt = "{D}$ \x1b]133;B;ptyctl=N\a"
-	b, tty := newBench(prompt), TTYState{Discipline: Cooked}
-	b.Input(InputEvent{By: ByPerson, Keys: "echo half", TTY: tty}, b.now)
-	b.print("echo half")
-	b.Input(InputEvent{Keys: "\r", KernelEcho: "\n", Listening: true, TTY: tty}, b.now)
-	if b.print("\nhalf\n" + prompt); b.shown() != "half\n" {
-		t.Errorf("got %q", b.shown())
+	for name, test := range map[string]struct {
+		keys, keysEcho string
+		line           InputEvent
+	}{
+		"Enter":     {"echo half", "echo half", InputEvent{Keys: "\r", KernelEcho: "\n", TTY: TTYState{Discipline: Cooked}}},
+		"a command": {"a\x7f", "a\b \b", InputEvent{Text: "echo half", Submits: true, EditorEcho: &Edit{Prompt: "$ ", Text: "echo half"}}},
+	} {
+		b := newBench(prompt)
+		b.Input(InputEvent{By: ByPerson, Keys: test.keys, TTY: test.line.TTY}, b.now)
+		b.print(test.keysEcho)
+		test.line.Listening = true
+		b.Input(test.line, b.now)
+		if b.print(test.line.Text + "\nhalf\n" + prompt); b.shown() != "half\n" {
+			t.Errorf("%s: got %q", name, b.shown())
+		}
 	}
 }
 
