@@ -17,6 +17,7 @@ import (
 	"github.com/ptyctl/ptyctl/harness/internal/link"
 	"github.com/ptyctl/ptyctl/internal/fault"
 	"github.com/ptyctl/ptyctl/internal/inherit"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/spawn"
 	"github.com/ptyctl/ptyctl/sshsess"
 )
@@ -71,7 +72,7 @@ func (f *farDaemon) locked(do func()) {
 	}
 }
 
-func (f *farDaemon) isNew() bool { return !isClosed(f.reached) }
+func (f *farDaemon) isNew() bool { return !wake.IsClosed(f.reached) }
 
 func (f *farDaemon) isRefused() (is bool) { f.locked(func() { is = f.refused }); return is }
 

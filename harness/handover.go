@@ -38,19 +38,10 @@ func (h *Host) HandOver() {
 
 // checkCurrent returns errHandedOver once the host has.
 func (h *Host) checkCurrent() error {
-	if isClosed(h.handedOver) {
+	if wake.IsClosed(h.handedOver) {
 		return errHandedOver
 	}
 	return nil
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }
 
 // Succeed is the new daemon's part: from now on the predecessor's sessions, jobs and kept

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ptyctl/ptyctl/harness/api"
 	"github.com/ptyctl/ptyctl/harness/internal/link"
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/ptycore"
 	"github.com/ptyctl/ptyctl/spawn"
 )
@@ -104,10 +105,7 @@ func (hd *holder) followOnce(began func()) error {
 				return
 			}
 			if began(); event.Type == "" || event.Dropped > 0 {
-				select {
-				case stale <- struct{}{}:
-				default:
-				}
+				wake.Notify(stale)
 			}
 			hd.hear(event)
 		}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ptyctl/ptyctl/internal/wake"
 	"github.com/ptyctl/ptyctl/spawn"
 )
 
@@ -87,10 +88,7 @@ func (t *terminal) readProgram() error {
 
 func (t *terminal) requestFrame() {
 	if t.console.changed {
-		select {
-		case t.wake <- struct{}{}:
-		default:
-		}
+		wake.Notify(t.wake)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/ptyctl/ptyctl/internal/sshconfig"
+	"github.com/ptyctl/ptyctl/internal/wake"
 )
 
 // A Conn is a connection on which the user is logged in.
@@ -82,10 +83,7 @@ func (c *Conn) keepAlive(interval time.Duration, count int) {
 	defer ticker.Stop()
 	for misses := 0; misses < max(1, count); {
 		c.link.received.Store(false)
-		select {
-		case probes <- struct{}{}:
-		default: // The last one is still out.
-		}
+		wake.Notify(probes) // It is dropped if the last one is still out.
 		select {
 		case <-ticker.C:
 		case <-c.Done():
